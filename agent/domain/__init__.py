@@ -1,0 +1,1 @@
+"""Plain data that every layer shares: a `Task` goes in, a `Result` comes out."""

@@ -1,0 +1,79 @@
+from enum import StrEnum
+
+from agent.domain.plan import FailedAttempt, Plan
+from agent.domain.proof import Proof
+from agent.domain.record import Record
+from agent.domain.review import Review
+from agent.domain.task import Task
+from agent.domain.usage import Usage
+from gates.finding import Finding
+
+RESULT_FORMAT = 1
+
+
+class Outcome(StrEnum):
+    RUNNING = "running"
+    # The proof holds, no gate blocks and the reviewer agrees. The only outcome that may be published as a change.
+    PROVEN = "proven"
+    UNPROVEN = "unproven"
+    BLOCKED = "blocked"
+    REJECTED = "rejected"
+    NEEDS_ANSWERS = "needs_answers"
+    GAVE_UP = "gave_up"
+    STUCK = "stuck"
+    LIMIT_REACHED = "limit_reached"
+    PLANNED = "planned"
+    EXPLAINED = "explained"
+    DIAGNOSED = "diagnosed"
+    SKIPPED = "skipped"
+    CANCELLED = "cancelled"
+    FAILED = "failed"
+
+
+_DONE = {Outcome.PROVEN, Outcome.PLANNED, Outcome.EXPLAINED, Outcome.DIAGNOSED, Outcome.SKIPPED}
+
+
+class Description(Record):
+    """The author's account of a change."""
+
+    title: str
+    cause: str
+    change: str
+
+
+class Result(Record):
+    format: int = RESULT_FORMAT
+    task: Task
+    outcome: Outcome = Outcome.RUNNING
+    # Why the run ended as it did, for a person.
+    message: str = ""
+    # The exit code of the error that ended a failed run.
+    error_code: int | None = None
+    questions: list[str] = []
+    plan: Plan | None = None
+
+    # The best attempt: the git tree that the folder's patch gives when applied to `task.start`.
+    tree: str | None = None
+    description: Description | None = None
+    proof: Proof | None = None
+    findings: list[Finding] = []
+    review: Review | None = None
+    failures: list[FailedAttempt] = []
+    # What a reader should know about the run, such as text that read like an injection.
+    warnings: list[str] = []
+
+    cost_usd: float = 0.0
+    turns: int = 0
+    usage: Usage = Usage()
+    seconds: float = 0.0
+    # The model's turns came from a recording.
+    replayed: bool = False
+
+    branch: str | None = None
+    pull_request: str | None = None
+
+    @property
+    def exit_code(self) -> int:
+        if self.outcome is Outcome.FAILED:
+            return self.error_code or 3
+        return 0 if self.outcome in _DONE else 1
