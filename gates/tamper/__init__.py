@@ -1,0 +1,1 @@
+"""The tamper gate: does the change make the tests check less?"""
