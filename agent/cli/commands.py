@@ -1,0 +1,15 @@
+"""Every command and its summary. `agent.cli.<name>` has its `configure` and `run`, and is imported only when chosen."""
+
+COMMANDS = {
+    "run": "Turn an issue or a task into a proven patch",
+    "demo": "Watch a recorded run on a sample project; needs no key",
+    "resume": "Go on with a run that was stopped",
+    "replay": "Repeat a recorded run with no model",
+    "prove": "Check that a change is proven by its tests",
+    "gates": "Check a change for tampering, insecure code, secrets, licences and scope",
+    "junit": "Read JUnit reports",
+    "logs": "Print the evidence in a CI log",
+    "locate": "Rank the files that an issue is about",
+    "map": "Print a map of the repository",
+    "sandbox": "Run a command in the sandbox",
+}

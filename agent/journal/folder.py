@@ -1,0 +1,78 @@
+"""The folder that a run leaves. Another job can publish it, or resume from it."""
+
+import json
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from agent.domain.result import RESULT_FORMAT, Result
+from agent.errors import BadInput
+from agent.safety.redaction import Redactor
+
+Stored = TypeVar("Stored", bound=BaseModel)
+
+MAX_STORED_BYTES = 200_000_000
+
+
+class ResultFolder:
+    def __init__(self, path: Path, redactor: Redactor | None = None) -> None:
+        self.path = path.absolute()
+        self.result_path = self.path / "result.json"
+        self.patch_path = self.path / "change.patch"
+        self.journal_path = self.path / "journal.jsonl"
+        self.checkpoint_path = self.path / "checkpoint.json"
+        self.trace_path = self.path / "trace.html"
+        self._redactor = redactor or Redactor()
+
+    def create(self) -> None:
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise BadInput(f"Cannot make the result folder {self.path}: {error.strerror}.") from error
+
+    def save(self, result: Result, patch: bytes | None = None) -> None:
+        """With no `patch`, the stored one stays."""
+        if patch is not None:
+            self.write(self.patch_path, patch)
+        self.write(self.result_path, json.dumps(self._redactor.data(result.model_dump()), indent=2).encode())
+
+    def load(self) -> Result:
+        return self.read_record(self.result_path, Result, RESULT_FORMAT)
+
+    def patch(self) -> bytes:
+        return self._read(self.patch_path) if self.patch_path.exists() else b""
+
+    def write(self, path: Path, data: bytes) -> None:
+        """A reader sees the old content or the new, even if this process is killed halfway."""
+        self.create()
+        draft = path.with_name(f".{path.name}.draft")
+        try:
+            draft.unlink(missing_ok=True)
+            draft.write_bytes(data)
+            draft.replace(path)
+        except OSError as error:
+            raise BadInput(f"Cannot write {path}: {error.strerror}.") from error
+
+    def read_record(self, path: Path, kind: type[Stored], known_format: int) -> Stored:
+        try:
+            data = json.loads(self._read(path))
+            if isinstance(data, dict) and data.get("format", known_format) != known_format:
+                raise BadInput(f"{path} has format {data['format']}. Upgrade Darner to read it.")
+            return kind.model_validate(data)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise BadInput(f"{path} is damaged: {'.'.join(map(str, first['loc']))}: {first['msg']}.") from error
+        except (ValueError, RecursionError) as error:
+            raise BadInput(f"{path} is not valid JSON: {error}.") from error
+
+    def _read(self, path: Path) -> bytes:
+        # The folder may be another job's artifact.
+        if path.is_symlink():
+            raise BadInput(f"{path} is a link. A result folder holds plain files only.")
+        try:
+            if path.stat().st_size > MAX_STORED_BYTES:
+                raise BadInput(f"{path} is larger than {MAX_STORED_BYTES // 1_000_000} MB.")
+            return path.read_bytes()
+        except OSError as error:
+            raise BadInput(f"Cannot read {path}: {error.strerror}. Is {self.path} a result folder?") from error

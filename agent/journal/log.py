@@ -1,0 +1,77 @@
+"""Writing and reading a journal: one JSON object a line, only ever appended to."""
+
+import json
+import threading
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from agent.errors import BadInput
+from agent.journal.events import JOURNAL_FORMAT, Entry, Event
+from agent.safety.redaction import Redactor
+
+Listener = Callable[[Entry], None]
+
+
+class Journal:
+    """Events are redacted before they are stored or shown. With no path, nothing is stored."""
+
+    def __init__(
+        self, path: Path | None = None, *, listeners: Iterable[Listener] = (), redactor: Redactor | None = None
+    ) -> None:
+        self._path = path
+        self._listeners = list(listeners)
+        self._redactor = redactor
+        self._lock = threading.RLock()
+        if path and path.exists():
+            _drop_torn_line(path)
+
+    def subscribe(self, listener: Listener) -> None:
+        self._listeners.append(listener)
+
+    def append(self, event: Event) -> None:
+        entry = Entry(at=time.time(), event=event)
+        data = entry.model_dump()
+        if self._redactor and (redacted := self._redactor.data(data)) != data:
+            data, entry = redacted, Entry.model_validate(redacted)
+        with self._lock:
+            if self._path:
+                with self._path.open("a", encoding="ascii") as file:
+                    file.write(json.dumps(data) + "\n")
+            for listener in self._listeners:
+                listener(entry)
+
+
+def read_journal(path: Path) -> list[Entry]:
+    try:
+        lines = path.read_bytes().split(b"\n")
+    except OSError as error:
+        raise BadInput(f"Cannot read the journal {path}: {error.strerror}.") from error
+    if not _is_json(lines[-1]):
+        lines.pop()  # A run that was killed may have written half of its last line.
+    return [_entry(line, f"{path}, line {number}") for number, line in enumerate(lines, 1) if line.strip()]
+
+
+def _entry(line: bytes, where: str) -> Entry:
+    try:
+        data = json.loads(line)
+        if isinstance(data, dict) and data.get("format", JOURNAL_FORMAT) != JOURNAL_FORMAT:
+            raise BadInput(f"{where} has journal format {data['format']}. Upgrade Darner to read it.")
+        return Entry.model_validate(data)
+    except (ValueError, ValidationError) as error:
+        raise BadInput(f"{where} is not an event of a Darner journal.") from error
+
+
+def _is_json(line: bytes) -> bool:
+    try:
+        json.loads(line)
+    except ValueError:
+        return False
+    return True
+
+
+def _drop_torn_line(path: Path) -> None:
+    with path.open("r+b") as file:
+        file.truncate(file.read().rfind(b"\n") + 1)

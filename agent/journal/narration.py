@@ -1,0 +1,66 @@
+"""One line for each event that someone who watches a run wants to see."""
+
+from agent.journal.events import (
+    AttemptFailed,
+    Event,
+    FilesLocated,
+    GatesRan,
+    ModelFailed,
+    Notice,
+    PlanMade,
+    ProofMade,
+    Reviewed,
+    TestsRan,
+    ToolCalled,
+)
+
+_WIDTH = 160
+
+
+def narrate(event: Event) -> str | None:
+    line = _step(event) or _verdict(event)
+    if line is None:
+        return None
+    # Most of these lines quote untrusted text, which must not move the cursor or start a line of its own.
+    line = " ".join("".join(char if char.isprintable() else " " for char in line[: _WIDTH * 4]).split())
+    limit = _WIDTH * 3 if isinstance(event, Notice) else _WIDTH
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def _step(event: Event) -> str | None:
+    match event:
+        case FilesLocated(files=files) if files:
+            return "likely files: " + ", ".join(file.path for file in files[:3])
+        case ToolCalled():
+            return f"{event.tool} {_subject(event)}" + (" (failed)" if event.failed else "")
+        case TestsRan():
+            return f"tests on {event.subject}: {event.passed} passed, {event.failed} failed ({event.seconds:.1f} s)"
+        case ModelFailed():
+            return f"{event.model} failed: {event.error}"
+        case AttemptFailed(attempt=attempt):
+            return f"attempt failed: {attempt.error}"
+        case Notice():
+            return f"warning: {event.text}" if event.warning else event.text
+    return None
+
+
+def _verdict(event: Event) -> str | None:
+    match event:
+        case PlanMade(plan=plan):
+            return f"plan ({plan.kind}): {plan.approach}"
+        case ProofMade(proof=proof):
+            return "proven" if proof.proven else "not proven: " + " ".join(proof.reasons)
+        case GatesRan(findings=findings):
+            blocking = sum(finding.blocking for finding in findings)
+            return f"gates: {blocking} blocking, {len(findings) - blocking} other findings"
+        case Reviewed(review=review):
+            return "approved" if review.approved else "objections: " + " ".join(review.objections)
+    return None
+
+
+def _subject(call: ToolCalled) -> str:
+    """A tool's first argument is the one that says what the call is about."""
+    value: object = call.arguments
+    while isinstance(value, dict | list) and value:
+        value = next(iter(value.values() if isinstance(value, dict) else value))
+    return str(value or "")

@@ -1,0 +1,1 @@
+"""Builds the real clients and hands them down. The command line and the Action share it."""
