@@ -1,0 +1,1 @@
+"""What the `mode` input selects, one module for each."""

@@ -1,0 +1,1 @@
+"""Clients for the services that Darner reads tasks from and reports to."""

@@ -1,0 +1,1 @@
+"""GitHub, one module for each area of its API. `client.GitHub` holds them all."""

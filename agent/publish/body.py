@@ -1,0 +1,43 @@
+"""The words of a pull request and of its commit."""
+
+import re
+import textwrap
+
+from agent.domain.result import Result
+from agent.publish.render import render
+
+_TITLE_WIDTH = 120
+_COMMIT_WIDTH = 72
+_COMMIT_BODY_CHARACTERS = 4000
+
+# Titles and commit messages are not Markdown, yet GitHub acts on mentions and references in them, and a few words
+# switch CI off. A word joiner breaks each without changing how it reads.
+_ACTED_ON = re.compile(
+    r"@(?=\w)|#(?=[\d#])|\bGH-(?=\d)|/issues/(?=\d)|/pull/(?=\d)|\[(?=(?:skip|no|ci|actions)\b)"
+    r"|\b(?:skip-checks|[a-z]+-by)(?=:)",
+    re.IGNORECASE,
+)
+
+
+def pull_request_title(result: Result) -> str:
+    title = " ".join((result.description.title if result.description else "").split() or result.task.title.split())
+    return _plain(title if len(title) <= _TITLE_WIDTH else title[: _TITLE_WIDTH - 1] + "…")
+
+
+def pull_request_body(result: Result, *, run_url: str | None = None) -> str:
+    return render("pull_request", result=result, run_url=run_url)
+
+
+def commit_message(result: Result) -> str:
+    paragraphs = [result.description.cause, result.description.change] if result.description else []
+    wrapped = (
+        textwrap.fill(_plain(text[:_COMMIT_BODY_CHARACTERS]), _COMMIT_WIDTH, break_long_words=False)
+        for text in paragraphs
+        if text.strip()
+    )
+    return "\n\n".join([pull_request_title(result), *wrapped]) + "\n"
+
+
+def _plain(text: str) -> str:
+    printable = "".join(character if character.isprintable() else " " for character in text)
+    return _ACTED_ON.sub("\\g<0>\u2060", printable)

@@ -1,0 +1,128 @@
+"""Markdown from the files in `templates/`. Every value is made inert unless a filter has already made it safe."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+from jinja2.runtime import Context
+
+from agent.safety import markdown
+
+# GitHub takes 65,536 characters in a body, and 65,535 bytes in a check. The rest is kept for a marker.
+MAX_BYTES = 65_000
+
+
+class Safe(str):
+    """Markdown that is shown as it is."""
+
+
+@dataclass(frozen=True)
+class _Room:
+    entries: int
+    characters: int
+
+
+# Tried in turn. Shortening the parts, never the whole, keeps every section and leaves no code block open.
+_ROOMS = (_Room(20, 2000), _Room(10, 800), _Room(5, 300), _Room(2, 100))
+_BLOCK_TO_TEXT = 15
+
+
+def render(template: str, **values: object) -> str:
+    for room in _ROOMS:
+        text = _environment().get_template(f"{template}.md.j2").render(room=room, **values).strip() + "\n"
+        if len(text.encode(errors="replace")) <= MAX_BYTES:
+            break
+    return text
+
+
+def _shorten(value: object, limit: int) -> str:
+    text = str(value)
+    return text if len(text) <= limit else f"{text[:limit]}… ({len(text) - limit:,} more characters)"
+
+
+@jinja2.pass_context
+def _finalize(context: Context, value: object) -> str:
+    return value if isinstance(value, Safe) else markdown.inert(_shorten(value, context["room"].characters))
+
+
+@jinja2.pass_context
+def _line(context: Context, value: object) -> Safe:
+    return Safe(_finalize(context, " ".join(str(value).split())))
+
+
+@jinja2.pass_context
+def _cell(context: Context, value: object) -> Safe:
+    return Safe(markdown.cell(_shorten(value, context["room"].characters)))
+
+
+@jinja2.pass_context
+def _code(context: Context, value: object) -> Safe:
+    return Safe(markdown.code_span(_shorten(value, context["room"].characters)))
+
+
+@jinja2.pass_context
+def _code_cell(context: Context, value: object) -> Safe:
+    return Safe(_code(context, value).replace("|", "\\|"))
+
+
+@jinja2.pass_context
+def _block(context: Context, value: object, language: str = "") -> Safe:
+    return Safe(markdown.code_block(_shorten(value, context["room"].characters * _BLOCK_TO_TEXT), language))
+
+
+@jinja2.pass_context
+def _shown(context: Context, entries: Sequence[Any]) -> Sequence[Any]:
+    return entries[: context["room"].entries]
+
+
+@jinja2.pass_context
+def _more(context: Context, entries: Sequence[Any]) -> Safe:
+    """The paragraph that follows a list or table which `shown` has cut."""
+    left_out = len(entries) - context["room"].entries
+    return Safe(f"\n… and {left_out:,} more.\n" if left_out > 0 else "")
+
+
+def _link(url: str, label: str) -> Safe:
+    return Safe(f"[{markdown.inert(label)}]({quote(url, safe=':/?&=#%')})")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _dollars(amount: float) -> Safe:
+    return Safe(f"${amount:,.2f}")
+
+
+def _duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("agent.publish"),
+        undefined=jinja2.StrictUndefined,
+        finalize=_finalize,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "line": _line,
+        "cell": _cell,
+        "code": _code,
+        "code_cell": _code_cell,
+        "block": _block,
+        "shown": _shown,
+        "more": _more,
+        "link": _link,
+        "count": _count,
+        "dollars": _dollars,
+        "duration": _duration,
+    }
+    return environment
