@@ -21,6 +21,66 @@ class Check(Record):
     env: dict[str, str] = {}
 
 
+class RedToGreen(Record):
+    """A test that fails without the fix and passes with it."""
+
+    test: str
+    file: str | None = None
+    # How it fails without the fix.
+    message: str = ""
+    # It could not be imported or compiled without the fix, so none of its assertions was seen to fail.
+    weak: bool = False
+
+
+class ChangedExpectation(Record):
+    """An existing test that no longer holds as it was written. It was named beforehand, and a person must approve."""
+
+    test: str
+    file: str | None = None
+    # The lines that differ between its two versions. `new` is empty when the test is gone.
+    old: str = ""
+    new: str = ""
+    # How the old version fails on the new source.
+    message: str = ""
+
+
+class Counts(Record):
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+
+class Lines(Record):
+    """Consecutive lines of a file in the tested tree."""
+
+    path: str
+    first: int
+    last: int
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.first}" + (f"-{self.last}" if self.last > self.first else "")
+
+
+class Coverage(Record):
+    """What the tests ran of the changed Python, JavaScript and TypeScript files."""
+
+    # Changed lines that hold code, how many of them ran, and those that did not.
+    changed: int
+    ran: int
+    missed: list[Lines] = []
+    # The percentage of all statements in those files that ran, on the base and with the change.
+    before: float | None = None
+    after: float | None = None
+
+
+class Hunks(Record):
+    """What came of reverting each hunk of the fix in turn. `tried` is less than `total` when time ran out."""
+
+    total: int
+    tried: int
+    unneeded: list[Lines] = []
+
+
 class Proof(Record):
     proven: bool
     kind: ProofKind
@@ -36,3 +96,19 @@ class Proof(Record):
     caveats: list[str] = []
     # The shell line that repeats this proof.
     command: str = ""
+
+    # One row for each test of `fail_to_pass`.
+    red_to_green: list[RedToGreen] = []
+    changed_expectations: list[ChangedExpectation] = []
+    # Tests that are gone under their old name, and whose old version passes on the new source.
+    moved: list[str] = []
+    # Tests that fail on the base and still do.
+    already_red: list[str] = []
+    # The tests' outcomes with the whole change.
+    counts: Counts = Counts()
+    # How many times each test whose outcome differs gave the same answer on each tree.
+    repeats: int = 0
+    check: Check | None = None
+    coverage: Coverage | None = None
+    hunks: Hunks | None = None
+    seconds: float = 0.0

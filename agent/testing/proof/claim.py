@@ -1,0 +1,26 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agent.domain.proof import Check, ProofKind
+
+
+@dataclass(frozen=True)
+class Claim:
+    """That `tree` is a change of this kind to `base`, and breaks nothing."""
+
+    base: str
+    tree: str
+    kind: ProofKind
+    # Existing tests whose expectation really changes, named before any edit.
+    expect_changes: Sequence[str] = ()
+    # The tests that must turn green. With none named, all that were red must.
+    red_tests: Sequence[str] = ()
+    check: Check | None = None
+    # The commit on which CI was red, where it differs from `base`.
+    start: str | None = None
+
+    @property
+    def before(self) -> str:
+        """What the change is compared with. A repair answers for its own edits, not for the branch that it repairs."""
+        repairs = self.kind in (ProofKind.RED_TEST, ProofKind.RED_CHECK)
+        return self.start if repairs and self.start else self.base
