@@ -1,0 +1,141 @@
+"""The caps on dollars, turns and minutes that all roles, retries and threads of a run share."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from agent.config.models import ModelKeys
+from agent.domain.usage import Usage
+from agent.errors import Cancelled, LimitReached
+from agent.journal.events import Entry, ModelCalled, ModelFailed, RunStarted
+
+# How long a wait goes on before it looks at the clock again.
+POLL_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Spent:
+    cost_usd: float = 0.0
+    turns: int = 0
+    usage: Usage = field(default_factory=Usage)
+    seconds: float = 0.0
+
+
+NOTHING = Spent()
+
+
+@dataclass(frozen=True, eq=False)
+class Hold:
+    """Money and one turn, set aside for a request in flight."""
+
+    usd: float
+
+
+class Budget:
+    """A request first holds the most that it can cost, and is settled at what it did cost. Thread-safe."""
+
+    def __init__(
+        self, settings: ModelKeys, *, spent: Spent = NOTHING, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self.clock = clock
+        self._limits = settings
+        self._started = clock() - spent.seconds
+        self._cost, self._turns, self._usage = spent.cost_usd, spent.turns, spent.usage
+        self._kept_seconds = 0.0
+        self._holds: set[Hold] = set()
+        self._changed = threading.Condition()
+        self._cancelled = threading.Event()
+
+    @property
+    def spent(self) -> Spent:
+        with self._changed:
+            return Spent(self._cost, self._turns, self._usage, self.clock() - self._started)
+
+    @property
+    def seconds_left(self) -> float:
+        """To the hard limit, whatever `keep_seconds` has set aside."""
+        return max(0.0, self._limits.max_minutes * 60 - (self.clock() - self._started))
+
+    @property
+    def usd_left(self) -> float:
+        return self._limits.max_cost_usd - self._cost
+
+    def keep_seconds(self, seconds: float) -> None:
+        """Make model calls stop this long before the hard limit."""
+        self._kept_seconds = seconds
+
+    def cancel(self) -> None:
+        """End the model calls of every thread, with Cancelled."""
+        self._cancelled.set()
+
+    def check(self) -> None:
+        """Raise LimitReached if no further request is possible."""
+        self.check_time()
+        if self._turns >= self._limits.max_turns:
+            raise LimitReached(f"All {self._limits.max_turns} turns are used. Raise `max_turns` to allow more.")
+        if self.usd_left <= 0:
+            raise self._out_of_money()
+
+    def check_time(self) -> None:
+        if self._cancelled.is_set():
+            raise Cancelled("The run was cancelled.")
+        if self.seconds_left <= self._kept_seconds:
+            kept = f", but for {self._kept_seconds:.0f} s kept for the proof" if self._kept_seconds else ""
+            raise LimitReached(
+                f"The {self._limits.max_minutes:g} minutes are used{kept}. Raise `max_minutes` to allow more."
+            )
+
+    def sleep(self, seconds: float) -> None:
+        """Wait, but not past a cancellation or the time that model calls have."""
+        self._cancelled.wait(max(0.0, min(seconds, self.seconds_left - self._kept_seconds)))
+        self.check_time()
+
+    def hold(self, least: float, most: float) -> Hold:
+        """Set aside `most`, or all that is left if that is at least `least`.
+
+        Requests in flight usually cost far less than they hold, so this waits for them before it takes less.
+        """
+        with self._changed:
+            while True:
+                self.check()
+                if self.usd_left < least:
+                    raise self._out_of_money(f", and the next request could cost ${least:.2f}")
+                free = self.usd_left - sum(hold.usd for hold in self._holds)
+                has_turn = self._turns + len(self._holds) < self._limits.max_turns
+                if not self._holds or (has_turn and free >= most):
+                    hold = Hold(min(most, free))
+                    self._holds.add(hold)
+                    return hold
+                self._changed.wait(POLL_SECONDS)
+
+    def settle(self, hold: Hold, cost_usd: float, usage: Usage, *, answered: bool) -> None:
+        """A request that was not answered costs its money, but no turn."""
+        with self._changed:
+            self._holds.remove(hold)
+            self._cost += cost_usd
+            self._usage += usage
+            self._turns += answered
+            self._changed.notify_all()
+
+    def _out_of_money(self, detail: str = "") -> LimitReached:
+        return LimitReached(
+            f"${self._cost:.2f} of ${self._limits.max_cost_usd:.2f} is spent{detail}. "
+            "Raise `max_cost_usd` to allow more."
+        )
+
+
+def spent_in(entries: Iterable[Entry]) -> Spent:
+    """What a journal's run has used. The time between an interruption and its resumption does not count."""
+    cost, turns, usage, seconds = 0.0, 0, Usage(), 0.0
+    previous: float | None = None
+    for entry in entries:
+        event = entry.event
+        if previous is not None and not isinstance(event, RunStarted):
+            seconds += max(0.0, entry.at - previous)
+        previous = entry.at
+        if isinstance(event, ModelCalled | ModelFailed):
+            cost += event.cost_usd
+            usage += event.usage
+            turns += isinstance(event, ModelCalled)
+    return Spent(cost, turns, usage, seconds)
