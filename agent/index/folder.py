@@ -1,0 +1,102 @@
+"""List and read the files of a folder that is not trusted. No link is followed and no program is run."""
+
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agent.config.text import decode
+from agent.index.roles import MAX_TEXT_BYTES
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+_SKIPPED_FOLDERS = frozenset(
+    {".git", ".hg", ".svn", "node_modules", "__pycache__", "site-packages", ".tox", ".nox", ".gradle", ".next"}
+)
+# Virtual environments and tools' caches (Cargo's target folder among them) mark themselves.
+_SKIP_MARKERS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
+_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+
+_Ignores = tuple[tuple[str, "GitIgnoreSpec"], ...]
+
+
+def list_files(root: Path) -> Iterator[str]:
+    """The regular files below `root`, leaving out what its .gitignore files name."""
+    pending: list[tuple[str, _Ignores]] = [("", ())]
+    while pending:
+        prefix, ignores = pending.pop()
+        entries = _entries(root / prefix)
+        if prefix and not _SKIP_MARKERS.isdisjoint(entries):
+            continue
+        if ".gitignore" in entries:
+            ignores = ((prefix, _read_ignores(root, prefix)), *ignores)
+        for name, entry in entries.items():
+            path = prefix + name
+            if name in _SKIPPED_FOLDERS:
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                if not _is_ignored(f"{path}/", ignores):
+                    pending.append((f"{path}/", ignores))
+            elif entry.is_file(follow_symlinks=False) and not _is_ignored(path, ignores):
+                yield path
+
+
+def read_file(root: Path, path: str, limit: int) -> bytes | None:
+    """The first `limit` bytes, or None unless `path` leads to a regular file inside `root` through no link."""
+    *folders, name = parts = path.split("/")
+    if ".." in parts:
+        return None
+    opened: list[int] = []
+    try:
+        opened.append(os.open(root, os.O_RDONLY | os.O_DIRECTORY))
+        for folder in folders:
+            opened.append(os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=opened[-1]))
+        opened.append(os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=opened[-1]))
+        status = os.fstat(opened[-1])
+        return os.read(opened[-1], min(limit, status.st_size)) if stat.S_ISREG(status.st_mode) else None
+    except (OSError, ValueError):
+        return None
+    finally:
+        for descriptor in opened:
+            os.close(descriptor)
+
+
+def as_utf8(data: bytes) -> bytes:
+    """The text as UTF-8 with plain line ends; empty for a binary file."""
+    if b"\0" in data[:8000] and not data.startswith(_UTF16_MARKS):
+        return b""
+    if data.isascii() and b"\r" not in data:
+        return data
+    return decode(data).encode(errors="replace")
+
+
+def _entries(folder: Path) -> dict[str, os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return {entry.name: entry for entry in entries}
+    except OSError:
+        return {}
+
+
+def _read_ignores(root: Path, prefix: str) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec  # Slow to import, and not needed where git lists the files.
+
+    patterns = []
+    for line in decode(read_file(root, f"{prefix}.gitignore", MAX_TEXT_BYTES) or b"").splitlines():
+        try:
+            # A pattern with many stars can take a regular expression exponential time.
+            if line.count("*") <= 6:
+                patterns += GitIgnoreSpec.from_lines([line]).patterns
+        except ValueError:  # Git skips a malformed pattern too.
+            continue
+    return GitIgnoreSpec(patterns)
+
+
+def _is_ignored(path: str, ignores: _Ignores) -> bool:
+    for prefix, spec in ignores:
+        verdict = spec.check_file(path.removeprefix(prefix)).include
+        if verdict is not None:
+            return verdict
+    return False

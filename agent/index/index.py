@@ -1,0 +1,141 @@
+"""The index of a folder: build it, keep it current, and ask it about symbols."""
+
+import re
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Self
+
+from agent.errors import BadInput
+from agent.index.cache import Cache
+from agent.index.catalog import Catalog
+from agent.index.facts import Reference, Symbol
+from agent.index.folder import list_files
+from agent.index.graph import ImportGraph
+from agent.index.pairing import related_tests
+from agent.index.roles import Role
+from agent.index.scan import scan
+from agent.index.syntax import find_uses
+from agent.index.terms import terms_of
+from gates.grammars import language_of
+
+MAX_FILES = 500_000
+_SEPARATOR = re.compile(r"\.|::|#|->|\\")
+_LONGEST_LINE = 200
+
+
+class Index:
+    """Safe to use from several threads: a question is answered from the catalog as it was when it was asked."""
+
+    def __init__(self, catalog: Catalog, changes: Mapping[str, int], exclude: Sequence[str]) -> None:
+        self.catalog = catalog
+        self.changes = changes
+        self._exclude = exclude
+        self._updating = threading.Lock()
+
+    @classmethod
+    def build(
+        cls,
+        root: Path,
+        *,
+        cache_dir: Path | None = None,
+        paths: Iterable[str] | None = None,
+        changes: Mapping[str, int] | None = None,
+        exclude: Sequence[str] = (),
+    ) -> Self:
+        """Index `paths`, or else every file below `root` that is not ignored. Nothing in the folder is run.
+
+        `changes` says how many recent commits touched each file, and `exclude` holds gitignore patterns.
+        Without `cache_dir`, nothing is cached.
+        """
+        if not root.is_dir():
+            raise BadInput(f"Cannot index {root}: it is not a folder.")
+        listed = list(islice(_without(exclude, list_files(root) if paths is None else paths), MAX_FILES + 1))
+        if len(listed) > MAX_FILES:
+            raise BadInput(f"{root} holds over {MAX_FILES:,} files. Work in a subfolder, or set `index_exclude`.")
+        with Cache(cache_dir) as cache:
+            files = scan(root, listed, cache)
+            cache.trim()
+        return cls(Catalog(root.absolute(), files), changes or {}, exclude)
+
+    def update(self, paths: Iterable[str]) -> None:
+        """Read these files again after they were written, moved or deleted."""
+        touched = set(_without(self._exclude, paths))
+        with self._updating, Cache(None) as cache:
+            kept = {path: facts for path, facts in self.catalog.files.items() if path not in touched}
+            self.catalog = Catalog(self.catalog.root, kept | scan(self.catalog.root, touched, cache))
+
+    def outline(self, path: str) -> list[Symbol]:
+        """The file's definitions, from top to bottom."""
+        return self.catalog.symbols(path)
+
+    def definitions(self, name: str) -> list[Symbol]:
+        """Sources before tests. The name may be qualified by a class or module: `Cart.total`, `cart::total`."""
+        catalog = self.catalog
+        *qualifiers, last = _SEPARATOR.split(name.strip().removesuffix("()"))
+        paths = _sources_first(catalog, catalog.defining.get(last, []))
+        found = [s for path in paths for s in catalog.symbols(path) if s.name == last and s.kind != "impl"]
+        if not qualifiers:
+            return found
+        members = [symbol for symbol in found if symbol.parent.rpartition(".")[2] == qualifiers[-1]]
+        return members or [symbol for symbol in found if qualifiers[-1] in re.split(r"[/.]", symbol.path)]
+
+    def references(self, name: str, *, limit: int = 500) -> list[Reference]:
+        """Lines of code that use the name, sources before tests. Types are not resolved, so namesakes are included."""
+        catalog = self.catalog
+        last = _SEPARATOR.split(name.strip().removesuffix("()"))[-1]
+        return list(islice(_references(catalog, last, _sources_first(catalog, catalog.files)), limit)) if last else []
+
+    def callers(self, symbol: Symbol, *, limit: int = 100) -> list[Reference]:
+        """Calls of a function, nearest first. If it has namesakes, only in files that can reach it through imports."""
+        catalog = self.catalog
+        name, reach = symbol.name, 3 if symbol.parent else 1
+        if name in ("__init__", "constructor", "initialize", "__construct") and symbol.parent:
+            name, reach = symbol.parent.rpartition(".")[2], 1
+        distances = catalog.table(ImportGraph).distances_to([symbol.path], reach)
+        namesakes = set(catalog.defining.get(name, ())) - {symbol.path}
+        paths = [path for path in catalog.files if path in distances or not namesakes]
+        paths.sort(key=lambda path: distances.get(path, reach + 1))
+        calls = (use for use in _references(catalog, name, _sources_first(catalog, paths)) if use.is_call)
+        return list(islice(calls, limit))
+
+    def imports(self, path: str) -> list[str]:
+        return self.catalog.table(ImportGraph).imports(path)
+
+    def importers(self, path: str) -> list[str]:
+        return self.catalog.table(ImportGraph).importers(path)
+
+    def related_tests(self, paths: Iterable[str]) -> list[str]:
+        """The test files most likely to notice a change to `paths`, best first."""
+        return related_tests(self.catalog, paths)
+
+
+def _without(patterns: Sequence[str], paths: Iterable[str]) -> Iterable[str]:
+    if not patterns:
+        return paths
+    from pathspec import GitIgnoreSpec  # Slow to import, and rarely needed.
+
+    spec = GitIgnoreSpec.from_lines(patterns)
+    return (path for path in paths if not spec.match_file(path))
+
+
+def _sources_first(catalog: Catalog, paths: Iterable[str]) -> list[str]:
+    return sorted(paths, key=lambda path: catalog.roles[path] is not Role.SOURCE)
+
+
+def _references(catalog: Catalog, name: str, paths: Iterable[str]) -> Iterator[Reference]:
+    """Uses are not stored. The search terms say which few files can hold one, and those are parsed."""
+    terms = terms_of(name)
+    for path in paths:
+        language, facts = language_of(path), catalog.files[path]
+        if not language or facts.generated or not facts.length or not facts.holds(terms):
+            continue
+        source = catalog.source(path)
+        if name.encode(errors="replace") not in source:
+            continue
+        lines, symbols = source.split(b"\n"), catalog.symbols(path)
+        for line, is_call in find_uses(language, source, name):
+            around = [symbol.qualified_name for symbol in symbols if symbol.first_line <= line <= symbol.last_line]
+            text = lines[line - 1].decode(errors="replace").strip()[:_LONGEST_LINE]
+            yield Reference(path, line, text, is_call, around[-1] if around else "")

@@ -1,0 +1,192 @@
+"""What kind of project a folder holds, read from its manifests. Nothing is run."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from posixpath import basename, dirname, join
+
+from agent.index.catalog import Catalog
+from agent.index.manifests import read_json, read_toml, strings_in, table_at, text_at
+from agent.index.roles import Role, language_name
+
+# By the name under which a manifest asks for them.
+_FRAMEWORKS = {
+    "django": "Django", "flask": "Flask", "fastapi": "FastAPI", "sqlalchemy": "SQLAlchemy", "pydantic": "Pydantic",
+    "celery": "Celery", "numpy": "NumPy", "pandas": "pandas", "torch": "PyTorch", "pytest": "pytest",
+    "react": "React", "next": "Next.js", "vue": "Vue", "svelte": "Svelte", "@angular/core": "Angular",
+    "express": "Express", "fastify": "Fastify", "@nestjs/core": "NestJS", "jest": "Jest", "vitest": "Vitest",
+    "mocha": "Mocha", "@playwright/test": "Playwright", "github.com/gin-gonic/gin": "Gin",
+    "github.com/spf13/cobra": "Cobra", "google.golang.org/grpc": "gRPC", "github.com/stretchr/testify": "testify",
+    "tokio": "Tokio", "axum": "axum", "actix-web": "Actix Web", "serde": "Serde", "clap": "clap",
+    "org.springframework.boot": "Spring Boot", "io.quarkus": "Quarkus", "io.ktor": "Ktor", "junit": "JUnit",
+    "org.junit.jupiter": "JUnit", "com.android.application": "Android", "microsoft.net.sdk.web": "ASP.NET Core",
+    "xunit": "xUnit", "nunit": "NUnit", "rails": "Rails", "sinatra": "Sinatra", "rspec": "RSpec",
+    "laravel/framework": "Laravel", "symfony/framework-bundle": "Symfony", "phpunit/phpunit": "PHPUnit",
+    "gtest": "GoogleTest", "catch2": "Catch2", "qt6": "Qt",
+}  # fmt: skip
+_WORD = re.compile(r"[\w@][\w@./-]*")
+_MAIN_FILES = frozenset({"__main__.py", "manage.py", "main.rs", "Program.cs", "config.ru", "artisan"})
+_MAIN_NAMES = frozenset({"main", "Main"})
+
+
+@dataclass(frozen=True)
+class Package:
+    name: str = ""
+    build: str = ""
+    test: str = ""
+    entry_points: list[str] = field(default_factory=list)
+    requires: str = ""
+    """Text that names its dependencies."""
+
+
+@dataclass(frozen=True)
+class Overview:
+    languages: dict[str, int]
+    """Lines of code, most first."""
+    frameworks: list[str]
+    packages: dict[str, Package]
+    """By the path of the manifest, outermost first."""
+    entry_points: list[str]
+
+
+def describe(catalog: Catalog) -> Overview:
+    lines: Counter[str] = Counter()
+    for path in catalog.with_role(Role.SOURCE, Role.TEST, Role.TEST_SUPPORT, Role.EXAMPLE):
+        if language := language_name(path):
+            lines[language] += catalog.files[path].lines
+    own = sorted(catalog.with_role(Role.SOURCE, Role.TEXT), key=lambda path: path.count("/"))
+    packages = {path: reader(catalog, path) for path in own if (reader := _reader_of(path))}
+    required = {word for package in packages.values() for word in _WORD.findall(package.requires.lower())}
+    mains = [
+        path
+        for path in own
+        if basename(path) in _MAIN_FILES or (catalog.files[path].names & _MAIN_NAMES and not path.endswith(".py"))
+    ]
+    return Overview(
+        languages=dict(lines.most_common()),
+        frameworks=list(dict.fromkeys(name for key, name in _FRAMEWORKS.items() if key in required)),
+        packages={path: package for path, package in packages.items() if package.name or package.build or package.test},
+        entry_points=[entry for package in packages.values() for entry in package.entry_points] + mains,
+    )
+
+
+def _beside(catalog: Catalog, manifest: str, name: str) -> bool:
+    """In the manifest's folder, or at the root of the workspace."""
+    return join(dirname(manifest), name) in catalog.files or name in catalog.files
+
+
+def _first(pattern: str, text: str) -> str:
+    match = re.search(pattern, text, re.MULTILINE)
+    return match[1] if match else ""
+
+
+def _python_tests(catalog: Catalog, path: str) -> str:
+    if _beside(catalog, path, "manage.py") and "pytest" not in catalog.text(path):
+        return "python manage.py test"
+    if "pytest" in catalog.text(path) or "conftest.py" in catalog.by_name or "pytest.ini" in catalog.by_name:
+        return "pytest"
+    return "tox" if _beside(catalog, path, "tox.ini") else ""
+
+
+def _pyproject(catalog: Catalog, path: str) -> Package:
+    data = read_toml(catalog.text(path))
+    project = table_at(data, "project") or table_at(data, "tool", "poetry")
+    scripts = [f"{name} = {target}" for name, target in table_at(project, "scripts").items()]
+    lists = [project.get("dependencies"), project.get("optional-dependencies"), table_at(data, "dependency-groups")]
+    requires = " ".join((*strings_in(lists), *table_at(project, "dependencies")))
+    return Package(text_at(project, "name"), "", _python_tests(catalog, path), scripts, requires)
+
+
+def _setuptools(catalog: Catalog, path: str) -> Package:
+    text = catalog.text(path)
+    name = _first(r"""^[ \t]*name *= *["']?([\w.-]+)["']?,?$""", text)
+    return Package(name, "", _python_tests(catalog, path) if name else "", requires=text)
+
+
+def _requirements(catalog: Catalog, path: str) -> Package:
+    return Package(requires=catalog.text(path))
+
+
+def _node(catalog: Catalog, path: str) -> Package:
+    data = table_at(read_json(catalog.text(path)))
+    # Lock files are listed, though never read.
+    locks = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun"}
+    tool = next((tool for lock, tool in locks.items() if _beside(catalog, path, lock)), "npm")
+    build, test = (f"{tool} run {name}" if name in table_at(data, "scripts") else "" for name in ("build", "test"))
+    entries = [join(dirname(path), entry.removeprefix("./")) for entry in strings_in([data.get("bin"), data.get("main")])]
+    requires = " ".join(name for key in ("dependencies", "devDependencies") for name in table_at(data, key))
+    return Package(text_at(data, "name"), build, test, entries, requires)
+
+
+def _go(catalog: Catalog, path: str) -> Package:
+    text = catalog.text(path)
+    return Package(_first(r"^module\s+(\S+)", text), "go build ./...", "go test ./...", requires=text)
+
+
+def _cargo(catalog: Catalog, path: str) -> Package:
+    data = read_toml(catalog.text(path))
+    requires = " ".join((*table_at(data, "dependencies"), *table_at(data, "workspace", "dependencies")))
+    return Package(text_at(data, "package", "name"), "cargo build", "cargo test", requires=requires)
+
+
+def _maven(catalog: Catalog, path: str) -> Package:
+    text = catalog.text(path)
+    tool = "./mvnw" if _beside(catalog, path, "mvnw") else "mvn"
+    name = _first(r"<artifactId>([^<]+)", text.rpartition("</parent>")[2])
+    return Package(name, f"{tool} compile", f"{tool} test", requires=text)
+
+
+def _gradle(catalog: Catalog, path: str) -> Package:
+    tool = "./gradlew" if _beside(catalog, path, "gradlew") else "gradle"
+    return Package(basename(dirname(path)), f"{tool} assemble", f"{tool} test", requires=catalog.text(path))
+
+
+def _dotnet(catalog: Catalog, path: str) -> Package:
+    return Package(basename(path).removesuffix(".csproj"), "dotnet build", "dotnet test", requires=catalog.text(path))
+
+
+def _bundler(catalog: Catalog, path: str) -> Package:
+    text = catalog.text(path)
+    return Package(test="bundle exec rspec" if "rspec" in text else "bundle exec rake test", requires=text)
+
+
+def _composer(catalog: Catalog, path: str) -> Package:
+    data = read_json(catalog.text(path))
+    requires = " ".join((*table_at(data, "require"), *table_at(data, "require-dev")))
+    return Package(text_at(data, "name"), "", "vendor/bin/phpunit" if "phpunit" in requires else "", requires=requires)
+
+
+def _cmake(catalog: Catalog, path: str) -> Package:
+    text = catalog.text(path)
+    name = _first(r"(?i)^project\s*\(\s*([\w-]+)", text)
+    commands = ("cmake -B build && cmake --build build", "ctest --test-dir build") if name else ("", "")
+    return Package(name, *commands, requires=text)
+
+
+def _make(catalog: Catalog, path: str) -> Package:
+    text = catalog.text(path)
+    build, test = _first(r"^(all|build):", text), _first(r"^(test|check):", text)
+    return Package(build=build and f"make {build}", test=test and f"make {test}")
+
+
+_READERS: dict[str, Callable[[Catalog, str], Package]] = {
+    "pyproject.toml": _pyproject,
+    "setup.cfg": _setuptools,
+    "setup.py": _setuptools,
+    "requirements.txt": _requirements,
+    "package.json": _node,
+    "go.mod": _go,
+    "Cargo.toml": _cargo,
+    "pom.xml": _maven,
+    "build.gradle": _gradle,
+    "build.gradle.kts": _gradle,
+    "Gemfile": _bundler,
+    "composer.json": _composer,
+    "CMakeLists.txt": _cmake,
+    "Makefile": _make,
+}
+
+
+def _reader_of(path: str) -> Callable[[Catalog, str], Package] | None:
+    return _dotnet if path.endswith(".csproj") else _READERS.get(basename(path))

@@ -1,0 +1,123 @@
+"""What a task's text offers: words, names, paths, stack frames and messages. Nothing here looks at the code."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from agent.index.terms import terms_of
+
+MAX_CHARACTERS = 60_000
+"""Of a longer text, such as a log, the start and the end are read."""
+_LONGEST_LINE = 2000
+
+_FILLER = """a about actually after again all also am an and any anyone are as at be because been before behavior
+behaviour being below bug but by can cannot could currently describe description did do does doesn don eg even expected
+following for from had has have he hello here hi how however i if in instead into is isn issue it its just like ll
+looks maybe me might more my no not now of on one only or other our please pr problem re reproduce same seems should
+since so some something steps still such than thank thanks that the their them then there these they think this those
+ticket to too ve very want was we were what when where whether which while who why will with would you your"""
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_URL = re.compile(r"https?://[^\s/]+")
+_FILE = r"[\w.@+/\\-]+\.[A-Za-z]\w{0,5}"
+_PATH = re.compile(rf"(?<![\w.@+/\\-])({_FILE})(?![\w/])(?:(?::|#L|\(|\", line | on line |:line )(\d{{1,7}}))?")
+_PYTHON_FRAME = re.compile(
+    rf"""File\ "(?P<path>[^"\n]+)",\ line\ (?P<line>\d{{1,7}})(?:,\ in\ (?P<function>\S+))?
+       | ^(?:File\ )?[^\s]*?(?<![\w.@+/\\-])(?P<short>{_FILE}) (?::(?P<at>\d{{1,7}}))? [:,]?\ in\ (?P<inside>[\w.<>]+)
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_JVM_FRAME = re.compile(r"\bat (?:\S+/)?([\w.$]+)\.([\w$<>]+)\((\w+\.\w+):(\d{1,7})\)")
+_OTHER_FRAME = re.compile(r"^\s*(?:at |from |#\d+ |\d+: |--> |/|thread '|[\w./-]+:\d+)")
+_NAME = re.compile(r"(?<!\w)[^\W\d]\w+")
+_DOTTED = re.compile(r"(?<![\w.])[^\W\d]\w*(?:(?:\.|::|#|\\|->)[^\W\d]\w*)+")
+_FROM_IMPORT = re.compile(r"\bfrom ([\w.]+) import \(?([\w, ]+)")
+_CODE_SHAPE = re.compile(r"_|[a-z\d][A-Z]|[A-Z]{2}[a-z]")
+_MESSAGE = re.compile(
+    r"""(?: (?:Error|Exception|Warning|\berror|\bpanic|\bwarning|ERROR|WARNING|\bfatal) \]?: \s+ ([^\n]{12,300})
+          | (?<!\w) ["“`'] ([^\s"“”`'][^"“”`\n]{12,300}?) ["”`'] (?!\w) )""",
+    re.VERBOSE,
+)
+
+
+class Frame(NamedTuple):
+    path: str
+    line: int
+    function: str
+
+
+@dataclass(frozen=True)
+class Clues:
+    text: str
+    title: str
+    terms: Counter[str]
+    title_terms: Counter[str]
+    names: dict[str, bool]
+    """Each word that could be a name, and whether it is written like code."""
+    dotted: list[tuple[str, ...]]
+    paths: list[str]
+    frames: list[Frame]
+    """Innermost first."""
+    messages: list[str]
+
+
+def read_clues(task: str) -> Clues:
+    text = _shortened(task)
+    title = next((line.strip("# \t") for line in text.splitlines() if line.strip("# \t")), "")
+    frames = _frames(text)
+    # The lines of a stack trace have a signal of their own. Elsewhere, their many names would drown the rest.
+    prose = "\n".join(line for line in text.splitlines() if not _frames(line))
+    imported = [f"{module}.{name}" for module, names in _FROM_IMPORT.findall(prose) for name in _NAME.findall(names)]
+    dotted = (tuple(_NAME.findall(name)) for name in (*_DOTTED.findall(prose), *imported))
+    messages = (error or quoted for error, quoted in _MESSAGE.findall(prose))
+    return Clues(
+        text=text,
+        title=title,
+        terms=_meaningful(text),
+        title_terms=_meaningful(title),
+        names=names_in(prose),
+        dotted=[parts for parts in dict.fromkeys(dotted) if len(parts) > 1],
+        paths=list(dict.fromkeys(_posix(path) for path, _ in _PATH.findall(prose))),
+        frames=frames,
+        messages=[message for message in dict.fromkeys(messages) if message.count(" ") >= 2],
+    )
+
+
+def names_in(text: str) -> dict[str, bool]:
+    names: dict[str, bool] = {}
+    for match in _NAME.finditer(text):
+        name, (start, end) = match[0], match.span()
+        marked = text[max(start - 1, 0) : start] in ("`", ".", "@") or text[end : end + 1] in ("`", "(")
+        names[name] = names.get(name, False) or marked or _CODE_SHAPE.search(name) is not None
+    return names
+
+
+def _shortened(task: str) -> str:
+    if len(task) > MAX_CHARACTERS:
+        task = f"{task[: MAX_CHARACTERS // 2]}\n{task[-MAX_CHARACTERS // 2 :]}"
+    task = _URL.sub(" ", _COMMENT.sub(" ", task))  # Comments are what is left of an issue template.
+    return "\n".join(re.sub(r"(\S{300})\S+", r"\1", line[:_LONGEST_LINE]) for line in task.splitlines())
+
+
+def _meaningful(text: str) -> Counter[str]:
+    filler = set(terms_of(_FILLER))
+    return Counter(term for term in terms_of(text) if term not in filler)
+
+
+def _frames(text: str) -> list[Frame]:
+    """Python prints the innermost frame last, and nearly everything else prints it first."""
+    python, others = [], []
+    for line in text.splitlines():
+        if match := _JVM_FRAME.search(line):
+            owner, function, name, number = match.groups()
+            others.append(Frame("/".join((*owner.split(".")[:-1], name)), int(number), function))
+        elif (match := _PYTHON_FRAME.search(line)) and (path := match["path"] or match["short"]).endswith(".py"):
+            function = (match["function"] or match["inside"] or "").rpartition(".")[2]
+            python.append(Frame(_posix(path), int(match["line"] or match["at"] or 0), function))
+        elif _OTHER_FRAME.match(line):
+            others += [Frame(_posix(path), int(number), "") for path, number in _PATH.findall(line) if number][:1]
+    return python[::-1] + others
+
+
+def _posix(path: str) -> str:
+    return path.replace("\\", "/")

@@ -1,0 +1,123 @@
+"""A map of the repository that fits a budget of tokens: what it is, and the symbols that matter most."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from agent.index.catalog import Catalog
+from agent.index.facts import Symbol
+from agent.index.graph import ImportGraph
+from agent.index.index import Index
+from agent.index.locate import Hit, locate
+from agent.index.overview import Overview, describe
+from agent.index.ranking.search import best
+from agent.index.roles import Role
+from agent.index.terms import term_of_name
+
+CHARACTERS_PER_TOKEN = 3
+"""Code takes more tokens than prose. This errs on the side of staying within the budget."""
+
+_OVERVIEW_SHARE = 0.4
+_LISTED = 8
+_FILES_CONSIDERED = 80
+_IMPORTERS_SAMPLED = 40
+_LONGEST_LINE = 140
+
+
+def render_map(index: Index, *, task: str = "", tokens: int = 1500, hits: Sequence[Hit] | None = None) -> str:
+    """Pass `hits` if the task has been located already."""
+    if hits is None:
+        hits = locate(index, task) if task.strip() else []
+    catalog = index.catalog
+    budget = tokens * CHARACTERS_PER_TOKEN
+    lines = list(_within(_overview_lines(catalog, describe(catalog)), int(budget * _OVERVIEW_SHARE)))
+    chosen = _choose(catalog, _ranked_symbols(catalog, hits), budget - sum(len(line) + 1 for line in lines))
+    for path, symbols in chosen.items():
+        lines += ["", _printable(path), *map(_symbol_line, sorted(symbols, key=_position))]
+    return "\n".join(lines).strip("\n")
+
+
+def _overview_lines(catalog: Catalog, overview: Overview) -> Iterator[str]:
+    yield _listing("Languages", [f"{name} ({count:,} lines)" for name, count in overview.languages.items()])
+    yield _listing("Frameworks", overview.frameworks)
+    packages = overview.packages
+    yield _listing("Build", list(dict.fromkeys(package.build for package in packages.values() if package.build)))
+    yield _listing("Test", list(dict.fromkeys(package.test for package in packages.values() if package.test)))
+    yield _listing("Packages", [f"{package.name} ({path})" for path, package in packages.items() if package.name])
+    yield _listing("Entry points", list(dict.fromkeys(overview.entry_points)))
+    yield _listing("Source", _main_folders(catalog.with_role(Role.SOURCE), depth=2))
+    yield _listing("Tests", _main_folders(catalog.with_role(Role.TEST), depth=1))
+
+
+def _listing(label: str, items: list[str]) -> str:
+    more = f" and {len(items) - _LISTED} more" if len(items) > _LISTED else ""
+    return f"{label}: {', '.join(_printable(item[:_LONGEST_LINE]) for item in items[:_LISTED])}{more}" if items else ""
+
+
+def _main_folders(paths: list[str], depth: int) -> list[str]:
+    folders = Counter("/".join(path.split("/")[:-1][:depth]) or "." for path in paths)
+    return [f"{folder}/ ({count})" for folder, count in folders.most_common()]
+
+
+def _within(lines: Iterable[str], budget: int) -> Iterator[str]:
+    for line in lines:
+        if line and len(line) < budget:
+            budget -= len(line) + 1
+            yield line
+
+
+def _ranked_symbols(catalog: Catalog, hits: Sequence[Hit]) -> list[Symbol]:
+    """What was located, then the symbols of central files by how many of their importers use them."""
+    graph = catalog.table(ImportGraph)
+    centrality = graph.centrality({hit.path: 1 / rank for rank, hit in enumerate(hits, 1)})
+    scores: dict[Symbol, float] = {}
+    for path in best(centrality, _FILES_CONSIDERED):
+        symbols = [symbol for symbol in catalog.symbols(path) if symbol.kind != "impl"]
+        terms = {symbol: term_of_name(symbol.name) for symbol in symbols}
+        wanted, importers = set(terms.values()), graph.importers(path)[:_IMPORTERS_SAMPLED]
+        users = Counter(term for importer in importers for term in catalog.files[importer].counts(wanted))
+        use = {symbol: (1 + users[terms[symbol]]) * _prominence(catalog, symbol) for symbol in symbols}
+        # Each further symbol of a file counts for less, so that one file does not fill the map.
+        for rank, symbol in enumerate(sorted(use, key=use.__getitem__, reverse=True), 1):
+            scores[symbol] = math.sqrt(centrality[path]) * use[symbol] / max(use.values()) / math.sqrt(rank)
+    located = [symbol for rank, hit in enumerate(hits) for symbol in islice(hit.symbols, 3 if rank < 5 else 1)]
+    return located + sorted(scores, key=scores.__getitem__, reverse=True)
+
+
+def _prominence(catalog: Catalog, symbol: Symbol) -> float:
+    private = 0.1 if symbol.name.startswith("_") or "private " in symbol.signature else 1.0
+    minor = 0.3 if symbol.parent or symbol.kind == "variable" else 1.0
+    return private * minor / math.sqrt(len(catalog.defining[symbol.name]))
+
+
+def _choose(catalog: Catalog, ranked: list[Symbol], budget: int) -> dict[str, set[Symbol]]:
+    """Take symbols in order, each with the definitions around it, until one does not fit."""
+    chosen: dict[str, set[Symbol]] = defaultdict(set)
+    outlines: dict[str, list[Symbol]] = {}
+    for symbol in ranked:
+        path = symbol.path
+        if path not in outlines:
+            outlines[path] = catalog.symbols(path)
+        around = {s for s in outlines[path] if s.first_line <= symbol.first_line and symbol.last_line <= s.last_line}
+        added = (around | {symbol}) - chosen.get(path, set())
+        budget -= sum(len(_symbol_line(each)) + 1 for each in added) + (0 if path in chosen else len(_printable(path)) + 2)
+        if budget < 0:
+            break
+        chosen[path] |= added
+    return chosen
+
+
+def _position(symbol: Symbol) -> tuple[int, int, str]:
+    return symbol.first_line, -symbol.last_line, symbol.qualified_name
+
+
+def _symbol_line(symbol: Symbol) -> str:
+    depth = symbol.parent.count(".") + 1 if symbol.parent else 0
+    signature = symbol.signature if len(symbol.signature) <= _LONGEST_LINE else f"{symbol.signature[:_LONGEST_LINE]}…"
+    return f"{'  ' * (depth + 1)}{symbol.first_line}-{symbol.last_line} {_printable(signature)}"
+
+
+def _printable(text: str) -> str:
+    """A file's name may hold line breaks or terminal escapes."""
+    return text if text.isprintable() else ascii(text)[1:-1]
