@@ -1,0 +1,54 @@
+"""The variables that a command sees. Nothing is inherited unless it is listed here or in the settings."""
+
+from collections.abc import Mapping
+
+from agent.config.sandbox import SandboxKeys
+from agent.errors import BadSettings
+from agent.sandbox.credentials import is_own_credential
+from agent.sandbox.toolchain import Toolchain
+
+USER = "darner"
+
+INHERITED = (
+    "LANG LANGUAGE LC_ALL LC_CTYPE TZ LD_LIBRARY_PATH PKG_CONFIG_PATH CC CXX "
+    "VIRTUAL_ENV CONDA_PREFIX PYTHONPATH PYENV_ROOT PYENV_VERSION UV_PROJECT_ENVIRONMENT UV_PYTHON_INSTALL_DIR "
+    "NODE_PATH NVM_DIR PNPM_HOME COREPACK_HOME VOLTA_HOME PLAYWRIGHT_BROWSERS_PATH "
+    "CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN GOROOT GOPATH GOMODCACHE GOTOOLCHAIN CGO_ENABLED "
+    "JAVA_HOME MAVEN_HOME M2_HOME GRADLE_USER_HOME DOTNET_ROOT GEM_HOME GEM_PATH RBENV_ROOT RBENV_VERSION"
+).split()
+
+DEFAULTS = {"LANG": "C.UTF-8", "TERM": "dumb", "CI": "true", "USER": USER, "LOGNAME": USER, "DARNER_SANDBOX": "1"}
+
+# Without these, tools wait for a network that is not there, or reinstall what the job has installed.
+OFFLINE = {
+    "UV_OFFLINE": "1",
+    "UV_NO_SYNC": "1",
+    "PIP_NO_INDEX": "1",
+    "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+    "npm_config_offline": "true",
+    "npm_config_update_notifier": "false",
+    "npm_config_verify_deps_before_run": "false",
+    "COREPACK_ENABLE_NETWORK": "0",
+    "YARN_ENABLE_NETWORK": "0",
+    "CARGO_NET_OFFLINE": "true",
+    "GOPROXY": "off",
+    # Go's test cache knows data files only by their time and size, and a repeated test must really run again.
+    "GOFLAGS": "-count=1",
+    # Maven distrusts a download whose mirror it does not know, and the mirrors are listed beside the passwords.
+    "MAVEN_OPTS": "-Daether.enhancedLocalRepository.trackingFilename=_untracked",
+}
+
+
+def inherited(environ: Mapping[str, str], settings: SandboxKeys) -> dict[str, str]:
+    for name in settings.sandbox_pass_env:
+        if is_own_credential(name):
+            raise BadSettings(
+                f"sandbox_pass_env: {name} may hold a credential of Darner's, and never enters the sandbox. "
+                "If the tests need the variable, give it a fake value in sandbox_env."
+            )
+    return {name: environ[name] for name in (*INHERITED, *settings.sandbox_pass_env) if name in environ}
+
+
+def environment(toolchain: Toolchain, settings: SandboxKeys) -> dict[str, str]:
+    own = {name: str(v).lower() if isinstance(v, bool) else str(v) for name, v in settings.sandbox_env.items()}
+    return {**DEFAULTS, **OFFLINE, **toolchain.env, **own}

@@ -1,0 +1,77 @@
+"""Where each language keeps its tools and downloads under the home folder.
+
+Only these parts are shown. The credential files beside them (`~/.cargo/credentials.toml`, `~/.m2/settings.xml`,
+`~/.gradle/gradle.properties`, `~/.npmrc`) stay outside.
+"""
+
+import json
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+
+# The variable that moves a folder, its usual place, and the parts of it to show.
+Places = tuple[tuple[str, str, str], ...]
+
+TOOLS: Places = (
+    ("RUSTUP_HOME", ".rustup", "toolchains settings.toml"),
+    ("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python", "."),
+    ("GOMODCACHE", "go/pkg/mod", "."),
+    ("GOPATH", "go", "pkg/mod"),
+    ("COREPACK_HOME", ".cache/node/corepack", "."),
+    ("PNPM_HOME", ".local/share/pnpm", ".tools global"),
+    ("VOLTA_HOME", ".volta", "tools"),
+    ("PLAYWRIGHT_BROWSERS_PATH", ".cache/ms-playwright", "."),
+    ("GEM_HOME", ".local/share/gem", "ruby gems specifications extensions"),
+    ("", ".", ".tool-versions .cache/pypoetry/virtualenvs .local/share/virtualenvs .yarn/berry/cache .nuget/packages"),
+)
+
+CACHES: Places = (
+    ("CARGO_HOME", ".cargo", "registry git/db git/checkouts"),
+    ("GRADLE_USER_HOME", ".gradle", "caches wrapper"),
+    ("", ".", ".m2/repository .m2/wrapper .cache/go-build"),
+)
+
+_URL_WITH_PASSWORD = r"://[^/]*@"
+
+
+def tools(home: Path, env: Mapping[str, str]) -> list[Path]:
+    return _paths(TOOLS, home, env)
+
+
+def caches(home: Path, env: Mapping[str, str]) -> list[Path]:
+    return _paths(CACHES, home, env)
+
+
+def venvs(home: Path) -> list[Path]:
+    """The environments that Poetry and Pipenv keep outside their projects."""
+    return [*home.glob(".cache/pypoetry/virtualenvs/*"), *home.glob(".local/share/virtualenvs/*")]
+
+
+def seeds(home: Path, env: Mapping[str, str]) -> dict[str, str]:
+    """Harmless stand-ins for the settings files that stay outside."""
+    files = {".m2/settings.xml": "<settings><offline>true</offline></settings>\n"}
+    cargo = Path(env.get("CARGO_HOME", home / ".cargo"))
+    if cargo.is_relative_to(home) and (sources := _cargo_sources(cargo / "config.toml")):
+        files[str(cargo.relative_to(home) / "config.toml")] = sources
+    return files
+
+
+def _paths(places: Places, home: Path, env: Mapping[str, str]) -> list[Path]:
+    found = [Path(env.get(name) or home / usual) / part for name, usual, parts in places for part in parts.split()]
+    return [path for path in found if path.is_absolute()]
+
+
+def _cargo_sources(config: Path) -> str:
+    """Cargo files its downloads under the mirror's address, so it finds them only if it knows that address."""
+    try:
+        settings = tomllib.loads(config.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError):
+        return ""
+    return "".join(
+        f"{table}.{json.dumps(name)}.{key} = {json.dumps(re.sub(_URL_WITH_PASSWORD, '://', str(value)))}\n"
+        for table in ("source", "registries")
+        for name, entry in settings.get(table, {}).items()
+        for key, value in entry.items()
+        if key in ("replace-with", "registry", "index", "directory")
+    )

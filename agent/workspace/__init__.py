@@ -1,0 +1,1 @@
+"""Darner's own view of the repository, and the disposable copies in which commands run."""

@@ -1,0 +1,136 @@
+"""A disposable copy of one tree, and the commands that run in it."""
+
+import posixpath
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from agent.config.sandbox import SandboxKeys
+from agent.errors import BadInput, Cancelled, SandboxFailed
+from agent.sandbox.base import MEGABYTE, Command, Completed, Launch, Mount, Sandbox
+from agent.sandbox.environment import environment
+from agent.sandbox.gauges import DiskGauge
+from agent.sandbox.supervise import Listener, supervise
+from agent.workspace.files import Files, PathRefused
+from agent.workspace.layout import Layout
+from agent.workspace.tracked import TrackedFiles
+
+MAX_COMMAND_BYTES = 120_000
+"""Linux allows one argument 128 kB."""
+
+
+@dataclass
+class Shared:
+    """What the copies of one workspace have in common."""
+
+    sandbox: Sandbox
+    settings: SandboxKeys
+    mounts: list[Mount] = field(default_factory=list)
+    env: list[Mapping[str, str]] = field(default_factory=list)
+    """Variables for provided folders; each value goes in front of what the variable holds."""
+
+
+class Copy:
+    """Commands in one copy take turns. Different copies run side by side."""
+
+    def __init__(self, layout: Layout, tracked: TrackedFiles, shared: Shared) -> None:
+        owner = shared.sandbox.owner
+        self.root: Path = layout.root
+        self.path = layout.path
+        self.exchange_path = layout.exchange_path
+        self.files = Files(layout.root, alias=layout.path, owner=owner, read_only=tracked.submodules)
+        self.exchange = Files(layout.exchange, alias=layout.exchange_path, owner=owner)
+        self._layout = layout
+        self._tracked = tracked
+        self._shared = shared
+        self._disk = DiskGauge(layout.folder, shared.settings.sandbox_disk_mb * MEGABYTE)
+        self._turn = threading.Lock()
+        self._closed = threading.Event()
+        self._session = ExitStack()
+        self._launch: Launch | None = None
+        self._shared_mounts: Sequence[Mount] = ()
+
+    def run(
+        self,
+        command: str,
+        *,
+        folder: str = ".",
+        timeout: float | None = None,
+        env: Mapping[str, str] = {},
+        listener: Listener | None = None,
+        stdin: int | None = None,
+    ) -> Completed:
+        """Run a shell line. A `listener` gets its output as it comes, with the two streams apart."""
+        if "\0" in command or len(command.encode(errors="replace")) > MAX_COMMAND_BYTES:
+            raise BadInput(f"A command must be text of at most {MAX_COMMAND_BYTES} bytes.")
+        inside = posixpath.normpath(posixpath.join(self.path, folder))
+        if not f"{inside}/".startswith(f"{self.path}/"):
+            raise PathRefused(f"{folder} is outside the workspace.")
+        request = Command(command, inside, {**self.environment(), **env}, merge_streams=not listener, stdin=stdin)
+        with self._turn:
+            try:
+                return self._run(request, timeout, listener)
+            except SandboxFailed:
+                # The files are on Darner's side, so a sandbox that died is replaced and nothing is lost.
+                self._end_session()
+                if listener:  # It has seen output that a second run would repeat.
+                    raise
+                return self._run(request, timeout, listener)
+
+    def environment(self) -> dict[str, str]:
+        """The variables that every command starts with."""
+        sandbox = self._shared.sandbox
+        env = environment(sandbox.toolchain, self._shared.settings)
+        additions = list(self._shared.env)
+        if not sandbox.isolated:
+            # The copy is not at the checkout's path, so an editable install would import the checkout.
+            additions.append({"PYTHONPATH": f"{self.path}/src:{self.path}"})
+        for addition in additions:
+            env |= {name: ":".join(filter(None, [value, env.get(name)])) for name, value in addition.items()}
+        return env
+
+    def snapshot(self) -> str:
+        """The files as they are now, as a tree. Ignored files, submodules and `.git` are not part of it."""
+        with self._turn:
+            self._check_open()
+            return self._tracked.snapshot()
+
+    def restore(self, tree: str) -> None:
+        """Make the files those of `tree`. Ignored files stay as they are."""
+        with self._turn:
+            self._check_open()
+            self._tracked.restore(tree)
+
+    def close(self) -> None:
+        """End the command that is running, in whichever thread, and refuse any other."""
+        self._closed.set()
+        with self._turn:
+            self._end_session()
+
+    def _run(self, command: Command, timeout: float | None, listener: Listener | None) -> Completed:
+        self._check_open()
+        settings = self._shared.settings
+        self._layout.repair()
+        if self._launch is None or self._shared_mounts != self._shared.mounts:
+            self._end_session()
+            self._shared_mounts = list(self._shared.mounts)
+            mounts = self._layout.mounts(self._shared_mounts)
+            self._launch = self._session.enter_context(self._shared.sandbox.open(mounts))
+        return supervise(
+            self._launch(command),
+            timeout=settings.sandbox_timeout_seconds if timeout is None else timeout,
+            output_bytes=settings.sandbox_output_kb * 1024,
+            disk_is_full=self._disk.is_full,
+            stop=self._closed,
+            listener=listener,
+        )
+
+    def _check_open(self) -> None:
+        if self._closed.is_set():
+            raise Cancelled("The workspace was closed.")
+
+    def _end_session(self) -> None:
+        self._launch = None
+        self._session.close()

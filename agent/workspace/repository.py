@@ -1,0 +1,213 @@
+"""The user's repository, through a git directory of Darner's own that borrows its objects."""
+
+import base64
+import re
+import shutil
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+
+from agent.errors import BadInput
+from agent.workspace import lfs
+from agent.workspace.checkout import Checkout, object_stores, read_checkout
+from agent.workspace.git import GitFailed, make_git_dir, split_names
+from agent.workspace.scratch import scratch_folder
+from agent.workspace.trees import Index, Trees
+
+CONFIG = """\
+bare = true
+hooksPath = /dev/null
+attributesFile = /dev/null
+excludesFile = /dev/null
+quotePath = false
+safecrlf = false
+[gc]
+auto = 0
+[maintenance]
+auto = false
+[checkout]
+workers = 0
+[http]
+lowSpeedLimit = 1
+lowSpeedTime = 60
+"""
+# How the user's files on disk differ from their blobs. These settings name no program.
+DISK_SETTINGS = ("core.autocrlf", "core.eol", "core.filemode", "core.symlinks", "core.ignorecase")
+DEEPENING_STEPS = (50, 1000, None)
+
+
+class Repository(Trees):
+    """Safe to use from several threads."""
+
+    def __init__(self, user: Checkout, scratch: Path, remote_url: str | None, token: str | None) -> None:
+        self.checkout = user.root
+        self.user = user
+        self.scratch = scratch
+        self.remote_url = remote_url or _absolute(user.config.get("remote.origin.url"), user.root)
+        self._fetching = threading.RLock()
+        self._fetch_error = ""
+        super().__init__(scratch / "git", _remote_config(self.remote_url, token, user))
+        stores = [str(user.common_dir / "objects")] if user.common_dir else []
+        make_git_dir(self.git_dir, head=user.head, refs=user.refs, stores=stores, config=CONFIG)
+        (self.git_dir / "info/exclude").write_bytes(user.excludes)
+        if user.common_dir and (user.common_dir / "shallow").exists():
+            shutil.copyfile(user.common_dir / "shallow", self.git_dir / "shallow")
+
+    def branch(self) -> str | None:
+        """The branch that is checked out."""
+        return self.user.head.removeprefix("ref: refs/heads/") if self.user.head.startswith("ref: ") else None
+
+    def default_branch(self) -> str | None:
+        """What the remote's HEAD was when it was cloned; failing that, `main` or `master` if there is one."""
+        known = {name.removeprefix("refs/heads/").removeprefix("refs/remotes/origin/") for name in self.user.refs}
+        return self.user.default_branch or next((name for name in ("main", "master") if name in known), None)
+
+    def object_stores(self) -> list[Path]:
+        return object_stores(self.git_dir / "objects")
+
+    def resolve(self, ref: str) -> str:
+        """The full id of a commit. What the checkout lacks is fetched."""
+
+        def find() -> str | None:
+            return self.lookup(f"{ref}^{{commit}}") or self.lookup(f"refs/remotes/origin/{ref}^{{commit}}")
+
+        if commit := find():
+            return commit
+        if ref == "HEAD":
+            raise BadInput(f"The repository at {self.checkout} has no commit yet. Commit the project first.")
+        name = re.split(r"[~^]", ref)[0]
+        with self._fetching:
+            self._fetch_error = ""
+            known = self.lookup(f"{name}^{{commit}}") or self._fetch_named(name)
+            commit = self._deepening(find) if known or re.fullmatch(r"[0-9a-f]{7,39}", name) else None
+            if commit is None:
+                raise BadInput(f"{ref} is not a commit, branch or tag of this repository.{self._fetch_error}")
+        return commit
+
+    def merge_base(self, a: str, b: str) -> str:
+        commits = self.resolve(a), self.resolve(b)
+
+        def find() -> str | None:
+            with suppress(GitFailed):
+                return self.git("merge-base", *commits).decode().strip()
+            return None
+
+        if base := self._deepening(find):
+            return base
+        raise BadInput(f"{a} and {b} have no commit in common.{self._fetch_error}")
+
+    def shallow_commits(self) -> list[str]:
+        """The commits at which the history that is here ends."""
+        with suppress(FileNotFoundError):
+            return (self.git_dir / "shallow").read_text().split()
+        return []
+
+    def deepen(self, commits: int | None = None) -> bool:
+        """Fetch so many more commits of a shallow history, or all. False if there are none to be had."""
+        with self._fetching:
+            ends = self.shallow_commits()
+            return bool(ends) and self._fetch(f"--deepen={commits}" if commits else "--unshallow", "origin", *ends)
+
+    def uncommitted(self) -> list[str]:
+        """The paths that differ between HEAD and the disk, new files included."""
+        head = self.lookup("HEAD") or self.empty_tree()
+        return split_names(self.git("diff-tree", "-r", "-z", "--name-only", head, self.working_tree()))
+
+    def working_tree(self) -> str:
+        """The checkout as it is on disk, without ignored files."""
+        with self._disk() as index:
+            paths = split_names(index.git("ls-files", "-z", "--modified", "--others", "--exclude-standard"))
+            # A name that ends in a slash is another repository.
+            files = [path for path in dict.fromkeys(paths) if not path.endswith("/")]
+            index.add(path for path in files if not self.is_smudged("HEAD", path, self.checkout))
+            return index.write()
+
+    def ignored(self) -> list[str]:
+        """The ignored files of the checkout. A folder that is ignored whole is one entry."""
+        with self._disk() as index:
+            listing = index.git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        return [path.removesuffix("/") for path in split_names(listing)]
+
+    @contextmanager
+    def _disk(self) -> Iterator[Index]:
+        """The checkout, with a copy of its index: that knows which files have not changed."""
+        settings = {key: self.user.config[key] or "true" for key in DISK_SETTINGS if key in self.user.config}
+        with self.index(None, self.checkout, settings) as index:
+            if self.user.git_dir and (self.user.git_dir / "index").exists():
+                shutil.copy2(self.user.git_dir / "index", index.path)
+                for shared in self.user.git_dir.glob("sharedindex.*"):
+                    shutil.copy2(shared, self.git_dir)
+            elif self.lookup("HEAD"):
+                index.git("read-tree", "HEAD")
+            yield index
+
+    def lfs_store(self) -> Path | None:
+        store = self.user.common_dir and self.user.common_dir / "lfs/objects"
+        return store if store and store.is_dir() else None
+
+    def is_smudged(self, tree: str, path: str, folder: Path) -> bool:
+        """Whether the file in `folder` is just what the tree's LFS pointer stands for."""
+        return bool(self.lfs_store()) and lfs.points_to(self.read(tree, path) or b"", folder / path)
+
+    def _deepening(self, find: Callable[[], str | None]) -> str | None:
+        for step in DEEPENING_STEPS:
+            if (found := find()) or not self.deepen(step):
+                return found
+        return find()
+
+    def _fetch_named(self, name: str) -> bool:
+        if not re.fullmatch(r"\w[^\s:*?\[\\]*", name):
+            return False
+        branch = name.removeprefix("refs/remotes/").removeprefix("origin/")
+        if re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", name):
+            refspec = f"{name}:refs/fetched/{name}"
+        else:
+            refspec = f"+{name}:{name}" if branch.startswith("refs/") else f"+{branch}:refs/remotes/origin/{branch}"
+        return self._fetch(*(["--depth=1"] if self.shallow_commits() else []), "origin", refspec)
+
+    def _fetch(self, *args: str) -> bool:
+        if self.remote_url is None:
+            return False
+        try:
+            self.git("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", *args)
+        except GitFailed as error:
+            self._fetch_error = f" Fetching did not help: {re.sub(r'://[^/ ]*@', '://', str(error))}"
+            return False
+        return True
+
+
+def open_repository(
+    checkout: Path, *, remote_url: str | None = None, token: str | None = None
+) -> AbstractContextManager[Repository]:
+    """The repository that holds the folder `checkout`."""
+    return _open(read_checkout(checkout), remote_url, token)
+
+
+def open_folder(folder: Path) -> AbstractContextManager[Repository]:
+    """A folder without git, as a repository with no commit in which every file is ignored."""
+    return _open(Checkout(folder.resolve(), excludes=b"*\n"), None, None)
+
+
+@contextmanager
+def _open(user: Checkout, remote_url: str | None, token: str | None) -> Iterator[Repository]:
+    with scratch_folder("darner") as scratch:
+        yield Repository(user, scratch, remote_url, token)
+
+
+def _absolute(url: str | None, root: Path) -> str | None:
+    return str(root / url) if url and ":" not in url else url
+
+
+def _remote_config(url: str | None, token: str | None, user: Checkout) -> dict[str, str]:
+    if url is None:
+        return {}
+    config = {"remote.origin.url": url}
+    if partial_filter := user.config.get("remote.origin.partialclonefilter"):
+        config |= {"remote.origin.promisor": "true", "remote.origin.partialclonefilter": partial_filter}
+    if token and url.startswith(("https://", "http://")):
+        login = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+        config[f"http.{url}.extraheader"] = f"Authorization: Basic {login}"
+    else:  # Where actions/checkout leaves its token.
+        config |= {key: value for key, value in user.config.items() if re.fullmatch(r"http\..+\.extraheader", key)}
+    return config

@@ -1,0 +1,106 @@
+"""Keeps the tracked files of a copy and a git tree in step, in both directions."""
+
+import os
+import shutil
+import stat
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from agent.sandbox.base import Owner
+from agent.workspace import lfs
+from agent.workspace.files import forget_bytecode
+from agent.workspace.git import join_names
+from agent.workspace.repository import Repository
+from agent.workspace.scan import Stamp, folders_of, scan, stamp
+from agent.workspace.scratch import give, remove
+from agent.workspace.trees import SUBMODULE, Entry
+
+
+class TrackedFiles:
+    """No command may run in the copy while a method does."""
+
+    def __init__(self, repo: Repository, root: Path, owner: Owner, ignored: Collection[str]) -> None:
+        self.submodules: set[str] = set()
+        self._repo = repo
+        self._root = root
+        self._owner = owner
+        self._ignored = set(ignored)
+        self._tree = repo.empty_tree()
+        self._entries: dict[str, Entry] = {}
+        self._stamps: dict[str, Stamp] = {}
+
+    def snapshot(self) -> str:
+        found = self._scan()
+        changed = [path for path, now in found.items() if self._stamps.get(path) != now]
+        removed = self._stamps.keys() - found.keys()
+        if changed or removed:
+            for path in changed:
+                self._make_readable(path, found)
+            with self._repo.index(self._tree, self._root) as index:
+                index.set(dict.fromkeys(removed))
+                index.add(path for path in changed if not self._is_smudged(path))
+                self._tree = index.write()
+            self._entries, self._stamps = self._repo.entries(self._tree), found
+        return self._tree
+
+    def restore(self, tree: str, *, save_index: Path | None = None) -> None:
+        """Write only the files that differ from `tree`, so that they alone look new to a build tool."""
+        tree = self._repo.tree_of(tree)
+        entries = self._repo.entries(tree)
+        wanted = {path for path, entry in entries.items() if entry.mode != SUBMODULE}
+        found = self._scan()
+        self._stamps = {
+            path: now
+            for path, now in found.items()
+            if path in wanted and self._stamps.get(path) == now and self._entries[path] == entries[path]
+        }
+        self._remove(found.keys() - self._stamps.keys(), keep=folders_of(wanted))
+        self._write(tree, sorted(wanted - self._stamps.keys()), save_index)
+        self._tree, self._entries = tree, entries
+        self.submodules.clear()
+        self.submodules.update(entries.keys() - wanted)
+
+    def _scan(self) -> dict[str, Stamp]:
+        return scan(self._root, self._stamps, self._repo.user.excludes, self._ignored | self.submodules)
+
+    def _remove(self, paths: Collection[str], *, keep: Collection[str]) -> None:
+        for path in paths:
+            folder = os.open((self._root / path).parent, os.O_RDONLY)
+            try:
+                os.unlink(Path(path).name, dir_fd=folder)
+                forget_bytecode(folder, Path(path).name)
+            finally:
+                os.close(folder)
+        # Python would import an emptied folder as a namespace package.
+        for emptied in sorted(folders_of(paths) - set(keep), reverse=True):
+            remove(self._root / emptied / "__pycache__")
+            with suppress(OSError):
+                (self._root / emptied).rmdir()
+
+    def _write(self, tree: str, paths: list[str], save_index: Path | None) -> None:
+        with self._repo.index(tree, self._root) as index:
+            index.git("checkout-index", "--force", "--index", "-z", "--stdin", stdin=join_names(paths))
+            if save_index:
+                give(index.path.rename(save_index), self._owner)
+        if store := self._repo.lfs_store():
+            for path in paths:
+                self._smudge(self._root / path, store)
+        for path in (*folders_of(paths), *paths):
+            give(f"{self._root}/{path}", self._owner)
+        self._stamps |= {path: stamp(os.lstat(f"{self._root}/{path}")) for path in paths}
+
+    def _make_readable(self, path: str, found: dict[str, Stamp]) -> None:
+        file = self._root / path
+        if not file.is_symlink() and not os.access(file, os.R_OK):
+            file.chmod(file.stat().st_mode | stat.S_IRUSR)
+            found[path] = stamp(file.stat())
+
+    def _smudge(self, file: Path, store: Path) -> None:
+        status = file.lstat()
+        may_be_pointer = stat.S_ISREG(status.st_mode) and status.st_size in lfs.POINTER_BYTES
+        if may_be_pointer and (content := lfs.stored_content(store, file.read_bytes())):
+            shutil.copyfile(content, file)
+
+    def _is_smudged(self, path: str) -> bool:
+        return path in self._entries and self._repo.is_smudged(self._tree, path, self._root)

@@ -1,0 +1,158 @@
+"""Reads and builds trees in a git directory. Every operation has an index of its own, so threads do not collide."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from agent.errors import BadInput
+from agent.workspace.files import PathRefused
+from agent.workspace.git import GitFailed, join_names, run_git, split_names
+
+REGULAR, SYMLINK, SUBMODULE = "100644", "120000", "160000"
+
+Status = Literal["added", "modified", "deleted", "renamed"]
+STATUSES: dict[str, Status] = {"A": "added", "M": "modified", "T": "modified", "D": "deleted", "R": "renamed"}
+
+
+class Entry(NamedTuple):
+    mode: str
+    blob: str
+
+
+@dataclass(frozen=True)
+class PathChange:
+    path: str
+    old_path: str | None
+    """Only for a rename."""
+    status: Status
+    mode: str
+    """Such as `100755`. For a deleted path, the mode and blob that it had."""
+    blob: str
+
+
+@dataclass(frozen=True)
+class Index:
+    """A temporary index, and git at work on it."""
+
+    path: Path
+    git: Callable[..., bytes]
+
+    def set(self, entries: Mapping[str, Entry | None]) -> None:
+        removed = [path for path, entry in entries.items() if entry is None]
+        if removed:
+            zeros = "0" * len(self.git("hash-object", "--stdin").strip())
+            self.git("update-index", "-z", "--index-info", stdin=join_names(f"0 {zeros}\t{path}" for path in removed))
+        lines = (f"{entry.mode} {entry.blob}\t{path}" for path, entry in entries.items() if entry)
+        self.git("update-index", "-z", "--replace", "--index-info", stdin=join_names(lines))
+
+    def add(self, paths: Iterable[str]) -> None:
+        """Take these files as they are in the working tree."""
+        self.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=join_names(paths))
+
+    def write(self) -> str:
+        return self.git("write-tree").decode().strip()
+
+
+class Trees:
+    def __init__(self, git_dir: Path, config: Mapping[str, str]) -> None:
+        self.git_dir = git_dir
+        self._config = config
+
+    def git(self, *args: str, stdin: bytes | None = None, env: Mapping[str, str] = {}) -> bytes:
+        """Run git in Darner's own git directory. Raises GitFailed, a BadInput."""
+        return run_git(self.git_dir, *args, stdin=stdin, env=env, config=self._config)
+
+    def lookup(self, name: str) -> str | None:
+        """The id of the object with this name, if it is here."""
+        try:
+            return self.git("rev-parse", "--verify", "--quiet", "--end-of-options", name).decode().strip()
+        except GitFailed:
+            return None
+
+    def tree_of(self, rev: str) -> str:
+        tree = self.lookup(f"{rev}^{{tree}}")
+        if tree is None:
+            raise BadInput(f"{rev} is not a commit or a tree of this repository.")
+        return tree
+
+    def empty_tree(self) -> str:
+        return self.git("mktree").decode().strip()
+
+    def read(self, tree: str, path: str) -> bytes | None:
+        try:
+            return self.git("cat-file", "blob", f"{tree}:{path}")
+        except GitFailed:
+            return None
+
+    def entries(self, tree: str) -> dict[str, Entry]:
+        """Every file, link and submodule."""
+        found = {}
+        for line in split_names(self.git("ls-tree", "-r", "-z", tree)):
+            details, _, path = line.partition("\t")
+            mode, _, blob = details.split()
+            found[path] = Entry(mode, blob)
+        return found
+
+    def list_files(self, tree: str) -> list[str]:
+        return [path for path, entry in self.entries(tree).items() if entry.mode != SUBMODULE]
+
+    def changes(self, old: str, new: str) -> list[PathChange]:
+        fields = iter(split_names(self.git("diff-tree", "-r", "-z", "-M", old, new)))
+        found = []
+        for details in fields:
+            old_mode, mode, old_blob, blob, letter = details.removeprefix(":").split()
+            status = STATUSES[letter[0]]
+            old_path = next(fields) if status == "renamed" else None
+            if status == "deleted":
+                mode, blob = old_mode, old_blob
+            found.append(PathChange(next(fields), old_path, status, mode, blob))
+        return found
+
+    def patch(self, old: str, new: str) -> bytes:
+        return self.git("diff-tree", "-r", "-p", "-M", "--binary", old, new)
+
+    def apply(self, tree: str, patch: bytes) -> str:
+        with self.index(tree) as index:
+            if patch.strip():
+                index.git("apply", "--cached", "--whitespace=nowarn", stdin=patch)
+            return index.write()
+
+    def graft(self, tree: str, source: str, paths: Iterable[str]) -> str:
+        """`tree`, with these paths as they are in `source`. Those that it lacks are removed."""
+        entries = self.entries(source)
+        with self.index(tree) as index:
+            index.set({path: entries.get(path) for path in paths})
+            return index.write()
+
+    def with_files(self, tree: str, files: Mapping[str, bytes | None]) -> str:
+        """`tree`, with these contents. A file keeps its mode; None removes it."""
+        before = self.entries(tree)
+        entries: dict[str, Entry | None] = dict.fromkeys(files)
+        for path, data in files.items():
+            if {"", ".", "..", ".git"} & set(path.lower().split("/")):
+                raise PathRefused(f"{path} cannot be a path in a repository.")
+            if data is not None:
+                blob = self.git("hash-object", "-w", "--stdin", stdin=data).decode().strip()
+                entries[path] = Entry(before[path].mode if path in before else REGULAR, blob)
+        with self.index(tree) as index:
+            index.set(entries)
+            return index.write()
+
+    def commit(self, tree: str, parent: str | None, message: str) -> str:
+        parents = ["-p", parent] if parent else []
+        return self.git("commit-tree", f"{tree}^{{tree}}", *parents, stdin=os.fsencode(message)).decode().strip()
+
+    @contextmanager
+    def index(self, tree: str | None, work_tree: Path | None = None, config: Mapping[str, str] = {}) -> Iterator[Index]:
+        with tempfile.TemporaryDirectory(dir=self.git_dir) as folder:
+            path = Path(folder, "index")
+            env = {"GIT_INDEX_FILE": str(path), **({"GIT_WORK_TREE": str(work_tree)} if work_tree else {})}
+            index = Index(path, partial(run_git, self.git_dir, env=env, config={**self._config, **config}))
+            if tree:
+                index.git("read-tree", tree)
+            yield index

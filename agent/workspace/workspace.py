@@ -1,0 +1,170 @@
+"""Hands out clean copies of a repository's trees, each with a sandbox around it."""
+
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from agent.config.sandbox import SandboxKeys
+from agent.errors import BadSettings, Cancelled, SandboxFailed
+from agent.sandbox import selftest
+from agent.sandbox.base import Mount, Sandbox
+from agent.sandbox.choose import candidates, open_sandbox
+from agent.workspace.copy import Copy, Shared
+from agent.workspace.history import History
+from agent.workspace.ignored import IgnoredFiles
+from agent.workspace.layout import OWN, Layout
+from agent.workspace.repository import Repository
+from agent.workspace.scratch import hand_over, remove, scratch_folder
+from agent.workspace.tracked import TrackedFiles
+
+SELF_TEST_SECONDS = 120
+ADVICE = (
+    "On Linux, install bubblewrap (on Ubuntu 24.04 it needs an AppArmor profile, or the sysctl "
+    "kernel.apparmor_restrict_unprivileged_userns=0). Elsewhere, start Docker and set sandbox_image."
+)
+
+
+class Workspace:
+    def __init__(
+        self,
+        repo: Repository,
+        folder: Path,
+        sandbox: Sandbox,
+        settings: SandboxKeys,
+        ignored: IgnoredFiles,
+        history: History,
+    ) -> None:
+        self.repo = repo
+        self.path = sandbox.workspace_path
+        self.backend = sandbox.name
+        self._folder = folder
+        self._sandbox = sandbox
+        self._shared = Shared(sandbox, settings)
+        self._ignored = ignored
+        self._history = history
+        self._stores = [self._share(store) for store in history.stores]
+        self._copy_ignored = ignored.are_small()
+        # An overlay can only copy up files that belong to the user who runs the command.
+        self.overlays = sandbox.isolated and repo.checkout.stat().st_uid == sandbox.owner.uid
+        self._lock = threading.Lock()
+        self._copies: set[Copy] | None = set()
+        self._cleaner = ThreadPoolExecutor(max_workers=1)
+
+    @contextmanager
+    def copy(self, tree: str) -> Iterator[Copy]:
+        """The tree, laid over the ignored files that the checkout had when the workspace was opened."""
+        folder = Path(tempfile.mkdtemp(prefix="copy-", dir=self._folder))
+        copy = None
+        try:
+            copy = self._build(folder, tree)
+            with self._lock:
+                if self._copies is None:
+                    raise Cancelled("The workspace was closed.")
+                self._copies.add(copy)
+            yield copy
+        finally:
+            if copy:
+                copy.close()
+            with self._lock:
+                if self._copies is not None:
+                    self._copies.discard(copy)
+                    self._cleaner.submit(remove, folder)
+
+    def provide(self, folder: Path, env: Mapping[str, str] = {}) -> str:
+        """Show what the folder holds now to every copy, read-only, and return its path in the sandbox.
+
+        Each value of `env`, with that path in place of `{folder}`, goes in front of what its variable holds:
+        `{"PYTHONPATH": "{folder}"}`.
+        """
+        kept = Path(tempfile.mkdtemp(prefix="provided-", dir=self._folder))
+        shutil.copytree(folder, kept, symlinks=True, dirs_exist_ok=True)
+        hand_over(kept, self._sandbox.owner)
+        with self._lock:
+            path = self._share(kept)
+            self._shared.env.append({name: value.replace("{folder}", path) for name, value in env.items()})
+        return path
+
+    def check_isolation(self) -> None:
+        """Run the self-test. Where overlays cannot be mounted, copies get real copies of the ignored files."""
+        try:
+            self._self_test()
+        except (SandboxFailed, OSError):
+            if not self.overlays:
+                raise
+            self.overlays = False
+            self._self_test()
+
+    def close(self) -> None:
+        """End the commands of every thread."""
+        with self._lock:
+            copies, self._copies = self._copies or set(), None
+        for copy in copies:
+            copy.close()
+        self._cleaner.shutdown()
+
+    def _self_test(self) -> None:
+        canary = self._folder / "canary"
+        canary.touch()
+        with self.copy(self.repo.empty_tree()) as copy:
+            done = copy.run(selftest.script(self._sandbox.source(canary)), timeout=SELF_TEST_SECONDS)
+        if holes := selftest.holes(done.output.splitlines()):
+            raise SandboxFailed(f"it failed its self-test: {'; '.join(holes)}.")
+
+    def _share(self, folder: Path) -> str:
+        if not self._sandbox.isolated:
+            return str(folder)
+        mount = Mount(self._sandbox.source(folder), f"{OWN}/shared/{len(self._shared.mounts)}")
+        self._shared.mounts.append(mount)
+        return mount.target
+
+    def _build(self, folder: Path, tree: str) -> Copy:
+        layout = Layout(folder, self._sandbox)
+        layered = self.overlays and not self._copy_ignored
+        layout.lay_out(overlays=self.overlays, tree_layers=[folder / "mask", self.repo.checkout] if layered else [])
+        git_dir = layout.root / ".git"
+        if self.repo.user.git_dir:
+            self._history.write(git_dir, tree, self._stores)
+        if layered:
+            (folder / "mask").mkdir()
+            self._ignored.write_mask(folder / "mask")
+        hand_over(folder, self._sandbox.owner)
+        tracked = TrackedFiles(self.repo, layout.root, self._sandbox.owner, self._ignored.paths)
+        tracked.restore(tree, save_index=git_dir / "index" if self.repo.user.git_dir else None)
+        if not layered:
+            self._ignored.copy_into(layout.root, self._sandbox.owner)
+        return Copy(layout, tracked, self._shared)
+
+
+@contextmanager
+def open_workspace(
+    repo: Repository, settings: SandboxKeys, *, environ: Mapping[str, str] = os.environ, hide_after: str | None = None
+) -> Iterator[Workspace]:
+    """A workspace on the first back end whose isolation holds. `hide_after` is the last commit that copies may see."""
+    ignored = IgnoredFiles.find(repo)
+    refusals = []
+    with scratch_folder("workspace", repo.scratch) as folder:
+        history = History(repo, folder / "history", hide_after)
+        for name in candidates(settings):
+            with ExitStack() as stack:
+                try:
+                    sandbox = stack.enter_context(
+                        open_sandbox(name, repo.checkout, folder, ignored.venvs(), settings, environ)
+                    )
+                    if sandbox.toolchain.missing:
+                        raise BadSettings(f"sandbox_mounts: {sandbox.toolchain.missing[0]} does not exist.")
+                    workspace = stack.enter_context(
+                        closing(Workspace(repo, folder, sandbox, settings, ignored, history))
+                    )
+                    if sandbox.isolated:
+                        workspace.check_isolation()
+                except SandboxFailed as error:
+                    refusals.append(f"  {name}: {error}")
+                    continue
+                yield workspace
+                return
+    raise SandboxFailed("\n".join(["Commands cannot be isolated on this machine, so none was run.", *refusals, ADVICE]))
