@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from agent.errors import BadSettings
 from agent.index.facts import Symbol
 from agent.index.index import Index
 from agent.index.ranking.clues import read_clues
@@ -55,6 +56,17 @@ def locate(index: Index, text: str, *, top: int = 10, semantic: Reranker | None 
         Hit(path, _why(evidence, weights, path), round(scores[path], 2), best_functions(shortlist, path))
         for path in ranked
     ]
+
+
+def load_semantic(model: str) -> Reranker:
+    """For `locate`'s `semantic`. Loading takes a second or more, so keep the result."""
+    try:
+        from agent.index.semantic import SemanticSearch
+    except ModuleNotFoundError as error:
+        raise BadSettings(
+            f"Semantic search needs {error.name}. Install Darner with its `semantic` extra: `pip install '.[semantic]'`."
+        ) from error
+    return SemanticSearch(model)
 
 
 @cache

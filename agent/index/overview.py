@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from posixpath import basename, dirname, join
+from posixpath import basename, dirname, join, relpath
 
 from agent.index.catalog import Catalog
 from agent.index.manifests import read_json, read_toml, strings_in, table_at, text_at
@@ -45,8 +45,10 @@ class Overview:
     languages: dict[str, int]
     """Lines of code, most first."""
     frameworks: list[str]
-    packages: dict[str, Package]
-    """By the path of the manifest, outermost first."""
+    packages: dict[str, str]
+    """Names by the path of their manifest, outermost first."""
+    build_commands: list[str]
+    test_commands: list[str]
     entry_points: list[str]
 
 
@@ -66,9 +68,18 @@ def describe(catalog: Catalog) -> Overview:
     return Overview(
         languages=dict(lines.most_common()),
         frameworks=list(dict.fromkeys(name for key, name in _FRAMEWORKS.items() if key in required)),
-        packages={path: package for path, package in packages.items() if package.name or package.build or package.test},
-        entry_points=[entry for package in packages.values() for entry in package.entry_points] + mains,
+        packages={path: package.name for path, package in packages.items() if package.name},
+        build_commands=_commands({path: package.build for path, package in packages.items()}),
+        test_commands=_commands({path: package.test for path, package in packages.items()}),
+        entry_points=list(dict.fromkeys([entry for each in packages.values() for entry in each.entry_points] + mains)),
     )
+
+
+def _commands(by_manifest: dict[str, str]) -> list[str]:
+    """A command of the root covers the packages below it. Any other says where to run it."""
+    at_root = {command for path, command in by_manifest.items() if "/" not in path}
+    placed = (c if c in at_root else f"{c} (in {dirname(path)})" for path, c in by_manifest.items() if c)
+    return list(dict.fromkeys(placed))
 
 
 def _beside(catalog: Catalog, manifest: str, name: str) -> bool:
@@ -86,6 +97,8 @@ def _python_tests(catalog: Catalog, path: str) -> str:
         return "python manage.py test"
     if "pytest" in catalog.text(path) or "conftest.py" in catalog.by_name or "pytest.ini" in catalog.by_name:
         return "pytest"
+    if runners := catalog.by_name.get("runtests.py"):
+        return f"python {relpath(runners[0], dirname(path) or '.')}"
     return "tox" if _beside(catalog, path, "tox.ini") else ""
 
 
@@ -101,7 +114,8 @@ def _pyproject(catalog: Catalog, path: str) -> Package:
 def _setuptools(catalog: Catalog, path: str) -> Package:
     text = catalog.text(path)
     name = _first(r"""^[ \t]*name *= *["']?([\w.-]+)["']?,?$""", text)
-    return Package(name, "", _python_tests(catalog, path) if name else "", requires=text)
+    requires = " ".join(re.findall(r"(?m)^[ \t]+[\w.-]+ *(?:[<>=~;].*)?$|[\"'][\w.-]+ *[<>=~\"']", text))
+    return Package(name, "", _python_tests(catalog, path) if name else "", requires=requires)
 
 
 def _requirements(catalog: Catalog, path: str) -> Package:
@@ -114,7 +128,9 @@ def _node(catalog: Catalog, path: str) -> Package:
     locks = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun"}
     tool = next((tool for lock, tool in locks.items() if _beside(catalog, path, lock)), "npm")
     build, test = (f"{tool} run {name}" if name in table_at(data, "scripts") else "" for name in ("build", "test"))
-    entries = [join(dirname(path), entry.removeprefix("./")) for entry in strings_in([data.get("bin"), data.get("main")])]
+    entries = [
+        join(dirname(path), entry.removeprefix("./")) for entry in strings_in([data.get("bin"), data.get("main")])
+    ]
     requires = " ".join(name for key in ("dependencies", "devDependencies") for name in table_at(data, key))
     return Package(text_at(data, "name"), build, test, entries, requires)
 

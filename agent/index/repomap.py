@@ -34,25 +34,24 @@ def render_map(index: Index, *, task: str = "", tokens: int = 1500, hits: Sequen
     lines = list(_within(_overview_lines(catalog, describe(catalog)), int(budget * _OVERVIEW_SHARE)))
     chosen = _choose(catalog, _ranked_symbols(catalog, hits), budget - sum(len(line) + 1 for line in lines))
     for path, symbols in chosen.items():
-        lines += ["", _printable(path), *map(_symbol_line, sorted(symbols, key=_position))]
+        lines += ["", printable(path), *map(_symbol_line, sorted(symbols, key=_position))]
     return "\n".join(lines).strip("\n")
 
 
 def _overview_lines(catalog: Catalog, overview: Overview) -> Iterator[str]:
     yield _listing("Languages", [f"{name} ({count:,} lines)" for name, count in overview.languages.items()])
     yield _listing("Frameworks", overview.frameworks)
-    packages = overview.packages
-    yield _listing("Build", list(dict.fromkeys(package.build for package in packages.values() if package.build)))
-    yield _listing("Test", list(dict.fromkeys(package.test for package in packages.values() if package.test)))
-    yield _listing("Packages", [f"{package.name} ({path})" for path, package in packages.items() if package.name])
-    yield _listing("Entry points", list(dict.fromkeys(overview.entry_points)))
+    yield _listing("Build with", overview.build_commands)
+    yield _listing("Test with", overview.test_commands)
+    yield _listing("Packages", [f"{name} ({path})" for path, name in overview.packages.items()])
+    yield _listing("Entry points", overview.entry_points)
     yield _listing("Source", _main_folders(catalog.with_role(Role.SOURCE), depth=2))
     yield _listing("Tests", _main_folders(catalog.with_role(Role.TEST), depth=1))
 
 
 def _listing(label: str, items: list[str]) -> str:
     more = f" and {len(items) - _LISTED} more" if len(items) > _LISTED else ""
-    return f"{label}: {', '.join(_printable(item[:_LONGEST_LINE]) for item in items[:_LISTED])}{more}" if items else ""
+    return f"{label}: {', '.join(printable(item[:_LONGEST_LINE]) for item in items[:_LISTED])}{more}" if items else ""
 
 
 def _main_folders(paths: list[str], depth: int) -> list[str]:
@@ -73,7 +72,7 @@ def _ranked_symbols(catalog: Catalog, hits: Sequence[Hit]) -> list[Symbol]:
     centrality = graph.centrality({hit.path: 1 / rank for rank, hit in enumerate(hits, 1)})
     scores: dict[Symbol, float] = {}
     for path in best(centrality, _FILES_CONSIDERED):
-        symbols = [symbol for symbol in catalog.symbols(path) if symbol.kind != "impl"]
+        symbols = [symbol for symbol in catalog.symbols(path) if _is_notable(symbol)]
         terms = {symbol: term_of_name(symbol.name) for symbol in symbols}
         wanted, importers = set(terms.values()), graph.importers(path)[:_IMPORTERS_SAMPLED]
         users = Counter(term for importer in importers for term in catalog.files[importer].counts(wanted))
@@ -83,6 +82,10 @@ def _ranked_symbols(catalog: Catalog, hits: Sequence[Hit]) -> list[Symbol]:
             scores[symbol] = math.sqrt(centrality[path]) * use[symbol] / max(use.values()) / math.sqrt(rank)
     located = [symbol for rank, hit in enumerate(hits) for symbol in islice(hit.symbols, 3 if rank < 5 else 1)]
     return located + sorted(scores, key=scores.__getitem__, reverse=True)
+
+
+def _is_notable(symbol: Symbol) -> bool:
+    return symbol.kind != "impl" and not symbol.name.startswith("__")
 
 
 def _prominence(catalog: Catalog, symbol: Symbol) -> float:
@@ -101,7 +104,9 @@ def _choose(catalog: Catalog, ranked: list[Symbol], budget: int) -> dict[str, se
             outlines[path] = catalog.symbols(path)
         around = {s for s in outlines[path] if s.first_line <= symbol.first_line and symbol.last_line <= s.last_line}
         added = (around | {symbol}) - chosen.get(path, set())
-        budget -= sum(len(_symbol_line(each)) + 1 for each in added) + (0 if path in chosen else len(_printable(path)) + 2)
+        budget -= sum(len(_symbol_line(each)) + 1 for each in added) + (
+            0 if path in chosen else len(printable(path)) + 2
+        )
         if budget < 0:
             break
         chosen[path] |= added
@@ -115,9 +120,9 @@ def _position(symbol: Symbol) -> tuple[int, int, str]:
 def _symbol_line(symbol: Symbol) -> str:
     depth = symbol.parent.count(".") + 1 if symbol.parent else 0
     signature = symbol.signature if len(symbol.signature) <= _LONGEST_LINE else f"{symbol.signature[:_LONGEST_LINE]}…"
-    return f"{'  ' * (depth + 1)}{symbol.first_line}-{symbol.last_line} {_printable(signature)}"
+    return f"{'  ' * (depth + 1)}{symbol.first_line}-{symbol.last_line} {printable(signature)}"
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """A file's name may hold line breaks or terminal escapes."""
     return text if text.isprintable() else ascii(text)[1:-1]

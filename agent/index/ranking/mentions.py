@@ -77,7 +77,9 @@ def files_at(search: Search, mention: str) -> list[str]:
     shared = {path: _shared_tail(parts, path.split("/")) for path in candidates}
     longest = max(shared.values(), default=0)
     # The file name alone, under other folders, is a namesake in some other project.
-    found = [path for path in candidates if shared[path] == longest and (longest > 1 or "/" not in path or not parts[1:])]
+    found = [
+        path for path in candidates if shared[path] == longest and (longest > 1 or "/" not in path or not parts[1:])
+    ]
     exact = [path for path in found if path.count("/") + 1 == longest]
     return exact or [path for path in found if path in search.sources] or found
 

@@ -54,7 +54,9 @@ def same_folder(shortlist: Shortlist) -> Evidence:
     search = shortlist.search
 
     def siblings(path: str) -> list[str]:
-        return [other for other in shortlist.scores if other != path and other.rpartition("/")[0] == path.rpartition("/")[0]]
+        return [
+            other for other in shortlist.scores if other != path and other.rpartition("/")[0] == path.rpartition("/")[0]
+        ]
 
     return _votes(search, best(shortlist.scores, _VOTERS, search.sources), siblings, "beside {}")
 

@@ -1,0 +1,102 @@
+"""Semantic search: an embedding model compares the task with the best passages of the shortlisted files.
+
+This module needs the `semantic` extra. Get it through `agent.index.locate.load_semantic`, which says so.
+"""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from agent.errors import BadSettings
+from agent.index.facts import Symbol
+from agent.index.ranking.search import Evidence, best
+from agent.index.ranking.shortlist import Shortlist
+
+_MODEL_FILES = ("onnx/model.onnx", "model.onnx")
+_FILES = 15
+_PASSAGES_PER_FILE = 3
+_TOKENS = 128
+_BATCH = 8
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
+
+
+class SemanticSearch:
+    def __init__(self, model: str) -> None:
+        """`model` is a folder or a Hugging Face repository with a sentence-embedding model in ONNX form."""
+        try:
+            tokenizer, network = _local_files(Path(model)) if Path(model).is_dir() else _downloaded_files(model)
+            self._tokenizer = Tokenizer.from_file(str(tokenizer))
+            self._session = onnxruntime.InferenceSession(str(network), providers=["CPUExecutionProvider"])
+        except Exception as error:  # The three libraries share no narrower type.
+            cause = str(error).strip().partition("\n")[0]
+            raise BadSettings(
+                f"Cannot load the embedding model {model!r}: {cause}\n"
+                "Name a folder or a Hugging Face repository that holds tokenizer.json and onnx/model.onnx."
+            ) from error
+        self._tokenizer.enable_truncation(_TOKENS)
+        self._tokenizer.enable_padding()
+
+    def __call__(self, shortlist: Shortlist) -> Evidence:
+        passages = [
+            (path, symbol, text)
+            for path in best(shortlist.scores, _FILES)
+            for symbol, text in _passages(shortlist, path)
+        ]
+        if not passages:
+            return Evidence({})
+        clues = shortlist.search.clues
+        task = self.embed([_as_words(clues.title), _as_words(clues.text)]).mean(axis=0)
+        similarities = self.embed([_as_words(text) for _, _, text in passages]) @ task
+        closest: dict[str, tuple[float, str]] = {}
+        for (path, symbol, _), similarity in zip(passages, similarities, strict=True):
+            found = (float(similarity), f"`{symbol.qualified_name}`" if symbol else "it")
+            closest[path] = max(closest.get(path, found), found)
+        # Cosines lie in a narrow band that differs between models, so only their spread is used.
+        low, high = min(closest.values())[0], max(closest.values())[0]
+        values = {path: (similarity - low) / (high - low or 1.0) for path, (similarity, _) in closest.items()}
+        return Evidence(values, lambda path: f"{closest[path][1]} is close to the task in meaning")
+
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """A unit vector for each text: the mean over its tokens."""
+        vectors = []
+        for start in range(0, len(texts), _BATCH):
+            encoded = self._tokenizer.encode_batch(list(texts[start : start + _BATCH]))
+            ids = np.array([each.ids for each in encoded], dtype=np.int64)
+            mask = np.array([each.attention_mask for each in encoded], dtype=np.int64)
+            offered = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+            tokens = self._session.run(None, {each.name: offered[each.name] for each in self._session.get_inputs()})[0]
+            vectors.append((tokens * mask[:, :, None]).sum(axis=1))
+        summed = np.concatenate(vectors)
+        unit: NDArray[np.float32] = (summed / np.linalg.norm(summed, axis=1, keepdims=True)).astype(np.float32)
+        return unit
+
+
+def _passages(shortlist: Shortlist, path: str) -> list[tuple[Symbol | None, str]]:
+    """The file's opening, which often says what it is for, and the definitions that share most words with the task."""
+    lines = shortlist.sources[path].decode(errors="replace").split("\n")
+    ranked = sorted(shortlist.passages[path], key=lambda passage: -passage.text_score - passage.title_score)
+    found: list[tuple[Symbol | None, str]] = [(None, " ".join([path, *lines[:40]]))]
+    for symbol, _, _ in ranked[:_PASSAGES_PER_FILE]:
+        found.append((symbol, " ".join([path, symbol.parent, *lines[symbol.first_line - 1 : symbol.last_line]])))
+    return found
+
+
+def _as_words(text: str) -> str:
+    """The model was trained on prose, and punctuation would use up its few tokens."""
+    return " ".join(_WORD.findall(text[: 20 * _TOKENS]))
+
+
+def _local_files(folder: Path) -> tuple[Path, Path]:
+    networks = [folder / name for name in _MODEL_FILES]
+    return folder / "tokenizer.json", next((path for path in networks if path.is_file()), networks[0])
+
+
+def _downloaded_files(repository: str) -> tuple[Path, Path]:
+    from huggingface_hub import hf_hub_download  # Slow to import, and a folder needs none of it.
+
+    return Path(hf_hub_download(repository, "tokenizer.json")), Path(hf_hub_download(repository, _MODEL_FILES[0]))
