@@ -1,0 +1,67 @@
+"""Issues, their comments and their labels. To this part of the API a pull request is an issue too."""
+
+from datetime import datetime
+
+from github.Repository import Repository as Remote
+
+from agent.hosts.github.accounts import Accounts
+from agent.hosts.github.connection import Action, Connection
+from agent.hosts.github.records import Issue, IssueComment, Labelling
+
+
+class Issues:
+    def __init__(self, connection: Connection, accounts: Accounts) -> None:
+        self._connection = connection
+        self._accounts = accounts
+
+    def get(self, number: int) -> Issue:
+        return self._connection.call(
+            Action(f"read issue {number}", "issues: read"),
+            lambda remote: Issue.model_validate(remote.get_issue(number).complete()),
+        )
+
+    def comments(self, number: int) -> list[IssueComment]:
+        return self._connection.call(
+            Action(f"read the comments on issue {number}", "issues: read"), lambda remote: _comments(remote, number)
+        )
+
+    def comments_since(self, moment: datetime) -> list[IssueComment]:
+        """Those of the whole repository that were written or edited since then."""
+        return self._connection.call(
+            Action("read recent comments", "issues: read"),
+            lambda remote: [IssueComment.model_validate(each) for each in remote.get_issues_comments(since=moment)],
+        )
+
+    def labellings(self, number: int) -> dict[str, Labelling]:
+        """Who last applied each label, and when, by the label's name in lower case."""
+
+        def read(remote: Remote) -> list[Labelling]:
+            events = remote.get_issue(number).get_events()
+            return [Labelling.model_validate(event) for event in events if event.event == "labeled"]
+
+        labellings = self._connection.call(Action(f"read the history of issue {number}", "issues: read"), read)
+        return {labelling.label.name.lower(): labelling for labelling in labellings}
+
+    def add_comment(self, number: int, body: str) -> IssueComment:
+        body = self._connection.redactor.text(body)
+
+        def find(remote: Remote) -> IssueComment | None:
+            alike = (comment for comment in _comments(remote, number) if comment.body.split() == body.split())
+            return next((comment for comment in alike if comment.author == self._accounts.own_login), None)
+
+        return self._connection.create(
+            Action(f"comment on issue {number}", "issues: write"),
+            lambda remote: IssueComment.model_validate(remote.get_issue(number).create_comment(body)),
+            find,
+        )
+
+    def edit_comment(self, number: int, comment_id: int, body: str) -> None:
+        body = self._connection.redactor.text(body)
+        self._connection.call(
+            Action(f"update the comment on issue {number}", "issues: write"),
+            lambda remote: remote.get_issue(number).get_comment(comment_id).edit(body),
+        )
+
+
+def _comments(remote: Remote, number: int) -> list[IssueComment]:
+    return [IssueComment.model_validate(comment) for comment in remote.get_issue(number).get_comments()]
