@@ -11,7 +11,7 @@ _COMMIT_WIDTH = 72
 _COMMIT_BODY_CHARACTERS = 4000
 
 # Titles and commit messages are not Markdown, yet GitHub acts on mentions and references in them, and a few words
-# switch CI off. A word joiner breaks each without changing how it reads.
+# switch CI off. A zero-width space breaks each without changing how it reads.
 _ACTED_ON = re.compile(
     r"@(?=\w)|#(?=[\d#])|\bGH-(?=\d)|/issues/(?=\d)|/pull/(?=\d)|\[(?=(?:skip|no|ci|actions)\b)"
     r"|\b(?:skip-checks|[a-z]+-by)(?=:)",
@@ -40,4 +40,4 @@ def commit_message(result: Result) -> str:
 
 def _plain(text: str) -> str:
     printable = "".join(character if character.isprintable() else " " for character in text)
-    return _ACTED_ON.sub("\\g<0>\u2060", printable)
+    return _ACTED_ON.sub("\\g<0>\u200b", printable)

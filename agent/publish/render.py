@@ -1,5 +1,6 @@
 """Markdown from the files in `templates/`. Every value is made inert unless a filter has already made it safe."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -27,15 +28,20 @@ class _Room:
 
 # Tried in turn. Shortening the parts, never the whole, keeps every section and leaves no code block open.
 _ROOMS = (_Room(20, 2000), _Room(10, 800), _Room(5, 300), _Room(2, 100))
+# A code block has this many times the room of a sentence.
 _BLOCK_TO_TEXT = 15
+_NAMES_IN_A_SENTENCE = 5
+_OPENS_A_BLOCK = re.compile(r"[#>*_+~-]|```|\d+[.)]")
 
 
 def render(template: str, **values: object) -> str:
     for room in _ROOMS:
         text = _environment().get_template(f"{template}.md.j2").render(room=room, **values).strip() + "\n"
-        if len(text.encode(errors="replace")) <= MAX_BYTES:
+        # A file name that is not UTF-8 leaves characters that no request can carry.
+        encoded = text.encode(errors="replace")
+        if len(encoded) <= MAX_BYTES:
             break
-    return text
+    return encoded.decode()
 
 
 def _shorten(value: object, limit: int) -> str:
@@ -50,12 +56,9 @@ def _finalize(context: Context, value: object) -> str:
 
 @jinja2.pass_context
 def _line(context: Context, value: object) -> Safe:
-    return Safe(_finalize(context, " ".join(str(value).split())))
-
-
-@jinja2.pass_context
-def _cell(context: Context, value: object) -> Safe:
-    return Safe(markdown.cell(_shorten(value, context["room"].characters)))
+    """Text that can leave neither its list item nor its cell, and cannot pose as a section of the page."""
+    text = markdown.cell(_shorten(value, context["room"].characters))
+    return Safe("\u200b" + text if _OPENS_A_BLOCK.match(text) else text)
 
 
 @jinja2.pass_context
@@ -71,6 +74,20 @@ def _code_cell(context: Context, value: object) -> Safe:
 @jinja2.pass_context
 def _block(context: Context, value: object, language: str = "") -> Safe:
     return Safe(markdown.code_block(_shorten(value, context["room"].characters * _BLOCK_TO_TEXT), language))
+
+
+@jinja2.pass_context
+def _diff(context: Context, old: str, new: str) -> Safe:
+    sides = (("-", _shorten(old, context["room"].characters)), ("+", _shorten(new, context["room"].characters)))
+    lines = (f"{sign} {line}" for sign, text in sides for line in text.splitlines())
+    return Safe(markdown.code_block("\n".join(lines), "diff"))
+
+
+@jinja2.pass_context
+def _names(context: Context, entries: Sequence[object]) -> Safe:
+    named = ", ".join(_code(context, entry) for entry in entries[:_NAMES_IN_A_SENTENCE])
+    left_out = len(entries) - _NAMES_IN_A_SENTENCE
+    return Safe(f"{named} and {left_out:,} more" if left_out > 0 else named)
 
 
 @jinja2.pass_context
@@ -114,10 +131,11 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters |= {
         "line": _line,
-        "cell": _cell,
         "code": _code,
         "code_cell": _code_cell,
         "block": _block,
+        "diff": _diff,
+        "names": _names,
         "shown": _shown,
         "more": _more,
         "link": _link,

@@ -1,0 +1,44 @@
+"""The daily cap. Darner has no database, so its comments are the ledger."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+from agent.config.settings import Settings
+from agent.domain.result import Outcome
+from agent.errors import LimitReached
+from agent.hosts.github.client import GitHub
+from agent.publish.marker import OwnComment, own_comments
+
+_ONE_CENT = 0.01
+
+
+def within_daily_cap(github: GitHub, settings: Settings, run: str) -> Settings:
+    """Lowers the run's cap to what is left for the day."""
+    if settings.max_daily_cost_usd is None:
+        return settings
+    recent = github.issues.comments_since(datetime.now(UTC) - timedelta(days=1))
+    taken = committed(own_comments(github, recent), run)
+    left = settings.max_daily_cost_usd - taken
+    if left < _ONE_CENT:
+        raise LimitReached(
+            f"Runs of the last 24 hours have spent or reserved ${taken:.2f} of the daily "
+            f"${settings.max_daily_cost_usd:.2f}. Try again later, or raise `max_daily_cost_usd`."
+        )
+    return settings.model_copy(update={"max_cost_usd": min(settings.max_cost_usd, left)})
+
+
+def committed(comments: Sequence[OwnComment], run: str) -> float:
+    """The dollars that `run` cannot have.
+
+    A run comments before it reads the ledger. Of runs that go on at once, each leaves room for the whole cap of those
+    that commented before it, so that together they stay under the day's, and the first is never starved.
+    """
+    own_place = min((each.comment.id for each in comments if each.marker.run == run), default=float("inf"))
+    total = 0.0
+    for each in comments:
+        marker = each.marker
+        total += marker.earlier_usd
+        if marker.run != run:
+            ahead = marker.outcome is Outcome.RUNNING and each.comment.id < own_place
+            total += max(marker.cost_usd, marker.reserved_usd if ahead else 0)
+    return total

@@ -1,0 +1,106 @@
+"""The one comment that a run keeps up to date on its issue."""
+
+import math
+import threading
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from agent.domain.result import Outcome, Result
+from agent.domain.task import Task
+from agent.errors import DarnerError, ServiceFailed
+from agent.hosts.github.client import GitHub
+from agent.hosts.github.errors import NotFound
+from agent.journal.events import Entry
+from agent.publish.marker import Marker, own_comments
+from agent.publish.progress import Progress
+from agent.publish.render import render
+
+# Keeps a half-hour run to a small part of the token's 1,000 requests an hour.
+_SECONDS_BETWEEN_UPDATES = 20
+# The runner kills a cancelled job after ten seconds.
+_HURRIED_TIMEOUT = 2
+
+
+@dataclass(frozen=True)
+class Run:
+    """In a workflow, all jobs and attempts of one workflow run share an id, and so a comment."""
+
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    url: str | None = None
+
+
+class StatusComment:
+    """Does nothing for a task that has no issue, or that runs in the shadow."""
+
+    def __init__(self, github: GitHub, task: Task, run: Run, *, pace: float = _SECONDS_BETWEEN_UPDATES) -> None:
+        self.run = run
+        self._github = github
+        self._hurried = github.hurried(_HURRIED_TIMEOUT)
+        self._number = None if task.rollout == "shadow" else task.number
+        self._pace = pace
+        self._comment_id: int | None = None
+        self._marker = Marker(run=run.id, outcome=Outcome.RUNNING)
+        self._progress = Progress()
+        self._finished = threading.Event()
+        self._updater = threading.Thread(target=self._keep_updating, name="status-comment", daemon=True)
+
+    def start(self, reserved_usd: float, *, resumed: Result | None = None) -> None:
+        """A comment that cannot be posted now is no reason to stop: `finish` tries again."""
+        if self._number is None:
+            return
+        if resumed:
+            self._progress = Progress(plan=resumed.plan, turns=resumed.turns, cost_usd=resumed.cost_usd)
+        with suppress(ServiceFailed):
+            self._take_over(self._github, self._number, self._progress.cost_usd)
+            self._marker = self._marker.model_copy(update={"reserved_usd": reserved_usd})
+            self._show(self._github, self._number, self._progress)
+            self._updater.start()
+
+    def listen(self, entry: Entry) -> None:
+        """The journal's listener. It only takes note; another thread talks to GitHub."""
+        self._progress = self._progress.after(entry.event)
+
+    def finish(self, result: Result, text: str, *, hurry: bool = False) -> None:
+        self._finished.set()
+        if self._number is None:
+            return
+        if self._updater.is_alive():
+            # An update that is on its way must not land on top of the final text.
+            self._updater.join(_HURRIED_TIMEOUT if hurry else None)
+        github = self._hurried if hurry else self._github
+        cost = max(0.0, result.cost_usd) if math.isfinite(result.cost_usd) else 0.0
+        if self._comment_id is None:
+            self._take_over(github, self._number, cost)
+        marker = Marker(run=self.run.id, outcome=result.outcome, cost_usd=cost, earlier_usd=self._marker.earlier_usd)
+        self._write(github, self._number, marker.heading(text))
+
+    def _take_over(self, github: GitHub, number: int, cost_so_far: float) -> None:
+        """Goes on with the comment of an earlier job or attempt, keeping on the ledger what that one spent."""
+        for own in own_comments(github, github.issues.comments(number)):
+            if own.marker.run == self.run.id:
+                self._comment_id = own.comment.id
+                still_counted = math.isclose(own.marker.cost_usd, cost_so_far)
+                earlier = own.marker.earlier_usd + (0 if still_counted else own.marker.cost_usd)
+                self._marker = self._marker.model_copy(update={"earlier_usd": earlier})
+
+    def _keep_updating(self) -> None:
+        shown = None
+        while self._number and not self._finished.wait(self._pace):
+            if (progress := self._progress) is not shown:
+                with suppress(DarnerError):
+                    self._show(self._hurried, self._number, progress)
+                    shown = progress
+
+    def _show(self, github: GitHub, number: int, progress: Progress) -> None:
+        marker = self._marker.model_copy(update={"cost_usd": progress.cost_usd})
+        self._write(github, number, marker.heading(render("progress", progress=progress, run_url=self.run.url)))
+
+    def _write(self, github: GitHub, number: int, body: str) -> None:
+        if self._comment_id is not None:
+            try:
+                return github.issues.edit_comment(number, self._comment_id, body)
+            except NotFound:  # Someone deleted it.
+                self._comment_id = None
+        self._comment_id = github.issues.add_comment(number, body).id
+        return None
