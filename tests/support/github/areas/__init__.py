@@ -1,0 +1,1 @@
+"""Each module has a `routes` table, and is listed in `server.AREAS`."""

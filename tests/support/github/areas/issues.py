@@ -1,0 +1,55 @@
+from datetime import datetime
+
+from tests.support.github.routing import REPO, Refusal, Reply, Routes, found, page
+
+routes = Routes()
+
+MAX_BODY = 65_536
+_READ = ("issues: read", "pull-requests: read")
+_WRITE = ("issues: write", "pull-requests: write")
+
+
+def checked_body(request):
+    body = request.json.get("body") or ""
+    if len(body) > MAX_BODY:
+        raise Refusal(422, "Validation Failed", f"body is too long (maximum is {MAX_BODY} characters)")
+    return body
+
+
+@routes.add("GET", REPO + "/issues/comments", *_READ)
+def list_all_comments(hub, request):
+    since = datetime.fromisoformat(request.query.get("since", "2000-01-01T00:00:00Z"))
+    return page(request, [each for each in hub.comments if datetime.fromisoformat(each["updated_at"]) >= since])
+
+
+@routes.add("PATCH", REPO + "/issues/comments/{comment_id}", *_WRITE)
+def edit_comment(hub, request, comment_id):
+    comment = found(next((each for each in hub.comments if each["id"] == int(comment_id)), None))
+    hub.edit_comment(comment, checked_body(request))
+    return Reply(200, comment)
+
+
+@routes.add("GET", REPO + "/issues/{issue_number}", *_READ)
+def get_issue(hub, request, issue_number):
+    return Reply(200, _issue(hub, issue_number))
+
+
+@routes.add("GET", REPO + "/issues/{issue_number}/comments", *_READ)
+def list_comments(hub, request, issue_number):
+    return page(request, hub.comments_on(_issue(hub, issue_number)["number"]))
+
+
+@routes.add("POST", REPO + "/issues/{issue_number}/comments", *_WRITE)
+def add_comment(hub, request, issue_number):
+    number = _issue(hub, issue_number)["number"]
+    return Reply(201, hub.comment(number, checked_body(request), author=request.token.login))
+
+
+@routes.add("GET", REPO + "/issues/{issue_number}/events", *_READ)
+def list_events(hub, request, issue_number):
+    number = _issue(hub, issue_number)["number"]
+    return page(request, [event for its_number, event in hub.label_events if its_number == number])
+
+
+def _issue(hub, number):
+    return found(hub.issues.get(int(number)))

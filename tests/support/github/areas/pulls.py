@@ -1,0 +1,40 @@
+from tests.support.github.areas.issues import checked_body
+from tests.support.github.hub import ACTIONS_BOT
+from tests.support.github.routing import REPO, Refusal, Reply, Routes, page
+
+routes = Routes()
+
+
+@routes.add("GET", REPO + "/pulls", "pull-requests: read")
+def list_pulls(hub, request):
+    state = request.query.get("state", "open")
+    # GitHub ignores a head that does not name its owner.
+    branch = request.query.get("head", "").partition(":")[2]
+    return page(request, [pull for pull in _own(hub, branch) if state in ("all", pull["state"])])
+
+
+@routes.add("POST", REPO + "/pulls", "pull-requests: write")
+def create_pull(hub, request):
+    sent = request.json
+    branch, target, draft = sent["head"], sent["base"], sent.get("draft", False)
+    if request.token.login == ACTIONS_BOT and not hub.actions_may_open_pulls:
+        raise Refusal(403, "GitHub Actions is not permitted to create or approve pull requests.")
+    if draft and not hub.has_drafts:
+        raise Refusal(422, "Draft pull requests are not supported in this repository.")
+    if not {branch, target} <= set(hub.branches()):
+        raise Refusal(422, "Validation Failed", "head or base is invalid")
+    if any(pull["state"] == "open" and pull["base"]["ref"] == target for pull in _own(hub, branch)):
+        raise Refusal(422, "Validation Failed", f"A pull request already exists for acme:{branch}.")
+    number = hub.open_pull(
+        branch, target, sent["title"], checked_body(request), author=request.token.login, draft=draft
+    )
+    return Reply(201, hub.pulls[number])
+
+
+def _own(hub, branch):
+    """With a branch, those that come from that branch of the repository itself; with none, all."""
+    for pull in hub.pulls.values():
+        head = pull["head"]
+        if not branch or (head["ref"] == branch and head["repo"]["id"] == hub.repository_id):
+            head["sha"] = hub.branches().get(head["ref"], head["sha"])
+            yield pull

@@ -1,0 +1,171 @@
+"""The state of the stand-in, and what people do to it through the web site. Objects are kept as the API shows them."""
+
+import itertools
+import os
+import secrets
+import subprocess
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from tests.support.github.routing import Refusal
+
+ACTIONS_BOT = "github-actions[bot]"
+WRITE_ALL = {"contents": "write", "issues": "write", "pull-requests": "write", "checks": "write", "actions": "write"}
+READ_ONLY = dict.fromkeys(WRITE_ALL, "read")
+
+
+@dataclass(frozen=True)
+class Token:
+    login: str
+    permissions: dict
+
+    def grants(self, need):
+        scope, level = need.split(": ")
+        return self.permissions.get(scope) in (level, "write")
+
+
+class Hub:
+    repository = "acme/shop"
+    repository_id = 4242
+
+    def __init__(self, git_dir, server_url, api_url):
+        self.git_dir = git_dir
+        self.server_url = server_url
+        self.api_url = api_url
+        self.web = f"{server_url}/{self.repository}"
+        self.api = f"{api_url}/repos/{self.repository}"
+        self.default_branch = "main"
+        self.actions_may_open_pulls = True
+        self.has_drafts = True
+        self.roles = {"maintainer": "maintain", "triager": "triage"}
+        self.tokens = {}
+        # Pull requests are in `issues` too, and share their numbers.
+        self.issues, self.pulls, self.comments, self.label_events, self.checks = {}, {}, [], [], []
+        # The commits that GitHub would have signed.
+        self.signed = set()
+        # It goes on by a second with each thing that happens, so that order never hangs on timing.
+        self.clock = datetime.now(UTC) - timedelta(hours=1)
+        self._ids = itertools.count(1000)
+        self._users = {}
+        git_dir.mkdir(parents=True)
+        self.git("init", "--quiet", "--bare", "--initial-branch=main")
+        self.git("config", "uploadpack.allowAnySHA1InWant", "true")
+        self.git("config", "uploadpack.allowFilter", "true")
+
+    def git(self, *arguments, stdin=b"", env=None):
+        done = subprocess.run(
+            ["git", "--git-dir", self.git_dir, *arguments],
+            input=stdin,
+            capture_output=True,
+            env=os.environ | (env or {}),
+        )
+        if done.returncode:
+            raise Refusal(422, done.stderr.decode(errors="replace"))
+        return done.stdout.decode(errors="replace").strip()
+
+    def resolve(self, name):
+        try:
+            return self.git("rev-parse", "--verify", "--quiet", "--end-of-options", name)
+        except Refusal:
+            return None
+
+    def branches(self):
+        lines = self.git("for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads").splitlines()
+        return dict(line.split() for line in lines)
+
+    def token(self, permissions=WRITE_ALL, login=ACTIONS_BOT):
+        value = "ghs" + "_" + secrets.token_hex(18)
+        self.tokens[value] = Token(login, permissions)
+        return value
+
+    def next_id(self):
+        return next(self._ids)
+
+    def now(self):
+        self.clock += timedelta(seconds=1)
+        return f"{self.clock:%Y-%m-%dT%H:%M:%SZ}"
+
+    def user(self, login):
+        kind = "Bot" if login.endswith("[bot]") else "User"
+        return self._users.setdefault(login, {"login": login, "id": self.next_id(), "type": kind})
+
+    def repository_object(self):
+        owner, name = self.repository.split("/")
+        return {
+            "id": self.repository_id,
+            "name": name,
+            "full_name": self.repository,
+            "owner": self.user(owner),
+            "url": self.api,
+            "html_url": self.web,
+            "default_branch": self.default_branch,
+        }
+
+    def open_issue(self, title, body=None, *, author="reporter", page="issues"):
+        number, now = len(self.issues) + 1, self.now()
+        self.issues[number] = {
+            "id": self.next_id(),
+            "number": number,
+            "title": title,
+            "body": body,
+            "state": "open",
+            "user": self.user(author),
+            "labels": [],
+            "url": f"{self.api}/issues/{number}",
+            "html_url": f"{self.web}/{page}/{number}",
+            "created_at": now,
+            "updated_at": now,
+        }
+        return number
+
+    def open_pull(
+        self, branch, target="main", title="A change", body=None, *, author="reporter", draft=False, fork=False
+    ):
+        number = self.open_issue(title, body, author=author, page="pull")
+        repository = self.repository_object()
+        source = repository | {"id": self.repository_id + 1} if fork else repository
+        self.pulls[number] = self.issues[number] | {
+            "url": f"{self.api}/pulls/{number}",
+            "draft": draft,
+            "head": {"ref": branch, "sha": self.branches()[branch], "repo": source},
+            "base": {"ref": target, "sha": self.branches()[target], "repo": repository},
+        }
+        self.git("update-ref", f"refs/pull/{number}/head", self.pulls[number]["head"]["sha"])
+        return number
+
+    def close(self, number):
+        for kept in (self.issues, self.pulls):
+            if number in kept:
+                kept[number]["state"] = "closed"
+
+    def label(self, number, name, *, by="maintainer"):
+        issue = self.issues[number]
+        issue["updated_at"] = self.now()
+        label = {"name": name, "color": "ededed"}
+        if label not in issue["labels"]:
+            issue["labels"].append(label)
+        event = {"event": "labeled", "label": label, "actor": self.user(by), "created_at": issue["updated_at"]}
+        self.label_events.append((number, {"id": self.next_id(), **event}))
+        return label
+
+    def comment(self, number, body, *, author="reporter"):
+        identifier, now = self.next_id(), self.now()
+        self.comments.append(
+            {
+                "id": identifier,
+                "body": body,
+                "user": self.user(author),
+                "url": f"{self.api}/issues/comments/{identifier}",
+                "html_url": f"{self.issues[number]['html_url']}#issuecomment-{identifier}",
+                "issue_url": self.issues[number]["url"],
+                "created_at": now,
+                "updated_at": now,
+            }
+        )
+        return self.comments[-1]
+
+    def edit_comment(self, comment, body):
+        comment.update(body=body, updated_at=self.now())
+
+    def comments_on(self, number):
+        return [comment for comment in self.comments if comment["issue_url"] == self.issues[number]["url"]]
