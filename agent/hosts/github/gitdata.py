@@ -43,7 +43,7 @@ class GitData:
     def default_branch(self) -> str:
         return self._connection.call(
             Action("read the repository", "metadata: read"),
-            lambda remote: RepositoryFacts.model_validate(remote).default_branch,
+            lambda remote: RepositoryFacts.model_validate(remote.complete()).default_branch,
         )
 
     def head(self, branch: str) -> str | None:

@@ -48,7 +48,8 @@ class Description:
         if not operation:
             return [f"{where}: no such operation"]
         known = {self._resolved(parameter)["name"] for parameter in operation.get("parameters", [])}
-        faults = [f"unknown parameter {name}" for name in set(request.query) - known]
+        # PyGithub asks for a page size on every list, and GitHub ignores it on those that have no pages.
+        faults = [f"unknown parameter {name}" for name in set(request.query) - known - {"per_page"}]
         if request.data:
             faults += self._misfits(request.json, operation["requestBody"], partial=False)
         if request.reply and request.reply.status < 400:
