@@ -3,11 +3,11 @@
 import difflib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Protocol
 
-from gates.git import ABSENT, FILE, SUBMODULE, SYMLINK, Entry, Git, GitTree
+from gates.git import ABSENT, FILE, SUBMODULE, SYMLINK, Entry, Git, GitTree, run_git
 from gates.hunks import Hunk, compare
 from gates.text import decode, is_binary, split_lines
 
@@ -105,7 +105,10 @@ class Change:
     @classmethod
     def from_git(cls, git_dir: Path, base: str, head: str) -> "Change":
         """`base` and `head` are commits or trees."""
-        git = Git(git_dir)
+        return cls.between(Git(partial(run_git, git_dir)), base, head)
+
+    @classmethod
+    def between(cls, git: Git, base: str, head: str) -> "Change":
         files = _read_files(git, base, head, git.differences(base, head))
         return cls(tuple(files), GitTree(git, base), GitTree(git, head))
 

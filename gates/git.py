@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Protocol
 
 from gates.hunks import Hunk, hunks_by_blobs
 
@@ -29,20 +30,25 @@ class Entry:
     blob: str
 
 
+class RunGit(Protocol):
+    def __call__(self, *arguments: str, stdin: bytes | None = None) -> bytes: ...
+
+
+def run_git(git_dir: Path, *arguments: str, stdin: bytes | None = None) -> bytes:
+    done = subprocess.run(
+        ["git", "--no-replace-objects", f"--git-dir={git_dir}", *arguments],
+        input=stdin or b"",
+        capture_output=True,
+        env={name: value for name, value in os.environ.items() if not name.startswith("GIT_")},
+    )
+    if done.returncode:
+        raise GitFailed(f"git {arguments[0]}: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout
+
+
 @dataclass(frozen=True)
 class Git:
-    directory: Path
-
-    def run(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        done = subprocess.run(
-            ["git", "--no-replace-objects", f"--git-dir={self.directory}", *arguments],
-            input=stdin,
-            capture_output=True,
-            env={name: value for name, value in os.environ.items() if not name.startswith("GIT_")},
-        )
-        if done.returncode:
-            raise GitFailed(f"git {arguments[0]}: {done.stderr.decode(errors='replace').strip()}")
-        return done.stdout
+    run: RunGit
 
     def differences(self, base: str, head: str) -> list[tuple[Entry, Entry]]:
         fields = iter(self.run(*_DIFF, "--raw", "-z", "--no-abbrev", base, head).split(b"\0")[:-1])
@@ -79,7 +85,7 @@ class Git:
         return [(commit, parents) for commit, *parents in map(str.split, lines)]
 
     def empty_tree(self) -> str:
-        return self.run("hash-object", "-t", "tree", "--stdin").decode().strip()
+        return self.run("hash-object", "-t", "tree", "--stdin", stdin=b"").decode().strip()
 
 
 @dataclass(frozen=True)

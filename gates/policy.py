@@ -1,0 +1,63 @@
+"""What a repository allows. The caller reads it from the base, so a change never sets its own terms."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+
+from pathspec import GitIgnoreSpec
+
+from gates.finding import Finding
+
+
+@dataclass(frozen=True)
+class ScopePolicy:
+    protected_paths: tuple[str, ...] = ()
+    allowed_paths: tuple[str, ...] = ()
+    max_files: int = 100
+    max_added_lines: int = 3000
+    max_file_kb: int = 1024
+
+
+@dataclass(frozen=True)
+class LicensePolicy:
+    allow: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+    block_unknown: bool = False
+
+
+@dataclass(frozen=True)
+class Waiver:
+    """Lets findings through. `rule` is a gate (`scope`), an id (`scope/binary`) or a pattern (`*`)."""
+
+    rule: str
+    reason: str
+    by: str
+    paths: tuple[str, ...] = ()
+
+    def covers(self, finding: Finding) -> bool:
+        named = self.rule == finding.gate or fnmatchcase(rule_id(finding), self.rule)
+        return named and (not self.paths or path_matcher(self.paths)(finding.path))
+
+
+@dataclass(frozen=True)
+class Policy:
+    scope: ScopePolicy = field(default_factory=ScopePolicy)
+    license: LicensePolicy = field(default_factory=LicensePolicy)
+    semgrep_rules: tuple[str, ...] = ()
+    waivers: tuple[Waiver, ...] = ()
+
+
+def rule_id(finding: Finding) -> str:
+    return f"{finding.gate}/{finding.rule}"
+
+
+def waive(finding: Finding, waivers: Iterable[Waiver]) -> Finding:
+    for waiver in waivers:
+        if finding.blocking and waiver.covers(finding):
+            return replace(finding, blocking=False, waiver=f"{waiver.by}: {waiver.reason}")
+    return finding
+
+
+def path_matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
+    """Patterns are written as in `.gitignore`."""
+    return GitIgnoreSpec.from_lines(patterns).match_file
