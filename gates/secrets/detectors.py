@@ -1,0 +1,116 @@
+"""Finds secrets in a text."""
+
+import base64
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from detect_secrets.plugins.jwt import JwtTokenDetector
+
+from gates.secrets.formats import token_formats
+from gates.secrets.placeholders import is_example, is_stand_in, is_typed_in_order, looks_like_password, looks_random
+
+# The header alone is what code that parses keys contains, so key material must follow it.
+_PRIVATE_KEY = re.compile(
+    r"(?:BEGIN (?:[A-Z0-9]+ ){0,2}PRIVATE KEY(?: BLOCK)? ?-{4,5}|Private-Lines: \d+)"
+    r"(?:(?!-----END).){0,200}?([A-Za-z0-9+/]{40,})",
+    re.DOTALL,
+)
+_URL_PASSWORD = re.compile(r"://([^\s:/@\"'`]{0,100}):([^\s/\"'`]{3,200})@([\w.\[\]-]+)")
+_LOCAL_HOST = re.compile(r"[^.]*|127\.[\d.]+|0\.0\.0\.0|example\.(com|org|net)|.*\.(test|invalid|localhost)")
+_JWT = re.compile(r"\beyJ[\w-]{10,}\.(eyJ[\w-]{10,})\.[\w-]{20,}")
+_AUTHORIZATION = re.compile(r"(?:Bearer|Basic) ([\w.+/=~-]{20,})")
+_ASSIGNMENT = re.compile(
+    r"""(?P<name>pass(?:word|wd|phrase)|(?<=_)pass|pwd|secret|token|credentials?
+          |(?:api|access|auth|private|signing|encryption|master|client|app|account|license)[_.-]?key)
+        (?:[_.-]?(?:key(?:_base)?|value|prod|production|live))?["'`\]]{0,2}
+        (?:[ \t]*:[ \t]*&?(?:'static\ )?(?:str|string)|[ \t]+string)?
+        (?:[ \t]*(?::=|=>|=|:)[ \t]*|(?<=["']),[ \t]*(?=["'])|\((?=["'])|>)
+        (?:b?(?P<quote>["'`])(?P<quoted>[^\s"'`]{8,200})(?P=quote)|(?P<bare>[^\s"'`<,;()]{8,200})(?=$|[\s<;"']))""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NOT_A_CREDENTIAL = re.compile(r"(public|page|next|continuation|cursor|csrf|xsrf|sync|hashed|cancel)\w{0,10}$", re.I)
+
+
+@dataclass(frozen=True)
+class Secret:
+    rule: str
+    kind: str
+    value: str = field(repr=False)
+    offset: int
+    # Whether the value gives itself away. The others are often made up, where they stand in tests and docs.
+    certain: bool = False
+
+
+def find_secrets(text: str, *, is_code: bool = False) -> list[Secret]:
+    """In code a value without quotes is an expression; in settings and scripts it is a string."""
+    found: list[Secret] = []
+    taken: set[int] = set()
+    for secret in (*_private_keys(text), *_tokens(text), *_url_passwords(text), *_named_values(text, is_code)):
+        span = range(secret.offset, secret.offset + len(secret.value))
+        if taken.isdisjoint(span):
+            taken.update(span)
+            found.append(secret)
+    return found
+
+
+def mask(text: str) -> str:
+    for secret in find_secrets(text):
+        text = text.replace(secret.value, "[secret]")
+    return text
+
+
+def _private_keys(text: str) -> Iterator[Secret]:
+    for match in _PRIVATE_KEY.finditer(text):
+        if not is_example(match[1]):
+            yield Secret("private-key", "private key", match[1], match.start(1), certain=True)
+
+
+def _tokens(text: str) -> Iterator[Secret]:
+    for kind, pattern in token_formats():
+        for match in pattern.finditer(text):
+            group = 1 if pattern.groups and len(match[1] or "") >= 32 else 0
+            value = match[group].strip("\"'=: \t\n")
+            start = text.index(value, match.start())
+            if _stands_alone(text, start) and _has_random_part(value) and not is_example(value):
+                yield Secret("token", kind, value, start, certain=not is_typed_in_order(value))
+    for match in _JWT.finditer(text):
+        if JwtTokenDetector.is_formally_valid(match[0]) and b"John Doe" not in _claims(match[1]):
+            yield Secret("token", "JSON web token", match[0], match.start())
+
+
+def _stands_alone(text: str, start: int) -> bool:
+    """Checksums and embedded images contain every short prefix sooner or later."""
+    before = text[max(0, start - 24) : start]
+    return not re.search(r"(?<!\\)[A-Za-z0-9]\Z|\A[A-Za-z0-9+/]{24}\Z", before)
+
+
+def _has_random_part(value: str) -> bool:
+    return len(value) >= 20 and not re.fullmatch(r"[a-zA-Z]*_?[a-z]*([A-Z][a-z]{2,})+\d*|[a-z_-]+", value)
+
+
+def _claims(payload: str) -> bytes:
+    return base64.urlsafe_b64decode(payload + "=" * (-len(payload) % 4))
+
+
+def _url_passwords(text: str) -> Iterator[Secret]:
+    for match in _URL_PASSWORD.finditer(text):
+        user, password, host = match.groups()
+        if password == user or is_stand_in(password):
+            continue
+        if looks_random(password) or (looks_like_password(password) and not _LOCAL_HOST.fullmatch(host)):
+            yield Secret("url-password", "password in a URL", password, match.start(2))
+
+
+def _named_values(text: str, is_code: bool) -> Iterator[Secret]:
+    for match in _AUTHORIZATION.finditer(text):
+        if looks_random(match[1]) and not is_stand_in(match[1]) and not match[1].startswith("eyJ"):
+            yield Secret("assigned-secret", "authorization header", match[1], match.start(1))
+    for match in _ASSIGNMENT.finditer(text):
+        group = "quoted" if match["quoted"] else "bare"
+        value, before = match[group], text[max(0, match.start() - 24) : match.start()]
+        if (is_code and group == "bare") or is_stand_in(value) or _NOT_A_CREDENTIAL.search(before):
+            continue
+        is_password = match["name"].lower().startswith("p") and not match["name"].lower().startswith("private")
+        if not _JWT.match(value) and (looks_random(value) or (is_password and looks_like_password(value))):
+            yield Secret("assigned-secret", "password" if is_password else "key or token", value, match.start(group))
