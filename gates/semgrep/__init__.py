@@ -1,0 +1,1 @@
+"""The semgrep gate and its rule pack."""

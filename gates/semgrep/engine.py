@@ -1,0 +1,139 @@
+"""Runs semgrep, offline, on files that it is handed."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+Rule = Mapping[str, Any]
+
+_TIME_LIMIT = 900
+_OPTIONS = (
+    "scan",
+    "--experimental",  # Keeps to the native front end; the one in Python takes seconds to start.
+    "--json",
+    "--quiet",
+    "--metrics=off",
+    "--disable-version-check",
+    "--no-rewrite-rule-ids",
+    "--disable-nosem",
+    "--no-git-ignore",
+    "--project-root=.",  # What the `paths` of a rule are relative to.
+    "--max-target-bytes=0",
+    "--timeout=60",
+)
+# Given by name, a file is scanned wherever it is. These two would still be obeyed.
+_IGNORE_FILES = (".semgrepignore", ".gitignore")
+
+
+class SemgrepFailed(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str
+    text: str
+    # Added to the name where semgrep would not tell the language from it.
+    suffix: str = ""
+
+    @property
+    def data(self) -> bytes:
+        """Of the same length as the text. Python takes a lone CR for a line end, and JavaScript does too."""
+        return self.text.replace("\r", "\n").replace("\0", " ").encode(errors="replace")
+
+    def line(self, offset: int) -> int:
+        return self.text.encode(errors="replace").count(b"\n", 0, offset) + 1
+
+
+@dataclass(frozen=True)
+class Match:
+    rule: str
+    path: str
+    lines: range
+    code: str
+    message: str
+    severity: str
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A part of a file that was not scanned. `lines` is None where that may be all of it."""
+
+    path: str
+    lines: range | None
+    reason: str
+
+
+@dataclass(frozen=True)
+class Scan:
+    matches: list[Match]
+    gaps: list[Gap]
+
+
+def scan(sources: Sequence[Source], rules: Sequence[Rule]) -> Scan:
+    """Works on copies in an empty folder, so that nothing else in the change can steer it."""
+    with tempfile.TemporaryDirectory(prefix="darner-semgrep-") as scratch:
+        home = Path(scratch)
+        staged = _stage(sources, home / "tree")
+        # As JSON, because the native front end does not follow YAML's anchors.
+        (home / "rules.json").write_text(json.dumps({"rules": rules}, default=str))
+        done = subprocess.run(
+            ["osemgrep", *_OPTIONS, "--config=../rules.json", "--", *staged],
+            executable=str(resources.files("semgrep") / "bin" / "semgrep-core"),
+            cwd=home / "tree",
+            env={"HOME": scratch, "TMPDIR": scratch, "PATH": os.environ.get("PATH", os.defpath)},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_TIME_LIMIT,
+        )
+    if not done.stdout.startswith(b"{"):
+        raise SemgrepFailed(f"exit code {done.returncode}: {done.stderr.decode(errors='replace').strip()[-500:]}")
+    return _read(json.loads(done.stdout), staged)
+
+
+def _stage(sources: Sequence[Source], root: Path) -> dict[str, Source]:
+    """Paths are kept as far as is safe, because users' rules may select by path."""
+    staged: dict[str, Source] = {}
+    for source in sources:
+        parts = [
+            re.sub(r"[^\w.@+-]|^\.(\.|git)?$", "_", part, flags=re.ASCII)[-200:] for part in source.path.split("/")
+        ]
+        name = "/".join(parts) + source.suffix + ("_" if parts[-1] in _IGNORE_FILES else "")
+        if (root / name).exists():
+            name = f"{len(staged)}/{name}"
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(source.data)
+        staged[name] = source
+    return staged
+
+
+def _read(output: Mapping[str, Any], staged: Mapping[str, Source]) -> Scan:
+    gaps = []
+    for error in output["errors"]:
+        reason = str(error.get("message") or error.get("long_msg") or error["type"])
+        if not (source := staged.get(error.get("path", ""))):
+            raise SemgrepFailed(" ".join(reason.split())[:500])
+        if isinstance(error["type"], list) and error["type"][0] == "PartialParsing":
+            gaps += [Gap(source.path, _lines(source, span), "syntax error") for span in error["type"][1]]
+        else:
+            gaps.append(Gap(source.path, None, str(error["type"]).lower()))
+    return Scan([_match(result, staged[result["path"]]) for result in output["results"]], gaps)
+
+
+def _match(result: Mapping[str, Any], source: Source) -> Match:
+    code = source.data[result["start"]["offset"] : result["end"]["offset"]].decode(errors="replace")
+    message = " ".join(result["extra"]["message"].split())
+    return Match(result["check_id"], source.path, _lines(source, result), code, message, result["extra"]["severity"])
+
+
+def _lines(source: Source, span: Mapping[str, Any]) -> range:
+    if "\r" not in source.text:
+        return range(span["start"]["line"], span["end"]["line"] + 1)
+    return range(source.line(span["start"]["offset"]), source.line(span["end"]["offset"]) + 1)
