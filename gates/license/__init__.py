@@ -1,0 +1,1 @@
+"""The license gate: dependencies and file headers against an SPDX policy."""
