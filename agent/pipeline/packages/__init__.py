@@ -1,0 +1,1 @@
+"""Facts about dependencies for the license gate: from what is installed, and from the user's package managers."""

@@ -1,0 +1,75 @@
+"""How the package managers and their registries are asked. The change under test has no part in the set-up."""
+
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import requests
+
+TIMEOUT = 15
+MAX_DOWNLOAD = 50_000_000
+
+
+class NoAnswer(Exception):
+    """Says why, without the registry's address: that may hold a password."""
+
+
+@dataclass(frozen=True)
+class Machine:
+    """The user's checkout, for what is installed in it, and their environment, for how they reach registries."""
+
+    checkout: Path
+    environ: Mapping[str, str]
+
+    @cached_property
+    def home(self) -> Path:
+        return Path(self.environ.get("HOME") or Path.home())
+
+    def which(self, program: str) -> str | None:
+        return shutil.which(program, path=self.environ.get("PATH", ""))
+
+    def run(self, program: str, *arguments: str, files: Mapping[str, bytes] = {}) -> subprocess.CompletedProcess[str]:
+        """Runs in a folder that holds only `files`, so that no `.npmrc` or `.cargo/` of the change is read."""
+        executable = self.which(program)
+        if executable is None:
+            raise NoAnswer(f"{program} is not installed")
+        if Path(executable).resolve().is_relative_to(self.checkout.resolve()):
+            raise NoAnswer(f"{program} is inside the checkout, whose code is never run here")
+        with tempfile.TemporaryDirectory(prefix="darner-packages-") as folder:
+            for name, content in files.items():
+                Path(folder, name).write_bytes(content)
+            try:
+                return subprocess.run(
+                    [executable, *arguments],
+                    cwd=folder,
+                    env=self.environ,
+                    stdin=subprocess.DEVNULL,
+                    capture_output=True,
+                    text=True,
+                    errors="replace",
+                    timeout=TIMEOUT,
+                )
+            except subprocess.TimeoutExpired as error:
+                raise NoAnswer(f"{program} did not answer in {TIMEOUT} s") from error
+
+
+def fetch(url: str, accept: str = "*/*") -> bytes | None:
+    """None where the registry says that there is no such thing."""
+    try:
+        with requests.get(url, headers={"Accept": accept}, timeout=TIMEOUT, stream=True) as response:
+            if response.status_code in (404, 410):
+                return None
+            if response.status_code != 200:
+                raise NoAnswer(f"the registry answered {response.status_code}")
+            body = bytearray()
+            for chunk in response.iter_content(1 << 16):
+                body += chunk
+                if len(body) > MAX_DOWNLOAD:
+                    raise NoAnswer(f"the package is larger than {MAX_DOWNLOAD // 1_000_000} MB")
+            return bytes(body)
+    except requests.RequestException as error:
+        raise NoAnswer("the registry cannot be reached") from error
