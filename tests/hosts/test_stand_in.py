@@ -6,11 +6,13 @@ import pytest
 
 from agent.config.settings import Settings
 from agent.hosts.github.checks import Annotation, CheckRun
+from agent.hosts.github.dependencies import reported_dependencies
 from agent.hosts.github.records import Account, Issue, Label, PullRequest
 from agent.publish.publisher import publish
 from agent.publish.spending import within_daily_cap
 from agent.publish.status import Run, StatusComment
 from tests.support.github import events
+from tests.support.github.areas.dependencies import added_package
 from tests.support.github.description import Description, paths_in, published
 from tests.support.github.hub import READ_ONLY
 from tests.support.github.results import FIX, save_proven
@@ -43,6 +45,8 @@ def test_routes_requests_and_replies_fit_githubs_description(server, github, hub
     within_daily_cap(github, Settings(max_daily_cost_usd=5), "run")
     github.issues.get(number), github.issues.labellings(number), github.accounts.can_write("maintainer")
     github.git.head(github.git.default_branch())
+    hub.dependency_changes = [added_package("left-pad", "1.0", "GHSA-1")]
+    assert reported_dependencies(github, "main", "main")
     server.fail("lost", on="check-runs")
     annotation = Annotation("shop.py", 1, "failure", "tamper/x", "Weaker.")
     github.checks.create(CheckRun("Darner", result.task.start, "id", False, "No", "No.", [annotation]))

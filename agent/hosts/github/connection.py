@@ -24,8 +24,8 @@ T = TypeVar("T")
 _PAGE_SIZE = 100
 # What GitHub asks for when a rate limit names no time.
 _RATE_LIMIT_SECONDS = 60
-# ValueError is an answer that is not the JSON it should be, such as a proxy's error page.
-_FAULTS = (GithubException, requests.RequestException, ValueError)
+# The last two come of an answer that is not the JSON it should be, such as a proxy's error page.
+_FAULTS = (GithubException, requests.RequestException, ValueError, TypeError)
 
 
 @dataclass(frozen=True)

@@ -1,49 +1,54 @@
-"""What GitHub's dependency graph knows of the packages that a change adds."""
+"""What GitHub's dependency graph knows about the packages that a change adds."""
+
+import re
+from typing import Any
 
 from github.Repository import Repository as Remote
 
-from agent.domain.record import Record
-from agent.errors import ServiceFailed
-from agent.hosts.github.connection import Action, Connection
+from agent.errors import DarnerError
+from agent.hosts.github.client import GitHub
+from agent.hosts.github.connection import Action
 from gates.license.dependency import Dependency, Ecosystem, Facts
 
-_ECOSYSTEMS: dict[str, Ecosystem] = {"pip": "python", "npm": "npm", "cargo": "cargo", "gomod": "go", "maven": "maven"}
+_ECOSYSTEMS: dict[str, Ecosystem] = {
+    "pip": "python",
+    "npm": "npm",
+    "cargo": "cargo",
+    "rust": "cargo",
+    "gomod": "go",
+    "go": "go",
+    "maven": "maven",
+}
+_TIMEOUT = 15
 
 
-class _Advisory(Record):
-    advisory_ghsa_id: str
+def reported_dependencies(github: GitHub, base: str, head: str) -> dict[Dependency, Facts]:
+    """Empty where GitHub will not say: on forks, without Advanced Security, and for commits that were not pushed."""
+
+    def compare(remote: Remote) -> Any:
+        return remote.requester.requestJsonAndCheck("GET", f"{remote.url}/dependency-graph/compare/{base}...{head}")[1]
+
+    try:
+        entries = github.hurried(_TIMEOUT).connection.call(Action("compare dependencies", "contents: read"), compare)
+    except DarnerError:
+        return {}
+    return {
+        _dependency(entry): _facts(entry)
+        for entry in entries
+        if entry["change_type"] == "added" and entry["ecosystem"] in _ECOSYSTEMS
+    }
 
 
-class _Difference(Record):
-    change_type: str
-    ecosystem: str
-    name: str
-    version: str
-    license: str | None
-    vulnerabilities: list[_Advisory]
+def _dependency(entry: dict[str, Any]) -> Dependency:
+    ecosystem, version = _ECOSYSTEMS[entry["ecosystem"]], entry["version"]
+    return Dependency(ecosystem, entry["name"], re.sub(r"^(?=\d)", "v", version) if ecosystem == "go" else version)
 
 
-class Dependencies:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-
-    def added(self, base: str, head: str) -> dict[Dependency, Facts]:
-        """Nothing where GitHub will not say: on forks, and on private repositories without Advanced Security."""
-
-        def read(remote: Remote) -> list[_Difference]:
-            url = f"{remote.url}/dependency-graph/compare/{base}...{head}"
-            return [_Difference.model_validate(each) for each in remote.requester.requestJsonAndCheck("GET", url)[1]]
-
-        try:
-            differences = self._connection.call(Action("compare dependencies", "contents: read"), read)
-        except ServiceFailed:
-            return {}
-        return {
-            Dependency(_ECOSYSTEMS[each.ecosystem], each.name, each.version): Facts(
-                license=each.license,
-                advisories=tuple(advisory.advisory_ghsa_id for advisory in each.vulnerabilities),
-                source="GitHub's dependency graph",
-            )
-            for each in differences
-            if each.change_type == "added" and each.ecosystem in _ECOSYSTEMS
-        }
+def _facts(entry: dict[str, Any]) -> Facts:
+    advisories = tuple(
+        f"{found['advisory_ghsa_id']} ({found['severity']}), {found['advisory_summary']}"
+        for found in entry["vulnerabilities"]
+    )
+    stated = entry["license"]
+    is_telling = stated and not re.search("NOASSERTION|LicenseRef", stated)
+    return Facts(stated if is_telling else None, advisories=advisories)

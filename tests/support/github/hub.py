@@ -37,6 +37,8 @@ class Hub:
         self.default_branch = "main"
         self.actions_may_open_pulls = True
         self.has_drafts = True
+        # None stands for a repository whose dependency graph is off.
+        self.dependency_changes = None
         self.roles = {"maintainer": "maintain", "triager": "triage"}
         self.tokens = {}
         # Pull requests are in `issues` too, and share their numbers.
