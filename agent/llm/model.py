@@ -17,7 +17,7 @@ CONTEXT_OVERFLOW = "model_context_window_exceeded"
 THINKING = ("thinking", "redacted_thinking")
 
 # Any other stop reason, a future one included, means that tool calls may be cut off or unsound.
-_COMPLETE = ("end_turn", "tool_use", "stop_sequence")
+COMPLETE = ("end_turn", "tool_use", "stop_sequence")
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,6 @@ class Request:
     system: str
     tools: Sequence[ToolSpec]
     messages: Sequence[Message]
-    # Callers leave these two alone: they are filled in from the settings and the money that is left.
-    max_tokens: int = 0
-    cache: CacheLife = "off"
 
     @property
     def turn(self) -> int:
@@ -67,7 +64,7 @@ class Reply:
     @property
     def calls(self) -> list[ToolCall]:
         """The calls to run and answer. Empty when the reply was cut off or refused, or failed its schema."""
-        if self.stop_reason not in _COMPLETE:
+        if self.stop_reason not in COMPLETE:
             return []
         return [ToolCall(b["id"], b["name"], b["input"]) for b in self.content if b["type"] == "tool_use"]
 
@@ -83,7 +80,7 @@ class Model(Protocol):
 def sendable(content: Sequence[Block], stop_reason: str) -> list[Block]:
     """What the API will accept back of a reply: no call that goes unanswered, nothing empty, no thinking at the end."""
     blocks = [block for block in content if _is_whole(block)]
-    if stop_reason not in _COMPLETE:
+    if stop_reason not in COMPLETE:
         # All that follows a dropped call goes too, because a thinking block is bound to what precedes it.
         del blocks[next((i for i, block in enumerate(blocks) if block["type"] == "tool_use"), len(blocks)) :]
     if not blocks or blocks[-1]["type"] in THINKING:

@@ -1,0 +1,56 @@
+"""Builds the model that the pipeline talks to."""
+
+import threading
+from collections.abc import Callable, Mapping
+
+from agent.config.models import ModelKeys
+from agent.journal.log import Journal
+from agent.llm.access import find_access, has_credentials
+from agent.llm.budget import Budget
+from agent.llm.endpoint import Endpoint
+from agent.llm.fallback import Fallback
+from agent.llm.metered import Metered
+from agent.llm.model import Model
+from agent.llm.redacted import Redacted
+from agent.llm.retry import Breaker, Retrying
+from agent.safety.redaction import Redactor
+
+__all__ = ["assemble", "connect", "has_credentials"]
+
+
+def connect(
+    settings: ModelKeys,
+    environ: Mapping[str, str],
+    budget: Budget,
+    journal: Journal,
+    *,
+    redactor: Redactor,
+    on_text: Callable[[str], None] | None = None,
+) -> Model:
+    """Sends nothing yet. `on_text` gets the pieces of a reply's text as they arrive, unredacted."""
+    access = find_access(settings, environ)
+    from agent.llm.sdk import SdkEndpoint  # The SDK takes seconds to import.
+
+    endpoint = SdkEndpoint(access, settings.model_timeout_seconds, budget, redactor)
+    return Redacted(assemble(endpoint, settings, budget, journal, on_text), redactor)
+
+
+def assemble(
+    endpoint: Endpoint,
+    settings: ModelKeys,
+    budget: Budget,
+    journal: Journal,
+    on_text: Callable[[str], None] | None = None,
+) -> Model:
+    """The meter is innermost, so that every retry and every fallback passes through it."""
+    models: dict[str, Model] = {}
+    lock = threading.Lock()
+
+    def model_named(name: str) -> Model:
+        with lock:
+            if name not in models:
+                metered = Metered(name, endpoint, settings, budget, journal, on_text)
+                models[name] = Breaker(Retrying(metered, settings, budget), budget.clock)
+            return models[name]
+
+    return Fallback(model_named, settings, journal)

@@ -1,0 +1,125 @@
+"""A request as the API takes it, and a reply put together from its stream."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+
+from agent.config.models import Effort
+from agent.domain.usage import Usage
+from agent.llm.catalog import thinks_adaptively
+from agent.llm.endpoint import Json, RequestFailed
+from agent.llm.model import COMPLETE, Block, CacheLife, Message, Request, sendable
+
+_DELTA_FIELDS = {
+    "text_delta": "text",
+    "thinking_delta": "thinking",
+    "signature_delta": "signature",
+    "input_json_delta": "partial_json",
+}
+_USAGE_FIELDS = {
+    "input_tokens": "input",
+    "output_tokens": "output",
+    "cache_read_input_tokens": "cache_read",
+    "cache_creation_input_tokens": "cache_write",
+}
+
+
+def prompt_body(request: Request, model: str, cache: CacheLife) -> Json:
+    """All of a request that counts as its prompt."""
+    body: Json = {"model": model, "messages": _with_breakpoints(request.messages, cache)}
+    if request.system:
+        body["system"] = _marked([{"type": "text", "text": request.system}], cache)
+    if request.tools:
+        body["tools"] = [
+            {"name": t.name, "description": t.description, "input_schema": t.schema} for t in request.tools
+        ]
+    if thinks_adaptively(model):
+        body["thinking"] = {"type": "adaptive"}
+    return body
+
+
+def request_body(request: Request, model: str, cache: CacheLife, effort: Effort, max_tokens: int) -> Json:
+    body = prompt_body(request, model, cache) | {"max_tokens": max_tokens, "stream": True}
+    return body | {"output_config": {"effort": effort}} if thinks_adaptively(model) else body
+
+
+def _with_breakpoints(messages: Sequence[Message], cache: CacheLife) -> list[Message]:
+    """Marks this prompt's end and the last one's: the cache looks back only 20 blocks, and a turn can have more."""
+    marked = list(messages)
+    for index in range(len(marked) - 1, -1, -1)[:3]:
+        if marked[index]["role"] == "user":
+            marked[index] = marked[index] | {"content": _marked(marked[index]["content"], cache)}
+    return marked
+
+
+def _marked(blocks: list[Block], cache: CacheLife) -> list[Block]:
+    if cache == "off" or not blocks:
+        return blocks
+    control = {"type": "ephemeral"} | ({"ttl": "1h"} if cache == "1h" else {})
+    return [*blocks[:-1], blocks[-1] | {"cache_control": control}]
+
+
+class Arrival:
+    """What has come of a reply so far. If the stream breaks, this is the evidence of what it cost."""
+
+    def __init__(self) -> None:
+        self.usage = Usage()
+        self.stop_reason: str | None = None
+        self.received_bytes = 0
+        self._blocks: dict[int, Block] = {}
+        self._deltas: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+
+    def add(self, event: Json) -> str:
+        """Returns the visible text that the event adds."""
+        try:
+            return self._add(event)
+        except (KeyError, TypeError, AttributeError, ValueError) as error:
+            raise RequestFailed(f"the stream held a malformed event ({error!r})", "passing", billable=True) from error
+
+    def finish(self) -> tuple[list[Block], str]:
+        """The content, fit to send back, and the stop reason."""
+        if self.stop_reason is None:
+            raise RequestFailed("the stream ended before the reply did", "passing", billable=True)
+        stop_reason = self.stop_reason
+        blocks = [self._block(index) for index in sorted(self._blocks)]
+        if stop_reason in COMPLETE and any(b["type"] == "tool_use" and b["input"] is None for b in blocks):
+            stop_reason = "schema_enforcement_failed"
+        return sendable(blocks, stop_reason), stop_reason
+
+    def _add(self, event: Json) -> str:
+        match event["type"]:
+            case "message_start":
+                self._count(event["message"].get("usage"))
+            case "content_block_start":
+                self._blocks[event["index"]] = {k: v for k, v in event["content_block"].items() if v is not None}
+            case "content_block_delta" if field := _DELTA_FIELDS.get(event["delta"]["type"]):
+                piece: str = event["delta"][field]
+                self._deltas[event["index"]][field].append(piece)
+                self.received_bytes += len(piece.encode(errors="replace"))
+                return piece if field == "text" else ""
+            case "message_delta":
+                self._count(event.get("usage"))
+                self.stop_reason = event["delta"].get("stop_reason")
+        return ""
+
+    def _count(self, reported: Json | None) -> None:
+        """Counts are running totals, and one that is left out stands as it was."""
+        counts = {ours: count for theirs, ours in _USAGE_FIELDS.items() if (count := (reported or {}).get(theirs))}
+        self.usage = Usage(**self.usage.model_dump() | counts)
+
+    def _block(self, index: int) -> Block:
+        block = dict(self._blocks[index])
+        for field, pieces in self._deltas[index].items():
+            if field != "partial_json":
+                block[field] = block.get(field, "") + "".join(pieces)
+            elif text := "".join(pieces).strip():
+                block["input"] = _arguments(text)
+        return {"input": {}} | block if block["type"] == "tool_use" else block
+
+
+def _arguments(text: str) -> Json | None:
+    try:
+        arguments = json.loads(text)
+    except ValueError:
+        return None
+    return arguments if isinstance(arguments, dict) else None
