@@ -5,7 +5,9 @@ routes = Routes()
 
 def added_package(name, version, *advisories):
     """An entry for `hub.dependency_changes`."""
-    vulnerabilities = [{"severity": "high", "advisory_ghsa_id": advisory} for advisory in advisories]
+    vulnerabilities = [
+        {"severity": "high", "advisory_ghsa_id": each, "advisory_summary": "A flaw"} for each in advisories
+    ]
     package = {"ecosystem": "pip", "name": name, "version": version, "license": "MIT"}
     return {"change_type": "added", **package, "vulnerabilities": vulnerabilities}
 
