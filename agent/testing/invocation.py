@@ -1,0 +1,39 @@
+"""Turns a suite's command, as a person wrote it, into the shell script for one run."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+
+from agent.testing.runners.base import Job
+from agent.testing.runners.python import keep_reporter_on_path
+from agent.testing.runners.registry import Use, runners_of
+from agent.testing.selection import Target
+from agent.testing.shell import splice
+from agent.testing.suites import Suite
+
+PLACEHOLDER_REPORT = "junit.xml"
+
+
+def script_for(suite: Suite, line: str, uses: list[Use], job: Job, *, reporters: bool) -> str:
+    """Without `reporters`, nothing is added to the line but the values of its placeholders."""
+    setup = [suite.setup]
+    if reporters:
+        line = splice(line, [(use.call, _rewritten(use, replace(job, folder=use.call.folder))) for use in uses])
+        setup += [step for runner in runners_of(uses) for step in runner.setup(job)]
+        if any("PYTHONPATH" in step for step in setup):
+            line = keep_reporter_on_path(line, job)
+    line = line.replace("{junit}", shlex.quote(job.path(PLACEHOLDER_REPORT)))
+    return "\n".join([*filter(None, setup), line.replace("{tests}", _selection(job.targets, job))])
+
+
+def _rewritten(use: Use, job: Job) -> str:
+    words = use.call.words
+    given = [word for word in words[use.arguments_start :] if word.strip("'\"") != "{tests}"]
+    return " ".join([*words[: use.arguments_start], *use.runner.arguments(given, job, use.call)])
+
+
+def _selection(targets: Sequence[Target], job: Job) -> str:
+    """Files, where they are known: that is the one selection that nearly every runner takes."""
+    return shlex.join(
+        dict.fromkeys(job.relative(each.file) if each.file else each.name or each.owner for each in targets)
+    )

@@ -1,0 +1,1 @@
+"""JUnit XML from any runner, read as a stream."""

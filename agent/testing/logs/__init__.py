@@ -1,0 +1,1 @@
+"""Digests of CI logs, for failures that leave no report."""

@@ -1,0 +1,1 @@
+"""One file for each test runner that Darner recognises; `registry` lists them."""

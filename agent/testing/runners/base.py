@@ -1,0 +1,143 @@
+"""What Darner needs to know about a test runner."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import resources
+
+from agent.config.text import decode
+from agent.errors import BadInput
+from agent.testing.frames import Locator
+from agent.testing.junit.parser import NotJUnit
+from agent.testing.junit.read import read_report
+from agent.testing.report import Report
+from agent.testing.scripts import Read
+from agent.testing.selection import Target
+from agent.testing.shell import Call
+from agent.workspace.copy import Copy
+from agent.workspace.files import Files
+
+
+@dataclass(frozen=True)
+class Folder:
+    """A folder of a tree, in which a runner looks for its project."""
+
+    path: str
+    files: frozenset[str]
+    """Everything below it, relative to it."""
+    read: Read
+
+    def text(self, name: str) -> str:
+        return decode(self.read(posixpath.normpath(f"{self.path}/{name}")) or b"") if name in self.files else ""
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run of a suite."""
+
+    copy: Copy
+    folder: str
+    """Where the runner starts, relative to the repository."""
+    name: str
+    """This run's own folder in the copy's exchange."""
+    locator: Locator
+    targets: Sequence[Target] = ()
+    in_order: bool = False
+
+    def path(self, name: str) -> str:
+        """Where a file of this run is, inside the sandbox."""
+        return f"{self.copy.exchange_path}/{self.name}/{name}"
+
+    def write(self, name: str, data: bytes) -> str:
+        self.copy.exchange.write(f"{self.name}/{name}", data)
+        return self.path(name)
+
+    def install(self, reporter: str, name: str | None = None) -> str:
+        source = resources.files("agent.testing").joinpath("reporters", reporter)
+        return self.write(name or reporter, source.read_bytes())
+
+    def relative(self, path: str) -> str:
+        return posixpath.relpath(f"/{path}", f"/{self.folder}")
+
+    def text(self, path: str) -> str:
+        """A file of the copy; empty if it is missing."""
+        return decode(read_if_present(self.copy.files, path) or b"")
+
+
+class Runner:
+    """A subclass names its program and changes its arguments; the rest is optional."""
+
+    name: str
+    ecosystem: str
+    """A folder gets at most one suite from each."""
+    program: str
+    """A pattern for the program's base name."""
+    reports: tuple[str, ...] = ()
+    """Where it writes JUnit XML in the tree, if it cannot be told to write elsewhere."""
+
+    def detect(self, folder: Folder) -> str | None:
+        """The command for the project in this folder, if it is one for this runner."""
+        return None
+
+    def find(self, call: Call) -> int | None:
+        """Where the runner's arguments start, if the call is to this runner."""
+        return call.after(self.program)
+
+    def setup(self, job: Job) -> list[str]:
+        """Places its reporter, and gives shell lines to run before the command."""
+        return []
+
+    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
+        """Shell words that make it report, go on past failures and run only the job's targets."""
+        return list(words)
+
+    def narrows(self, job: Job) -> bool:
+        """Whether it can run the targets without all the rest."""
+        return True
+
+    def read(self, job: Job) -> list[Report]:
+        return read_all(job.copy.exchange, job.copy.exchange.glob(f"{job.name}/report-*.xml"))
+
+    def refine(self, report: Report, job: Job) -> Report:
+        """Adds what its reports leave out, such as each test's file."""
+        return report
+
+    def explain(self, output: str, job: Job) -> list[Report]:
+        """What the output of a failed run says that no report does."""
+        return []
+
+
+def read_all(files: Files, paths: Sequence[str]) -> list[Report]:
+    reports = []
+    for path in sorted(paths):
+        with suppress(NotJUnit, BadInput), files.open(path) as stream:
+            reports.append(read_report(stream, "The report" if len(paths) == 1 else posixpath.basename(path)))
+    return reports
+
+
+def read_if_present(files: Files, path: str) -> bytes | None:
+    try:
+        return files.read(posixpath.normpath(path))
+    except (BadInput, OSError):
+        return None
+
+
+def capture(job: Job) -> str:
+    """A redirection for a runner whose output is its report: the sandbox would keep only the output's ends."""
+    return f">> {shlex.quote(job.path('output.txt'))} 2>&1"
+
+
+def captured_lines(job: Job) -> Iterator[str]:
+    path = f"{job.name}/output.txt"
+    if job.copy.exchange.exists(path):
+        with job.copy.exchange.open(path) as stream:
+            while line := stream.readline(1 << 20):
+                yield line.decode(errors="replace").rstrip("\r\n")
+
+
+def escape(name: str) -> str:
+    """As `re.escape`, but only with escapes that Go and JavaScript accept too."""
+    return re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", name)

@@ -1,0 +1,40 @@
+"""node:test. Its own JUnit reporter names no files, so Darner brings one that does."""
+
+import re
+from collections.abc import Sequence
+
+from agent.testing.runners.base import Folder, Job, escape
+from agent.testing.runners.javascript import JavaScriptRunner, target_files, target_titles
+from agent.testing.shell import Arguments, Call, quoted, word_set
+
+_VALUED = word_set(
+    "-r --require --import --loader --experimental-loader -C --conditions --env-file --tsconfig --test-reporter "
+    "--test-reporter-destination --test-name-pattern --test-skip-pattern --test-concurrency --test-timeout "
+    "--test-shard --test-isolation"
+)
+_NEVER = ("--watch", "--test-reporter", "--test-reporter-destination")
+_TEST_FILE = re.compile(r"(?:^|/)test/.*\.[cm]?js$|[._-]test\.[cm]?js$")
+
+
+class NodeTest(JavaScriptRunner):
+    name = "node:test"
+    program = "node|tsx"
+    direct_command = "node --test"
+
+    def is_set_up(self, folder: Folder) -> bool:
+        tests = sorted(filter(_TEST_FILE.search, folder.files))
+        return any("node:test" in folder.text(path) for path in tests[:10])
+
+    def find(self, call: Call) -> int | None:
+        return super().find(call) if "--test" in call.words else None
+
+    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
+        given = Arguments.parse(words, _VALUED)
+        # Before Node 22 a subtest runs only if the test around it matches too, so every level gets a pattern.
+        titles = dict.fromkeys(title for path in target_titles(job) for title in path)
+        return [
+            *given.options_without(*_NEVER, *(("--test-name-pattern", "--test-shard") if job.targets else ())),
+            *quoted(*(f"--test-name-pattern=^{escape(title)}( \\(\\d+\\))?$" for title in titles)),
+            *quoted(f"--test-reporter={job.install('node.cjs')}", "--test-reporter-destination=stdout"),
+            *(quoted(*target_files(job)) or given.operands),
+        ]

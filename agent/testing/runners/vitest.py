@@ -1,0 +1,59 @@
+"""vitest, through its built-in JUnit reporter."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from agent.testing.report import Case, Report
+from agent.testing.runners.base import Job
+from agent.testing.runners.javascript import JavaScriptRunner, name_filter, target_files
+from agent.testing.shell import Arguments, Call, quoted, word_set
+
+_VALUED = word_set(
+    "-c --config -r --root --dir -t --testNamePattern --reporter --outputFile --outputFile.junit --project --mode "
+    "--environment --pool --bail --retry --shard --exclude --testTimeout --hookTimeout --maxWorkers --minWorkers "
+    "--workspace --coverage.provider --coverage.reporter"
+)
+_NEVER = (
+    "-w",
+    "--watch",
+    "--run",
+    "--ui",
+    "--bail",
+    "--reporter",
+    "--outputFile",
+    "--outputFile.junit",
+    "-u",
+    "--update",
+)
+_SELECTING = ("-t", "--testNamePattern", "--shard", "--coverage", "--coverage.enabled")
+
+
+class Vitest(JavaScriptRunner):
+    name = "vitest"
+    program = r"vitest(?:\.mjs)?"
+    direct_command = "npx --no-install vitest run"
+
+    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
+        given = Arguments.parse([word for word in words if word != "--"], _VALUED)
+        filters = [word for word in given.operands if word not in ("run", "watch", "dev")]
+        report = job.path(f"report-{call.start}.xml")
+        return [
+            "run",
+            *(quoted(*target_files(job)) or filters),
+            *given.options_without(*_NEVER, *(_SELECTING if job.targets else ())),
+            *(["--coverage.enabled=false", *name_filter(job)] if job.targets else []),
+            *(["--no-file-parallelism"] if job.in_order else []),
+            *quoted("--bail=0", "--reporter=default", "--reporter=junit", f"--outputFile.junit={report}"),
+        ]
+
+    def refine(self, report: Report, job: Job) -> Report:
+        return replace(report, cases=[_by_file(case, job) for case in report.cases])
+
+
+def _by_file(case: Case, job: Job) -> Case:
+    """Ids start with the file's path from the repository's root, as the other runners' do."""
+    file = job.locator.find(case.file) if case.file else None
+    if not file:
+        return case
+    name = case.id.removeprefix(f"{case.classname}::")
+    return replace(case, file=file, id=file if case.failed_to_load else f"{file}::{name}")

@@ -1,0 +1,45 @@
+"""Other languages' tools, for tests that run them for real. Each function skips the test if its tool cannot be had."""
+
+import fcntl
+import hashlib
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from tests.support.shared import ROOT
+
+NODE_PACKAGES = {"jest": "30.5.2", "typescript": "5.9.3", "vitest": "4.1.12"}
+
+
+def require(*programs):
+    for program in programs:
+        if not shutil.which(program):
+            pytest.skip(f"{program} is not on PATH")
+
+
+def node_modules():
+    """A folder with NODE_PACKAGES in it, installed once into .cache/."""
+    require("node", "npm")
+    manifest = json.dumps({"private": True, "dependencies": NODE_PACKAGES})
+    folder = ROOT / ".cache" / f"node-{hashlib.sha256(manifest.encode()).hexdigest()[:8]}"
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "installed").exists():
+            (folder / "package.json").write_text(manifest)
+            command = ["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund"]
+            done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+            if done.returncode:
+                pytest.skip(f"npm could not install {', '.join(NODE_PACKAGES)}: {done.stderr[-300:]}")
+            (folder / "installed").touch()
+    return folder / "node_modules"
+
+
+def install_node_modules(folder):
+    """Gives a project what `npm install` would, by hard links where possible. Its .gitignore must list them."""
+    source, target = node_modules(), folder / "node_modules"
+    if subprocess.run(["cp", "-al", source, target], capture_output=True).returncode:
+        shutil.rmtree(target, ignore_errors=True)
+        shutil.copytree(source, target, symlinks=True)

@@ -1,0 +1,52 @@
+import json
+
+import pytest
+
+from tests.support.suites import open_bench, outcomes
+from tests.support.toolchains import install_node_modules, require
+
+TESTS = """\
+{header}
+describe("half", () => {{
+  it("halves (even) numbers", () => {{ assert.equal(half(4), 2); }});
+  it("rounds", () => {{ assert.equal(half(3), 2); }});
+  it("rounds", () => {{}});
+  it.skip("later", () => {{}});
+}});
+"""
+COMMON = 'const assert = require("assert"); const { half } = require("../calc.js");'
+MODULE = 'import assert from "assert"; import { half } from "../calc.js"; import { describe, it } from "vitest";'
+RUNNERS = [
+    pytest.param("node --test test/", f'{COMMON} const {{ describe, it }} = require("node:test");', id="node"),
+    pytest.param("jest --bail test/", COMMON, id="jest", marks=pytest.mark.slow),
+    pytest.param("vitest --bail 1", MODULE, id="vitest", marks=pytest.mark.slow),
+]
+
+
+@pytest.mark.parametrize(("script", "header"), RUNNERS)
+def test_is_found_behind_npm_test_reports_and_selects(project, script, header):
+    require("node")
+    if not script.startswith("node"):
+        install_node_modules(project.root)
+    files = {
+        ".gitignore": "node_modules/\n",
+        "package.json": json.dumps({"scripts": {"test": "npm run unit && echo done", "unit": script}}),
+        "calc.js": "exports.half = (n) => n / 2;\n",
+        "test/a.test.js": TESTS.format(header=header),
+        "test/broken.test.js": 'require("../missing.js");\n',
+    }
+    with open_bench(project, files) as bench:
+        run = bench.run()
+        halves = "test/a.test.js::half > halves (even) numbers"
+        assert outcomes(run) == {
+            halves: "passed",
+            "test/a.test.js::half > rounds": "failed",
+            "test/a.test.js::half > rounds (2)": "passed",
+            "test/a.test.js::half > later": "skipped",
+            "test/broken.test.js": "unloadable",
+        }
+        assert outcomes(bench.run(run.report.by_id[halves])) == {halves: "passed"}
+    failure = run.report.by_id["test/a.test.js::half > rounds"]
+    assert (failure.file, failure.line) == ("test/a.test.js", 4)
+    assert "1.5" in failure.message
+    assert "missing.js" in run.report.by_id["test/broken.test.js"].message
