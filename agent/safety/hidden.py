@@ -6,18 +6,21 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 
+_Cleaner = Callable[[str], str]
+
 # Tag characters and runs of variation selectors can spell out whole sentences, so they go even from code.
 _SMUGGLED = "[\U000e0000-\U000e0fff]|[\ufe00-\ufe0f]{2,}"
 _INVISIBLE = (
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b\u200e\u200f"
     r"\u202a-\u202e\u2060-\u206f\u3164\ufeff\uffa0\ufff9-\ufffb\U0001d173-\U0001d17a]"
     # A single joiner between non-ASCII characters is part of an emoji, or of Persian or Indic spelling.
-    r"|(?<![^\x00-\x7f\u200c\u200d])[\u200c\u200d]|[\u200c\u200d](?![^\x00-\x7f\u200c\u200d])"
+    r"|(?<![^\x00-\x7f\u2000-\u206f])[\u200c\u200d]|[\u200c\u200d](?![^\x00-\x7f\u2000-\u206f])"
 )
 _CODE_SPAN = r"(?P<code>\\[\\`]|(?<!`)(?P<ticks>`++)(?s:.+?)(?<!`)(?P=ticks)(?!`))"
 _COMMENT = r"(?s:<!--(?:-?>|.*?(?:-->|\Z))|<\?.{0,5000}?\?>|<!\[CDATA\[.{0,5000}?\]\]>|<![A-Za-z][^<>]*>)"
-_TAG = r"""<(?P<tag>/?[A-Za-z][\w-]*+)(?P<attributes>\s(?:[^<>"']|"[^"]*+"|'[^']*+')*+)>"""
-_IMAGE_TEXT = r"(?P<image>!)\[(?:\\.|[^\[\]\\]|\[[^\[\]]*+\])*+\](?=[(\[])"
+# Only a tag with an attribute's value: reporters also write `<Foo object at 0x7f>`, and mean it to be read.
+_TAG = r"""<(?P<tag>/?[A-Za-z][\w-]*+)(?P<attributes>\s[^<>"'=]*+=(?:[^<>"']|"[^"]*+"|'[^']*+')*+)>"""
+_IMAGE_TEXT = r"(?P<image>!\[)(?:\\.|[^\[\]\\]|\[[^\[\]]*+\])*+(?=\][(\[])"
 _LINK_TITLE = (
     r"(?P<link>\]\(\s*+(?:<[^<>\n]*+>|(?:[^\s()]|\([^\s()]*+\))++))\s++"
     r"""(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|\((?:\\.|[^()\\])*+\))\s*+\)"""
@@ -37,19 +40,18 @@ def strip_hidden(text: str) -> str:
     return "".join([*parts, _visible("".join(lines[position:]))])
 
 
-def _regions(text: str) -> Iterator[tuple[int, int, Callable[[str], str]]]:
+def _regions(text: str) -> Iterator[tuple[int, int, _Cleaner]]:
     """Ranges of lines, each with the way to clean it."""
     found: dict[str, Any] = {}
-    cleaners = {"fence": _fence, "code_block": str, "html_block": _visible, "inline": _paragraph}
+    cleaners: dict[str, _Cleaner] = {"fence": _fence, "code_block": str, "html_block": _visible, "inline": _paragraph}
     for token in MarkdownIt("commonmark").disable("inline").parse(text, found):
         if token.map and token.type in cleaners:
             yield token.map[0], token.map[1], cleaners[token.type]
     # Link definitions are never shown. One that a link uses keeps its address.
-    folded = " ".join(text.split()).upper()
+    used = set(re.findall(r"\[([^\[\]]++)\](?!:)", " ".join(text.split()).upper()))
     for label, definition in found.get("references", {}).items():
-        used = folded.count(f"[{label}]") > 1
         first, end = definition["map"]
-        yield first, end, _without_title if used else _nothing
+        yield first, end, _without_title if label in used else _nothing
     for duplicate in found.get("duplicate_refs", []):
         first, end = duplicate["map"]
         yield first, end, _nothing
@@ -86,4 +88,4 @@ def _shown_part(match: re.Match[str]) -> str:
         return f"<{groups['tag']}{re.sub(_INVISIBLE, '', address[0]) if address else ''}>"
     if groups["link"]:
         return re.sub(_INVISIBLE, "", groups["link"]) + ")"
-    return "![]" if groups["image"] else ""
+    return groups["image"] or ""

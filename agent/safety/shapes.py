@@ -64,6 +64,8 @@ def _looks_random(value: str) -> bool:
         return False
     if value.isupper():
         return "_" not in value
+    if value.isalpha() and sum(map(str.islower, value)) > len(value) * 0.75:  # A name in camel case.
+        return False
     # Words keep to one kind of character for long stretches. Random text does not.
     kinds = [(character.isdigit(), character.isupper()) for character in value if character.isalnum()]
     return sum(a != b for a, b in pairwise(kinds)) >= len(kinds) / 5
