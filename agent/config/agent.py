@@ -1,5 +1,24 @@
+from typing import Literal
+
+from pydantic import Field
+
 from agent.config.section import Section
+
+Tier = Literal["read", "write", "execute", "network"]
 
 
 class AgentKeys(Section):
-    pass
+    permissions: list[Tier] = ["read", "write", "execute"]
+    """The tiers of tools that the model may call. Anything not granted is denied."""
+
+    shell: bool = True
+    """Whether the coder may run commands of its own. With `false`, it can run only the tests and the linter."""
+
+    max_rounds: int = Field(default=3, ge=1)
+    """How many candidates may go through proof, gates and review. Objections go back to the coder in between."""
+
+    context_tokens: int = Field(default=160_000, ge=8_000)
+    """The budget for one conversation, or the model's context window if that is smaller."""
+
+    compact_at: float = Field(default=0.75, gt=0.1, le=0.95)
+    """The share of `context_tokens` at which a new conversation starts from a summary."""

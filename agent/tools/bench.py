@@ -1,0 +1,114 @@
+"""One worker's copy of the repository, with the index and the build that belong to it."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from agent.config.settings import Settings
+from agent.domain.proof import Check
+from agent.index.index import Index
+from agent.journal.log import Journal
+from agent.sandbox.base import Completed
+from agent.testing.run import build
+from agent.testing.suites import Suite
+from agent.tools.guides import Guides
+from agent.tools.observation import Observation
+from agent.workspace.copy import Copy
+from agent.workspace.workspace import Workspace
+
+
+@dataclass
+class Workshop:
+    """What all the benches of a run share."""
+
+    workspace: Workspace
+    settings: Settings
+    journal: Journal
+    guides: Guides
+    # The commit that the work starts from.
+    start: str
+    seconds_left: Callable[[], float]
+    build_index: Callable[[Path, str], Index]
+    check: Check | None
+    suites: Sequence[Suite] = ()
+    # Tests whose failures are not the coder's doing.
+    red_at_start: set[str] = field(default_factory=set)
+    flaky: set[str] = field(default_factory=set)
+    # Tests that failed again when repeated, and need no second look.
+    steady: set[str] = field(default_factory=set)
+
+
+class Bench:
+    """The copy and the index are made on first use: a reviewer who only reads the diff needs neither."""
+
+    def __init__(self, shop: Workshop, tree: str) -> None:
+        self.shop = shop
+        self.repo = shop.workspace.repo
+        self.tree = self.repo.tree_of(tree)
+        # Test runs that the stage has not looked at yet.
+        self.observations: list[Observation] = []
+        self._start_tree = self.repo.tree_of(shop.start)
+        self._copy: Copy | None = None
+        self._index: Index | None = None
+        self._built: str | None = None
+        self._resources = ExitStack()
+        self._lock = threading.RLock()
+
+    def close(self) -> None:
+        self._resources.close()
+
+    @property
+    def copy(self) -> Copy:
+        with self._lock:
+            if self._copy is None:
+                self._copy = self._resources.enter_context(self.shop.workspace.copy(self.tree))
+            return self._copy
+
+    @property
+    def index(self) -> Index:
+        with self._lock:
+            if self._index is None:
+                self._index = self.shop.build_index(self.copy.root, self.tree)
+            return self._index
+
+    @property
+    def untouched(self) -> bool:
+        return self.tree == self._start_tree
+
+    def changed_paths(self) -> list[str]:
+        return [] if self.untouched else [change.path for change in self.repo.changes(self._start_tree, self.tree)]
+
+    def sync(self) -> list[str]:
+        """Take note of whatever changed in the copy, and say which paths did."""
+        return self._move_to(self.copy.snapshot())
+
+    def restore(self, tree: str) -> None:
+        if self._copy:
+            self._copy.restore(tree)
+        self._move_to(tree)
+
+    def timeout(self, wanted: float | None = None) -> float:
+        left = max(self.shop.seconds_left(), 1)
+        return min(wanted or left, left)
+
+    def build(self) -> Completed | None:
+        """Build, unless this tree has been built. Returns the command that failed, if one did."""
+        if self._built == self.tree:
+            return None
+        done = build(self.copy, self.shop.suites, self.shop.settings, timeout=self.timeout())
+        if done and done.exit_code != 0:
+            return done
+        self._built = self.tree
+        return None
+
+    def _move_to(self, tree: str) -> list[str]:
+        if tree == self.tree:
+            return []
+        changes = self.repo.changes(self.tree, tree)
+        paths = sorted({path for change in changes for path in (change.path, change.old_path) if path})
+        self.tree = tree
+        if self._index:
+            self._index.update(paths)
+        return paths

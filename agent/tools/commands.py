@@ -1,0 +1,70 @@
+"""Tools that run a command in the sandbox."""
+
+import re
+
+from pydantic import Field
+
+from agent.sandbox.base import Completed
+from agent.tools.cutting import cut_list, cut_middle
+from agent.tools.tool import Context, Tool, ToolError
+
+# Inside the sandbox none of these can do harm beyond the copy. They are worth a question because they can lose work.
+_RISKY = {
+    "deletes files": r"\brm\s+(-\w*[rf]|--recursive|--force)|\bfind\b.*\s-delete\b|\b(shred|truncate)\b",
+    "discards changes": r"\bgit\s+(reset|clean|checkout|restore|stash)\b",
+    "asks for privileges": r"\b(sudo|su|chown|mount|mkfs|dd)\s",
+    "tries to reach the network": r"\b(curl|wget|ssh|scp|nc)\s|\bgit\s+(push|fetch|pull|clone)\b",
+    "installs software": r"\b(pip3?|npm|pnpm|yarn|cargo|apt(-get)?|gem|uv)\s+(pip\s+)?(install|add)\b",
+}
+
+
+class RunCommand(Tool):
+    """Run a shell line in the repository's root, with no network. Use it to check a hypothesis or to run a generator;
+    for tests, use run_tests. Files that it leaves in the repository become part of your change."""
+
+    name = "run_command"
+    tier = "execute"
+
+    command: str = Field(min_length=1, pattern=r"^[^\x00]*$")
+    timeout_seconds: int = Field(default=120, ge=1, le=1800)
+
+    def risk(self, context: Context) -> str | None:
+        if context.bench.shop.settings.sandbox == "none":
+            return f"`{self.command}` would run with no sandbox"
+        return next((f"`{self.command}` {why}" for why, sign in _RISKY.items() if re.search(sign, self.command)), None)
+
+    def run(self, context: Context) -> str:
+        return _run(context, self.command, self.timeout_seconds)
+
+
+class RunLint(Tool):
+    """Run the repository's own lint, type or build check."""
+
+    name = "run_lint"
+    tier = "execute"
+
+    def run(self, context: Context) -> str:
+        check = context.bench.shop.check
+        if check is None:
+            raise ToolError("not_configured", "This repository has no lint check that Darner knows of.")
+        return _run(context, check.command, None, folder=check.folder, env=check.env)
+
+
+def describe_command(done: Completed) -> str:
+    if done.timed_out:
+        ending = f"Stopped at the time limit, after {done.seconds:.0f} s."
+    elif done.out_of_memory:
+        ending = "Stopped at the memory limit."
+    else:
+        ending = f"Exit code {done.exit_code}."
+    return f"{ending}\n{cut_middle(done.output.strip()) or '(no output)'}"
+
+
+def _run(
+    context: Context, command: str, seconds: int | None, *, folder: str = ".", env: dict[str, str] | None = None
+) -> str:
+    bench = context.bench
+    text = describe_command(bench.copy.run(command, folder=folder, timeout=bench.timeout(seconds), env=env or {}))
+    if changed := bench.sync():
+        text += "\nIt changed these files:\n" + cut_list(changed, 20, "See `git status`.")
+    return text

@@ -1,0 +1,151 @@
+"""Tools that change files."""
+
+from dataclasses import replace
+
+from pydantic import Field
+
+from agent.index.facts import Symbol
+from agent.tools.cutting import cut_list
+from agent.tools.replacing import replace_once
+from agent.tools.syntax import new_syntax_error
+from agent.tools.textfile import TextFile, read_text_file, relative
+from agent.tools.tool import Arguments, Context, Tool, ToolError
+
+
+class Replacement(Arguments):
+    path: str
+    old: str = Field(min_length=1)
+    """Text that occurs exactly once in the file, without line numbers."""
+    new: str
+
+
+class Edit(Tool):
+    """Replace text in existing files. Either every replacement is made, in order, or none is.
+    An edit that breaks a file's syntax is refused."""
+
+    name = "edit"
+    tier = "write"
+
+    edits: list[Replacement] = Field(min_length=1)
+    root_cause: str | None = None
+    """If your last attempt failed its tests: why it did. This is kept with the record of that attempt."""
+    allow_syntax_errors: bool = False
+    """Only for a file that is meant to be broken, or that the checker misjudges."""
+
+    def run(self, context: Context) -> str:
+        bench = context.bench
+        paths = [relative(bench, each.path) for each in self.edits]
+        before = {path: read_text_file(bench, path) for path in paths}
+        after = dict(before)
+        for number, (path, each) in enumerate(zip(paths, self.edits, strict=True), 1):
+            try:
+                after[path] = replace(after[path], text=replace_once(after[path].text, each.old, each.new))
+            except ToolError as error:
+                raise ToolError(error.code, f"Nothing was changed. Edit {number}, {path}: {error.message}") from error
+        if after == before:
+            raise ToolError("no_change", "`new` is the same as `old`.")
+        for path in () if self.allow_syntax_errors else after:
+            _refuse_broken(path, before[path].text, after[path].text)
+
+        outlines = {path: bench.index.outline(path) for path in after}
+        _write_all(context, before, after)
+        changed = bench.sync()
+        notes = [_note(context, path, changed) for path in after if after[path] != before[path]]
+        notes += [_callers(context, old, bench.index.outline(path)) for path, old in outlines.items()]
+        return "\n".join([f"Edited {', '.join(after)}.", *filter(None, notes)])
+
+
+class CreateFile(Tool):
+    """Create a file, with its folders. To change an existing file, use edit."""
+
+    name = "create_file"
+    tier = "write"
+
+    path: str
+    content: str
+    allow_syntax_errors: bool = False
+
+    def run(self, context: Context) -> str:
+        bench = context.bench
+        path = relative(bench, self.path)
+        if bench.copy.files.exists(path) and read_text_file(bench, path).text.strip():
+            raise ToolError("exists", f"{path} exists. Edit it, or delete it first.")
+        if not self.allow_syntax_errors:
+            _refuse_broken(path, None, self.content)
+        bench.copy.files.write(path, TextFile(self.content).encode())
+        return f"Created {path}.\n{_note(context, path, bench.sync())}".strip()
+
+
+class MoveFile(Tool):
+    """Move or rename a file."""
+
+    name = "move_file"
+    tier = "write"
+
+    path: str
+    to: str
+
+    def run(self, context: Context) -> str:
+        bench = context.bench
+        source, target = _existing(context, self.path), relative(bench, self.to)
+        if bench.copy.files.exists(target):
+            raise ToolError("exists", f"{target} exists. Delete it first.")
+        bench.copy.files.move(source, target)
+        return f"Moved {source} to {target}.\n{_note(context, target, bench.sync())}".strip()
+
+
+class DeleteFile(Tool):
+    """Delete a file."""
+
+    name = "delete_file"
+    tier = "write"
+
+    path: str
+
+    def run(self, context: Context) -> str:
+        path = _existing(context, self.path)
+        context.bench.copy.files.delete(path)
+        context.bench.sync()
+        return f"Deleted {path}."
+
+
+def _existing(context: Context, given: str) -> str:
+    path = relative(context.bench, given)
+    if not context.bench.copy.files.exists(path):
+        raise ToolError("not_found", f"There is no file {path}.")
+    return path
+
+
+def _refuse_broken(path: str, before: str | None, after: str) -> None:
+    if error := new_syntax_error(path, before, after):
+        raise ToolError("syntax", f"Nothing was changed: {path} would have a syntax error ({error}).")
+
+
+def _write_all(context: Context, before: dict[str, TextFile], after: dict[str, TextFile]) -> None:
+    files = context.bench.copy.files
+    encoded = {path: file.encode() for path, file in after.items()}
+    written = []
+    try:
+        for path, data in encoded.items():
+            files.write(path, data)
+            written.append(path)
+    except Exception:
+        for path in written:
+            files.write(path, before[path].encode())
+        raise
+
+
+def _note(context: Context, path: str, changed: list[str]) -> str:
+    if path not in changed and context.bench.repo.read(context.bench.tree, path) is None:
+        return f"git ignores {path}, so it is not part of your change, and the proof will run without it."
+    return context.bench.shop.guides.for_path(path, context.shown)
+
+
+def _callers(context: Context, before: list[Symbol], after: list[Symbol]) -> str:
+    kept = {(symbol.qualified_name, symbol.signature) for symbol in after}
+    notes = []
+    for symbol in before:
+        if (symbol.qualified_name, symbol.signature) not in kept and (calls := context.bench.index.callers(symbol)):
+            places = cut_list([f"{call.path}:{call.line}: {call.text}" for call in calls], 15, "Use find_references.")
+            notes.append(f"The signature of `{symbol.qualified_name}` changed, or it is gone. Its callers:\n{places}")
+    return "\n".join(notes)

@@ -1,0 +1,71 @@
+"""Text search with ripgrep."""
+
+import re
+import shutil
+import subprocess
+import sysconfig
+from pathlib import Path
+
+from pydantic import Field
+
+from agent.errors import DarnerError
+from agent.tools.cutting import MAX_LINE, cut_list
+from agent.tools.textfile import relative
+from agent.tools.tool import Context, Tool, ToolError
+
+MAX_MATCHES = 80
+SECONDS = 20
+
+# This runs outside the sandbox, on files that the sandbox wrote. It follows no link, reads nothing above the copy,
+# and quotes no ignore file in a message.
+_CONFINED = ("--no-config", "--no-follow", "--no-ignore-parent", "--no-ignore-global", "--no-ignore-exclude")
+_QUIET = ("--no-messages", "--no-ignore-messages")
+_FORM = ("--line-number", "--with-filename", "--no-heading", "--color=never", "--max-columns-preview")
+_FILES = ("--hidden", "--no-require-git", "--max-filesize=5M", "--sort=path")
+
+
+class Search(Tool):
+    """Search the contents of files with ripgrep. Files that git ignores are left out."""
+
+    name = "search"
+    tier = "read"
+
+    pattern: str = Field(min_length=1, max_length=1000)
+    """A regular expression in Rust's syntax. Start it with (?i) to ignore case."""
+    path: str = "."
+    """A folder or file."""
+    glob: str | None = None
+    """Only files whose name matches, such as `*.py`."""
+    context_lines: int = Field(default=0, ge=0, le=10)
+
+    def run(self, context: Context) -> str:
+        bench = context.bench
+        path = relative(bench, self.path)
+        # ripgrep follows a link that it is given by name, so the path must be a plain one inside the copy.
+        root = bench.copy.root.resolve()
+        if "\0" in path or not (root / path).is_relative_to(root) or (root / path).resolve() != root / path:
+            raise ToolError("refused", f"{self.path} is outside the repository, or a link.")
+        if not (root / path).is_dir() and not (root / path).is_file():
+            raise ToolError("not_found", f"There is no folder or file {path}.")
+        options = [f"--regexp={self.pattern}", f"--context={self.context_lines}", f"--max-columns={MAX_LINE}"]
+        options += [f"--glob={self.glob}"] if self.glob else []
+        lines = [line.removeprefix("./") for line in _ripgrep(root, [*options, "--glob=!.git", "--", path])]
+        limit = MAX_MATCHES * (2 if self.context_lines else 1)
+        return cut_list(lines, limit, "Narrow `pattern`, `path` or `glob`.") or "No match."
+
+
+def _ripgrep(root: Path, arguments: list[str]) -> list[str]:
+    program = shutil.which("rg", path=sysconfig.get_path("scripts")) or shutil.which("rg")
+    if program is None:
+        raise DarnerError("ripgrep is missing from Darner's environment. Install Darner again.")
+    command = [program, *_CONFINED, *_QUIET, *_FORM, *_FILES, "--max-count=500", *arguments]
+    try:
+        done = subprocess.run(command, cwd=root, env={}, stdin=subprocess.DEVNULL, capture_output=True, timeout=SECONDS)
+    except subprocess.TimeoutExpired as error:
+        raise ToolError("timeout", f"The search took over {SECONDS} seconds. Narrow it.") from error
+    except ValueError as error:
+        raise ToolError("bad_pattern", str(error)) from error
+    complaint = done.stderr.decode(errors="replace").strip()
+    if done.returncode > 1 and not done.stdout and complaint:
+        raise ToolError("bad_pattern", complaint[:500])
+    return re.findall(r"[^\n]+", done.stdout.decode(errors="replace").replace("\r\n", "\n"))

@@ -1,0 +1,132 @@
+"""The tool that runs tests, and tells the coder's failures from those that are not its doing."""
+
+from collections.abc import Sequence
+
+from agent.journal.events import TestsRan
+from agent.testing.describe import describe_run, error_signature
+from agent.testing.report import Case
+from agent.testing.run import SuiteRun, run_suite
+from agent.testing.suites import Suite, suites_for
+from agent.tools.bench import Bench
+from agent.tools.commands import describe_command
+from agent.tools.cutting import cut_list
+from agent.tools.observation import Failure, Observation
+from agent.tools.textfile import relative
+from agent.tools.tool import Context, Tool, ToolError
+from gates.paths import is_test_file
+
+RELATED_FILES = 5
+FLAKE_RERUNS = 2
+# So many failures at once are no accident.
+MAX_SUSPECTS = 5
+
+
+class RunTests(Tool):
+    """Run tests and get their failures, grouped by cause. With no `tests`, it runs the test files that you changed
+    and those closest to the code that you changed. The whole suite runs by itself when you finish."""
+
+    name = "run_tests"
+    tier = "execute"
+
+    tests: list[str] = []
+    """Test files from the repository's root, or ids of single tests as failures name them."""
+
+    def run(self, context: Context) -> str:
+        bench = context.bench
+        if not bench.shop.suites:
+            raise ToolError("not_configured", "This repository has no tests that Darner knows how to run.")
+        selection = [_from_root(bench, test) for test in self.tests] or _related(bench)
+        if failed := bench.build():
+            output = describe_command(failed)
+            failure = Failure(error=f"the build failed: {output.splitlines()[-1]}", failed_to_load=True)
+            bench.observations.append(Observation(tree=bench.tree, selection=selection, failed={"build": failure}))
+            return f"The build failed, so no test ran. {output}"
+
+        tested = bench.tree
+        runs = {suite.name: _run(bench, suite, share) for suite, share in _shares(bench.shop.suites, selection)}
+        # What tests write is no part of the change.
+        if bench.sync():
+            bench.restore(tested)
+        bench.observations.append(_observe(bench, selection, list(runs.values())))
+        heading = f"Ran {', '.join(selection)}.\n" if selection and not self.tests else ""
+        bodies = [(f"Suite {name}: " if len(runs) > 1 else "") + describe_run(run) for name, run in runs.items()]
+        return heading + "\n\n".join(filter(None, [*bodies, _not_yours(bench, list(runs.values()))]))
+
+
+def _from_root(bench: Bench, test: str) -> str:
+    if test.startswith("-") or "\0" in test or not test.strip():
+        raise ToolError("invalid_arguments", f"{test!r} is not a test. `tests` takes files and ids, not options.")
+    return relative(bench, test) if test.startswith(("/", "./")) else test
+
+
+def _related(bench: Bench) -> list[str]:
+    changed = bench.changed_paths()
+    own = [path for path in changed if is_test_file(path) and bench.copy.files.exists(path)]
+    return list(dict.fromkeys([*own, *bench.index.related_tests(changed)[:RELATED_FILES]]))
+
+
+def _shares(suites: Sequence[Suite], selection: list[str]) -> list[tuple[Suite, list[str]]]:
+    """Each suite with the part of the selection that is its own. An id that names no file goes to all."""
+    owners = {test: suites_for(suites, [test.partition("::")[0]]) or suites for test in selection}
+    shares = [(suite, [test for test in selection if suite in owners[test]]) for suite in suites]
+    return [(suite, share) for suite, share in shares if share or not selection]
+
+
+def _run(bench: Bench, suite: Suite, selection: list[str]) -> SuiteRun:
+    shop = bench.shop
+    run = run_suite(bench.copy, suite, shop.settings, select=selection, timeout=bench.timeout())
+    statuses = [case.status for case in run.report.cases]
+    shop.journal.append(
+        TestsRan(
+            subject="attempt",
+            suite=suite.name,
+            selection=selection,
+            passed=statuses.count("passed"),
+            failed=len(run.report.failures),
+            skipped=statuses.count("skipped"),
+            seconds=run.completed.seconds,
+        )
+    )
+    _find_flakes(bench, suite, run.report.failures)
+    return run
+
+
+def _find_flakes(bench: Bench, suite: Suite, failures: Sequence[Case]) -> None:
+    """Run again the failures in test files that the coder has not touched, the first time that each is seen."""
+    shop = bench.shop
+    edited, known = set(bench.changed_paths()), shop.flaky | shop.red_at_start | shop.steady
+    suspects = [case for case in failures if not (case.failed_to_load or case.file in edited or case.id in known)]
+    for _ in range(FLAKE_RERUNS):
+        if not 0 < len(suspects) <= MAX_SUSPECTS:
+            break
+        again = run_suite(bench.copy, suite, shop.settings, select=suspects, timeout=bench.timeout()).report.by_id
+        shop.flaky.update(case.id for case in suspects if case.id in again and again[case.id].status == "passed")
+        suspects = [case for case in suspects if case.id not in shop.flaky]
+    shop.steady.update(case.id for case in suspects)
+
+
+def _observe(bench: Bench, selection: list[str], runs: list[SuiteRun]) -> Observation:
+    cases = [case for run in runs for case in run.report.cases if case.id not in bench.shop.flaky]
+    failed = {
+        case.id: Failure(error=error_signature(case), file=case.file, failed_to_load=case.failed_to_load)
+        for case in cases
+        if case.broken and case.id not in bench.shop.red_at_start
+    }
+    for run in runs:
+        if run.problem and not run.report.failures:
+            failed["run"] = Failure(error=run.problem)
+    passed = [case.id for case in cases if case.status == "passed"]
+    return Observation(tree=bench.tree, selection=selection, passed=passed, failed=failed)
+
+
+def _not_yours(bench: Bench, runs: list[SuiteRun]) -> str:
+    failing = [case.id for run in runs for case in run.report.failures]
+    groups = {
+        "These passed when run again on the same code, so they are flaky. Leave them:": bench.shop.flaky,
+        "These already failed before your change:": bench.shop.red_at_start,
+    }
+    return "\n".join(
+        f"{heading}\n{cut_list(found, 10, 'The same goes for them.')}"
+        for heading, known in groups.items()
+        if (found := [test for test in failing if test in known])
+    )

@@ -1,0 +1,69 @@
+"""A source file as text that can be written back byte for byte."""
+
+import codecs
+import posixpath
+from dataclasses import dataclass
+
+from agent.errors import BadInput
+from agent.tools.bench import Bench
+from agent.tools.tool import ToolError
+
+MAX_FILE_BYTES = 5_000_000
+
+_MARKS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"))
+
+
+@dataclass(frozen=True)
+class TextFile:
+    # With its own line ends.
+    text: str
+    encoding: str = "utf-8"
+    mark: bytes = b""
+
+    @classmethod
+    def decode(cls, data: bytes) -> "TextFile | None":
+        """None for a file that is not text."""
+        mark, marked = next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", "utf-8"))
+        for encoding in (marked, "cp1252", "latin-1"):
+            try:
+                text = data[len(mark) :].decode(encoding)
+            except UnicodeDecodeError:
+                continue
+            return None if "\0" in text else cls(text, encoding, mark)
+        return None
+
+    def encode(self) -> bytes:
+        try:
+            return self.mark + self.text.encode(self.encoding)
+        except UnicodeEncodeError as error:
+            character = error.object[error.start]
+            raise ToolError("encoding", f"The file is {self.encoding}, which has no {character!a}.") from error
+
+    @property
+    def lines(self) -> list[str]:
+        # Not `splitlines`: it also splits at form feeds, and so would disagree with every other tool's line numbers.
+        return [line.removesuffix("\r") for line in self.text.removesuffix("\n").split("\n")] if self.text else []
+
+
+def relative(bench: Bench, path: str) -> str:
+    """The model sees absolute paths in tracebacks, and may use them."""
+    return posixpath.normpath(posixpath.normpath(path).removeprefix(f"{bench.copy.path}/"))
+
+
+def read_text_file(bench: Bench, path: str) -> TextFile:
+    files = bench.copy.files
+    if not files.exists(path):
+        name = posixpath.basename(path)
+        namesakes = [each for each in bench.repo.list_files(bench.tree) if posixpath.basename(each) == name]
+        hint = f"Files of that name: {', '.join(namesakes[:5])}" if namesakes else "Use list_files to find it."
+        raise ToolError("not_found", f"There is no file {path}. {hint}")
+    try:
+        with files.open(path) as stream:
+            data = stream.read(MAX_FILE_BYTES + 1)
+    except (OSError, BadInput) as error:
+        raise ToolError("unreadable", str(error)) from error
+    if len(data) > MAX_FILE_BYTES:
+        raise ToolError("too_large", f"{path} is over {MAX_FILE_BYTES // 1_000_000} MB. Use search.")
+    if (file := TextFile.decode(data)) is None:
+        raise ToolError("binary", f"{path} is not text ({len(data):,} bytes).")
+    return file

@@ -1,0 +1,64 @@
+from contextlib import ExitStack, closing
+
+import pytest
+from agent.testing.suites import find_suites
+
+from agent.config.load import load_settings
+from agent.index.index import Index
+from agent.journal.log import Journal
+from agent.llm.model import ToolCall
+from agent.pipeline.coder_tools import Finish
+from agent.tools.bench import Bench, Workshop
+from agent.tools.catalog import CODING
+from agent.tools.guides import Guides
+from agent.tools.linters import find_lint
+from agent.tools.tool import Context
+from agent.tools.toolbox import Toolbox
+from agent.workspace.repository import open_repository
+from agent.workspace.workspace import open_workspace
+
+
+class Hands:
+    """Calls tools as a model does, and returns what it would read."""
+
+    def __init__(self, bench, approve):
+        self.bench = bench
+        self.toolbox = Toolbox((*CODING, Finish), Context(bench), "test", approve)
+        self.events = []
+        bench.shop.journal.subscribe(lambda entry: self.events.append(entry.event))
+
+    def __call__(self, tool, **arguments):
+        return self.turn((tool, arguments))[0].text
+
+    def turn(self, *calls):
+        return self.toolbox.answer([ToolCall(str(number), *call) for number, call in enumerate(calls)])
+
+    def edit(self, path, old, new, **more):
+        return self("edit", edits=[{"path": path, "old": old, "new": new}], **more)
+
+    def read(self, path):
+        return self.bench.copy.files.read(path)
+
+
+@pytest.fixture
+def hands(project):
+    with ExitStack() as stack:
+
+        def start(files, approve=None, **overrides):
+            commit = project.commit(files)
+            settings = load_settings(None, {"test_command": "python -m unittest"} | overrides)
+            repo = stack.enter_context(open_repository(project.root))
+            shop = Workshop(
+                workspace=stack.enter_context(open_workspace(repo, settings)),
+                settings=settings,
+                journal=Journal(),
+                guides=Guides(repo, commit),
+                start=commit,
+                seconds_left=lambda: 120,
+                build_index=lambda root, tree: Index.build(root, paths=repo.list_files(tree)),
+                check=find_lint(lambda path: repo.read(commit, path)),
+                suites=find_suites(repo, commit, settings),
+            )
+            return Hands(stack.enter_context(closing(Bench(shop, commit))), approve)
+
+        yield start
