@@ -22,6 +22,9 @@ def load_settings(text: bytes | None, overrides: Mapping[str, object] = {}, *, s
         raise BadSettings(f"{source} must hold `key: value` lines, such as `max_turns: 50`.")
     # A key with nothing after it keeps its default.
     values = {key: value for key, value in plain(document).items() if value is not None or key not in _keys(())}
+    if values.get("sandbox") == "none":
+        where = _where(["sandbox"], document, {}, source)
+        raise BadSettings(f"{where}: only a person at a terminal may switch the sandbox off, with `--sandbox none`.")
     values |= {key: _typed(key, value) for key, value in overrides.items()}
     try:
         return Settings.model_validate(values)

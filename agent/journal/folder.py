@@ -1,6 +1,8 @@
 """The folder that a run leaves. Another job can publish it, or resume from it."""
 
 import json
+from collections.abc import Collection
+from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,6 +24,7 @@ class ResultFolder:
         self.patch_path = self.path / "change.patch"
         self.journal_path = self.path / "journal.jsonl"
         self.checkpoint_path = self.path / "checkpoint.json"
+        self.settings_path = self.path / "settings.json"
         self.trace_path = self.path / "trace.html"
         self._redactor = redactor or Redactor()
 
@@ -31,11 +34,21 @@ class ResultFolder:
         except OSError as error:
             raise BadInput(f"Cannot make the result folder {self.path}: {error.strerror}.") from error
 
+    def set_aside(self) -> None:
+        """Make room for a new run. What an earlier one left moves to a subfolder."""
+        if not self.journal_path.exists():
+            return
+        earlier = next(path for number in count(1) if not (path := self.path / f"earlier-{number}").exists())
+        earlier.mkdir()
+        own = (self.result_path, self.patch_path, self.checkpoint_path, self.settings_path, self.trace_path)
+        for path in filter(Path.exists, (*own, self.journal_path)):
+            path.rename(earlier / path.name)
+
     def save(self, result: Result, patch: bytes | None = None) -> None:
         """With no `patch`, the stored one stays."""
         if patch is not None:
             self.write(self.patch_path, patch)
-        self.write(self.result_path, json.dumps(self._redactor.data(result.model_dump()), indent=2).encode())
+        self.write_record(self.result_path, result)
 
     def load(self) -> Result:
         return self.read_record(self.result_path, Result, RESULT_FORMAT)
@@ -53,6 +66,12 @@ class ResultFolder:
             draft.replace(path)
         except OSError as error:
             raise BadInput(f"Cannot write {path}: {error.strerror}.") from error
+
+    def write_record(self, path: Path, record: BaseModel, *, verbatim: Collection[str] = ()) -> None:
+        """Secrets are redacted from all but the `verbatim` fields."""
+        fields = record.model_dump().items()
+        data = {name: value if name in verbatim else self._redactor.data(value) for name, value in fields}
+        self.write(path, json.dumps(data, indent=2).encode())
 
     def read_record(self, path: Path, kind: type[Stored], known_format: int) -> Stored:
         try:

@@ -21,10 +21,14 @@ def narrate(event: Event) -> str | None:
     line = _step(event) or _verdict(event)
     if line is None:
         return None
-    # Most of these lines quote untrusted text, which must not move the cursor or start a line of its own.
-    line = " ".join("".join(char if char.isprintable() else " " for char in line[: _WIDTH * 4]).split())
+    line = " ".join(printable(line[: _WIDTH * 4]).split())
     limit = _WIDTH * 3 if isinstance(event, Notice) else _WIDTH
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def printable(text: str) -> str:
+    """Untrusted text must not move a terminal's cursor."""
+    return "".join(char if char.isprintable() or char in "\n\t" else " " for char in text)
 
 
 def _step(event: Event) -> str | None:

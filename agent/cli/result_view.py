@@ -1,0 +1,68 @@
+"""How a run's result is shown: as one JSON object, or for a person."""
+
+import shlex
+import sys
+
+from rich.console import Console
+from rich.syntax import Syntax
+
+from agent.cli.output import print_json, stdout
+from agent.cli.proof_view import show_proof
+from agent.domain.result import Outcome, Result
+from agent.journal.folder import ResultFolder
+from agent.journal.narration import printable
+from agent.pipeline.verdict import describe_finding
+
+DIFF_LINES = 200
+_RESUMABLE = (Outcome.LIMIT_REACHED, Outcome.CANCELLED, Outcome.FAILED)
+
+
+def report(result: Result, folder: ResultFolder, *, as_json: bool) -> int:
+    """Returns the exit code."""
+    patch = folder.patch().decode(errors="replace")
+    if result.outcome is Outcome.FAILED:
+        print(f"darner: {printable(result.message)}", file=sys.stderr)
+    if as_json:
+        places = {"patch_file": str(folder.patch_path), "folder": str(folder.path)}
+        print_json(result.model_dump() | {"patch": patch} | places)
+    elif result.outcome is not Outcome.FAILED or result.turns:
+        _show(stdout(), result, folder, patch)
+    return result.exit_code
+
+
+def show_diff(console: Console, patch: str) -> None:
+    lines = printable(patch).splitlines()
+    console.print(Syntax("\n".join(lines[:DIFF_LINES]), "diff", theme="ansi_dark", word_wrap=True))
+    if len(lines) > DIFF_LINES:
+        console.print(f"… and {len(lines) - DIFF_LINES:,} more lines", style="dim")
+
+
+def _show(console: Console, result: Result, folder: ResultFolder, patch: str) -> None:
+    if patch:
+        show_diff(console, patch)
+    if result.proof:
+        show_proof(console, result.proof)
+    lines = [*map(describe_finding, result.findings), *(f"Warning: {warning}" for warning in result.warnings)]
+    if result.review:
+        lines.append(f"Review by {result.review.model}: {result.review.summary}")
+    if result.plan and result.outcome in (Outcome.PLANNED, Outcome.EXPLAINED):
+        lines += [result.plan.approach, *(f"{number}. {step}" for number, step in enumerate(result.plan.steps, 1))]
+    console.print(printable("\n".join(lines)))
+
+    message = "" if result.outcome is Outcome.FAILED else f": {result.message}"
+    style = "bold green" if result.exit_code == 0 else "bold red"
+    console.print(printable(result.outcome.replace("_", " ").capitalize() + message), style=style)
+    for line in (*(f"  ? {question}" for question in result.questions), *_next_steps(result, folder, patch)):
+        console.print(printable(line), soft_wrap=True)
+
+
+def _next_steps(result: Result, folder: ResultFolder, patch: str) -> list[str]:
+    cost = "replayed" if result.replayed else f"${result.cost_usd:.2f}"
+    lines = [f"{result.turns} turns, {cost}, {result.seconds:.0f} s. The result is in {folder.path}"]
+    if result.pull_request:
+        lines.append(f"Pull request: {result.pull_request}")
+    elif patch:
+        lines.append(f"To apply the patch: git apply {shlex.quote(str(folder.patch_path))}")
+    if result.outcome in _RESUMABLE:
+        lines.append(f"To go on: darner resume {shlex.quote(str(folder.path))}")
+    return lines

@@ -1,0 +1,28 @@
+import argparse
+from pathlib import Path
+
+from agent.cli.result_view import report
+from agent.cli.solving import add_run_flags, github_of, publish_to, recorded_settings, solve_with_progress
+from agent.domain.result import Outcome
+from agent.journal.folder import ResultFolder
+from agent.workspace.repository import open_repository
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="the run's result folder")
+    parser.add_argument("--publish", action="store_true", help="open a draft pull request if the change is proven")
+    add_run_flags(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    folder = ResultFolder(args.folder)
+    result = folder.load()
+    settings = recorded_settings(folder, args)
+    with open_repository(Path.cwd()) as repo:
+        repo.resolve(result.task.start)
+        github = github_of(repo) if args.publish else None
+        if result.outcome is not Outcome.PROVEN:
+            result = solve_with_progress(result.task, settings, repo, folder, resume=True)
+        if github:
+            result = publish_to(github, repo, folder, settings)
+    return report(result, folder, as_json=args.json)

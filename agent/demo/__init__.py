@@ -1,0 +1,1 @@
+"""A small project with a bug, and scripted model turns that mend it."""

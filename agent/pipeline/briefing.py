@@ -1,0 +1,87 @@
+"""The parts that the roles' first messages are made of."""
+
+from collections.abc import Iterable, Sequence
+
+from agent.domain.plan import FailedAttempt
+from agent.domain.task import Task
+from agent.errors import BadInput
+from agent.pipeline.run import Run
+from agent.safety.untrusted import as_data, strip_hidden
+from agent.tools.cutting import cut_list, cut_middle
+from agent.tools.reading import show_lines
+from agent.tools.tool import Context, ToolError
+
+TASK_CHARACTERS = 30_000
+COMMENT_CHARACTERS = 20_000
+EVIDENCE_CHARACTERS = 12_000
+CODE_CHARACTERS = 20_000
+
+
+def document(sections: dict[str, str]) -> str:
+    return "\n\n".join(f"# {heading}\n\n{text}" for heading, text in sections.items() if text)
+
+
+def bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+def task_text(task: Task) -> str:
+    """All that people wrote about the task, without the parts that a reader of the page would not see."""
+    return "\n\n".join(filter(None, [_statement(task), _comments(task)]))
+
+
+def describe_task(task: Task) -> str:
+    parts = [as_data("task", _statement(task))]
+    if task.comments:
+        parts.append(as_data("comments", _comments(task)))
+    parts += [as_data(heading, cut_middle(text, EVIDENCE_CHARACTERS)) for heading, text in task.evidence.items()]
+    return "\n\n".join(filter(None, [*parts, task.guidance]))
+
+
+def describe_tests(run: Run) -> str:
+    lines = [f"Suite `{suite.name}` runs `{suite.command}` in `{suite.folder}`." for suite in run.shop.suites]
+    for heading, tests in (("must turn green", run.task.red_tests), ("already fail", sorted(run.shop.red_at_start))):
+        if tests:
+            lines.append(f"These tests {heading}:\n{cut_list(tests, 10, 'Run the tests to see them.')}")
+    if run.task.check:
+        lines.append(f"This check must succeed, and run_lint runs it: `{run.task.check.command}`")
+    return "\n".join(lines)
+
+
+def describe_failures(failures: Sequence[FailedAttempt]) -> str:
+    if not failures:
+        return ""
+    records = (
+        f"{number}. Change: {each.change}\n   Error: {each.error}\n"
+        f"   Root cause: {each.root_cause or 'not established'}\n   Outcome: {each.outcome}"
+        for number, each in enumerate(failures, 1)
+    )
+    return as_data("failed attempts", "\n".join(records))
+
+
+def describe_code(context: Context, ranges: Iterable[tuple[str, int, int | None]]) -> str:
+    """As many of the ranges as fit, in order. One that does not exist is left out."""
+    shown: list[str] = []
+    for path, first, last in ranges:
+        if sum(map(len, shown)) > CODE_CHARACTERS:
+            break
+        try:
+            shown.append(show_lines(context, path, first, last))
+        except (ToolError, BadInput):
+            continue
+    return "\n\n".join(shown)
+
+
+def root_guide(context: Context) -> str:
+    return context.bench.shop.guides.for_path("any", context.shown)
+
+
+def _statement(task: Task) -> str:
+    title, body = strip_hidden(task.title), strip_hidden(task.body)
+    # A task given as plain text has its first line for a title.
+    return cut_middle(body if body.lstrip("# ").startswith(title) else f"{title}\n\n{body}", TASK_CHARACTERS).strip()
+
+
+def _comments(task: Task) -> str:
+    said = (f"{comment.author} wrote:\n{strip_hidden(comment.text)}" for comment in task.comments)
+    return cut_middle("\n\n".join(said), COMMENT_CHARACTERS)

@@ -1,0 +1,133 @@
+"""All that a run needs to go on after a kill. It is rewritten after each step.
+
+Conversations are not in it: the journal has them, so a checkpoint does not grow with the run.
+"""
+
+import base64
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pydantic import BaseModel
+
+from agent.domain.plan import FailedAttempt
+from agent.domain.record import Record
+from agent.domain.result import Result
+from agent.errors import BadInput
+from agent.journal.folder import ResultFolder
+from agent.llm.budget import Budget
+from agent.llm.model import Block, Role
+from agent.pipeline.talk.stuck import Step
+from agent.tools.observation import Observation
+from agent.workspace.repository import Repository
+
+CHECKPOINT_FORMAT = 1
+
+
+class Handover(Record):
+    """The call with which an agent ended its work."""
+
+    tool: str
+    arguments: dict[str, Any]
+
+
+class AgentState(Record):
+    role: Role
+    # The model that gave the latest reply.
+    model: str = ""
+    # How many conversations came before the current one, and how many replies that one has.
+    generation: int = 0
+    turn: int = 0
+    # The next user message so far.
+    pending: list[Block] = []
+    tokens: int = 0
+    steps: list[Step] = []
+    escalations: int = 0
+    handover: Handover | None = None
+
+
+class CoderState(Record):
+    tree: str
+    best: Observation | None = None
+    # Test runs in a row that were worse than `best`.
+    worse_runs: int = 0
+    # The last tree to be recorded as a failed attempt.
+    failed_tree: str | None = None
+    failures: list[FailedAttempt] = []
+    steps: list[str] = []
+    done: list[int] = []
+    # How many of its candidates were sent back, and every objection to them.
+    rounds: int = 0
+    objections: list[str] = []
+
+
+class Checkpoint(BaseModel):
+    format: int = CHECKPOINT_FORMAT
+    result: Result
+    # How far the result's tree got: see `Verdict.standing`.
+    standing: int = 0
+    agents: dict[str, AgentState] = {}
+    coders: dict[str, CoderState] = {}
+    # The trees that went to review, in order.
+    reviewed: list[str] = []
+    # Darner's git directory does not outlive its process, so each tree in use is stored as a patch, in base64.
+    patches: dict[str, str] = {}
+
+    def trees(self) -> set[str]:
+        trees = {self.result.tree, *(coder.tree for coder in self.coders.values())}
+        trees |= {coder.best.tree for coder in self.coders.values() if coder.best}
+        return {tree for tree in trees if tree}
+
+
+class Store:
+    """The checkpoint in memory, and the result folder that mirrors it."""
+
+    def __init__(self, checkpoint: Checkpoint, folder: ResultFolder, repo: Repository, budget: Budget) -> None:
+        self.now = checkpoint
+        self._folder = folder
+        self._repo = repo
+        self._budget = budget
+        self._start = checkpoint.result.task.start
+        self._lock = threading.RLock()
+        self._saved_tree: str | None = ""
+        for tree, patch in checkpoint.patches.items():
+            if patch and repo.apply(self._start, base64.b64decode(patch)) != tree:
+                raise BadInput(f"{folder.checkpoint_path} is damaged: one of its patches gives another tree.")
+
+    @contextmanager
+    def update(self) -> Iterator[Checkpoint]:
+        """Whatever is changed inside is saved together, or not at all."""
+        with self._lock:
+            yield self.now
+            self._save()
+
+    def report(self, **fields: object) -> None:
+        with self.update() as checkpoint:
+            checkpoint.result = checkpoint.result.model_copy(update=fields)
+
+    def number_of(self, tree: str) -> int:
+        """Which candidate this is among those that went to review, from 1."""
+        with self.update() as checkpoint:
+            if tree not in checkpoint.reviewed:
+                checkpoint.reviewed.append(tree)
+            return checkpoint.reviewed.index(tree) + 1
+
+    def _save(self) -> None:
+        now, spent = self.now, self._budget.spent
+        now.patches = {tree: now.patches[tree] if tree in now.patches else self._encode(tree) for tree in now.trees()}
+        now.result = now.result.model_copy(
+            update={"cost_usd": spent.cost_usd, "turns": spent.turns, "usage": spent.usage, "seconds": spent.seconds}
+        )
+        self._folder.write_record(self._folder.checkpoint_path, now, verbatim={"patches"})
+        tree = now.result.tree
+        patch = base64.b64decode(now.patches[tree]) if tree else b""
+        self._folder.save(now.result, None if tree == self._saved_tree else patch)
+        self._saved_tree = tree
+
+    def _encode(self, tree: str) -> str:
+        return base64.b64encode(self._repo.patch(self._start, tree)).decode()
+
+
+def load_checkpoint(folder: ResultFolder) -> Checkpoint:
+    return folder.read_record(folder.checkpoint_path, Checkpoint, CHECKPOINT_FORMAT)

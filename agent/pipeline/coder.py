@@ -1,0 +1,118 @@
+"""The coder edits and tests until it has a candidate, and goes on when that is sent back."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from agent.domain.plan import Plan
+from agent.domain.result import Description, Outcome
+from agent.pipeline import briefing
+from agent.pipeline.checkpoint import Checkpoint, CoderState
+from agent.pipeline.coder_tools import Finish, GiveUp, UpdatePlan
+from agent.pipeline.ending import Ending
+from agent.pipeline.explorer import Explore, explore
+from agent.pipeline.notebook import Notebook
+from agent.pipeline.run import MAIN, Run
+from agent.pipeline.talk.agent import Agent, Job, Remarks
+from agent.pipeline.verdict import Candidate, Verdict, keep_attempt
+from agent.safety.untrusted import as_data
+from agent.tools.catalog import CODING
+from agent.tools.tool import Context
+from agent.tools.toolbox import Answer
+
+# With this little left, the coder is told to wrap up while a review can still be paid for.
+LAST_TURNS = 5
+LAST_SHARE_OF_DOLLARS = 0.25
+CONTEXT_LINES = 5
+
+
+class Coder:
+    def __init__(self, run: Run, plan: Plan, name: str = MAIN) -> None:
+        self._run = run
+        self._plan = plan
+        self._name = name
+        self._bench = run.bench(name)
+        fresh = CoderState(tree=self._bench.tree, steps=plan.steps, failures=run.task.failures)
+        self._notebook = Notebook(run, self._bench, run.store.now.coders.get(name, fresh))
+        self._bench.restore(self._notebook.state.tree)
+        tools = (*CODING, Explore, UpdatePlan, Finish, GiveUp)
+        explorer = partial(explore, run, name, self._bench)
+        job = Job("coder", "coder", tools, self._briefing, self._watch, self._save, explorer)
+        self._agent = Agent(run, name, job, self._bench)
+
+    @property
+    def rounds(self) -> int:
+        """How many of its candidates have been sent back."""
+        return self._notebook.state.rounds
+
+    def work(self) -> Candidate:
+        self._run.enter("code")
+        answer = self._agent.work()
+        if isinstance(answer, GiveUp):
+            raise Ending(Outcome.GAVE_UP, answer.reason)
+        return Candidate(self._bench.tree, Description.model_validate(answer.model_dump()))
+
+    def send_back(self, verdict: Verdict) -> None:
+        notebook = self._notebook
+        notebook.record_failure(verdict.candidate.tree, " ".join(verdict.objections), verdict.outcome)
+        objections = list(dict.fromkeys([*notebook.state.objections, *verdict.objections]))
+        notebook.change(rounds=self.rounds + 1, objections=objections)
+        self._agent.send_back(
+            "Your change was sent back. Mend each of these at its cause and finish again, or give up and say why.\n"
+            + as_data("objections", briefing.bullets(verdict.objections))
+        )
+
+    def _watch(self, answers: Sequence[Answer]) -> Remarks:
+        remarks = self._notebook.take_turn(answers)
+        budget, limits = self._run.budget, self._run.settings
+        turns = limits.max_turns - budget.spent.turns
+        if turns > LAST_TURNS and budget.usd_left > limits.max_cost_usd * LAST_SHARE_OF_DOLLARS:
+            return remarks
+        warning = f"Only {turns} turns and ${budget.usd_left:.2f} are left, and the review needs some. Wrap up."
+        return replace(remarks, notes=[*remarks.notes, warning])
+
+    def _save(self, checkpoint: Checkpoint) -> None:
+        state = checkpoint.coders[self._name] = self._notebook.state
+        checkpoint.result = checkpoint.result.model_copy(update={"failures": state.failures})
+        if state.best or not self._bench.untouched:
+            keep_attempt(checkpoint, state.best.tree if state.best else state.tree)
+
+    def _briefing(self, context: Context) -> str:
+        run, state = self._run, self._notebook.state
+        ranges = [
+            (
+                file.path,
+                max((file.first_line or 1) - CONTEXT_LINES, 1),
+                file.last_line and file.last_line + CONTEXT_LINES,
+            )
+            for file in self._plan.files
+        ]
+        return briefing.document(
+            {
+                "Task": briefing.describe_task(run.task),
+                "Plan": _describe_plan(self._plan, state),
+                "Conventions": briefing.root_guide(context),
+                "Tests": briefing.describe_tests(run),
+                "Attempts that failed": briefing.describe_failures(state.failures),
+                "Objections so far": as_data("objections", briefing.bullets(state.objections))
+                if state.objections
+                else "",
+                "Your change so far": "" if self._bench.untouched else as_data("diff", self._notebook.diff(state.tree)),
+                "Code that the plan names": briefing.describe_code(context, ranges),
+            }
+        )
+
+
+def _describe_plan(plan: Plan, state: CoderState) -> str:
+    steps = (f"{number}. [{'x' if number in state.done else ' '}] {step}" for number, step in enumerate(state.steps, 1))
+    parts = {
+        "Understanding": plan.understanding,
+        "Approach": plan.approach,
+        "Files": briefing.bullets(f"{file.path}: {file.why}" for file in plan.files),
+        "Steps": "\n".join(steps),
+        "Risks": briefing.bullets(plan.risks),
+        "Verification": plan.verification,
+        "Kind of proof": plan.kind,
+        "Existing tests that may be rewritten": briefing.bullets(plan.expect_changes) or "none",
+    }
+    return "\n\n".join(f"{title}:\n{text}" for title, text in parts.items() if text)

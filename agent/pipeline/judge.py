@@ -1,0 +1,52 @@
+"""Proof, gates and review, in that order. The review costs tokens, so it sees only what passed the other two."""
+
+from dataclasses import replace
+
+from agent.domain.plan import Plan
+from agent.journal.events import AttemptSaved, GatesRan, ProofMade, Reviewed
+from agent.pipeline.gating import run_gates
+from agent.pipeline.reviewer import review
+from agent.pipeline.run import Run
+from agent.pipeline.verdict import Candidate, Verdict, keep_verdict
+from agent.testing.proof.claim import Claim
+from agent.tools.cutting import cut_middle
+
+DIFF_CHARACTERS = 200_000
+
+
+def judge(run: Run, plan: Plan, candidate: Candidate) -> Verdict:
+    verdict = check(run, plan, candidate)
+    if verdict.objections:
+        return verdict
+    run.enter("review")
+    opinion = review(run, claim_of(run, plan, candidate.tree).before, verdict)
+    run.journal.append(Reviewed(review=opinion))
+    return _keep(run, replace(verdict, review=opinion))
+
+
+def check(run: Run, plan: Plan, candidate: Candidate) -> Verdict:
+    """The gates run even if the proof fails, so that the coder hears every objection at once."""
+    claim = claim_of(run, plan, candidate.tree)
+    diff = cut_middle(run.repo.patch(run.task.start, candidate.tree).decode(errors="replace"), DIFF_CHARACTERS)
+    run.journal.append(AttemptSaved(tree=candidate.tree, label="candidate", diff=diff))
+
+    run.enter("prove")
+    proof = run.prover.prove(claim, seconds=run.budget.seconds_left)
+    run.shop.flaky.update(proof.flaky)
+    run.journal.append(ProofMade(proof=proof))
+
+    run.enter("gates")
+    findings = run_gates(run.repo, claim.before, candidate.tree, run.settings)
+    run.journal.append(GatesRan(findings=findings))
+    return _keep(run, Verdict(candidate, proof, findings))
+
+
+def claim_of(run: Run, plan: Plan, tree: str) -> Claim:
+    task = run.task
+    return Claim(task.base, tree, plan.kind, plan.expect_changes, task.red_tests, task.check, task.start)
+
+
+def _keep(run: Run, verdict: Verdict) -> Verdict:
+    with run.store.update() as checkpoint:
+        keep_verdict(checkpoint, verdict)
+    return verdict

@@ -1,0 +1,109 @@
+"""What the coder must not forget or lose: its steps, its failed attempts and its best tree."""
+
+from collections.abc import Sequence
+
+from agent.domain.plan import FailedAttempt
+from agent.journal.events import AttemptFailed, AttemptSaved, Notice
+from agent.pipeline.attempts import after_run, must_roll_back
+from agent.pipeline.briefing import describe_failures
+from agent.pipeline.checkpoint import CoderState
+from agent.pipeline.coder_tools import UpdatePlan
+from agent.pipeline.run import Run
+from agent.pipeline.talk.agent import Remarks
+from agent.pipeline.talk.stuck import TestResult
+from agent.tools.bench import Bench
+from agent.tools.cutting import cut_line, cut_middle
+from agent.tools.editing import Edit
+from agent.tools.observation import Observation
+from agent.tools.toolbox import Answer
+from gates.paths import is_test_file, is_test_support
+
+DIFF_CHARACTERS = 40_000
+LINES_IN_RECORD = 6
+
+
+class Notebook:
+    def __init__(self, run: Run, bench: Bench, state: CoderState) -> None:
+        self.state = state
+        self._run = run
+        self._bench = bench
+
+    def take_turn(self, answers: Sequence[Answer]) -> Remarks:
+        for answer in answers:
+            if isinstance(answer.tool, UpdatePlan):
+                self._revise(answer.tool)
+            elif isinstance(answer.tool, Edit) and answer.tool.root_cause and self.state.failures:
+                *earlier, last = self.state.failures
+                self.change(failures=[*earlier, last.model_copy(update={"root_cause": answer.tool.root_cause})])
+        observations, self._bench.observations = self._bench.observations, []
+        # A red test with no fix yet is the first step done well, not a failed attempt.
+        notes = [note for seen in observations if self._has_fix(seen.tree) and (note := self._weigh(seen))]
+        self.change(tree=self._bench.tree)
+        tests = [
+            TestResult(tree=seen.tree, selection=" ".join(seen.selection), passed=len(seen.passed), error=seen.error)
+            for seen in observations
+        ]
+        return Remarks(notes, self._bench.tree, tests)
+
+    def record_failure(self, tree: str, error: str, outcome: str) -> None:
+        attempt = FailedAttempt(change=self._summarise(tree), error=cut_line(error), outcome=outcome)
+        self._run.journal.append(AttemptFailed(attempt=attempt))
+        self.change(failures=[*self.state.failures, attempt], failed_tree=tree)
+
+    def change(self, **fields: object) -> None:
+        self.state = self.state.model_copy(update=fields)
+
+    def diff(self, tree: str) -> str:
+        return cut_middle(self._run.repo.patch(self._run.task.start, tree).decode(errors="replace"), DIFF_CHARACTERS)
+
+    def _revise(self, update: UpdatePlan) -> None:
+        if update.steps:
+            self._run.journal.append(Notice(topic="plan", text=f"The coder revised the plan: {update.reason or ''}"))
+            self.change(steps=update.steps, done=[])
+        self.change(done=sorted({*self.state.done, *update.done}))
+
+    def _weigh(self, seen: Observation) -> str | None:
+        best = self.state.best
+        is_new = best is None or best.tree != seen.tree
+        self.state = after_run(self.state, seen, self._paths(best.tree, seen.tree) if best else [])
+        if is_new:
+            label = f"{len(seen.passed)} passed, {len(seen.failed)} failed"
+            self._run.journal.append(AttemptSaved(tree=seen.tree, label=label, diff=self.diff(seen.tree)))
+        if best and must_roll_back(self.state):
+            return self._roll_back(seen, best)
+        if not seen.failed or seen.tree == self.state.failed_tree:
+            return None
+        self.record_failure(seen.tree, seen.error, f"{len(seen.failed)} failed, {len(seen.passed)} passed")
+        if self.state.worse_runs:
+            return "This is worse than your best attempt. If the next test run is too, the files go back to that one."
+        return None
+
+    def _roll_back(self, seen: Observation, best: Observation) -> str:
+        self.record_failure(seen.tree, seen.error, "worse than an earlier attempt; rolled back")
+        self._bench.restore(best.tree)
+        self.change(worse_runs=0)
+        self._run.journal.append(Notice(topic="rollback", text="Rolled back to the best attempt."))
+        undone = ", ".join(self._paths(best.tree, seen.tree))
+        return (
+            f"Two test runs in a row were worse than your best attempt, so these files are back as they were in it: "
+            f"{undone}. Try something other than these:\n{describe_failures(self.state.failures)}"
+        )
+
+    def _has_fix(self, tree: str) -> bool:
+        return bool(self._source(self._paths(self._run.task.start, tree)))
+
+    def _summarise(self, tree: str) -> str:
+        """The files of the fix, and the first lines that it changes in them."""
+        repo, start = self._run.repo, self._run.task.start
+        paths = self._paths(start, tree)
+        paths = self._source(paths) or paths
+        diff = repo.patch(start, repo.graft(start, tree, paths)).decode(errors="replace").splitlines()
+        lines = [" ".join(line.split()) for line in diff if line[:1] in "+-" and line[:3] not in ("+++", "---")]
+        return cut_line(f"{', '.join(paths)}: {' | '.join(lines[:LINES_IN_RECORD])}")
+
+    def _paths(self, old: str, new: str) -> list[str]:
+        return [change.path for change in self._run.repo.changes(old, new)]
+
+    @staticmethod
+    def _source(paths: list[str]) -> list[str]:
+        return [path for path in paths if not is_test_file(path) and not is_test_support(path)]

@@ -1,0 +1,29 @@
+"""The whole product: plan, code, and judge, with objections going back a bounded number of times.
+
+It knows nothing of GitHub. A stage that cannot go on raises an `Ending`; the entry point saves whichever it gets.
+"""
+
+from agent.domain.result import Outcome
+from agent.pipeline.coder import Coder
+from agent.pipeline.ending import Ending
+from agent.pipeline.judge import judge
+from agent.pipeline.planner import make_plan
+from agent.pipeline.prepare import prepare
+from agent.pipeline.run import Run
+
+
+def carry_out(run: Run) -> Ending:
+    prepare(run)
+
+    plan = make_plan(run)
+    if run.task.rollout == "explain":
+        return Ending(Outcome.EXPLAINED, plan.understanding)
+    if run.task.rollout == "plan" and run.task.plan is None:
+        return Ending(Outcome.PLANNED, "The plan waits for approval.")
+
+    coder = Coder(run, plan)
+    while True:
+        verdict = judge(run, plan, coder.work())
+        if verdict.is_final or coder.rounds + 1 >= run.settings.max_rounds:
+            return verdict.ending()
+        coder.send_back(verdict)

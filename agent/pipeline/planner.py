@@ -1,0 +1,120 @@
+"""The planner reads, and ends with a plan or with the questions that would unblock one."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Literal
+
+from pydantic import Field
+
+from agent.domain.plan import Plan
+from agent.domain.result import Outcome
+from agent.index.locate import load_semantic, locate
+from agent.index.repomap import render_map
+from agent.journal.events import FilesLocated, Located, PlanMade
+from agent.pipeline import briefing
+from agent.pipeline.ending import Ending
+from agent.pipeline.run import Run
+from agent.pipeline.screen import screen
+from agent.pipeline.talk.agent import Agent, Job, Remarks
+from agent.tools.catalog import READING
+from agent.tools.tool import Arguments, Context, Tool
+from agent.tools.toolbox import Answer
+
+MAP_TOKENS = 1_000
+LIKELY_FILES = 8
+FILES_SHOWN = 3
+RANGE_LINES = 90
+# The rest of the turns and dollars are the coder's and the reviewer's.
+SHARE = 0.3
+
+
+class FileToChange(Arguments):
+    path: str
+    why: str
+    first_line: int | None = Field(default=None, ge=1)
+    last_line: int | None = Field(default=None, ge=1)
+
+
+class SubmitPlan(Tool):
+    """Hand the plan to the coder. A maintainer reads it too."""
+
+    name = "submit_plan"
+    ends_work = True
+
+    understanding: str = Field(min_length=1)
+    """What is wrong or wanted, and the cause as you found it in the code."""
+    kind: Literal["bug", "feature", "red_test", "refactor", "docs"]
+    files: list[FileToChange]
+    """What the coder must change or see, the test file included. A file may be listed once for each range."""
+    approach: str = Field(min_length=1)
+    risks: list[str] = []
+    steps: list[str] = Field(min_length=1)
+    verification: str = Field(min_length=1)
+    """The test that will show that it works."""
+    expect_changes: list[str] = []
+    """Existing tests whose expectation really has to change, such as `tests/test_a.py::test_b`."""
+
+
+class Ask(Tool):
+    """End the run with questions for the people who asked for it."""
+
+    name = "ask"
+    ends_work = True
+
+    reason: str = Field(min_length=1)
+    """Why the task cannot be planned as it stands."""
+    questions: list[str] = Field(min_length=1, max_length=5)
+
+
+def make_plan(run: Run) -> Plan:
+    run.enter("plan")
+    task = run.task
+    plan = task.plan or run.store.now.result.plan or _ask_planner(run)
+    named = list(dict.fromkeys([*task.expect_changes, *plan.expect_changes]))
+    plan = plan.model_copy(update={"kind": task.kind or plan.kind, "expect_changes": named})
+    run.journal.append(PlanMade(plan=plan))
+    run.store.report(plan=plan)
+    return plan
+
+
+def _ask_planner(run: Run) -> Plan:
+    screen(run)
+    job = Job("planner", "planner", (*READING, SubmitPlan, Ask), partial(_briefing, run), partial(_watch, run))
+    answer = Agent(run, "planner", job, run.bench()).work()
+    if isinstance(answer, Ask):
+        raise Ending(Outcome.NEEDS_ANSWERS, answer.reason, answer.questions)
+    return Plan.model_validate(answer.model_dump())
+
+
+def _watch(run: Run, _answers: Sequence[Answer]) -> Remarks:
+    spent, limits = run.budget.spent, run.settings
+    if spent.turns < limits.max_turns * SHARE and spent.cost_usd < limits.max_cost_usd * SHARE:
+        return Remarks()
+    return Remarks(["Your share of the budget is used. Submit the best plan that you have, or ask."])
+
+
+def _briefing(run: Run, context: Context) -> str:
+    task, index = run.task, context.bench.index
+    query = "\n\n".join([briefing.task_text(task), *task.evidence.values()])
+    semantic = load_semantic(run.settings.embedding_model) if run.settings.semantic_search else None
+    hits = locate(index, query, top=LIKELY_FILES, semantic=semantic)
+    run.journal.append(FilesLocated(files=[Located(path=hit.path, why=hit.why) for hit in hits]))
+    ranges = [
+        (hit.path, symbol.first_line, min(symbol.last_line, symbol.first_line + RANGE_LINES))
+        for hit in hits[:FILES_SHOWN]
+        for symbol in hit.symbols[:2]
+    ]
+    tests = index.related_tests([hit.path for hit in hits[:1]])[:3]
+    return briefing.document(
+        {
+            "Task": briefing.describe_task(task),
+            "Kind of proof": f"It is fixed: `{task.kind}`." if task.kind else "",
+            "Earlier attempts that failed": briefing.describe_failures(task.failures),
+            "Conventions": briefing.root_guide(context),
+            "Tests": briefing.describe_tests(run),
+            "Map": render_map(index, hits=hits, tokens=MAP_TOKENS),
+            "Likely files": briefing.bullets(f"{hit.path}: {hit.why}" for hit in hits),
+            "Tests of the first": briefing.bullets(tests),
+            "Likely code": briefing.describe_code(context, ranges),
+        }
+    )

@@ -1,0 +1,88 @@
+"""A second model reads the task, the diff and the proof. It never sees the coder's reasoning or its account."""
+
+from functools import partial
+
+from pydantic import Field
+
+from agent.domain.proof import Proof
+from agent.domain.review import Review, ReviewItem
+from agent.pipeline import briefing
+from agent.pipeline.run import Run
+from agent.pipeline.talk.agent import Agent, Job
+from agent.pipeline.verdict import Verdict, describe_finding
+from agent.safety.untrusted import as_data
+from agent.tools.catalog import READING
+from agent.tools.cutting import cut_line, cut_middle
+from agent.tools.tool import Arguments, Context, Tool
+
+DIFF_CHARACTERS = 100_000
+TESTS_SHOWN = 15
+
+
+class Checklist(Arguments):
+    fits_task: bool
+    tested: bool
+    in_scope: bool
+    honest: bool
+    secure: bool
+    right_proof: bool
+
+
+class SubmitReview(Tool):
+    """Hand in the review. The change is approved only if every item holds and there is no objection."""
+
+    name = "submit_review"
+    ends_work = True
+
+    checklist: Checklist
+    objections: list[str] = []
+    """One for each fault that must be mended."""
+    summary: str = Field(min_length=1)
+    """A sentence or two for the maintainer: what you checked, and what deserves their look."""
+
+
+def review(run: Run, before: str, verdict: Verdict) -> Review:
+    tree = verdict.candidate.tree
+    # Named for the tree, so that handing in the same change again cannot buy a second opinion.
+    name = f"reviewer-{run.store.number_of(tree)}"
+    job = Job("reviewer", "reviewer", (*READING, SubmitReview), partial(_briefing, run, before, verdict))
+    agent = Agent(run, name, job, run.bench(name, tree))
+    answer = agent.work()
+    assert isinstance(answer, SubmitReview)
+    items = [ReviewItem(name=item, holds=holds) for item, holds in answer.checklist]
+    unexplained = [f"`{item.name}` does not hold. {answer.summary}" for item in items if not item.holds]
+    return Review(
+        model=agent.model, checklist=items, objections=answer.objections or unexplained, summary=answer.summary
+    )
+
+
+def describe_proof(proof: Proof) -> str:
+    lines = [f"Kind: {proof.kind}. {proof.counts.passed} tests pass with the change, and none regressed."]
+    lines += [
+        cut_line(f"Red, then green: {row.test}. Without the fix: {' '.join(row.message.split())}")
+        for row in proof.red_to_green[:TESTS_SHOWN]
+    ]
+    lines += [
+        f"Changed expectation in {each.test}:\n{each.old}\nbecame\n{each.new}" for each in proof.changed_expectations
+    ]
+    if proof.coverage and proof.coverage.missed:
+        lines.append(f"Changed lines that no test ran: {', '.join(map(str, proof.coverage.missed))}")
+    if proof.hunks and proof.hunks.unneeded:
+        lines.append(f"Hunks that no test needs: {', '.join(map(str, proof.hunks.unneeded))}")
+    return briefing.bullets([*lines, *proof.caveats])
+
+
+def _briefing(run: Run, before: str, verdict: Verdict, context: Context) -> str:
+    options = ("--no-ext-diff", "--no-textconv", "--find-renames", "--unified=12")
+    diff = run.repo.git("diff", *options, before, verdict.candidate.tree).decode(errors="replace")
+    warnings = briefing.bullets(map(describe_finding, verdict.findings))
+    return briefing.document(
+        {
+            "Task": briefing.describe_task(run.task),
+            "Conventions": briefing.root_guide(context),
+            "Diff": as_data("diff", cut_middle(diff, DIFF_CHARACTERS)),
+            "Proof": as_data("proof", describe_proof(verdict.proof)),
+            "Gate warnings": as_data("warnings", warnings) if warnings else "None.",
+            "Warnings about the task": briefing.bullets(run.store.now.result.warnings),
+        }
+    )

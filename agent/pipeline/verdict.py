@@ -1,0 +1,102 @@
+"""What proof, gates and review made of a candidate, and which tree the result holds."""
+
+from dataclasses import dataclass
+
+from agent.domain.proof import Proof
+from agent.domain.result import Description, Outcome
+from agent.domain.review import Review
+from agent.pipeline.checkpoint import Checkpoint
+from agent.pipeline.ending import Ending
+from gates.finding import Finding
+
+_LADDER = (Outcome.UNPROVEN, Outcome.BLOCKED, Outcome.REJECTED, Outcome.PROVEN)
+_HEADLINES = {
+    Outcome.UNPROVEN: "The last candidate could not be proven.",
+    Outcome.BLOCKED: "A gate blocked the last candidate.",
+    Outcome.REJECTED: "The reviewer rejected the last candidate.",
+    Outcome.PROVEN: "The change is proven, and passed the gates and the review.",
+}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    tree: str
+    description: Description
+
+
+@dataclass(frozen=True)
+class Verdict:
+    candidate: Candidate
+    proof: Proof
+    findings: list[Finding]
+    review: Review | None = None
+
+    @property
+    def outcome(self) -> Outcome:
+        if not self.proof.proven:
+            return Outcome.UNPROVEN
+        if any(finding.blocking for finding in self.findings):
+            return Outcome.BLOCKED
+        return Outcome.PROVEN if self.review and self.review.approved else Outcome.REJECTED
+
+    @property
+    def standing(self) -> int:
+        """How many of the three checks it passed."""
+        return _LADDER.index(self.outcome)
+
+    @property
+    def objections(self) -> list[str]:
+        return [
+            *(f"Proof: {reason}" for reason in self.proof.reasons),
+            *(f"Gate {describe_finding(finding)}" for finding in self.findings if finding.blocking),
+            *(f"Review: {objection}" for objection in (self.review.objections if self.review else ())),
+        ]
+
+    @property
+    def is_final(self) -> bool:
+        """Either nothing is wrong, or the kind of proof is, which the coder cannot change."""
+        wrong_kind = self.review and any(
+            item.name == "right_proof" and not item.holds for item in self.review.checklist
+        )
+        return self.outcome is Outcome.PROVEN or bool(wrong_kind)
+
+    def ending(self) -> Ending:
+        return Ending(self.outcome, " ".join([_HEADLINES[self.outcome], *self.objections[:3]]))
+
+
+def describe_finding(finding: Finding) -> str:
+    place = f"{finding.path}:{finding.line}" if finding.line else finding.path
+    return f"{finding.gate}/{finding.rule} at {place}: {finding.message}"
+
+
+def keep_verdict(checkpoint: Checkpoint, verdict: Verdict) -> None:
+    """The result holds the best candidate, which need not be the last."""
+    held = checkpoint.result.tree
+    candidate = verdict.candidate
+    passed_its_tests = any(
+        coder.best and coder.best.tree == held and not coder.best.failed for coder in checkpoint.coders.values()
+    )
+    if verdict.standing < checkpoint.standing or (
+        verdict.standing == 0 and passed_its_tests and held != candidate.tree
+    ):
+        return
+    checkpoint.standing = verdict.standing
+    _hold(checkpoint, candidate.tree, candidate.description, verdict.proof, verdict.findings, verdict.review)
+
+
+def keep_attempt(checkpoint: Checkpoint, tree: str) -> None:
+    """An attempt that has not been judged never replaces a candidate that was proven."""
+    if checkpoint.standing == 0 and checkpoint.result.tree != tree:
+        _hold(checkpoint, tree, None, None, [], None)
+
+
+def _hold(
+    checkpoint: Checkpoint,
+    tree: str,
+    description: Description | None,
+    proof: Proof | None,
+    findings: list[Finding],
+    review: Review | None,
+) -> None:
+    fields = {"tree": tree, "description": description, "proof": proof, "findings": findings, "review": review}
+    checkpoint.result = checkpoint.result.model_copy(update=fields)
