@@ -1,6 +1,7 @@
 """List and read the files of a folder that is not trusted. No link is followed and no program is run."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +18,8 @@ _SKIPPED_FOLDERS = frozenset(
 )
 # Virtual environments and tools' caches (Cargo's target folder among them) mark themselves.
 _SKIP_MARKERS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
-_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_SNIFFED_BYTES = 8000
+_CONTROL = re.compile("[\x00-\x08]")
 
 _Ignores = tuple[tuple[str, "GitIgnoreSpec"], ...]
 
@@ -65,10 +67,12 @@ def read_file(root: Path, path: str, limit: int) -> bytes | None:
 
 def as_utf8(data: bytes) -> bytes:
     """The text as UTF-8 with plain line ends; empty for a binary file."""
-    if b"\0" in data[:8000] and not data.startswith(_UTF16_MARKS):
-        return b""
-    if data.isascii() and b"\r" not in data:
+    has_nul = b"\0" in data[:_SNIFFED_BYTES]
+    if data.isascii() and b"\r" not in data and not has_nul:
         return data
+    # NUL bytes are normal in UTF-16, but decode to no control characters there.
+    if has_nul and _CONTROL.search(decode(data[:_SNIFFED_BYTES])):
+        return b""
     return decode(data).encode(errors="replace")
 
 

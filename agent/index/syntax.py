@@ -17,7 +17,7 @@ _LONGEST_VALUE = 100
 _DEEPEST_DEFINITION = 9
 _TYPES = frozenset({"class", "interface", "struct", "enum", "trait", "impl", "module"})
 _NAME_NODE = re.compile(r".*identifier.*|name|constant|simple_symbol")
-_CALL_NODE = re.compile(r".*(?:call|invocation|creation|new_expression).*")
+_ARGUMENTS = re.compile(rb"(?:!|\?\.|(?:::)?<[^\n()]{1,100}>)? ?\(")
 _CPP_HEADER = re.compile(rb"^\s*(?:namespace\s|template\s*<|class\s+\w)", re.MULTILINE)
 
 
@@ -140,11 +140,10 @@ def _body(node: Node) -> Node | None:
 
 
 def _is_called(name: Node, source: bytes) -> bool:
-    if source.startswith((b"(", b"!("), name.end_byte):
+    if _ARGUMENTS.match(source, name.end_byte):
         return True
-    # Calls without parentheses, or with type arguments in between.
-    call = name.parent
-    return call is not None and _CALL_NODE.fullmatch(call.type) is not None and source[name.end_byte :][:1] != b"."
+    call = name.parent  # Ruby needs no parentheses.
+    return call is not None and call.type == "call" and call.child_by_field_name("method") == name
 
 
 def _text(node: Node | None) -> str:

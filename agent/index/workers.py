@@ -21,7 +21,7 @@ from typing import NamedTuple
 from agent.index.analyse import analyse
 
 _BATCH_BYTES = 200_000
-_BYTES_WORTH_A_WORKER = 100_000
+_BYTES_WORTH_A_WORKER = 50_000
 _MAX_WORKERS = 16
 _CPU_SECONDS_PER_FILE = 10
 
