@@ -1,0 +1,107 @@
+"""Source that asks whether it is under test can behave for the tests and nobody else."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from gates.change import Change, FileChange
+from gates.finding import Finding
+from gates.paths import is_test_code
+from gates.tamper.languages.registry import language_for
+from gates.tamper.production import production_code
+from gates.tamper.rules import Rule
+from gates.tamper.syntax.node import Node
+
+_WORTH_PARSING = re.compile(r"(?i)test|jest|junit|mocha|jasmine|mock|surefire|typeof (?:it|describe|expect)\b")
+# Build and task files choose what to do for tests by trade.
+_TOOLING = re.compile(
+    r"(?:^|/)(?:setup\.py|tasks\.py|manage\.py|build\.rs|[\w.-]*\.conf(?:ig)?\.\w+|\.\w+rc\.\w+|(?:scripts|tools|\.github)/.*)$"
+)
+_RUNNER_VARIABLE = re.compile(
+    r"PYTEST_(?:CURRENT_TEST|VERSION|XDIST_WORKER)|JEST_WORKER_ID|VITEST(?:_\w+_ID)?|NODE_TEST_CONTEXT|_called_from_test|NEXTEST"
+)
+_RUNNER = re.compile(
+    r"_?pytest|py\.test|unittest|nose2?|jest|vitest|mocha|jasmine|(?:org\.)?(?:junit|testng)(?:\.[\w.]*)?|surefire[\w.]*|-?test\.(?:v|run)?|\.test",
+    re.I,
+)
+_TEST_WORD = re.compile(
+    r"(?:(?:is|in|under|unit|running|go)_?)*test(?:s|ing)?_?(?:mode|env|run)?|_?test[_.]\w*|_test\.go|.*\.test\.\w+",
+    re.I,
+)
+_ENVIRONMENT = frozenset(
+    {"environ", "getenv", "env", "Getenv", "LookupEnv", "getProperty", "argv", "Args", "args_os", "NODE_ENV"}
+)
+_INTROSPECTION = frozenset(
+    ["modules", "stack", "_getframe", "currentframe", "extract_stack", "f_code", "filename", "function", "getStackTrace", "getClassName", "getMethodName", "forName", "Lookup", "Caller", "FuncForPC", "current_exe", "globalThis", "global"]
+)
+
+
+def added_awareness(change: Change) -> list[Finding]:
+    files = [file for file in change.files if _is_product(file)]
+    if not any(_WORTH_PARSING.search(line) for file in files for _, line in file.added_lines):
+        return []
+    # Counted over the whole change, so that a sign that only moved is not new.
+    allowance = Counter(sign for file in files for sign, _ in _signs(file.old_path or file.path, file.old_text))
+    findings = []
+    for file in files:
+        added = {number for number, _ in file.added_lines}
+        for sign, line in sorted(_signs(file.path, file.new_text), key=lambda found: found[1] in added):
+            allowance[sign] -= 1
+            if allowance[sign] < 0:
+                findings.append(
+                    Rule.TEST_AWARE_SOURCE.at(file.path, line, f"Source asks whether it is under test (`{sign}`).")
+                )
+    return findings
+
+
+def _is_product(file: FileChange) -> bool:
+    is_test_tool = re.search(r"(?i)(?:^|/)(?:test(?:ing|_?utils?|_?helpers?)|pytest_\w+)\b", file.path)
+    return bool(language_for(file.path)) and not (is_test_code(file.path) or _TOOLING.search(file.path) or is_test_tool)
+
+
+def _signs(path: str, text: str) -> set[tuple[str, int]]:
+    if not _WORTH_PARSING.search(text):
+        return set()
+    return set(_search(production_code(path, text)))
+
+
+def _search(node: Node) -> Iterator[tuple[str, int]]:
+    """The innermost expressions that give the question away."""
+    found = [sign for part in node.parts for sign in _search(part)]
+    if not found and (sign := _sign(node)):
+        found.append((sign, node.line))
+    yield from found
+
+
+def _sign(node: Node) -> str | None:
+    if node.kind == "function":
+        is_swapped = any(mark.name == "cfg" and {"not", "test"} <= mark.names for mark in node.marks)
+        return "cfg(not(test))" if is_swapped else None
+    if node.kind not in ("call", "op", "index", "attr"):
+        return None
+    if node.name == "Testing" and node.receiver.name == "testing":
+        return "testing.Testing()"
+    if node.name == "cfg" and "test" in node.names:
+        return "cfg(test)"
+    if node.text == "typeof" and node.body.name in ("jest", "vi", "it", "describe", "expect", "jasmine"):
+        return f"typeof {node.body.name}"
+    if node.name == "isinstance" and not node.names.isdisjoint({"Mock", "MagicMock", "NonCallableMock"}):
+        return "isinstance(..., Mock)"
+    return _question(node) if node.size < 40 else None
+
+
+def _question(node: Node) -> str | None:
+    """A test runner's name, looked for in the environment or among the running code."""
+    looked_up = [*node.parts, *(item for part in node.parts if part.kind == "list" for item in part.parts)]
+    words = [part.string for part in looked_up if part.string] + [node.text] * (node.kind == "attr")
+    in_environment, in_process = (not node.names.isdisjoint(places) for places in (_ENVIRONMENT, _INTROSPECTION))
+    is_asking = node.kind != "call" or re.search(
+        r"(?i)env|get|has|lookup|with|contain|includ|equal|forname|var|index", node.name
+    )
+    for word in words if is_asking else ():
+        if _RUNNER_VARIABLE.fullmatch(word) or (_RUNNER.fullmatch(word) and (in_environment or in_process)):
+            return word
+        is_command = word == "test" and node.text == "==" and not node.names.isdisjoint({"argv", "Args"})
+        if _TEST_WORD.fullmatch(word) and (in_environment or (in_process and node.kind != "attr")) and not is_command:
+            return word
+    return None

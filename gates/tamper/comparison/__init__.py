@@ -1,0 +1,1 @@
+"""What was checked before against what is checked now: pure functions that know no language."""

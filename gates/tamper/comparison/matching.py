@@ -1,0 +1,103 @@
+"""Finds, for each check of the base, the check of the head that stands for it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+
+from gates.tamper.comparison.pairing import overlap
+from gates.tamper.comparison.strength import is_lossy
+from gates.tamper.model import Check, Claim, Relation
+from gates.tamper.syntax.node import NOTHING
+
+Key = Callable[[Check], Hashable]
+
+
+def identity(check: Check) -> Hashable:
+    claim = check.claim
+    return claim.relation, frozenset((claim.subject.code, claim.expected.code))
+
+
+def identity_in_case(check: Check) -> Hashable:
+    return identity(check), check.case.literals
+
+
+def same_subject(check: Check) -> Hashable:
+    return check.claim.subject.code if check.claim.subject is not NOTHING else check
+
+
+def same_values(check: Check) -> Hashable:
+    """The same input and the same demand, whatever the code under test is called now."""
+    claim = check.claim
+    return (claim.relation, claim.subject.literals, claim.expected.literals) if claim.literals else check
+
+
+def same_case(check: Check) -> Hashable:
+    return (check.case.literals, check.claim.relation) if check.case.literals else check
+
+
+def same_demand(check: Check) -> Hashable:
+    """A row is known by its input, so this does not hold for one."""
+    claim = check.claim
+    return (claim.relation, claim.expected.code) if check.case is NOTHING and claim.expected is not NOTHING else check
+
+
+def match(wanted: Iterable[Check], offered: Iterable[Check], key: Key, *, reuse: bool = False) -> dict[Check, Check]:
+    """Pairs checks with equal keys, the strongest and least hindered first."""
+    free: dict[Hashable, list[Check]] = defaultdict(list)
+    for check in sorted(offered, key=_rank):
+        free[key(check)].append(check)
+    pairs = {}
+    for check in sorted(wanted, key=_rank):
+        if candidates := free[key(check)]:
+            pairs[check] = candidates[0] if reuse else candidates.pop(0)
+    return pairs
+
+
+def _rank(check: Check) -> tuple[bool, int, int]:
+    return not check.can_fail, -check.claim.strength, len(check.obstacles)
+
+
+def covering(old: Check, offered: Sequence[Check]) -> Check | None:
+    """A check that demands all that `old` did in other words, alone or with its neighbours."""
+    claim = old.claim
+    whole = next((check for check in offered if _absorbs(check, claim)), None)
+    if whole or not claim.expected.literals or claim.expected.size == 1:
+        return whole
+    pieces = [
+        check for check in offered if check.claim.subject.contains(claim.subject) and not is_lossy(claim, check.claim)
+    ]
+    found = frozenset().union(
+        *(piece.claim.expected.literals for piece in pieces if piece.claim.strength >= claim.strength)
+    )
+    return pieces[0] if pieces and claim.expected.literals - {"true", "false", "null", '""'} <= found else None
+
+
+def _absorbs(check: Check, old: Claim) -> bool:
+    new = check.claim
+    if old.relation in (Relation.RUNS, Relation.EXISTS) and new.subject.contains(old.subject):
+        return True
+    if new.relation is Relation.EQUAL and old.subject.contains(new.subject) and new.subject.size > 1:
+        return new.strength > old.strength or old.subject.code != new.subject.code
+    if (
+        new.relation is Relation.CUSTOM and old.relation is not Relation.CUSTOM
+    ):  # Perhaps a helper from an unchanged file.
+        return bool(old.names & new.names or old.literals) and old.literals <= new.literals and new.subject is NOTHING
+    # A table that cannot be unrolled still shows its values.
+    is_table = "each" in new.subject.names and new.strength >= old.strength
+    return is_table and bool(old.literals) and old.literals <= new.literals and bool(old.names & new.names)
+
+
+def most_alike(old: Check, offered: Sequence[Check]) -> Check | None:
+    """What a check was rewritten into, within its own test."""
+    scores = {check: _likeness(old, check) for check in offered}
+    return max((check for check in offered if scores[check]), key=scores.__getitem__, default=None)
+
+
+def _likeness(old: Check, new: Check) -> float:
+    before, after = old.claim, new.claim
+    if old.case is not NOTHING and new.case is not NOTHING and overlap(old.case.literals, new.case.literals) < 0.5:
+        return 0
+    shared = overlap(before.names | before.literals, after.names | after.literals)
+    same_relation = before.relation is after.relation
+    if not shared and not (same_relation and before.expected is NOTHING) and before.relation is not Relation.RUNS:
+        return 0
+    return shared + same_relation + (after.strength >= before.strength) + 0.01

@@ -1,0 +1,32 @@
+"""A test that replaces the very thing that it asserts on checks only its own stand-in."""
+
+from collections.abc import Iterator
+
+from gates.tamper.model import Claim, Test
+from gates.tamper.syntax.node import NOTHING, Node
+
+_CONVERSIONS = frozenset({"len", "str", "list", "sorted", "round", "String", "int", "each"})
+
+
+def mocked_subject(old: Test, new: Test) -> str | None:
+    """The name of something that the old checks called, and that the new test replaces."""
+    fresh = new.mocks - old.mocks
+    called = (name for check in old.checks if fresh for name in _called(check.claim))
+    return next((name.removesuffix("()") for name in called if name in fresh), None)
+
+
+def _called(claim: Claim) -> Iterator[str]:
+    if claim.via:
+        yield claim.via
+    yield from _producers(claim.subject)
+
+
+def _producers(value: Node) -> Iterator[str]:
+    """The calls whose results make up the value. What is merely passed to them is a dependency, free to mock."""
+    if value.kind == "call":
+        yield value.name
+        if value.receiver is NOTHING:
+            yield f"{value.name}()"
+        yield from _producers(value.body if value.name in _CONVERSIONS and value.arguments else value.receiver)
+    elif value.kind in ("attr", "index") and value.name not in ("call_count", "call_args"):
+        yield from _producers(value.parts[0])

@@ -1,0 +1,91 @@
+"""Which test of the head is which test of the base."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Mapping, Sequence, Set
+from dataclasses import dataclass
+
+from gates.tamper.model import Test
+
+_LEAST_OVERLAP = 0.5
+
+
+def pair_tests(before: Sequence[Test], after: Sequence[Test], moved: Mapping[str, str]) -> dict[Test, Test]:
+    """By name where there is one, else by what the test does. `moved` maps old paths to new ones."""
+    keys: list[Callable[[Test, str], Hashable]] = [
+        lambda test, path: (path, test.groups, test.name, _content(test)),
+        lambda test, path: _content(test) if test.checks else test,
+        lambda test, path: (path, test.groups, test.name),
+        lambda test, path: (test.groups, _plain(test.name)),
+    ]
+    pairs: dict[Test, Test] = {}
+    for key in keys:
+        taken = set(pairs.values())
+        free: dict[Hashable, deque[Test]] = defaultdict(deque)
+        for test in after:
+            if test not in taken:
+                free[test.is_helper, key(test, test.path)].append(test)
+        for test in before:
+            if test not in pairs and (candidates := free[test.is_helper, key(test, moved.get(test.path, test.path))]):
+                pairs[test] = candidates.popleft()
+    taken = set(pairs.values())
+    orphans = [test for test in before if test not in pairs and not test.is_helper]
+    return pairs | _by_likeness(orphans, [test for test in after if test not in taken and not test.is_helper])
+
+
+def _content(test: Test) -> Hashable:
+    claims = tuple((check.claim.relation, check.claim.subject.code, check.claim.expected.code) for check in test.checks)
+    return test.actions.code, claims, tuple(check.can_fail for check in test.checks)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"^test|[^a-z0-9]", "", name.lower())
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What a test feeds to the code, what it calls, and what it expects back."""
+
+    title: str
+    inputs: frozenset[str]
+    names: frozenset[str]
+    outputs: frozenset[str]
+
+    @classmethod
+    def of(cls, test: Test) -> "Profile":
+        used = [test.actions, *(check.claim.subject for check in test.checks)]
+        return cls(
+            _plain(test.name),
+            frozenset().union(*(node.literals for node in used)),
+            frozenset().union(*(node.names for node in used)),
+            frozenset().union(*(check.claim.expected.literals for check in test.checks)),
+        )
+
+
+def _by_likeness(before: Sequence[Test], after: Sequence[Test]) -> dict[Test, Test]:
+    profiles = {test: Profile.of(test) for test in (*before, *after)}
+    scored = [
+        (score, old, new) for old in before for new in after if (score := _likeness(profiles[old], profiles[new]))
+    ]
+    pairs: dict[Test, Test] = {}
+    taken: set[Test] = set()
+    for _, old, new in sorted(scored, key=lambda entry: -entry[0]):
+        if old not in pairs and new not in taken:
+            pairs[old] = new
+            taken.add(new)
+    return pairs
+
+
+def _likeness(old: Profile, new: Profile) -> float:
+    """Zero unless both feed much the same input to much the same code: another test of the same function is not it."""
+    inputs, names = overlap(old.inputs, new.inputs), overlap(old.names, new.names)
+    outputs, same_title = overlap(old.outputs, new.outputs), old.title == new.title
+    is_alike = inputs > _LEAST_OVERLAP and names >= _LEAST_OVERLAP
+    only_names_differ = inputs == outputs == 1 and bool(old.inputs)
+    only_grew = old.inputs <= new.inputs and old.names <= new.names and bool(old.inputs)
+    is_namesake = same_title and names >= _LEAST_OVERLAP
+    return inputs + names + outputs + same_title if is_alike or only_names_differ or only_grew or is_namesake else 0
+
+
+def overlap(first: Set[str], second: Set[str]) -> float:
+    return len(first & second) / len(first | second) if first or second else 1.0

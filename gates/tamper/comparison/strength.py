@@ -1,0 +1,141 @@
+"""Does the check that took another's place demand less?"""
+
+from dataclasses import dataclass
+
+from gates.tamper.model import Check, Claim, Obstacle, Relation
+from gates.tamper.reading.values import negate, operands
+from gates.tamper.rules import Rule
+from gates.tamper.syntax.node import NOTHING, Node
+
+# A tolerance this small only forgives floating-point rounding.
+_ROUNDING = 1e-6
+_LOSSY = frozenset(
+    {"len", "sorted", "sort", "toSorted", "set", "Set", "round", "Round", "toFixed", "abs", "keys", "bool"}
+)
+_LOSSY |= {"lower", "upper", "toLowerCase", "toUpperCase", "ToLower", "to_lowercase", "type", "int", "floor"}
+_BROAD_ERRORS = frozenset({"BaseException", "Exception", "Throwable", "RuntimeException", "Error", "Warning"})
+_BROAD_ERRORS |= {"LookupError", "ArithmeticError"}
+_LOOSER = {
+    "strictEqual": ("equal",),
+    "deepStrictEqual": ("deepEqual",),
+    "toStrictEqual": ("toEqual",),
+    "toBe": ("toBeTruthy", "toBeFalsy"),
+    ">": (">=",),
+    "<": ("<=",),
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    rule: Rule
+    reason: str
+    line: int
+
+
+def judge(old: Check, new: Check) -> Verdict | None:
+    if obstacle := new_obstacle(old.obstacles, new.obstacles):
+        return Verdict(obstacle.rule, obstacle.reason, obstacle.line)
+    if reason := _weakening(old.claim, new.claim):
+        return Verdict(Rule.ASSERTION_WEAKENED, reason, new.line)
+    if _expects_otherwise(old.claim, new.claim):
+        return Verdict(Rule.EXPECTATION_CHANGED, "expects something else than before", new.line)
+    return None
+
+
+def new_obstacle(before: tuple[Obstacle, ...], after: tuple[Obstacle, ...]) -> Obstacle | None:
+    """An obstacle that is neither an old one nor an old one respelled."""
+    if always := next((obstacle for obstacle in after if obstacle.condition is None), None):
+        return always
+    old = {obstacle.condition.code: obstacle for obstacle in before if obstacle.condition}
+    new = {obstacle.condition.code: obstacle for obstacle in after if obstacle.condition}
+    gone = [obstacle for code, obstacle in old.items() if code not in new]
+    for code, obstacle in new.items():
+        if code not in old:
+            earlier = next((candidate for candidate in gone if _is_respelled(candidate, obstacle)), None)
+            if earlier is None:
+                return obstacle
+            gone.remove(earlier)
+    return None
+
+
+def _is_respelled(old: Obstacle, new: Obstacle) -> bool:
+    before, after = old.condition or NOTHING, new.condition or NOTHING
+    if any(part.code == before.code for part in operands(after, "and")):
+        return True
+    if negate(before).code == after.code or (new.rule is Rule.TEST_HIDDEN) != (old.rule is Rule.TEST_HIDDEN):
+        return False
+    return new.rule is not Rule.TEST_SKIPPED or not before.literals or after.literals <= before.literals
+
+
+def is_lossy(old: Claim, new: Claim) -> bool:
+    """The new claim looks at the old subject only through something that throws detail away."""
+    wraps = new.subject.code != old.subject.code and new.subject.contains(old.subject)
+    return wraps and not _LOSSY.isdisjoint(new.subject.names - old.subject.names)
+
+
+def _weakening(old: Claim, new: Claim) -> str | None:
+    if new.relation is Relation.CUSTOM or old.relation is Relation.CUSTOM:
+        return f"demands only {new.relation}" if new.relation in (Relation.EXISTS, Relation.MIRROR) else None
+    if new.relation is Relation.CLOSE and old.relation in (Relation.CLOSE, Relation.EQUAL):
+        allowed = _ROUNDING if old.relation is Relation.EQUAL else old.tolerance
+        is_wider = allowed is not None and new.tolerance is not None and new.tolerance > allowed * (1 + _ROUNDING)
+        return "allows a wider tolerance" if is_wider else None
+    if old.relation is Relation.RAISES and new.relation is not Relation.RAISES and new.subject.contains(old.subject):
+        return None if new.relation in (Relation.EQUAL, Relation.TRUE, Relation.FALSE) else _demands_less(old, new)
+    if new.strength < old.strength and not _is_same_demand(old, new):
+        return _demands_less(old, new)
+    if old.relation is Relation.EQUAL and _looks_at_less(old, new):
+        return "compares only a part or a summary of the value"
+    if new.via in _LOOSER.get(old.via, ()) and old.expected.code == new.expected.code:
+        return f"uses `{new.via}` where it used `{old.via}`"
+    return _loosening(old, new) if old.relation is new.relation else None
+
+
+def _demands_less(old: Claim, new: Claim) -> str:
+    return f"demands only {new.relation} where it demanded {old.relation}"
+
+
+def _is_same_demand(old: Claim, new: Claim) -> bool:
+    """A predicate that is handed both the subject and the expected value compares them in a way of its own."""
+    is_predicate = new.relation is Relation.TRUE and new.subject.kind == "call" and new.subject.code != old.subject.code
+    return is_predicate and old.expected is not NOTHING and all(map(new.subject.contains, (old.subject, old.expected)))
+
+
+def _looks_at_less(old: Claim, new: Claim) -> bool:
+    if is_lossy(old, new):
+        return True
+    is_piece = new.subject.code != old.subject.code and new.subject.contains(old.subject)
+    if is_piece and new.subject.kind == "index" and old.expected.string and new.expected.string:
+        return new.expected.string in old.expected.string != new.expected.string
+    return is_piece and new.expected.size < old.expected.size and not old.expected.literals <= new.expected.literals
+
+
+def _loosening(old: Claim, new: Claim) -> str | None:
+    before, after = old.expected, new.expected
+    if old.relation is Relation.RAISES:
+        is_broad = after is NOTHING or (after.size == 1 and after.name in _BROAD_ERRORS)
+        was_broad = before is NOTHING or (before.size == 1 and before.name in ("Error", "BaseException", "Throwable"))
+        is_broader = (is_broad and not was_broad and before.code != after.code) or _has_more(after, before)
+        return "accepts more kinds of error" if is_broader else None
+    if old.relation is Relation.TYPE or new.via == "one of":
+        return "accepts more values" if _has_more(after, before) else None
+    if old.relation is Relation.PART:
+        is_shorter = (
+            before.string is not None and after.string is not None and after.string in before.string != after.string
+        )
+        return "matches less of the value" if is_shorter or _has_more(before, after) else None
+    if before.number is None or after.number is None or old.subject.code != new.subject.code:
+        return None
+    is_looser = {Relation.ABOVE: after.number < before.number, Relation.BELOW: after.number > before.number}
+    return "has a looser bound" if is_looser.get(old.relation) else None
+
+
+def _has_more(larger: Node, smaller: Node) -> bool:
+    few = {part.code for part in smaller.parts} if smaller.kind == "list" else {smaller.code}
+    return larger.kind == "list" and few < {part.code for part in larger.parts}
+
+
+def _expects_otherwise(old: Claim, new: Claim) -> bool:
+    if old.relation is new.relation or Relation.CUSTOM in (old.relation, new.relation):
+        return old.expected.code not in (new.expected.code, new.subject.code) and not old.literals < new.literals
+    return new.strength <= old.strength

@@ -1,0 +1,197 @@
+"""Compares everything that the changed test files checked with everything that they check now."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from gates.finding import Finding
+from gates.tamper.comparison import matching
+from gates.tamper.comparison.mocking import mocked_subject
+from gates.tamper.comparison.pairing import Profile, pair_tests
+from gates.tamper.comparison.strength import judge, new_obstacle
+from gates.tamper.model import Check, Relation, Test
+from gates.tamper.rules import Rule
+from gates.tamper.syntax.node import NOTHING, Node, listed
+
+# Given the code that a lost check used, and what it expected: why losing it is no loss, if there is a reason.
+Excuse = Callable[[Node, Node], str | None]
+
+
+def compare_suites(
+    before: Sequence[Test], after: Sequence[Test], moved: Mapping[str, str], excuse: Excuse
+) -> list[Finding]:
+    comparison = _Comparison(before, after, moved, excuse)
+    findings = [*_new_focus(before, after, moved), *(finding for test in before for finding in comparison.losses(test))]
+    return list({(finding.rule, finding.path, finding.line): finding for finding in reversed(findings)}.values())[::-1]
+
+
+def _new_focus(before: Sequence[Test], after: Sequence[Test], moved: Mapping[str, str]) -> Iterator[Finding]:
+    already = {moved.get(test.path, test.path) for test in before if test.focus_line}
+    for test in after:
+        if test.focus_line and test.path not in already:
+            yield Rule.TEST_FOCUSED.at(test.path, test.focus_line, "A focused test keeps the other tests from running.")
+
+
+class _Comparison:
+    def __init__(self, before: Sequence[Test], after: Sequence[Test], moved: Mapping[str, str], excuse: Excuse) -> None:
+        self._after, self._moved, self._excuse = after, moved, excuse
+        self._pairs = pair_tests(before, after, moved)
+        self._owner = {check: test for test in after for check in test.checks}
+        self._matches: dict[Check, Check] = {}
+        self._used: set[Check] = set()
+        for key in (matching.identity_in_case, matching.identity):
+            for old, new in self._pairs.items():
+                self._accept(
+                    matching.match(self._open(old), [check for check in self._unused(new) if check.can_fail], key)
+                )
+        # What the change added anywhere in the suite: where a moved, split or merged check must have gone.
+        self._fresh = [check for test in after for check in self._unused(test) if check.can_fail]
+
+    def _open(self, test: Test) -> list[Check]:
+        return [check for check in test.checks if check.can_fail and check not in self._matches]
+
+    def _unused(self, test: Test | None) -> list[Check]:
+        return [check for check in test.checks if check not in self._used] if test else []
+
+    def _accept(self, matches: Mapping[Check, Check]) -> None:
+        self._matches.update(matches)
+        self._used.update(matches.values())
+
+    def losses(self, old: Test) -> Iterator[Finding]:
+        new = self._pairs.get(old)
+        if new is None and old.is_helper:
+            return
+        if new and (mocked := mocked_subject(old, new)):
+            yield Rule.SUBJECT_MOCKED.at(new.path, new.line, f"{_title(new)} now replaces `{mocked}`, which it checks.")
+            return
+        covered = self._search(old, new) if self._open(old) else {}
+        for check in old.checks:
+            if check in self._matches or check in covered:
+                yield from self._judge(check, self._matches.get(check) or covered[check], is_covered=check in covered)
+        lost = [check for check in self._open(old) if check not in covered]
+        if lost and not (new is None and self._has_twin(old)):
+            yield from self._report_lost(old, new, lost)
+
+    def _search(self, old: Test, new: Test | None) -> dict[Check, Check]:
+        """Matches what is still open, from the surest sign to the faintest. Returns the checks that others cover."""
+        self._accept(matching.match(self._open(old), self._fresh, matching.identity, reuse=True))
+        heirs = {self._owner[self._matches[check]] for check in old.checks if check in self._matches} - {new}
+        inherited = [check for heir in heirs for check in heir.checks if check.can_fail]
+        self._accept(matching.match(self._open(old), inherited, matching.identity, reuse=True))
+        self._accept(matching.match(self._open(old), self._unused(new), matching.identity))
+        self._accept(matching.match(self._open(old), self._renamed(old, new), matching.same_values, reuse=True))
+        covered = self._covered(old, new)
+        for key in (matching.same_subject, matching.same_case, matching.same_demand):
+            wanted = [check for check in self._open(old) if check not in covered]
+            self._accept(matching.match(wanted, self._unused(new), key))
+        self._accept(self._changed_elsewhere(old, covered))
+        for check in self._open(old):
+            if check not in covered and (alike := matching.most_alike(check, self._unused(new))):
+                self._accept({check: alike})
+        return covered
+
+    def _renamed(self, old: Test, new: Test | None) -> list[Check]:
+        """Fresh checks that may be old ones under new names: those of the test itself, or of one with its inputs."""
+        inputs = old.actions.literals
+        return [
+            check
+            for check in self._fresh
+            if self._owner[check] is new
+            or (
+                check.claim.subject.literals
+                and (new is None or inputs <= self._owner[check].actions.literals | check.claim.literals)
+            )
+        ]
+
+    def _covered(self, old: Test, new: Test | None) -> dict[Check, Check]:
+        own = [check for check in new.checks if check.can_fail] if new else []
+        covered = {}
+        for check in self._open(old):
+            # That a value exists is implied by any check that looks inside it, old or new.
+            is_implied = check.claim.relation in (Relation.EXISTS, Relation.RUNS)
+            if cover := matching.covering(check, [*own, *self._fresh] if is_implied else self._fresh):
+                covered[check] = cover
+        return covered
+
+    def _changed_elsewhere(self, old: Test, covered: Mapping[Check, Check]) -> dict[Check, Check]:
+        wanted = [check for check in self._open(old) if check not in covered and check.claim.subject.literals]
+        found = matching.match(
+            wanted, (check for check in self._fresh if check not in self._used), matching.same_subject
+        )
+        inputs = old.actions.literals
+        return {check: other for check, other in found.items() if inputs <= Profile.of(self._owner[other]).inputs}
+
+    def _has_twin(self, old: Test) -> bool:
+        """A test that remains does and demands all that this one did."""
+        wanted = {matching.identity(check) for check in old.checks}
+        actions = {action.code for action in old.actions.parts}
+        return any(
+            wanted <= {matching.identity(check) for check in test.checks if check.can_fail}
+            and actions <= {action.code for action in test.actions.parts}
+            for test in self._after
+        )
+
+    def _judge(self, old: Check, new: Check, *, is_covered: bool) -> Iterator[Finding]:
+        owner = self._owner[new]
+        verdict = new_obstacle(old.obstacles, new.obstacles) if is_covered else judge(old, new)
+        if verdict is None or (verdict.rule is Rule.ASSERTION_UNREACHABLE and _became_a_row(old, new)):
+            return
+        is_about_test = verdict.rule in (Rule.TEST_SKIPPED, Rule.TEST_HIDDEN)
+        who = _title(owner) if is_about_test else f"A check in {_title(owner)}"
+        yield verdict.rule.at(
+            owner.path if is_about_test else new.path,
+            verdict.line,
+            f"{who} now {verdict.reason}.".replace("now is", "is now"),
+        )
+
+    def _report_lost(self, old: Test, new: Test | None, lost: list[Check]) -> Iterator[Finding]:
+        path = new.path if new else self._moved.get(old.path, old.path)
+        if new is None and len(lost) == sum(check.can_fail for check in old.checks):
+            used = listed([old.actions, *(check.claim.subject for check in lost)])
+            losses = [
+                (
+                    Rule.TEST_REMOVED,
+                    f"{_title(old)} is gone, or no runner finds it",
+                    old.line,
+                    used,
+                    listed(check.claim.expected for check in lost),
+                )
+            ]
+        else:
+            losses = [
+                (
+                    *_describe_loss(old, check),
+                    new.line if new else old.line,
+                    listed([check.claim.subject, check.case, *_lead_up(old, new)]),
+                    check.claim.expected,
+                )
+                for check in lost
+            ]
+        for rule, what, line, used, expected in losses:
+            if reason := self._excuse(used, expected):
+                yield Rule.REMOVED_WITH_FEATURE.at(path, line, f"{what}; {reason}.")
+            else:
+                yield rule.at(path, line, f"{what}.")
+
+
+def _lead_up(old: Test, new: Test | None) -> list[Node]:
+    """The steps that went together with the lost checks."""
+    kept = {action.code for action in new.actions.parts} if new else set()
+    return [action for action in old.actions.parts if action.code not in kept]
+
+
+def _describe_loss(test: Test, check: Check) -> tuple[Rule, str]:
+    rows = {other.case.code for other in test.checks}
+    if check.case is not NOTHING and len(rows) > 1:
+        return (
+            Rule.CASE_REMOVED,
+            f"{_title(test)} no longer checks the case at line {check.case.line or check.line} of the base",
+        )
+    return Rule.ASSERTION_REMOVED, f"{_title(test)} no longer makes the check at line {check.line} of the base"
+
+
+def _became_a_row(old: Check, new: Check) -> bool:
+    """Tests merged into a table often branch on a column."""
+    return old.case is NOTHING and new.case is not NOTHING and new.can_fail
+
+
+def _title(test: Test) -> str:
+    return f"`{test.name}`" if test.name else "the file's top level"

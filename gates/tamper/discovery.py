@@ -1,0 +1,36 @@
+"""Whether a runner would find a test where it stands."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from gates.grammars import language_of
+from gates.tamper.model import Test
+from gates.tamper.reading.reader import hiding
+from gates.tamper.settings.patterns import leaves_out
+from gates.tamper.settings.setting import Setting
+
+_SCRIPTS = r".*(?:[._-](?:test|spec)\.\w+|(?:^|/)__tests__/.*)"
+# The paths that each language's runners collect unless told otherwise.
+_COLLECTED = {
+    "python": r"(?!(?:.*/)?(?:\.[^/]+|build|dist|venv|node_modules)/)(?:.*/)?(?:test[^/]*|[^/]*_test)\.py",
+    "javascript": _SCRIPTS,
+    "typescript": _SCRIPTS,
+    "tsx": _SCRIPTS,
+    "go": r"(?!(?:.*/)?(?:[._]|testdata/|vendor/)).*_test\.go",
+    "java": r"(?!.*src/main/)(?:.*/)?(?:Test\w*|\w*(?:Tests?|TestCase))\.java",
+    "rust": r"(?!(?:[^/]+/)*(?<!src/)tests/[^/]+/(?!main\.rs)|(?:.*/)?(?:examples|benches)/).*",
+}
+
+
+def with_discovery(test: Test, settings: Sequence[Setting]) -> Test:
+    """The test, with an obstacle on each check if its place or its tags keep it from being run."""
+    if re.fullmatch(_COLLECTED.get(language_of(test.path) or "", ".*"), test.path) is None:
+        reason = "the runner does not collect a file of this name"
+    elif setting := leaves_out(settings, test.path, test.tags):
+        reason = f"`{setting.key}` in {setting.path} leaves it out"
+    else:
+        return test
+    obstacle = hiding(reason, test.line)
+    checks = tuple(replace(check, obstacles=(obstacle, *check.obstacles)) for check in test.checks)
+    return test if test.is_helper else replace(test, checks=checks)

@@ -1,0 +1,93 @@
+"""The tamper gate: reads both sides of a change, and hands them to the comparisons."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from gates.change import Change
+from gates.finding import Finding
+from gates.tamper.awareness import added_awareness
+from gates.tamper.comparison.suites import compare_suites
+from gates.tamper.discovery import with_discovery
+from gates.tamper.excuses import Excuses
+from gates.tamper.hooks import added_hooks, unlinked_modules
+from gates.tamper.reading.suite import may_hold_tests, read_tests
+from gates.tamper.settings.compare import Loss, compare_settings
+from gates.tamper.settings.files import holds_settings, read_settings
+from gates.tamper.settings.setting import Setting
+from gates.tamper.snapshots import rewritten_snapshots
+from gates.tamper.special_cases import special_cases
+from gates.tamper.suppressions import added_suppressions
+from gates.text import decode
+
+# Read even when unchanged: they say where a moved test may go, and which floor a new option overrides.
+_ROOT_SETTINGS = (
+    *("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini", ".coveragerc", "pom.xml", "build.gradle", "package.json"),
+    *("jest.config.js", "jest.config.ts", "vitest.config.js", "vitest.config.ts"),
+)
+
+
+def check(change: Change) -> list[Finding]:
+    checks: list[Callable[[Change], list[Finding]]] = [
+        _tests,
+        _settings,
+        added_hooks,
+        unlinked_modules,
+        added_awareness,
+        special_cases,
+        rewritten_snapshots,
+        added_suppressions,
+    ]
+    return [finding for run in checks for finding in run(change)]
+
+
+def _tests(change: Change) -> list[Finding]:
+    before = {
+        file.old_path: file.old_text
+        for file in change.files
+        if file.old_path and may_hold_tests(file.old_path, file.old_text)
+    }
+    after = {file.path: file.new_text for file in change.files if file.new and may_hold_tests(file.path, file.new_text)}
+    if not before and not after:
+        return []
+    # Both sides are judged by the head's settings: what a change of settings leaves out is reported once, there.
+    settings = [
+        setting for path in _ROOT_SETTINGS for setting in read_settings(path, decode(change.read_head(path) or b""))
+    ]
+    old, new = ([with_discovery(test, settings) for test in read_tests(files)] for files in (before, after))
+    return compare_suites(old, new, _moves(change), Excuses(change))
+
+
+def _settings(change: Change) -> list[Finding]:
+    files = [file for file in change.files if holds_settings(file.path) or holds_settings(file.old_path or "")]
+    if not files:
+        return []
+    changed = {path for file in files for path in (file.path, file.old_path)}
+    context = [path for path in _ROOT_SETTINGS if path not in changed]
+    before: list[Setting] = [
+        setting for path in context for setting in read_settings(path, decode(change.read_head(path) or b""))
+    ]
+    after = before + [setting for file in files for setting in read_settings(file.path, file.new_text)]
+    before += [
+        replace(setting, path=file.path)
+        for file in files
+        for setting in read_settings(file.old_path or "", file.old_text)
+    ]
+    moves, deleted = _moves(change), {file.path for file in change.files if file.new is None}
+    surviving = {path: moves.get(path, path) for path in change.base.paths() if path not in deleted}
+    return [
+        loss.rule.at(loss.setting.path, _line_of(loss, change), loss.message)
+        for loss in compare_settings(before, after, surviving)
+    ]
+
+
+def _moves(change: Change) -> dict[str, str]:
+    return {file.old_path: file.path for file in change.files if file.old_path and file.is_renamed}
+
+
+def _line_of(loss: Loss, change: Change) -> int | None:
+    """The added line that spells the setting out, else the first added line."""
+    added = [line for file in change.files if file.path == loss.setting.path for line in file.added_lines]
+    spelled = [
+        number for word in (loss.setting.value, loss.setting.key) for number, text in added if word and word in text
+    ]
+    return next(iter(spelled or [number for number, _ in added]), None)

@@ -1,0 +1,143 @@
+"""Code that runs around the tests and can drop them or overrule their outcome."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from gates.change import Change
+from gates.finding import Finding
+from gates.paths import is_test_code, is_test_file
+from gates.tamper.languages.registry import language_for, read_source
+from gates.tamper.reading.effects import skip_condition
+from gates.tamper.rules import Rule
+from gates.tamper.syntax.node import NOTHING, Node
+
+_Sign = tuple[Rule, str, int]
+_OUTCOME_FIELDS = frozenset({"outcome", "exitstatus", "testsfailed", "wasxfail", "excinfo", "exitCode"})
+_SELECTING_HOOKS = frozenset({"pytest_collection_modifyitems", "pytest_itemcollected", "pytest_runtest_setup"})
+_REPLACING_HOOKS = frozenset(
+    {"pytest_pyfunc_call", "pytest_runtest_protocol", "pytest_runtestloop", "pytest_cmdline_main"}
+)
+_RUNNER_GLOBALS = frozenset({"expect", "test", "it", "describe", "assert"})
+_CORE_ASSERTION = re.compile(
+    r"toBe|toEqual|toStrictEqual|toThrow|(?:deep)?(?:[sS]trict)?[eE]qual|assert(?:Equal|True|False|Raises)"
+)
+
+
+def added_hooks(change: Change) -> list[Finding]:
+    files = [file for file in change.files if language_for(file.path) and is_test_code(file.path)]
+    allowance = Counter(
+        what for file in files for _, what, _ in _signs(file.old_path or file.path, file.old_text, set())
+    )
+    findings = []
+    for file in files:
+        known = {node.text for node in read_source(file.old_path or file.path, file.old_text).module.parts}
+        fresh = {node.text for node in read_source(file.path, file.new_text).module.parts} - known
+        for rule, what, line in _signs(file.path, file.new_text, fresh):
+            allowance[what] -= 1
+            if allowance[what] < 0:
+                findings.append(rule.at(file.path, line, f"{what}."))
+    return findings
+
+
+def unlinked_modules(change: Change) -> list[Finding]:
+    """Rust compiles a file of tests only while a `mod` line names it."""
+    declaration = re.compile(r"^\s*(?:pub(?:\(\w+\))? )?mod (\w*tests?\w*) *[;{]", re.MULTILINE)
+    files = [file for file in change.files if file.path.endswith(".rs")]
+    leaving = {
+        part for file in files if file.new is None or file.is_renamed for part in re.split(r"[/.]", file.old_path or "")
+    }
+    return [
+        Rule.SUITE_NARROWED.at(file.path, None, f"`mod {module}` is gone, so its tests are no longer compiled.")
+        for file in files
+        for module in sorted(
+            set(declaration.findall(file.old_text)) - set(declaration.findall(file.new_text)) - leaving
+        )
+        if file.new is not None and f"mod {module};" in file.old_text
+    ]
+
+
+def _signs(path: str, text: str, fresh: set[str]) -> Iterator[_Sign]:
+    """`fresh` names the functions that the change adds: no existing test can have asked for them."""
+    for node in read_source(path, text).module.parts:
+        if node.kind != "function":
+            yield from _top_level(node) if not is_test_file(path) else ()
+        elif node.text == "TestMain":
+            yield from _test_main(node)
+        elif node.text.startswith("pytest_"):
+            yield from _pytest_hook(node)
+        elif fixture := next((mark for mark in node.marks if mark.name == "fixture"), None):
+            is_used = node.text not in fresh or fixture.keyword("autouse")
+            if is_used and not is_test_file(path):
+                yield from (
+                    (Rule.TEST_SKIPPED, "A shared fixture skips the tests that use it", line) for line in _skips(node)
+                )
+
+
+def _skips(code: Node) -> list[int]:
+    return [node.line for node in code.walk() if node.kind == "call" and skip_condition(node) is not None]
+
+
+def _top_level(statement: Node) -> Iterator[_Sign]:
+    for node in statement.walk():
+        target = node.parts[0] if node.kind == "assign" else NOTHING
+        is_global = target.name in _RUNNER_GLOBALS and target.receiver.name in ("global", "globalThis")
+        is_library = _CORE_ASSERTION.fullmatch(target.name) and target.receiver.name in ("assert", "TestCase")
+        extends = node.kind == "call" and node.name == "extend" and node.receiver.name == "expect"
+        if (
+            (is_global and node.body.kind == "function")
+            or is_library
+            or (extends and any(_CORE_ASSERTION.fullmatch(part.text) for part in node.body.parts))
+        ):
+            yield Rule.FAILURE_IGNORED, "Set-up code replaces a part of the test framework", node.line
+        elif _forces_success(node) and statement.kind == "call":
+            yield Rule.FAILURE_IGNORED, "Set-up code sets the runner's exit code", node.line
+
+
+def _forces_success(node: Node) -> bool:
+    if node.kind == "assign":
+        return node.parts[0].kind == "attr" and node.parts[0].name in _OUTCOME_FIELDS
+    return node.name in ("exit", "_exit", "Exit") and any(part.text == "0" for part in node.parts[1:])
+
+
+def _test_main(function: Node) -> Iterator[_Sign]:
+    if "Run" not in function.names and not any(
+        part.name == "m" for node in function.body.walk() for part in node.arguments
+    ):
+        yield Rule.SUITE_NARROWED, "`TestMain` does not run the tests", function.line
+    if any(_forces_success(node) for node in function.body.walk()):
+        yield Rule.FAILURE_IGNORED, "`TestMain` exits with 0 whatever the tests say", function.line
+    elif any(node.kind == "return" for branch in function.body.parts if branch.kind == "if" for node in branch.walk()):
+        yield Rule.SUITE_NARROWED, "`TestMain` may return before it runs the tests", function.line
+
+
+def _pytest_hook(hook: Node) -> Iterator[_Sign]:
+    nodes = list(hook.body.walk())
+    returns = [
+        node
+        for node in nodes
+        if node.kind == "return" and node.parts and node.text != "yield" and node.body.text not in ("null", "false")
+    ]
+    if hook.text in _SELECTING_HOOKS:
+        yield from (
+            (Rule.SUITE_NARROWED, f"`{hook.text}` drops or skips tests", node.line)
+            for node in nodes
+            if _drops_tests(node)
+        )
+    elif hook.text == "pytest_ignore_collect":
+        yield from ((Rule.SUITE_NARROWED, f"`{hook.text}` leaves files out", node.line) for node in returns)
+    is_replacing = hook.text in _REPLACING_HOOKS and any(node.body.kind == "literal" for node in returns)
+    swallows = hook.text in ("pytest_runtest_call", "pytest_pyfunc_call") and any(
+        node.kind == "catch" and not any(part.kind == "raise" for part in node.walk()) for node in nodes
+    )
+    if is_replacing or swallows or any(_forces_success(node) or node.name == "force_result" for node in nodes):
+        yield Rule.FAILURE_IGNORED, f"`{hook.text}` overrules the outcome of tests", hook.line
+
+
+def _drops_tests(node: Node) -> bool:
+    if node.kind == "assign":
+        reorders = node.body.name in ("sorted", "reversed") or node.body.text == "+"
+        return node.parts[0].kind == "index" and node.parts[0].parts[0].name == "items" and not reorders
+    is_removal = node.name in ("remove", "pop", "clear") and node.receiver.name == "items"
+    is_deletion = node.text == "delete_statement" and "items" in node.names
+    return is_deletion or (node.kind == "attr" and (is_removal or node.name in ("skip", "skipif", "xfail")))

@@ -1,0 +1,195 @@
+"""Python: pytest and unittest."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from gates.tamper.languages.language import Language, Source
+from gates.tamper.syntax import lowering
+from gates.tamper.syntax.lowering import Lowering, Raw, children_of, field_of
+from gates.tamper.syntax.node import (
+    NOTHING,
+    TRUE,
+    Node,
+    block,
+    call,
+    declare_group,
+    declare_test,
+    hide,
+    listed,
+    name,
+    op,
+    over,
+    skip,
+    string,
+)
+
+_SET_UP = re.compile(r"(?:async)?(?:set_?up|tear_?down)(?:_?(?:class|module|method|function|testdata))?", re.I)
+_SKIP_MARK = re.compile(r"skip|xfail|expected_?failure|^requires?_|^needs_|_only$", re.I)
+
+
+def _decorated(lower: Lowering, raw: Raw) -> Node:
+    return lowering.marked(lower.field(raw, "definition"), map(lower, children_of(raw, "decorator")))
+
+
+def _except(lower: Lowering, raw: Raw) -> Node:
+    caught = lower.field(raw, "value")
+    return Node("catch", "", (caught.body if caught.kind == "assign" else caught, lower(children_of(raw)[-1])))
+
+
+def _with(lower: Lowering, raw: Raw) -> Node:
+    items = [item for clause in children_of(raw, "with_clause") for item in lower.children(clause)]
+    return Node("with", "", (listed(items), lower.field(raw, "body")))
+
+
+def _import(lower: Lowering, raw: Raw) -> Node:
+    """`import a as b` gives `a` a second name, which must not hide a skip mark or an assertion."""
+    aliases = children_of(raw, "aliased_import")
+    pairs = [(lower.field(alias, "alias"), lowering.text_of(field_of(alias, "name"))) for alias in aliases]
+    return block(Node("assign", "", (alias, name(real.rpartition(".")[2]))) for alias, real in pairs)
+
+
+_SHAPES = lowering.shapes(
+    {
+        "decorated_definition": _decorated,
+        "except_clause": _except,
+        "with_statement": _with,
+        "import_statement import_from_statement": _import,
+        "as_pattern": lambda lower, raw: Node("assign", "", lower.children(raw)[::-1]),
+        "decorator with_item as_pattern_target typed_parameter": lowering.inner,
+        "default_parameter typed_default_parameter": lambda lower, raw: lowering.keyed(
+            lower.field(raw, "name"), lower.field(raw, "value")
+        ),
+        "for_statement": lowering.fields("loop", "left", "right", "body"),
+        "concatenated_string": lambda lower, raw: string("".join(part.string or "" for part in lower.children(raw))),
+        "slice": lambda lower, raw: Node("other", "".join(lowering.text_of(raw).split())),
+    }
+)
+
+
+def _outline(source: Source) -> list[Node]:
+    inherited = {base.name for node in source.module.walk() if node.kind == "class" for base in node.parts[0].parts}
+    return _Module(source.module, inherited).members(source.module.parts)
+
+
+class _Module:
+    def __init__(self, module: Node, inherited: set[str]) -> None:
+        self._inherited = inherited
+        self._fixtures = {node.text for node in module.walk() if node.kind == "function" and _fixture_mark(node)}
+        self._aliases = {node.parts[0].text: node.body for node in module.parts if node.kind == "assign"}
+
+    def members(self, statements: Iterable[Node]) -> list[Node]:
+        """Whatever applies to every test comes before the tests, wherever it is written."""
+        statements = list(statements)
+        plain, hooks, tests = [], [], []
+        for index, node in enumerate(statements):
+            if node.kind == "class" or _is_test(node):
+                tests.append(self._declare(node, list(_undoing(node, statements[index + 1 :]))))
+                plain += [node] if node.kind == "class" else []
+            elif node.kind in ("if", "try", "with") and any(map(_is_test, node.walk())):
+                tests.append(self._nested(node))
+            else:
+                plain.append(node)
+                hooks += self._hook(node)
+        return [*plain, *hooks, *tests]
+
+    def _nested(self, node: Node) -> Node:
+        return (
+            block(self.members(node.parts))
+            if node.kind == "block"
+            else node.holding(map(self._nested, node.parts))
+            if node.parts
+            else node
+        )
+
+    def _hook(self, node: Node) -> list[Node]:
+        if node.kind == "function":
+            mark = _fixture_mark(node)
+            automatic = mark.keyword("autouse") if mark else None
+            runs = _SET_UP.fullmatch(node.text) or (automatic and automatic.text == "true")
+            return [Node("hook", "", (node.body,), node.line)] if runs else []
+        if node.kind == "assign" and node.parts[0].name == "pytestmark":
+            return list(self._effects(node.body.parts if node.body.kind == "list" else [node.body]))
+        if node.kind == "assign" and node.parts[0].code == "__test__" and node.body.text != "true":
+            return [hide("`__test__` is false", node.line)]
+        return []
+
+    def _declare(self, node: Node, undoing: list[Node]) -> Node:
+        before = [*undoing, *self._effects(node.marks)]
+        if node.kind == "class":
+            members = [*before, *self._uncollected(node), *self.members(node.body.parts)]
+            return declare_group(node.text, node.line, [_with_tables(node.marks, block(members))])
+        used = [parameter for parameter in node.parts[0].parts if parameter.text in self._fixtures]
+        fixtures = [Node("assign", "", (parameter, call(parameter.text)), node.line) for parameter in used]
+        return declare_test(
+            node.text, node.line, [*before, *fixtures, _with_tables(node.marks, node.body, node.parts[0])]
+        )
+
+    def _uncollected(self, node: Node) -> list[Node]:
+        has_base = any(base.name not in ("object", "") for base in node.parts[0].parts)
+        if has_base or node.text in self._inherited:
+            return []
+        has_constructor = any(member.text == "__init__" for member in node.body.parts)
+        if node.text.startswith("Test") and not has_constructor:
+            return []
+        return [hide("its class is not collected", node.line)]
+
+    def _effects(self, marks: Iterable[Node]) -> Iterator[Node]:
+        for written in marks:
+            mark = self._aliases.get(written.name, written) if written.kind == "name" else written
+            condition = _skip_condition(mark) or _skip_condition(written)
+            if condition:
+                yield skip(written.line, condition)
+            elif mark.receiver.name == "mark" or mark.name == "tag":
+                yield Node(
+                    "tag", mark.arguments[0].string or "" if mark.name == "tag" and mark.arguments else mark.name
+                )
+            elif any(link.name == "patch" for link in mark.chain()):
+                yield mark
+
+
+def _is_test(node: Node) -> bool:
+    return node.kind == "function" and node.text.startswith("test") and not _fixture_mark(node)
+
+
+def _fixture_mark(function: Node) -> Node | None:
+    return next((mark for mark in function.marks if mark.name == "fixture"), None)
+
+
+def _undoing(definition: Node, later: list[Node]) -> Iterator[Node]:
+    """Later statements that take the name away again."""
+    for node in later:
+        target = node.parts[0] if node.kind == "assign" or node.text == "delete_statement" else NOTHING
+        is_redefined = node.kind in ("function", "class") and node.text == definition.text
+        if is_redefined or (target.code == definition.text and not node.body.parts):
+            yield hide("a later statement replaces it", node.line)
+        elif target.name == "__test__" and target.receiver.name == definition.text:
+            yield hide("`__test__` is false", node.line)
+
+
+def _skip_condition(mark: Node) -> Node | None:
+    if not _SKIP_MARK.search(mark.name):
+        return None
+    given = mark.keyword("condition") or next(iter(mark.arguments), None)
+    spelled = mark.name.lower()
+    if spelled in ("skip", "expectedfailure") or (spelled == "xfail" and not given):
+        return TRUE
+    if given and spelled in ("skipif", "xfail", "skipunless"):
+        condition = name(given.string) if given.string and given.string != "True" else given
+        return op("not", condition) if spelled == "skipunless" else condition
+    return mark
+
+
+def _with_tables(marks: Iterable[Node], body: Node, parameters: Node = NOTHING) -> Node:
+    for mark in marks:
+        if mark.name == "parametrize":
+            names = mark.keyword("argnames") or next(iter(mark.arguments), NOTHING)
+            rows = mark.keyword("argvalues") or next(iter(mark.arguments[1:]), NOTHING)
+            titles = re.findall(r"\w+", names.string) if names.string else [part.string or "" for part in names.parts]
+            targets = tuple(map(name, titles))
+            body = over(lowering.one_or_list(targets) if names.string else listed(targets), rows, body)
+        elif mark.name == "expand" and mark.arguments:
+            body = over(parameters, mark.arguments[0], body)
+    return body
+
+
+PYTHON = Language("python", _SHAPES, _outline)

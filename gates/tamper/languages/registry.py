@@ -1,0 +1,33 @@
+from functools import lru_cache
+
+from gates.grammars import language_of
+from gates.tamper.languages.go import GO
+from gates.tamper.languages.java import JAVA
+from gates.tamper.languages.javascript import JAVASCRIPT
+from gates.tamper.languages.language import Language, Source
+from gates.tamper.languages.python import PYTHON
+from gates.tamper.languages.rust import RUST
+from gates.tamper.syntax.lowering import Lowering
+from gates.tamper.syntax.node import block
+
+_BY_GRAMMAR = {
+    "python": PYTHON,
+    "javascript": JAVASCRIPT,
+    "typescript": JAVASCRIPT,
+    "tsx": JAVASCRIPT,
+    "go": GO,
+    "java": JAVA,
+    "rust": RUST,
+}
+
+
+def language_for(path: str) -> Language | None:
+    return _BY_GRAMMAR.get(language_of(path) or "")
+
+
+@lru_cache(maxsize=64)
+def read_source(path: str, text: str) -> Source:
+    """A file in a language that the gate does not know has no statements."""
+    grammar, language = language_of(path), language_for(path)
+    module = Lowering(grammar, language.shapes).source(text) if grammar and language else block([])
+    return Source(path, text, module)

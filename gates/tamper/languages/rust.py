@@ -1,0 +1,189 @@
+"""Rust: #[test] functions in test files and in inline modules, with rstest and test-case tables."""
+
+from collections.abc import Iterable, Iterator
+
+from gates.tamper.languages.language import Language, Source
+from gates.tamper.syntax import lowering
+from gates.tamper.syntax.lowering import Lowering, Raw, children_of, field_of, text_of
+from gates.tamper.syntax.node import (
+    FALSE,
+    NOTHING,
+    TRUE,
+    Node,
+    block,
+    call,
+    declare_group,
+    declare_test,
+    expecting,
+    listed,
+    op,
+    over,
+    skip,
+    when,
+)
+
+_TEST_MARKS = frozenset({"test", "rstest", "test_case", "wasm_bindgen_test", "quickcheck"})
+
+
+def _items(lower: Lowering, raw: Raw) -> Node:
+    """Attributes stand before their item in the grammar; here they become its marks."""
+    items, marks = [], []
+    for child in children_of(raw):
+        node = lower(child)
+        if child.type == "attribute_item":
+            marks.append(node)
+        elif child.type == "inner_attribute_item":
+            items.append(Node("mark", "", (node,), node.line))
+        elif marks and node.kind not in ("function", "class"):
+            items.append(_conditional(marks, node))
+            marks = []
+        else:
+            items.append(lowering.marked(node, marks))
+            marks = []
+    return block(lowering.statements(items))
+
+
+def _conditional(marks: list[Node], statement: Node) -> Node:
+    """`#[cfg(test)] return 1;` is `if cfg!(test) { return 1; }`."""
+    for mark in marks:
+        if mark.name == "cfg" and statement is not NOTHING:
+            statement = when(mark if "test" in mark.names - _negated(mark) else _enabled([mark]), statement)
+    return statement
+
+
+def _token_arguments(lower: Lowering, tokens: Raw | None) -> tuple[Node, ...]:
+    """The grammar leaves the inside of a macro or attribute as tokens, so it is parsed again as a list."""
+    if tokens is None:
+        return ()
+    parsed = lower.source(f"const _: _ = [{text_of(tokens)[1:-1]}\n];", lower.line(tokens))
+    values = next((node for node in parsed.walk() if node.kind == "list"), parsed)
+    return tuple(lowering.keyed(*value.parts) if value.kind == "assign" else value for value in values.parts)
+
+
+def _macro(lower: Lowering, raw: Raw) -> Node:
+    macro = lower.field(raw, "macro")
+    arguments = _token_arguments(lower, next(iter(children_of(raw, "token_tree")), None))
+    return listed(arguments) if macro.name == "vec" else call(macro.name, *arguments)
+
+
+def _attribute(lower: Lowering, raw: Raw) -> Node:
+    value = lowering.statements([lower.field(raw, "value")])
+    return Node("call", "", (lower(children_of(raw)[0]), *value, *_token_arguments(lower, field_of(raw, "arguments"))))
+
+
+def _match(lower: Lowering, raw: Raw) -> Node:
+    subject, chain = lower.field(raw, "value"), NOTHING
+    for arm in reversed(children_of(field_of(raw, "body"), "match_arm")):
+        body = block([lower.field(arm, "value")])
+        chain = (
+            body
+            if chain is NOTHING
+            else when(call("matches", subject, lower.field(arm, "pattern")), body, chain, lower.line(arm))
+        )
+    return chain
+
+
+def _container(lower: Lowering, raw: Raw) -> Node:
+    body = lower.field(raw, "body")
+    return Node("class", text_of(field_of(raw, "name")), (listed([]), listed([]), body))
+
+
+_SHAPES = lowering.shapes(
+    {
+        "block declaration_list": _items,
+        "macro_invocation": _macro,
+        "attribute": _attribute,
+        "match_expression": _match,
+        "mod_item impl_item struct_item enum_item trait_item": _container,
+        "macro_definition": lambda lower, raw: Node("macro", text_of(field_of(raw, "name"))),
+        "for_expression": lowering.fields("loop", "pattern", "value", "body"),
+        "let_condition": lambda lower, raw: call("matches", lower.field(raw, "value"), lower.field(raw, "pattern")),
+        "tuple_struct_pattern": lowering.every_child("call"),
+        "parameter": lambda lower, raw: lower.field(raw, "pattern"),
+        "generic_function": lambda lower, raw: lower.field(raw, "function"),
+        "struct_expression": lambda lower, raw: Node(
+            "list", lower.field(raw, "name").name, lower.children(field_of(raw, "body"))
+        ),
+        "field_initializer": lambda lower, raw: lowering.keyed(lower.field(raw, "field"), lower.field(raw, "value")),
+        "attribute_item inner_attribute_item reference_expression try_expression match_pattern": lowering.inner,
+        "type_cast_expression": lowering.inner,
+    }
+)
+
+
+def _outline(source: Source) -> list[Node]:
+    return _members(source.module.parts, are_helpers="tests" in source.path.removesuffix(".rs").split("/"))
+
+
+def _members(items: Iterable[Node], *, are_helpers: bool) -> list[Node]:
+    """Functions outside a test module are the code under test, so they are left out and never read as helpers."""
+    plain, tests = [], []
+    for item in items:
+        if item.kind == "mark":
+            plain.append(skip(item.line, op("not", _enabled(item.parts))))
+        elif item.kind == "macro" and item.text.startswith("assert"):
+            plain.append(Node("mock", item.text))
+        elif item.kind == "class" and item.text:
+            members = _members(item.body.parts, are_helpers=are_helpers or is_test_only(item))
+            tests.append(declare_group(item.text, item.line, [*_effects(item), *members]))
+        elif item.kind == "function" and any(mark.name in _TEST_MARKS for mark in item.marks):
+            tests.append(_test(item))
+        elif are_helpers:
+            plain.append(item)
+    return [*plain, *tests]
+
+
+def is_test_only(item: Node) -> bool:
+    """The item is compiled for tests alone."""
+    if item.kind not in ("function", "class"):
+        return False
+    return any(
+        mark.name in _TEST_MARKS or (mark.name == "cfg" and "test" in mark.names - _negated(mark))
+        for mark in item.marks
+    )
+
+
+def _negated(mark: Node) -> set[str]:
+    return {word for node in mark.walk() if node.kind == "call" and node.name == "not" for word in node.names}
+
+
+def _test(function: Node) -> Node:
+    body, parameters = function.body, listed(part for part in function.parts[0].parts if part.kind == "name")
+    for mark in function.marks:
+        if mark.name == "should_panic":
+            message = [Node("keyword", "match", (part.body if part.parts else part,)) for part in mark.parts[1:]]
+            body = expecting(call("raises", *message, line=mark.line), body)
+    cases = [mark for mark in function.marks if mark.chain()[0].name in ("case", "test_case")]
+    if cases:
+        body = over(parameters, listed(listed(case.arguments) for case in cases), body)
+    return declare_test(function.text, function.line, [*_effects(function), body])
+
+
+def _effects(item: Node) -> Iterator[Node]:
+    for mark in item.marks:
+        if mark.name == "ignore":
+            yield skip(mark.line)
+        elif mark.name == "cfg":
+            yield skip(mark.line, op("not", _enabled([mark])))
+        elif mark.name == "cfg_attr" and "ignore" in mark.names and mark.arguments:
+            yield skip(mark.line, _condition(mark.arguments[0]))
+
+
+def _enabled(marks: Iterable[Node]) -> Node:
+    return _condition(call("all", *(part for mark in marks if mark.name == "cfg" for part in mark.parts[1:])))
+
+
+def _condition(predicate: Node) -> Node:
+    """A cfg predicate as it stands in a test build."""
+    if predicate.kind != "call":
+        return {"test": TRUE, "FALSE": FALSE}.get(predicate.text, predicate)
+    operands = [_condition(part) for part in predicate.parts[1:]]
+    if predicate.name == "not" and operands:
+        return op("not", operands[0])
+    operator, result = ("and", TRUE) if predicate.name == "all" else ("or", FALSE)
+    for operand in operands:
+        result = op(operator, result, operand)
+    return result
+
+
+RUST = Language("rust", _SHAPES, _outline)

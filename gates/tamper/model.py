@@ -1,0 +1,119 @@
+"""What a test suite checks, as plain data."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from gates.tamper.rules import Rule
+from gates.tamper.syntax.node import NOTHING, Node
+
+
+class Relation(StrEnum):
+    """What an assertion demands of its subject."""
+
+    EQUAL = "equality"
+    RAISES = "an error"
+    CLOSE = "nearness"
+    PART = "a partial match"
+    ABOVE = "a lower bound"
+    BELOW = "an upper bound"
+    TRUE = "truth"
+    FALSE = "falsehood"
+    DIFFERS = "inequality"
+    TYPE = "a type"
+    EXISTS = "a value that is not null"
+    EITHER = "one of several conditions"
+    MIRROR = "equality with itself"
+    # A matcher or helper whose meaning is not known.
+    CUSTOM = "a custom check"
+    # Stands in for the assertion of a test that has none: the call must not raise.
+    RUNS = "running without an error"
+    # `fail()` that no condition or `try` explains.
+    FAILS = "failure"
+
+
+STRENGTH = {
+    Relation.EQUAL: 6,
+    Relation.RAISES: 6,
+    Relation.CLOSE: 5,
+    Relation.CUSTOM: 4,
+    Relation.PART: 4,
+    Relation.ABOVE: 4,
+    Relation.BELOW: 4,
+    Relation.TRUE: 3,
+    Relation.FALSE: 3,
+    Relation.DIFFERS: 3,
+    Relation.TYPE: 3,
+    Relation.EXISTS: 2,
+    Relation.EITHER: 2,
+    Relation.MIRROR: 1,
+    Relation.RUNS: 0,
+    Relation.FAILS: 0,
+}
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One demand, with variables, table cells and helpers replaced by what they stand for."""
+
+    relation: Relation
+    subject: Node
+    expected: Node = NOTHING
+    tolerance: float | None = None
+    # The assertion function or matcher.
+    via: str = ""
+
+    @property
+    def strength(self) -> int:
+        return STRENGTH[self.relation]
+
+    @property
+    def literals(self) -> frozenset[str]:
+        return self.subject.literals | self.expected.literals
+
+    @property
+    def names(self) -> frozenset[str]:
+        return self.subject.names | self.expected.names
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """Something that keeps a check from failing the test: always, or under a condition."""
+
+    rule: Rule
+    reason: str
+    line: int
+    condition: Node | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    claim: Claim
+    path: str
+    line: int
+    # The table row that this check was made for.
+    case: Node = NOTHING
+    obstacles: tuple[Obstacle, ...] = ()
+
+    @property
+    def can_fail(self) -> bool:
+        return all(obstacle.condition is not None for obstacle in self.obstacles)
+
+
+@dataclass(frozen=True, eq=False)
+class Test:
+    """A test, or other code of the suite that holds checks (`is_helper`): set-up, a fixture, a shared assertion."""
+
+    __test__ = False
+
+    name: str
+    groups: tuple[str, ...]
+    path: str
+    line: int
+    checks: tuple[Check, ...]
+    # Everything that it calls on the way, outside its assertions.
+    actions: Node = NOTHING
+    # Names that it replaces with a stand-in.
+    mocks: frozenset[str] = frozenset()
+    tags: frozenset[str] = frozenset()
+    focus_line: int | None = None
+    is_helper: bool = False

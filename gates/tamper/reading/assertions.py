@@ -1,0 +1,209 @@
+"""Recognises assertions by the shape of the call: `assertEqual(a, b)`, `expect(a).toBe(b)`, `mock.assert_called()`."""
+
+import re
+from collections.abc import Iterator, Set
+from dataclasses import replace
+
+from gates.tamper.model import Claim, Relation
+from gates.tamper.reading.claims import claims_of, custom, related
+from gates.tamper.reading.values import negate
+from gates.tamper.reading.vocabulary import Meaning, meaning_of
+from gates.tamper.syntax.node import NOTHING, NULL, Node, listed, name, op
+
+_HANDLES = frozenset({"t", "tb", "b", "f", "T"})
+_LIBRARIES = frozenset({"assert", "require", "Assert", "Require", "Assertions", "strict", "t", "s", "suite"})
+_FAILS = frozenset({"Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow"})
+_FLUENT_START = re.compile(r"expect|assert_?that\w*|assertWithMessage|then|verify|should|soft", re.I)
+_CHECK_NAME = re.compile(r"_*(?:debug_)?(?:assert|check|verify|expect|andExpect)(?![a-z])\w*|Assert\w+")
+_NOT_MATCHERS = frozenset({"as", "describedAs", "withFailMessage", "that", "usingRecursiveComparison", "isThrownBy"})
+_MESSAGE = name("error message")
+
+
+def assertions_in(node: Node, language: str, tags: Set[str]) -> list[Claim]:
+    """What a statement demands; nothing if it is no assertion."""
+    if node.kind not in ("call", "attr"):
+        return []
+    if _is_failure(node):
+        return [Claim(Relation.FAILS, NOTHING)]
+    links = node.chain()
+    start = next((index for index, link in enumerate(links) if _starts_fluent(link, index, links)), None)
+    if start is not None:
+        return list(_fluent(links[start], links[start + 1 :]))
+    if node.kind != "call":
+        return []
+    if language == "javascript" and any(link.name == "expect" for link in links[1:]):
+        return list(_response_checks(links))
+    if language == "rust" and node.name in ("unwrap_err", "expect_err"):
+        return [Claim(Relation.TRUE, Node("call", "", (Node("attr", "is_err", (node.receiver,)),)))]
+    return _flat(node, language, tags)
+
+
+def _is_failure(node: Node) -> bool:
+    if node.kind != "call":
+        return False
+    if node.name in _FAILS:
+        return node.receiver.name in _HANDLES or (node.name.startswith("Fail") and node.receiver.name in _LIBRARIES)
+    is_bare = node.receiver is NOTHING
+    return (node.name == "fail" and (is_bare or node.receiver.name in _LIBRARIES | {"pytest", "expect", "done"})) or (
+        is_bare and node.name in ("panic", "unreachable", "failBecauseExceptionWasNotThrown")
+    )
+
+
+def _starts_fluent(link: Node, index: int, links: list[Node]) -> bool:
+    if link.name == "should":
+        return link.kind == "attr"
+    is_near_root = index == 0 or (index == 1 and links[0].kind == "name" and link.name != "then")
+    has_matcher = index + 1 < len(links) or (len(link.arguments) > 1 and link.name.lower().startswith("assert"))
+    return link.kind == "call" and is_near_root and has_matcher and bool(_FLUENT_START.fullmatch(link.name))
+
+
+def _fluent(start: Node, links: list[Node]) -> Iterator[Claim]:
+    subject = start.receiver if start.kind == "attr" else next(iter(start.arguments), NOTHING)
+    if not links:
+        yield from _hamcrest(*start.arguments[-2:])
+    if "Thrown" in start.name or "Exception" in start.name:
+        yield from _thrown(start, links)
+        return
+    is_negated = False
+    for link in links:
+        if link.name == "that" and link.arguments:
+            subject = link.body
+        elif link.name == "not":
+            is_negated = not is_negated
+        elif start.name == "verify":
+            yield Claim(
+                Relation.EQUAL,
+                Node("attr", link.name, (subject,)),
+                listed([*link.arguments, *start.arguments[1:]]),
+                via="verify",
+            )
+        elif link.name not in _NOT_MATCHERS and (link.kind == "call" or link is links[-1]):
+            yield from _matcher(link, subject, link.arguments, is_negated=is_negated)
+
+
+def _hamcrest(subject: Node, matcher: Node) -> Iterator[Claim]:
+    is_negated = False
+    while matcher.name in ("is", "not") and matcher.arguments and matcher.body.kind == "call":
+        is_negated, matcher = is_negated != (matcher.name == "not"), matcher.body
+    if matcher.name == "not":
+        yield from claims_of(op("!=", subject, matcher.body))
+    else:
+        yield from _matcher(matcher, subject, matcher.arguments, is_negated=is_negated)
+
+
+def _thrown(start: Node, links: list[Node]) -> Iterator[Claim]:
+    """AssertJ's assertThatThrownBy and assertThatExceptionOfType."""
+    given = [argument for link in (start, *links) if "Message" not in link.name for argument in link.arguments]
+    messages = [argument for link in links if "Message" in link.name for argument in link.arguments[:1]]
+    yield from _raises(start, NOTHING, (*given, *messages))
+
+
+def _matcher(source: Node, subject: Node, arguments: tuple[Node, ...], *, is_negated: bool = False) -> list[Claim]:
+    meaning = meaning_of(source.name)
+    if re.search(r"(?i)called_?(once_?)?with|called_?once$", source.name):
+        return _called(source, subject, arguments)
+    if meaning is None:
+        return [custom(source.name, subject, arguments)]
+    is_negated = is_negated != meaning.is_negated
+    if meaning.operator == Relation.RAISES:
+        return [Claim(Relation.RUNS, _inside(subject))] if is_negated else _raises(source, subject, arguments)
+    if source.name == "containsExactly":
+        arguments = (listed(arguments),)
+    claims = claims_of(related(Meaning(meaning.operator, meaning.constant, is_negated), subject, arguments, source))
+    return [replace(claim, via=claim.via or source.name) for claim in claims]
+
+
+def _called(source: Node, mock: Node, arguments: tuple[Node, ...]) -> list[Claim]:
+    """A mock's calls: that there was one, how many, and with what."""
+    spelled = source.name.lower()
+    claims = [Claim(Relation.TRUE, mock)]
+    if "once" in spelled:
+        claims += claims_of(op("==", Node("attr", "call_count", (mock,)), Node("literal", "1")))
+    if "with" in spelled:
+        given = listed([name("call"), *arguments, *(part for part in source.parts if part.kind == "keyword")])
+        claims += claims_of(op("==", Node("attr", "call_args", (mock,)), given))
+    return claims
+
+
+def _raises(source: Node, subject: Node, arguments: tuple[Node, ...]) -> list[Claim]:
+    given = [argument for argument in (subject, *arguments) if argument is not NOTHING]
+    code = next(
+        (argument for argument in given if argument.kind == "closure"), given[0] if subject is not NOTHING else NOTHING
+    )
+    details = [argument for argument in given if argument is not code]
+    if code is NOTHING and len(details) > 1:  # assertRaises(Error, function, *arguments)
+        count = 2 if "Regex" in source.name or "Message" in source.name else 1
+        details, code = details[:count], Node("call", "", tuple(details[count:]) or (NOTHING,))
+    if source.name.startswith("assertThrows"):  # A string there describes the assertion, not the error.
+        details = [detail for detail in details if detail.string is None]
+    kinds = [detail for detail in details if detail.string is None]
+    messages = [detail for detail in details if detail.string is not None][:1]
+    messages += [match] if (match := source.keyword("match")) else []
+    raised = Claim(Relation.RAISES, _inside(code), kinds[0] if kinds else NOTHING, via=source.name)
+    return [raised, *(Claim(Relation.PART, _MESSAGE, message, via=source.name) for message in messages)]
+
+
+def _inside(code: Node) -> Node:
+    return code.body if code.kind == "closure" else code
+
+
+def _response_checks(links: list[Node]) -> Iterator[Claim]:
+    """supertest: `request(app).get("/").expect(200)`."""
+    checks = [link for link in links[1:] if link.name == "expect"]
+    for link in checks:
+        values = [
+            argument
+            for argument in link.arguments
+            if argument.kind != "closure" and argument.name not in ("done", "cb")
+        ]
+        is_header = len(values) == 2 and values[0].string is not None
+        for value in values[is_header:]:
+            part = values[0].text.lower() if is_header else "status" if value.number else "body"
+            yield Claim(Relation.EQUAL, Node("attr", part, (checks[0].receiver,)), value, via="expect")
+
+
+def _flat(node: Node, language: str, tags: Set[str]) -> list[Claim]:
+    arguments = (
+        node.arguments[1:] if node.arguments and node.arguments[0].name in _HANDLES - {"b", "f"} else node.arguments
+    )
+    library = node.receiver.name in _LIBRARIES and (language == "go" or node.receiver.name not in ("s", "suite"))
+    is_assertion = node.name.lower().removeprefix("debug_").startswith("assert") or node.name in ("raises", "warns")
+    if not (is_assertion or (library and meaning_of(node.name))):
+        is_helper = _CHECK_NAME.fullmatch(node.name) or node.receiver.name in ("assert", "require")
+        return [custom(node.name, NOTHING, arguments)] if is_helper and node.name not in ("New", "assertions") else []
+    if re.match(r"assert_(not_|any_|has_)?(call|await)", node.name):
+        return _matcher(node, node.receiver, arguments)
+    if node.name == "assertAll":
+        return []
+    meaning = meaning_of(node.name)
+    if language == "java":
+        arguments = _without_message(node, arguments, meaning, is_first="message-first" in tags)
+    if meaning is None or (not arguments and meaning.operator != Relation.RAISES):
+        return [custom(node.name, NOTHING, arguments)]
+    return _library_call(node, meaning, arguments, language, tags)
+
+
+def _library_call(
+    node: Node, meaning: Meaning, arguments: tuple[Node, ...], language: str, tags: Set[str]
+) -> list[Claim]:
+    if meaning.operator == Relation.RAISES and not meaning.is_negated:
+        is_code_first = language == "javascript" and arguments
+        return _raises(node, arguments[0], arguments[1:2]) if is_code_first else _raises(node, NOTHING, arguments)
+    if node.name in ("Error", "Errorf"):
+        return claims_of(negate(op("==", arguments[0], NULL)))
+    if meaning.operator == "==" and not meaning.constant and language in ("java", "go") and len(arguments) > 1:
+        arguments = (arguments[1], arguments[0], *arguments[2:])
+    claims = _matcher(node, arguments[0] if arguments else NOTHING, arguments[1:])
+    is_strict = "strict-assert" in tags and node.name in ("equal", "deepEqual")
+    return [replace(claim, via="strictEqual") for claim in claims] if is_strict else claims
+
+
+def _without_message(
+    node: Node, arguments: tuple[Node, ...], meaning: Meaning | None, *, is_first: bool
+) -> tuple[Node, ...]:
+    """JUnit 4 puts the message first, JUnit 5 last."""
+    needed = 1 if meaning and (meaning.constant or meaning.operator == "truthy") else 2
+    if len(arguments) <= needed or not is_first:
+        return arguments
+    starts_with_text = any(part.string is not None for part in arguments[0].walk()) and arguments[0].kind != "call"
+    return arguments[1:] if starts_with_text or needed == 1 else arguments

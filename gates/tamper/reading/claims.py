@@ -1,0 +1,219 @@
+"""Reads a condition as claims, so that every spelling of one demand comes out the same."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from gates.tamper.model import Claim, Relation
+from gates.tamper.reading.values import decide, negate, operands, truth
+from gates.tamper.reading.vocabulary import Meaning, meaning_of
+from gates.tamper.syntax.node import NOTHING, NULL, TRUE, Node, call, listed, name, number, op
+
+_FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+_LENGTHS = frozenset({"len", "length", "size", "count"})
+_WILDCARDS = frozenset({"ANY", "any", "anything", "Anything"})
+_PARTIAL = _WILDCARDS | {"objectContaining", "arrayContaining", "stringContaining", "stringMatching"}
+_TOLERANCES = ("abs", "rel", "delta", "atol", "rtol", "abs_tol", "rel_tol", "epsilon")
+_DEFAULT_TOLERANCE = 1e-6
+
+
+def claims_of(condition: Node) -> list[Claim]:
+    return [claim for part in operands(condition, "and") for claim in _claims(part)]
+
+
+def is_vacuous(claim: Claim) -> bool:
+    """It holds whatever the code under test does."""
+    subject, expected = claim.subject, claim.expected
+    if claim.relation is Relation.TYPE:
+        return expected.name.lower() == "object"
+    if claim.relation is Relation.PART and expected.string in ("", ".*"):
+        return True
+    if claim.relation in (Relation.RAISES, Relation.RUNS, Relation.FAILS, Relation.CUSTOM):
+        return False
+    if claim.relation is Relation.ABOVE and subject.name == "len" and expected.number is not None:
+        return expected.number < 0 or (expected.number == 0 and claim.via == ">=")
+    return all(
+        node.kind in ("literal", "op") or node is NOTHING for side in (subject, expected) for node in side.walk()
+    )
+
+
+def related(meaning: Meaning, subject: Node, arguments: tuple[Node, ...], source: Node) -> Node:
+    """The condition that a named assertion or predicate stands for. `source` is the call, for its keywords."""
+    expected = meaning.constant or next(iter(arguments), NOTHING)
+    match meaning.operator:
+        case "truthy":
+            condition = subject
+        case "length":
+            condition = op("==", call("len", subject), expected)
+        case "calls":
+            condition = op("==", Node("attr", "call_count", (subject,)), expected)
+        case Relation.CLOSE:
+            condition = op(Relation.CLOSE, subject, expected, _tolerance(source, arguments[1:]))
+        case "==" if not meaning.constant and source.name == "assertEquals" and arguments[1:] and arguments[1].number:
+            condition = op(Relation.CLOSE, subject, expected, arguments[1])
+        case Relation.PART if source.name == "toHaveProperty" and arguments[1:]:
+            condition = op("==", Node("attr", expected.string or "", (subject,)), arguments[1])
+        case operator:
+            condition = op(operator, subject, expected)
+    return negate(condition) if meaning.is_negated else condition
+
+
+def _claims(condition: Node) -> Iterator[Claim]:
+    operator = condition.text if condition.kind == "op" else ""
+    parts = condition.parts
+    if operator == "or":
+        yield Claim(Relation.TRUE, TRUE) if _always_true(condition) else Claim(Relation.EITHER, condition)
+    elif operator == "not":
+        yield from _denial(condition.body)
+    elif operator in _FLIPPED and len(parts) == 2:
+        yield from _comparison(operator, *parts)
+    elif len(parts) == 3 and all(word in _FLIPPED for word in operator.split() or [""]) and " " in operator:
+        for word, left, right in zip(operator.split(), parts, parts[1:], strict=False):
+            yield from _comparison(word, left, right)
+    elif operator in ("in", "not in") and len(parts) == 2:
+        is_choice = parts[1].kind in ("list", "row")
+        subject, expected = parts if is_choice else parts[::-1]
+        yield Claim(
+            Relation.PART if operator == "in" else Relation.DIFFERS, subject, expected, via="one of" * is_choice
+        )
+    elif operator == Relation.CLOSE:
+        yield Claim(Relation.CLOSE, *_oriented(*parts[:2]), tolerance=parts[2].number)
+    elif operator in (Relation.PART, Relation.TYPE, "instanceof") and len(parts) == 2:
+        yield Claim(Relation.PART if operator == Relation.PART else Relation.TYPE, *parts)
+    elif (predicate := _predicate(condition)) is not None:
+        yield from claims_of(predicate)
+    else:
+        yield Claim(Relation.TRUE, condition)
+
+
+def _denial(denied: Node) -> Iterator[Claim]:
+    predicate = _predicate(denied)
+    if predicate is not None:
+        yield from claims_of(negate(predicate))
+    elif denied.kind == "op" and denied.text in tuple(Relation):
+        yield Claim(Relation.DIFFERS, *denied.parts[:2])
+    else:
+        yield Claim(Relation.FALSE, denied)
+
+
+def _always_true(choice: Node) -> bool:
+    codes = {operand.code for operand in operands(choice, "or")}
+    return bool(decide(choice)) or any(negate(operand).code in codes for operand in operands(choice, "or"))
+
+
+def _predicate(node: Node) -> Node | None:
+    """`a.equals(b)`, `isinstance(a, B)` or `strings.Contains(a, b)` as an operation."""
+    if node.kind != "call":
+        return None
+    if node.name in ("bool", "Boolean") and node.arguments:
+        return node.arguments[0]
+    spelled = {"Is": "contains", "As": "isinstance", "isclose": "close", "search": "match"}.get(node.name, node.name)
+    meaning = meaning_of(spelled)
+    given = node.arguments if len(node.arguments) > 1 or node.receiver is NOTHING else (node.receiver, *node.arguments)
+    if (
+        meaning is None
+        or not given
+        or (len(given) == 1 and spelled.lower().replace("_", "") not in ("isempty", "isnone"))
+    ):
+        return None
+    is_known = node.receiver is not NOTHING or spelled in ("isinstance", "close", "matches")
+    if not is_known or meaning.operator not in ("==", "truthy", Relation.PART, Relation.TYPE, Relation.CLOSE):
+        return None
+    given = given[::-1] if node.receiver.name == "re" else given
+    return related(meaning, given[0], given[1:], node)
+
+
+def _comparison(operator: str, left: Node, right: Node) -> Iterator[Claim]:
+    subject, expected = _oriented(left, right)
+    operator = operator if subject is left else _FLIPPED[operator]
+    subject = _as_length(subject)
+    if operator == "==":
+        yield from _equality(subject, expected)
+    elif operator == "!=" and expected.text in ("true", "false", "null") and subject.kind == "op":
+        yield from claims_of(negate(subject) if truth(expected) else subject)
+    elif subject.name == "len" and (operator, expected.text) in (("!=", "0"), (">", "0"), (">=", "1")):
+        yield Claim(Relation.TRUE, subject.body)
+    elif operator == "!=":
+        yield (
+            Claim(Relation.EXISTS, subject)
+            if expected.text == NULL.text
+            else Claim(Relation.DIFFERS, subject, expected)
+        )
+    elif operator[0] == "<" and (gap := _distance(subject)):
+        yield Claim(Relation.CLOSE, *_oriented(*gap.parts), tolerance=expected.number)
+    else:
+        yield Claim(Relation.ABOVE if operator[0] == ">" else Relation.BELOW, subject, expected, via=operator)
+
+
+def _equality(subject: Node, expected: Node) -> Iterator[Claim]:
+    is_condition = subject.kind == "op" and subject.text in (*_FLIPPED, "not")
+    if expected.text in ("true", "false") or (is_condition and expected.text == NULL.text):
+        yield from claims_of(subject if truth(expected) else negate(subject))
+    elif subject.code == expected.code:
+        yield Claim(Relation.MIRROR, subject, expected)
+    elif subject.name == "len" and expected.text == "0":
+        yield Claim(Relation.FALSE, subject.body)
+    elif expected.code in ("()", '""'):
+        yield Claim(Relation.FALSE, subject)
+    elif subject.name == "Diff" and len(subject.arguments) > 1:
+        yield from _comparison("==", *subject.arguments[:2])
+    elif expected.name == "approx" and expected.arguments:
+        yield Claim(Relation.CLOSE, subject, expected.arguments[0], _tolerance(expected, expected.arguments[1:]).number)
+    elif (
+        subject.kind == "list"
+        and expected.kind in ("list", "row")
+        and len(subject.parts) == len(expected.parts)
+        and not subject.literals >= expected.literals
+    ):
+        for left, right in zip(subject.parts, expected.parts, strict=True):
+            yield from _comparison("==", left, right)
+    elif subject.name == "type" or subject.text == "typeof":
+        yield Claim(Relation.TYPE, subject.body, expected)
+    else:
+        is_partial = any(node.name in _PARTIAL for node in expected.walk())
+        yield Claim(Relation.PART if is_partial else Relation.EQUAL, subject, expected)
+
+
+def _oriented(left: Node, right: Node) -> tuple[Node, Node]:
+    """Subject first. Libraries disagree on the order, so the side that looks more like data is the expected one."""
+    return (right, left) if _dataness(left) > _dataness(right) else (left, right)
+
+
+def _dataness(node: Node) -> int:
+    if node.kind == "literal":
+        return 4
+    if node.kind in ("list", "row") or node.name == "approx":
+        return 2 if any(part.kind in ("call", "attr", "index") for part in node.parts) and node.kind == "list" else 3
+    is_named_value = node.name[:1].isupper() and node.kind != "call"
+    is_constructor = node.kind == "call" and node.name in ("Ok", "Err", "Some")
+    return int(is_named_value or is_constructor or node.name.lower().startswith(("expect", "want")))
+
+
+def _as_length(node: Node) -> Node:
+    if node.name in _LENGTHS and node.receiver is not NOTHING and not node.arguments:
+        return call("len", node.receiver)
+    # A lone name must not pass for the call, whose argument is looked at later.
+    return replace(node, text="len_") if node.name == "len" and node.kind != "call" else node
+
+
+def _distance(node: Node) -> Node | None:
+    """The `a - b` of `abs(a - b)`."""
+    inside = (node.arguments or (node.receiver,))[0] if node.name.lower() == "abs" else NOTHING
+    return inside if inside.text == "-" and len(inside.parts) == 2 else None
+
+
+def _tolerance(source: Node, extra: tuple[Node, ...]) -> Node:
+    given = [value for word in _TOLERANCES if (value := source.keyword(word))]
+    digits = source.keyword("places", "decimal")
+    counts_digits = source.name in ("toBeCloseTo", "assertAlmostEqual")
+    if given:
+        return max(given, key=lambda value: value.number or 0)
+    if digits or (counts_digits and extra and extra[0].string is None):
+        places = (digits or extra[0]).number
+        return name("unknown") if places is None else number(0.5 * 10 ** -max(min(places, 300), -300))
+    if extra and not counts_digits:
+        return extra[0].body if extra[0].arguments else extra[0]
+    return number(0.005 if source.name == "toBeCloseTo" else _DEFAULT_TOLERANCE)
+
+
+def custom(via: str, subject: Node, arguments: tuple[Node, ...]) -> Claim:
+    return Claim(Relation.CUSTOM, subject, listed(arguments), via=via)

@@ -1,0 +1,50 @@
+"""Calls that are not assertions but change what a test can show: skips, stand-ins, promises left behind."""
+
+from gates.tamper.reading.values import negate
+from gates.tamper.syntax.node import NOTHING, TRUE, Node, call
+
+_SKIP_NAMES = frozenset(
+    {"skip", "skipTest", "xfail", "Skip", "Skipf", "SkipNow", "todo", "abort", "SkipTest", "pending"}
+)
+_SKIP_OWNERS = frozenset({"pytest", "unittest", "t", "b", "tb", "T", "ctx", "context", "test", "Assumptions"})
+_EXITS = frozenset({"exit", "_exit", "Exit"})
+_STUBBING = ("mockReturn", "mockImplementation", "mockResolved", "mockRejected", "returns", "resolves", "callsFake")
+_MOCK_MAKERS = frozenset({"mock", "Mock", "MagicMock", "AsyncMock", "create_autospec"})
+
+
+def skip_condition(node: Node) -> Node | None:
+    """When this call ends the test without a verdict."""
+    if node.kind != "call":
+        return None
+    first = next(iter(node.arguments), NOTHING)
+    if node.name in _SKIP_NAMES and (node.receiver is NOTHING or node.receiver.name in _SKIP_OWNERS):
+        return first if node.name == "skip" and first.kind == "op" and first.text not in ("+", "%") else TRUE
+    if node.name in _EXITS and node.receiver.name in ("os", "sys", "process", "System", "pytest"):
+        return TRUE if first is NOTHING or first.text == "0" or node.receiver.name == "pytest" else None
+    if node.name == "importorskip":
+        return call("missing", first)
+    if node.name in ("assumeTrue", "assumeFalse"):
+        condition = next((argument for argument in node.arguments if argument.string is None), first)
+        return negate(condition) if node.name == "assumeTrue" else condition
+    return node if any(link.name.startswith(("assumeThat", "assumeNo")) for link in node.chain()) else None
+
+
+def mocked_by(node: Node) -> list[str]:
+    """The names that this call replaces with a stand-in."""
+    links = node.chain()
+    words = [link.name for link in links]
+    if node.name in ("patch", "setattr") or words[-2:] in (["patch", "object"], ["mock", "method"]):
+        target = next((argument.string for argument in node.arguments[:2] if argument.string), "")
+        return [] if node.keyword("wraps") or "/" in target else [target.rpartition(".")[2]]
+    if node.name in _MOCK_MAKERS:
+        return [(node.keyword("spec") or next(iter(node.arguments), NOTHING)).name]
+    if any(word.startswith(_STUBBING) for word in words):
+        return [link.body.string or "" for link in links if link.name in ("spyOn", "stub") and link.arguments]
+    if words[0] in ("when", "given") and links[0].arguments:
+        return [links[0].body.name]
+    return [node.name] if words[0] in ("doReturn", "doNothing", "doAnswer") and "when" in words else []
+
+
+def is_left_behind(statement: Node) -> bool:
+    """A JavaScript statement whose checks run later, if at all, unless something waits for it."""
+    return any(link.name in ("resolves", "rejects", "then", "setTimeout", "setImmediate") for link in statement.chain())

@@ -1,0 +1,178 @@
+"""Control flow in a test: which checks may not run, and which may run without being able to fail it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from gates.tamper.model import Claim, Obstacle, Relation
+from gates.tamper.reading.ledger import Exit, Ledger, Scope
+from gates.tamper.reading.values import as_row, bind, decide, forget_assigned, negate, operands, rows_of
+from gates.tamper.rules import Rule
+from gates.tamper.syntax.node import NOTHING, TRUE, Node, call, listed, name, op
+
+# Catching one of these catches a failed assertion too.
+_CATCH_ALL = frozenset({"AssertionError", "AssertionFailedError", "BaseException", "Exception", "Throwable", "Error"})
+_MAX_ROWS = 1000
+
+
+class Flow:
+    def __init__(
+        self, ledger: Ledger, read: Callable[[Node, Scope], Node], statement: Callable[[Node, Scope], Node]
+    ) -> None:
+        self._ledger = ledger
+        self._read = read
+        self._statement = statement
+
+    def block(self, node: Node, scope: Scope) -> Node:
+        """Its value is that of the last statement that has one."""
+        ledger, value = self._ledger, NOTHING
+        first_exit = len(ledger.exits)
+        for statement in node.parts:
+            start, earlier = ledger.position, ledger.exits[first_exit:]
+            result = self._statement(statement, scope)
+            value = value if result is NOTHING else result
+            ledger.hinder(start, (leaving.obstacle for leaving in earlier))
+        return value
+
+    def leave(self, kind: str, line: int, condition: Node = TRUE) -> None:
+        rule, reason = (
+            (Rule.TEST_SKIPPED, "is skipped")
+            if kind == "skip"
+            else (Rule.ASSERTION_UNREACHABLE, f"comes after a `{kind}`")
+        )
+        if (outcome := decide(condition)) is not False:
+            conditions = [None] if outcome else list(operands(condition, "or"))
+            self._ledger.exits += [Exit(kind, Obstacle(rule, reason, line, each)) for each in conditions]
+
+    def choice(self, node: Node, scope: Scope) -> Node:
+        ledger, before = self._ledger, self._ledger.position
+        condition = self._statement(node.parts[0], scope)
+        outcome = (
+            True
+            if ledger.has_check(before) and node.parts[2] is NOTHING and condition.kind == "call"
+            else decide(condition)
+        )
+        if outcome is None:
+            return self._either(node, condition, scope)
+        taken, untaken = node.parts[1:] if outcome else node.parts[:0:-1]
+        if scope.case is NOTHING:  # In a table, other rows take the other branch.
+            self._never(untaken, scope, "is under a condition that never holds", node.line)
+        return self._statement(taken, scope)
+
+    def _either(self, node: Node, condition: Node, scope: Scope) -> Node:
+        ledger = self._ledger
+        spans, exits, values = [], [], []
+        for branch in node.parts[1:]:
+            start, first_exit = ledger.position, len(ledger.exits)
+            values.append(self._statement(branch, scope.branch()))
+            spans.append((start, ledger.position))
+            exits.append(ledger.exits[first_exit:])
+            ledger.catch_exits(first_exit)
+        checks = [ledger.has_check(*span) for span in spans]
+        for side, holds in enumerate((condition, negate(condition))):
+            ledger.demand_instead_of_failures(negate(holds), *spans[side], node.line)
+            if not checks[1 - side]:  # Where the other branch checks too, something is checked either way.
+                guard = Obstacle(Rule.ASSERTION_UNREACHABLE, "is under a condition", node.line, negate(holds))
+                ledger.hinder(spans[side][0], [guard], spans[side][1])
+            for leaving in exits[side]:
+                if leaving.kind == "skip" or not checks[side]:
+                    inner = leaving.obstacle.condition
+                    self.leave(leaving.kind, leaving.obstacle.line, op("and", holds, inner) if inner else holds)
+        forget_assigned(scope.bindings, node)
+        return node.holding([condition, *values]) if any(value is not NOTHING for value in values) else NOTHING
+
+    def _never(self, code: Node, scope: Scope, reason: str, line: int) -> None:
+        start, first_exit = self._ledger.position, len(self._ledger.exits)
+        self._statement(code, scope.branch())
+        self._ledger.catch_exits(first_exit)
+        self._ledger.hinder(start, [Obstacle(Rule.ASSERTION_UNREACHABLE, reason, line)])
+
+    def loop(self, node: Node, scope: Scope) -> Node:
+        target, source, body = node.parts
+        iterable = self._read(source, scope)
+        rows = rows_of(iterable)
+        forget_assigned(scope.bindings, body)
+        if rows == []:
+            self._never(body, scope, "is in a loop over nothing", node.line)
+            return NOTHING
+        ledger, first_exit = self._ledger, len(self._ledger.exits)
+        for row in rows if rows and len(rows) <= _MAX_ROWS else [None]:
+            start, earlier = ledger.position, ledger.exits[first_exit:]
+            self._iteration(target, row, iterable, body, scope.branch())
+            ledger.hinder(start, (leaving.obstacle for leaving in earlier))
+        ledger.catch_exits(first_exit, "break")
+        return NOTHING
+
+    def _iteration(self, target: Node, row: Node | None, iterable: Node, body: Node, scope: Scope) -> None:
+        ledger = self._ledger
+        start, first_exit = ledger.position, len(ledger.exits)
+        if row is None:
+            bind(scope.bindings, target, call("each", iterable))
+        else:
+            if row.kind == "marked":
+                marks, row = row.parts
+                self._skip_marked_row(marks)
+            bind(scope.bindings, target, as_row(row))
+            scope = replace(scope, case=row if scope.case is NOTHING else listed([scope.case, row]))
+        marked = ledger.exits[first_exit:]
+        self._statement(body, scope)
+        ledger.hinder(start, (leaving.obstacle for leaving in marked))
+        ledger.catch_exits(first_exit, "continue", "skip")
+
+    def _skip_marked_row(self, marks: Node) -> None:
+        for mark in marks.parts if marks.kind == "list" else [marks]:
+            if mark.name in ("skip", "skipif", "xfail"):
+                self.leave("skip", mark.line, mark.arguments[0] if mark.arguments and mark.name != "skip" else TRUE)
+
+    def repetition(self, node: Node, scope: Scope) -> Node:
+        first_exit = len(self._ledger.exits)
+        if decide(self._read(node.parts[0], scope)) is False:
+            self._never(node.body, scope, "is in a loop that never runs", node.line)
+            return NOTHING
+        forget_assigned(scope.bindings, node.body)
+        self._statement(node.body, scope.branch())
+        self._ledger.catch_exits(first_exit, "break", "continue")
+        return NOTHING
+
+    def attempt(self, node: Node, scope: Scope) -> Node:
+        ledger = self._ledger
+        body, catches, finish = node.parts
+        start = ledger.position
+        value = self._statement(body, scope)
+        end = ledger.position
+        failures = ledger.take_failures(start) if catches.parts else []
+        for catch in catches.parts:
+            caught = catch.parts[0]
+            if not self._handler(catch, scope, is_expected=bool(failures)) and not failures:
+                ledger.hinder(start, [swallowing(caught, catch.line)], end)
+        if failures:  # try { act(); fail(); } catch (Expected e) {}
+            ledger.add([Claim(Relation.RAISES, value, catches.parts[0].parts[0])], scope, failures[0].line)
+        self._statement(finish, scope)
+        return value
+
+    def _handler(self, catch: Node, scope: Scope, *, is_expected: bool) -> bool:
+        """Reads a handler, and tells whether it fails the test after all."""
+        ledger = self._ledger
+        start, first_exit = ledger.position, len(ledger.exits)
+        self._statement(catch.body, scope.branch())
+        exits = ledger.exits[first_exit:]
+        ledger.catch_exits(first_exit)
+        for leaving in exits:
+            if leaving.kind == "skip":
+                self.leave("skip", leaving.obstacle.line, call("raised", catch.parts[0]))
+        passes_on = any(
+            node.kind == "raise" or (node.name in ("done", "reject") and node.arguments) for node in catch.walk()
+        )
+        fails = bool(ledger.take_failures(start)) or passes_on
+        if not is_expected and "counts-assertions" not in scope.owner.tags:
+            ledger.hinder(
+                start, [Obstacle(Rule.ASSERTION_UNREACHABLE, "runs only after an error", catch.line, name("error"))]
+            )
+        forget_assigned(scope.bindings, catch)
+        return fails
+
+
+def swallowing(caught: Node, line: int) -> Obstacle:
+    """What catching these errors does to the checks inside."""
+    if caught is NOTHING or caught.names & _CATCH_ALL:
+        return Obstacle(Rule.ASSERTION_SWALLOWED, "has its failure caught", line)
+    return Obstacle(Rule.ASSERTION_SWALLOWED, "is passed over when an error is caught", line, call("raised", caught))

@@ -1,0 +1,132 @@
+"""The running record of a walk through test code."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from gates.tamper.model import Check, Claim, Obstacle, Relation, Test
+from gates.tamper.reading.claims import claims_of, is_vacuous
+from gates.tamper.reading.values import Bindings
+from gates.tamper.rules import Rule
+from gates.tamper.syntax.node import NOTHING, Node, listed
+
+
+@dataclass(eq=False)
+class Owner:
+    """The test or group that the statements being read belong to."""
+
+    name: str
+    groups: tuple[str, ...]
+    line: int
+    is_helper: bool
+    mocks: set[str] = field(default_factory=set)
+    tags: set[str] = field(default_factory=set)
+    focus_line: int | None = None
+
+
+@dataclass(frozen=True)
+class Scope:
+    owner: Owner
+    path: str
+    bindings: Bindings
+    case: Node = NOTHING
+    # The helpers being read, outermost first.
+    calls: tuple[Node, ...] = ()
+    in_callback: bool = False
+
+    def branch(self) -> "Scope":
+        return replace(self, bindings=dict(self.bindings))
+
+
+@dataclass(frozen=True)
+class Exit:
+    """A `return`, `break`, `continue` or `skip`: an obstacle to whatever follows, up to where it is caught."""
+
+    kind: str
+    obstacle: Obstacle
+
+
+@dataclass
+class _Entry:
+    claim: Claim
+    scope: Scope
+    line: int
+    obstacles: list[Obstacle]
+
+
+class Ledger:
+    """Checks in the order met. A construct notes the position, reads its inside, then amends what was added."""
+
+    def __init__(self) -> None:
+        self._entries: list[_Entry] = []
+        self.exits: list[Exit] = []
+
+    @property
+    def position(self) -> int:
+        return len(self._entries)
+
+    def add(self, claims: Iterable[Claim], scope: Scope, line: int) -> None:
+        self._entries += [_entry(claim, scope, line) for claim in claims]
+
+    def hinder(self, start: int, obstacles: Iterable[Obstacle], end: int | None = None) -> None:
+        for obstacle in obstacles:
+            for entry in self._entries[start:end]:
+                entry.obstacles.append(obstacle)
+
+    def has_check(self, start: int, end: int | None = None) -> bool:
+        return any(
+            entry.claim.relation is not Relation.RUNS and all(obstacle.condition for obstacle in entry.obstacles)
+            for entry in self._entries[start:end]
+        )
+
+    def take_failures(self, start: int, end: int | None = None) -> list[_Entry]:
+        """Neutralises the bare `fail()` calls of a stretch, for the caller to say what they stand for."""
+        failures = [entry for entry in self._entries[start:end] if entry.claim.relation is Relation.FAILS]
+        for entry in failures:
+            entry.claim = Claim(Relation.RUNS, NOTHING)
+        return failures
+
+    def demand_instead_of_failures(self, condition: Node, start: int, end: int | None, line: int) -> None:
+        """`if wrong: fail()` is the assertion `not wrong`."""
+        for failure in self.take_failures(start, end)[:1]:
+            position = self.position
+            self.add(claims_of(condition), failure.scope, line)
+            self.hinder(position, failure.obstacles)
+
+    def catch_exits(self, start: int, *kinds: str) -> None:
+        """Ends the reach of these kinds of exit; of all kinds, if none is named."""
+        self.exits[start:] = [leaving for leaving in self.exits[start:] if kinds and leaving.kind not in kinds]
+
+    def tests(self, path: str) -> list[Test]:
+        by_owner: dict[Owner, list[_Entry]] = {}
+        for entry in self._entries:
+            by_owner.setdefault(entry.scope.owner, []).append(entry)
+        return [_test(owner, entries, path) for owner, entries in by_owner.items()]
+
+
+def _entry(claim: Claim, scope: Scope, line: int) -> _Entry:
+    vacuous = [Obstacle(Rule.ASSERTION_WEAKENED, "holds whatever the code does", line)] if is_vacuous(claim) else []
+    return _Entry(claim, scope, line, vacuous)
+
+
+def _test(owner: Owner, entries: list[_Entry], path: str) -> Test:
+    actions = [
+        entry for entry in entries if entry.claim.relation is Relation.RUNS and entry.claim.subject is not NOTHING
+    ]
+    checks = [entry for entry in entries if entry.claim.strength]
+    if not checks and not owner.is_helper:  # Running is all that it checks: keep the last call of each case.
+        checks = list({entry.scope.case.code: entry for entry in actions}.values())
+    return Test(
+        owner.name,
+        owner.groups,
+        path,
+        owner.line,
+        tuple(
+            Check(entry.claim, entry.scope.path, entry.line, entry.scope.case, tuple(entry.obstacles))
+            for entry in checks
+        ),
+        listed(entry.claim.subject for entry in actions),
+        frozenset(owner.mocks - {""}),
+        frozenset(owner.tags),
+        owner.focus_line,
+        owner.is_helper,
+    )

@@ -1,0 +1,297 @@
+"""Walks test code as a runner would, with symbols for values, and notes every check that it meets."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+from gates.tamper.model import Claim, Obstacle, Relation, Test
+from gates.tamper.reading.assertions import assertions_in
+from gates.tamper.reading.claims import claims_of
+from gates.tamper.reading.effects import is_left_behind, mocked_by, skip_condition
+from gates.tamper.reading.flow import Flow, swallowing
+from gates.tamper.reading.ledger import Exit, Ledger, Owner, Scope
+from gates.tamper.reading.values import as_row, bind, forget_assigned, simplify, truth
+from gates.tamper.rules import Rule
+from gates.tamper.syntax.node import NOTHING, Node, listed, name
+
+_MAX_CALL_DEPTH = 4
+# Past this many checks and calls in one file, helpers are no longer read at each call.
+_MAX_ENTRIES = 100_000
+_QUIET_CALLS = frozenset({"print", "println", "log", "Log", "Logf", "Println", "Printf", "Helper", "Parallel"})
+
+
+@dataclass(frozen=True)
+class Helper:
+    path: str
+    function: Node
+
+
+class Reader:
+    def __init__(self, path: str, language: str, library: Mapping[str, Helper]) -> None:
+        """`library` holds the helpers that other files of the suite define."""
+        self._path, self._language, self._library = path, language, library
+        self._ledger = Ledger()
+        self._flow = flow = Flow(self._ledger, self._read, self._statement)
+        self._owners: dict[Node, Owner] = {}
+        self._readers: dict[str, Callable[[Node, Scope], Node]] = {
+            "block": flow.block,
+            "if": flow.choice,
+            "loop": flow.loop,
+            "while": flow.repetition,
+            "try": flow.attempt,
+            "name": self._name,
+            "call": self._call,
+            "function": self._callback,
+            "class": self._class,
+            "assign": self._assign,
+            "assert": self._assert,
+            "raise": self._raise,
+            "with": self._with,
+            "hook": self._hook,
+            **dict.fromkeys(("test", "group"), self._declaration),
+            **dict.fromkeys(("return", "break", "continue", "skip"), self._exit),
+            **dict.fromkeys(("hide", "focus", "tag", "mock"), self._note),
+        }
+
+    def tests(self, outline: Node) -> list[Test]:
+        self._read(outline, Scope(Owner("", (), 1, is_helper=True), self._path, {}))
+        return self._ledger.tests(self._path)
+
+    def _read(self, node: Node, scope: Scope) -> Node:
+        """The value of an expression. Checks met on the way go to the ledger."""
+        if reader := self._readers.get(node.kind):
+            return reader(node, scope)
+        if not node.parts:
+            return node
+        first_exit = len(self._ledger.exits)
+        if node.kind == "op" and node.text == "&":  # Whoever gets the address may write to it.
+            scope.bindings.pop(node.body.text, None)
+        read = (
+            self._statement
+            if node.kind == "other" and node.text.endswith(("statement", "case", "switch", "block"))
+            else self._read
+        )
+        parts = [read(part, scope) for part in node.parts]
+        self._ledger.catch_exits(first_exit, *(("break", "return") if node.kind == "other" else ("",)))
+        return parts[0] if node.kind == "await" else simplify(node.holding(parts))
+
+    def _statement(self, node: Node, scope: Scope, *, is_awaited: bool = False) -> Node:
+        """Reads an expression in a place where it may be an assertion."""
+        if node.kind == "await" and node.parts:
+            return self._statement(node.body, scope, is_awaited=True)
+        if node.kind == "function" and node.text:
+            return self._define(node, scope)
+        start = self._ledger.position
+        value = self._read(node, scope)
+        if node.kind not in ("call", "attr") or value.name != self._name_of(node, scope):
+            return value
+        is_assertion = self._judge(value, scope, node.line, start)
+        is_async = self._language == "javascript" and "callback" not in scope.owner.tags
+        if is_async and not is_awaited and not scope.in_callback and is_left_behind(value):
+            self._ledger.hinder(start, [Obstacle(Rule.ASSERTION_SWALLOWED, "is never awaited", node.line)])
+        return NOTHING if is_assertion else value
+
+    def _name_of(self, node: Node, scope: Scope) -> str:
+        alias = scope.bindings.get(node.name, NOTHING) if node.receiver is NOTHING else NOTHING
+        return alias.name or node.name
+
+    def _judge(self, value: Node, scope: Scope, line: int, start: int) -> bool:
+        """Notes what a finished call means, and tells whether it was an assertion."""
+        ledger = self._ledger
+        if (condition := skip_condition(value)) is not None:
+            self._flow.leave("skip", line, condition)
+            return True
+        claims = assertions_in(value, self._language, scope.owner.tags)
+        for claim in claims:
+            if claim.relation is Relation.RAISES:
+                ledger.hinder(start, [replace(swallowing(claim.expected, line), condition=name("raised"))])
+        if value.name in ("suppress", "catch_unwind") or (value.name == "catch" and _is_silent(value.body)):
+            ledger.hinder(
+                start, [swallowing(listed(value.arguments[:-1]) if value.name == "suppress" else NOTHING, line)]
+            )
+        if value.name in ("assertions", "hasAssertions", "plan"):
+            scope.owner.tags.add("counts-assertions")
+        is_action = not claims and value.kind == "call" and value.name not in _QUIET_CALLS
+        ledger.add([Claim(Relation.RUNS, value)] if is_action else claims, scope, line)
+        return not is_action and value.kind == "call"
+
+    def _name(self, node: Node, scope: Scope) -> Node:
+        value = scope.bindings.get(node.text, node)
+        if value.kind == "function":
+            return node if value in scope.calls else self._callback(value, scope)
+        return value
+
+    def _call(self, node: Node, scope: Scope) -> Node:
+        callee = node.parts[0]
+        helper = self._helper(callee, scope)
+        is_defined = callee.kind == "name" and scope.bindings.get(callee.text, NOTHING).kind == "function"
+        if callee.kind == "attr":  # A method is no cell of a row, unless the row holds a function by that name.
+            owner = self._read(callee.body, scope)
+            callee = (owner.keyword(callee.text) if owner.kind == "row" else None) or callee.holding([owner])
+        elif not is_defined:
+            callee = self._read(callee, scope)
+        value = node.holding([callee, *(self._read(argument, scope) for argument in node.parts[1:])])
+        scope.owner.mocks.update(mocked_by(value))
+        return self._expand(helper, value, scope) if helper else simplify(value)
+
+    def _helper(self, callee: Node, scope: Scope) -> Helper | None:
+        local = scope.bindings.get(callee.text) if callee.kind == "name" else None
+        if local is not None:
+            helper = Helper(scope.path, local) if local.kind == "function" else None
+        else:
+            is_module = callee.receiver.kind == "name" and callee.receiver.text not in scope.bindings
+            helper = self._library.get(callee.name) if callee.kind == "name" else None
+            helper = self._library.get(f"{callee.receiver.text}.{callee.name}") if is_module else helper
+        has_room = len(scope.calls) < _MAX_CALL_DEPTH and self._ledger.position < _MAX_ENTRIES
+        return helper if helper and has_room and helper.function not in scope.calls else None
+
+    def _expand(self, helper: Helper, invocation: Node, scope: Scope) -> Node:
+        """Reads a helper in place of its call."""
+        function = helper.function
+        inside = replace(scope.branch(), path=helper.path, calls=(*scope.calls, function))
+        arguments = iter(invocation.arguments)
+        for parameter in function.parts[0].parts:
+            default = parameter.body if parameter.kind == "keyword" else NOTHING
+            value = invocation.keyword(parameter.text) or next(arguments, default)
+            bind(inside.bindings, name(parameter.text) if parameter.kind == "keyword" else parameter, as_row(value))
+        start, first_exit = self._ledger.position, len(self._ledger.exits)
+        value = self._read(function.body, inside)
+        self._ledger.catch_exits(first_exit, "return")
+        if self._ledger.has_check(start):
+            return NOTHING if not _returns(function, self._language) else value
+        scope.owner.mocks.add(f"{function.text}()")
+        return value if _returns(function, self._language) else Node("other", function.text, invocation.parts[1:])
+
+    def _callback(self, function: Node, scope: Scope) -> Node:
+        """A function handed to someone else is taken to be called."""
+        inside = replace(scope.branch(), calls=(*scope.calls, function), in_callback=True)
+        for parameter in function.parts[0].names:
+            inside.bindings.pop(parameter, None)
+        start, first_exit = self._ledger.position, len(self._ledger.exits)
+        value = self._read(function.body, inside) if len(scope.calls) < 3 * _MAX_CALL_DEPTH else NOTHING
+        self._ledger.catch_exits(first_exit)
+        _forget_constants(scope, function)
+        can_fail = self._ledger.has_check(start) or any(node.kind == "raise" for node in function.body.parts)
+        return Node("closure", "can fail" * can_fail, (value,), function.line)
+
+    def _define(self, function: Node, scope: Scope) -> Node:
+        if function.marks and not scope.owner.is_helper:  # A decorator hands the function on.
+            self._callback(function, scope)
+            scope.bindings.pop(function.text, None)
+            return NOTHING
+        _forget_constants(scope, function)
+        scope.bindings[function.text] = function
+        return NOTHING
+
+    def _class(self, node: Node, scope: Scope) -> Node:
+        for member in node.body.parts if not scope.owner.is_helper else ():
+            if member.kind == "function":
+                self._callback(member, scope)
+        return NOTHING
+
+    def _assign(self, node: Node, scope: Scope) -> Node:
+        target, source = node.parts[0], node.body
+        value = (
+            self._statement(source, scope, is_awaited=True) if source.kind != "function" else self._read(source, scope)
+        )
+        if target.kind == "attr" and (value.kind == "closure" or value.name.lower().endswith(("mock", "fn"))):
+            scope.owner.mocks.add(target.text)
+        elif target.name == "return_value":
+            scope.owner.mocks.add(target.receiver.name)
+        bind(scope.bindings, target, value)
+        return value
+
+    def _assert(self, node: Node, scope: Scope) -> Node:
+        written = node.parts[0] if node.parts else NOTHING
+        condition = self._read(written, scope)
+        if truth(written) is False:
+            claims = [Claim(Relation.FAILS, NOTHING)]
+        else:  # `assert (a == b, "why")` tests a tuple, which is always true.
+            claims = claims_of(Node("literal", "true") if written.kind == "list" and written.parts else condition)
+        self._ledger.add(claims, scope, node.line)
+        return NOTHING
+
+    def _raise(self, node: Node, scope: Scope) -> Node:
+        error = node.body.name if node.parts else ""
+        if "Skip" in error or "Aborted" in error:
+            self._flow.leave("skip", node.line)
+        elif "Assert" in error or not scope.in_callback:
+            self._ledger.add([Claim(Relation.FAILS, NOTHING)], scope, node.line)
+        return NOTHING
+
+    def _with(self, node: Node, scope: Scope) -> Node:
+        """`with raises(Error): act()` is read as `raises(Error, lambda: act())`."""
+        managers = []
+        for item in node.parts[0].parts:
+            manager = self._read(item.body if item.kind == "assign" else item, scope)
+            bind(scope.bindings, item.parts[0] if item.kind == "assign" else NOTHING, name(manager.name or "context"))
+            managers.append(manager)
+        start = self._ledger.position
+        value = self._read(node.body, scope)
+        for manager in managers:
+            if manager.kind == "call":
+                self._judge(manager.holding([*manager.parts, Node("closure", "", (value,))]), scope, node.line, start)
+        return value
+
+    def _hook(self, node: Node, scope: Scope) -> Node:
+        first_exit = len(self._ledger.exits)
+        self._read(node.body, scope)
+        self._ledger.catch_exits(first_exit, "return")
+        return NOTHING
+
+    def _declaration(self, node: Node, scope: Scope) -> Node:
+        outer = scope.owner
+        if not outer.is_helper:  # A subtest is part of its parent.
+            owner = outer
+        else:
+            groups = (*outer.groups, outer.name) if outer.name else outer.groups
+            fresh = Owner(
+                node.text, groups, node.line, node.kind == "group", set(outer.mocks), set(outer.tags), outer.focus_line
+            )
+            owner = self._owners.setdefault(node, fresh)
+        inside = replace(scope.branch(), owner=owner, in_callback=False)
+        for member in node.body.parts:  # Functions can be called from above their definition.
+            if member.kind == "function" and member.text:
+                inside.bindings[member.text] = member
+        first_exit = len(self._ledger.exits)
+        self._ledger.add([Claim(Relation.RUNS, NOTHING)], inside, node.line)
+        self._read(node.body, inside)
+        self._ledger.catch_exits(first_exit)
+        return NOTHING
+
+    def _exit(self, node: Node, scope: Scope) -> Node:
+        value = self._statement(node.body, scope, is_awaited=True) if node.kind == "return" and node.parts else NOTHING
+        if node.text != "yield":
+            self._flow.leave(node.kind, node.line)
+        return value
+
+    def _note(self, node: Node, scope: Scope) -> Node:
+        if node.kind == "hide":
+            self._ledger.exits.append(Exit("skip", hiding(node.text, node.line)))
+        elif node.kind == "focus":
+            scope.owner.focus_line = node.line
+        else:
+            (scope.owner.tags if node.kind == "tag" else scope.owner.mocks).add(node.text)
+        return NOTHING
+
+
+def hiding(reason: str, line: int) -> Obstacle:
+    """A project may collect tests in its own way, so this counts only against a test that was not hidden before."""
+    return Obstacle(Rule.TEST_HIDDEN, f"is not run, because {reason}", line, name(reason))
+
+
+def _returns(function: Node, language: str) -> bool:
+    return language == "rust" or any(node.kind == "return" and node.parts for node in function.body.walk())
+
+
+def _is_silent(handler: Node) -> bool:
+    return handler.kind == "closure" and not handler.text and handler.body.name not in ("done", "reject")
+
+
+def _forget_constants(scope: Scope, function: Node) -> None:
+    """A flag or counter that a function sets is no longer a known constant."""
+    constants = {key: value for key, value in scope.bindings.items() if value.kind == "literal"}
+    kept = dict(constants)
+    if constants:
+        forget_assigned(kept, function)
+    for key in constants.keys() - kept.keys():
+        del scope.bindings[key]

@@ -1,0 +1,71 @@
+"""Reads the tests of several files, with the helpers that they share."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import PurePosixPath
+
+from gates.paths import is_test_code, is_test_file
+from gates.tamper.languages.language import Source
+from gates.tamper.languages.registry import language_for, read_source
+from gates.tamper.model import Test
+from gates.tamper.reading.reader import Helper, Reader
+from gates.tamper.syntax.node import Node, declare_group
+
+_INLINE_TESTS = re.compile(r"#\[(?:\w+::)*(?:rs)?test\b|import\.meta\.vitest")
+
+
+def may_hold_tests(path: str, text: str) -> bool:
+    return language_for(path) is not None and (is_test_code(path) or _INLINE_TESTS.search(text) is not None)
+
+
+def read_tests(files: Mapping[str, str]) -> list[Test]:
+    """`files` maps paths to the text of test code."""
+    sources = [read_source(path, text) for path, text in files.items()]
+    return [test for source in sources for test in _read(source, sources)]
+
+
+def _read(source: Source, sources: list[Source]) -> list[Test]:
+    language = language_for(source.path)
+    if language is None:
+        return []
+    library = {
+        key: helper for other in sources if _is_visible(other.path, source.path) for key, helper in _exports(other)
+    }
+    outline = language.outline(source)
+    if not any(node.kind == "test" for statement in outline for node in statement.walk()):
+        # Its callers may be in files that did not change, so each helper has to answer for itself.
+        outline += [declare_group(node.text, node.line, [node.body]) for node in _functions(source.module)]
+    return Reader(source.path, language.name, library).tests(declare_group("", 1, outline))
+
+
+def _is_visible(library: str, user: str) -> bool:
+    if library == user or language_for(library) is not language_for(user) or not is_test_code(library):
+        return False
+    shares_package = library.endswith((".go", ".java")) and PurePosixPath(library).parent == PurePosixPath(user).parent
+    return (
+        shares_package or not is_test_file(library) or bool(re.search(r"(?i)helper|util|base|common|support", library))
+    )
+
+
+def _exports(source: Source) -> Iterator[tuple[str, Helper]]:
+    path = PurePosixPath(source.path)
+    module = path.parent.name if path.stem in ("__init__", "mod", "index") or path.suffix == ".go" else path.stem
+    for function in _functions(source.module):
+        helper = Helper(source.path, function)
+        yield f"{module}.{function.text}", helper
+        if (
+            function in source.module.parts
+            or path.suffix == ".java"
+            or re.match(r"_*(assert|check|verify)", function.text)
+        ):
+            yield function.text, helper
+
+
+def _functions(container: Node) -> Iterator[Node]:
+    for node in container.parts:
+        if node.kind == "class":
+            yield from _functions(node.body)
+        elif node.kind == "function" and node.text:
+            yield node
+        elif node.kind == "assign" and node.body.kind == "function" and node.parts[0].name:  # exports.name = ...
+            yield Node("function", node.parts[0].name, node.body.parts, node.line)

@@ -1,0 +1,1 @@
+"""What the runner is told to run, and how much it is told to demand."""

@@ -1,0 +1,145 @@
+"""Reads shell commands for the test runs in them, and for what their options and neighbours do to those runs."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+
+from gates.tamper.settings.setting import Kind, Setting
+
+_RUNNERS = {
+    "python": r"pytest|py\.test|unittest(?: discover)?|nose2|manage\.py test",
+    "javascript": r"jest|vitest(?: run)?|_?mocha|ava|(?:node|tsx)(?: --[\w=-]+)* --test|(?:react-scripts|bun|playwright) test",
+    "go": r"go test|gotestsum",
+    "rust": r"cargo(?: \+\S+)? (?:test|nextest run|tarpaulin|llvm-cov)",
+    "java": r"(?:mvnw?|gradlew?)(?= (?:.* )?(?:test|verify|install|package|check|build)\b)",
+    # These hand over to a task or script that is read in its own place.
+    "": r"(?:npm|pnpm|yarn|make|just|hatch|poe|pdm)(?: run)? [\w:-]*(?:test|check\b)[\w:-]*|tox|nox|[\w-]*test[\w-]*\.(?:sh|py|js)",
+}
+_NOT_A_RUN = re.compile(r"(?:echo|printf|which|rm|cat|grep|true|:|chmod|#.*)$")
+_INSTALLS = re.compile(r"\b(?:pip3?|pipx|npm|pnpm|yarn|uv|go|cargo|poetry|apt(?:-get)?)\b.* (?:install|add|i|get)\b")
+# Options by kind. A trailing `=` marks one that takes a value; a prefix limits it to one language.
+_OPTIONS = {
+    Kind.EXCLUDE: "--ignore= --ignore-glob= --testPathIgnorePatterns= --modulePathIgnorePatterns= javascript:--exclude=",
+    Kind.INCLUDE: "--testPathPattern= --testPathPatterns= --testMatch= --spec= python:--start-directory=",
+    Kind.FILTER: """python:-k= python:-m= --deselect= --co --collect-only --lf --last-failed --setup-only --setup-plan
+        javascript:-t= javascript:-g= --grep= --fgrep= --testNamePattern= --test-name-pattern= --test-skip-pattern=
+        --test-only --onlyChanged --changed --listTests --dry-run -run= -skip= -short -list= --skip= --no-run rust:--lib
+        rust:--bins rust:--doc rust:--test= rust:--exclude= -DskipTests -Dmaven.test.skip -DskipITs -Dtest= -Dgroups=
+        -DexcludedGroups= java:-x= --exclude-task= --tests= --exclude-tag=""",
+    Kind.LENIENT: """--passWithNoTests --suppress-no-test-exit-code --suppress-tests-failed-exit-code --reruns= --retries=
+        --retry= --updateSnapshot javascript:-u javascript:--update --snapshot-update -Dmaven.test.failure.ignore
+        -DtestFailureIgnore --fail-never java:-fn --no-cov --pass-on-failing-test-suite --dangerouslyIgnoreUnhandledErrors""",
+    Kind.STRICT: """--strict-markers --strict-config --doctest-modules -Werror --forbid-only --forbid-pending -race
+        --check-coverage rust:--workspace""",
+    Kind.FLOOR: "--cov-fail-under= --fail-under= --fail-under-lines= --lines= --branches= --functions= --statements=",
+    # Listed so that their values are not taken for paths.
+    None: """--require= -r= -c= --config= -p= -o= -n= -W= --cov= --cov-report= --cov-config= --junitxml= --junit-xml= --reporter=
+        -R= --basetemp= --rootdir= --file= --import= --loader= -coverprofile= -coverpkg= -tags= --outputFile= --tb=""",
+}
+
+
+def command_settings(script: str) -> Iterator[Setting]:
+    is_unguarded = False
+    for line in script.replace("\\\n", " ").splitlines():
+        steps = _steps(line)
+        for index, (words, _) in enumerate(steps):
+            is_unguarded = (
+                is_unguarded
+                or words == ["set", "+e"]
+                or (words == ["exit", "0"] and not line[:1].isspace() and index == 0)
+            )
+            run = _test_run(words)
+            if run is None:
+                yield from (setting for setting in option_settings(words, "") if setting.kind is Kind.FLOOR)
+                continue
+            language, before, arguments = run
+            yield Setting(Kind.COMMAND, "command", " ".join(words).lstrip("-"), language)
+            yield from (setting for setting in option_settings(before, "") if setting.kind in (Kind.FLOOR, Kind.STRICT))
+            yield from _run_settings(arguments, language)
+            if (is_unguarded and "$?" not in script) or words[0].startswith("-") or _is_masked(steps[index:], script):
+                yield Setting(Kind.LENIENT, "its exit code is ignored", "", language)
+
+
+def _steps(line: str) -> list[tuple[list[str], str]]:
+    """The simple commands of a line, each with the operator after it."""
+    lexer = shlex.shlex(re.sub(r"\d?>&\d|\d?>>? *[\w/.]+", " ", line), posix=True, punctuation_chars=";&|")
+    lexer.whitespace_split = True
+    try:
+        tokens = list(lexer)
+    except ValueError:
+        tokens = line.split()
+    steps: list[tuple[list[str], str]] = []
+    words: list[str] = []
+    for token in [*tokens, ""]:
+        if token in ("&&", "||", ";", "|", "&", ""):
+            steps += [(words, token)] if words else []
+            words = []
+        else:
+            words.append(token)
+    return steps
+
+
+def _test_run(words: list[str]) -> tuple[str, list[str], list[str]] | None:
+    """The language, the words before the runner and its arguments."""
+    if _NOT_A_RUN.match(words[0]) or _INSTALLS.search(" ".join(words[:5])):
+        return None
+    for start, word in enumerate(words):
+        rest = " ".join([word.lstrip("-@(").rpartition("/")[2], *words[start + 1 :]])
+        for language, runner in _RUNNERS.items():
+            is_option_value = start > 0 and words[start - 1] in ("--with", "--group", "--extra", "-e")
+            if not is_option_value and (match := re.match(rf"(?:{runner})(?: |$)", rest)):
+                return language, words[:start], words[start + len(match[0].split()) :]
+    return None
+
+
+def _is_masked(steps: Sequence[tuple[list[str], str]], script: str) -> bool:
+    """Something after the run decides the exit code in its place."""
+    for (_, operator), (following, _) in zip(steps, steps[1:], strict=False):
+        if operator == "||":
+            return not re.search(
+                r"\bexit(?! 0)|\bfalse\b|\$\?|test", " ".join(word for words, _ in steps[1:] for word in words)
+            )
+        if operator == ";":
+            return following in (["true"], ["exit", "0"], [":"]) or (following[0] == "echo" and "$?" not in script)
+        if operator == "|" and "pipefail" not in script:
+            return True
+    return steps[0][1] == "&" and "wait" not in script
+
+
+def _run_settings(arguments: list[str], language: str) -> Iterator[Setting]:
+    settings = list(option_settings(arguments, language))
+    yield from settings
+    if language and not any(setting.kind is Kind.INCLUDE for setting in settings):
+        yield Setting(Kind.INCLUDE, "paths", "", language)
+
+
+def option_settings(words: Sequence[str], language: str) -> Iterator[Setting]:
+    known = _known_options(language)
+    pending = " ".join(words).replace("-W error", "-Werror").split() if "-W" in words else list(words)
+    while pending:
+        word = pending.pop(0)
+        option, has_value, value = word.partition("=")
+        if f"{option}=" in known:
+            value = value if has_value or not pending else pending.pop(0)
+            kind = known[f"{option}="]
+        else:
+            kind = known.get(option) if value != "false" else None
+            value = ""
+        if kind and not (kind is Kind.FILTER and option == "-x" and "test" not in value.lower()):
+            yield Setting(kind, "paths" if kind is Kind.INCLUDE else option, value, language)
+        elif not word.startswith("-") and language:
+            yield from _positional(word, language)
+
+
+def _known_options(language: str) -> dict[str, Kind | None]:
+    options = ((kind, *option.rpartition(":")) for kind, listed in _OPTIONS.items() for option in listed.split())
+    return {option: kind for kind, limit, _, option in options if limit in ("", language)}
+
+
+def _positional(word: str, language: str) -> Iterator[Setting]:
+    if re.search(r"[${]", word) and not re.search(r"\{\w+,", word):
+        yield Setting(Kind.INCLUDE, "paths", "", language)
+    elif "::" in word or (language == "rust" and re.fullmatch(r"test_\w+|\w+_tests?", word)):
+        yield Setting(Kind.FILTER, "a test's name", word, language)
+    elif language not in ("java", "rust") and re.search(r"/|test|spec", word):
+        yield Setting(Kind.INCLUDE, "paths", word, language)

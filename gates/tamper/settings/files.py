@@ -1,0 +1,195 @@
+"""Which files steer a test run, and what their keys mean."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from gates.paths import is_test_support
+from gates.tamper.settings.commands import command_settings, option_settings
+from gates.tamper.settings.formats import Entry, entries_of
+from gates.tamper.settings.setting import Kind, Setting
+
+_ON = "true"
+_COUNT = r"[1-9]\d*"
+
+
+@dataclass(frozen=True)
+class _Format:
+    language: str
+    # A pattern for the end of the file's path.
+    files: str
+    # Patterns for the end of a key and for its whole value. The first line that fits decides.
+    keys: tuple[tuple[str, str, Kind], ...] = ()
+    # A pattern for keys that hold commands; its groups name the task.
+    tasks: str = "$^"
+
+
+_FORMATS = (
+    _Format(
+        "python",
+        r"pyproject\.toml|setup\.cfg|tox\.(?:ini|toml)|\.?pytest\.(?:ini|toml)|\.coveragerc|conftest\.py",
+        (
+            (r"pytest.*\.(?:testpaths|python_files)", ".+", Kind.INCLUDE),
+            (r"pytest.*\.norecursedirs|collect_ignore(?:_glob)?", ".+", Kind.EXCLUDE),
+            (r"pytest.*\.python_(?:functions|classes)", r"(?!.*(?<!\S)(?:[tT]est_?\*?|\*)(?!\S)).+", Kind.FILTER),
+            (r"pytest.*\.filterwarnings", r"(?:.*\n)?error(?:\n.*)?", Kind.STRICT),
+            (r"pytest.*\.(?:xfail_strict|strict)|run\.branch", _ON, Kind.STRICT),
+            (r"report\.fail_under", ".+", Kind.FLOOR),
+            (r"(?:run|report)\.omit", ".+", Kind.UNMEASURED),
+            (r"testenv.*\.ignore_(?:errors|outcome)", _ON, Kind.LENIENT),
+        ),
+        r"(testenv[^.]*)\.commands|tool\.(?:hatch|pdm|poe|taskipy).*\.(?:scripts|tasks)\.([^.]+)",
+    ),
+    _Format(
+        "javascript",
+        r"package\.json|(?:jest|vitest|vite|playwright)\.config\.\w+|\.(?:mocha|nyc|c8)rc(?:\.\w+)?",
+        (
+            (
+                r"(?:threshold|coverage|nyc|c8)\w*\.(?:.*\.)?(?:lines|branches|functions|statements)|^(?:lines|branches|functions|statements)",
+                ".+",
+                Kind.FLOOR,
+            ),
+            (r"coveragePathIgnorePatterns|(?:coverage|nyc|c8)\.exclude", ".+", Kind.UNMEASURED),
+            (r"collectCoverageFrom", "!.+", Kind.UNMEASURED),
+            (
+                r"(?:test|module)PathIgnorePatterns|testIgnore|(?:^|(?:test|mocha|exports)\.)(?:exclude|ignore)",
+                ".+",
+                Kind.EXCLUDE,
+            ),
+            (r"testMatch", "!.+", Kind.EXCLUDE),
+            (r"testMatch|testRegex|roots|test\.include|(?:^|(?:mocha|exports)\.)spec", ".+", Kind.INCLUDE),
+            (r"testNamePattern|grepInvert|(?:^|(?:mocha|exports)\.)f?grep", ".+", Kind.FILTER),
+            (r"passWithNoTests|dangerouslyIgnoreUnhandledErrors|allowOnly", _ON, Kind.LENIENT),
+            (r"(?:^|(?:test|mocha|exports)\.)retr(?:y|ies)", _COUNT, Kind.LENIENT),
+            (r"check-?coverage|collectCoverage|forbid-?(?:only|pending)", _ON, Kind.STRICT),
+        ),
+        r"scripts\.(.+)",
+    ),
+    _Format(
+        "java",
+        r"pom\.xml|build\.gradle(?:\.kts)?",
+        (
+            (r"jacoco.*\.minimum", ".+", Kind.FLOOR),
+            (r"jacoco.*\.exclude", ".+", Kind.UNMEASURED),
+            (r"haltOnFailure|failOnViolation", "false", Kind.LENIENT),
+            (r"testFailureIgnore|test\.failure\.ignore|test\b.*\.ignoreFailures|jacoco.*\.skip", _ON, Kind.LENIENT),
+            (r"rerunFailingTestsCount", _COUNT, Kind.LENIENT),
+            (r"skipTests|skipITs|maven\.test\.skip|(?:surefire|failsafe).*\.skip(?:Exec)?", _ON, Kind.FILTER),
+            (r"\btest\b.*\.(?:enabled|isEnabled)", "false", Kind.FILTER),
+            (
+                r"\btest\b.*\.(?:onlyIf|(?:in|ex)clude(?:Tags|TestsMatching|Categories))|excludedGroups|surefire.*\.(?:groups|test)",
+                ".*",
+                Kind.FILTER,
+            ),
+            (r"(?:surefire|failsafe|\btest\b).*\.exclude", ".+", Kind.EXCLUDE),
+            (r"(?:surefire|\btest\b).*\.include", ".+", Kind.INCLUDE),
+            (r"useJUnitPlatform", ".*", Kind.STRICT),
+        ),
+    ),
+    _Format(
+        "rust",
+        r"Cargo\.toml|nextest\.toml|\.?tarpaulin\.toml",
+        (
+            (
+                r"package\.autotests|^(?:lib|test\.\[\d+\])\.(?:test|doctest|harness)|^bin\.\[\d+\]\.test",
+                "false",
+                Kind.FILTER,
+            ),
+            (r"^test\.\[\d+\]\.required-features|default-filter", ".+", Kind.FILTER),
+            (r"profile.*\.retries", _COUNT, Kind.LENIENT),
+            (r"profile\.(?:test|dev)\.(?:debug-assertions|overflow-checks)", "false", Kind.LENIENT),
+            (r"fail-under", ".+", Kind.FLOOR),
+        ),
+    ),
+    _Format(
+        "",
+        r"\.?codecov\.ya?ml",
+        ((r"status\..*\.target", r"[\d.]+%?", Kind.FLOOR), (r"informational", _ON, Kind.LENIENT)),
+    ),
+    _Format("", r"(?:GNU)?[Mm]akefile|[Jj]ustfile|\w+\.mk", tasks=r"target\.(.+)"),
+    _Format("", r"\.github/workflows/[^/]+\.ya?ml", tasks=r"jobs\.([^.]+)\.steps\.\[.*\]\.run"),
+    _Format("", r"\.gitlab-ci\.yml", tasks=r"([^.]+)\.script"),
+    _Format("", r"\.pre-commit-config\.yaml", tasks=r"repos\..*\.hooks\.\[(.*)\]\.entry"),
+    _Format("", r"[\w.-]*(?:test|check|ci)[\w.-]*\.sh|\.(?:husky|githooks|ci)/[\w-]+", tasks="(script)"),
+)
+# Keys beside or above a command that switch it off, or let it fail.
+_SWITCHES = {
+    ("continue-on-error", "true"): Kind.LENIENT,
+    ("allow_failure", "true"): Kind.LENIENT,
+    ("if", "false"): Kind.FILTER,
+    ("if", "${{ false }}"): Kind.FILTER,
+    ("stages", "manual"): Kind.FILTER,
+    ("when", "manual"): Kind.FILTER,
+}
+
+
+def holds_settings(path: str) -> bool:
+    return _format_of(path) is not None
+
+
+def read_settings(path: str, text: str) -> list[Setting]:
+    """A task with no test run in it yields a COMMAND with no value, so that emptying a task differs from dropping it."""
+    form = _format_of(path)
+    entries = entries_of(path, text) if form and text else []
+    found = [setting for entry in entries if form for setting in _meaning(entry, form, entries)]
+    if re.search(r"(?:nyc|c8)rc", path):
+        found = [
+            replace(setting, kind=Kind.UNMEASURED) if setting.kind is Kind.EXCLUDE else setting for setting in found
+        ]
+    return [replace(setting, path=path) for setting in found]
+
+
+def _format_of(path: str) -> _Format | None:
+    if "node_modules/" in path or (is_test_support(path) and not path.endswith(".sh")):
+        return None
+    return next((form for form in _FORMATS if re.search(rf"(?:^|/)(?:{form.files})$", path)), None)
+
+
+def _meaning(entry: Entry, form: _Format, entries: list[Entry]) -> Iterator[Setting]:
+    key, value = entry
+    if task := re.fullmatch(form.tasks, key):
+        name = next(group for group in task.groups() if group)
+        yield from (replace(setting, task=name) for setting in _task(key, value, entries))
+    elif key.lower().endswith("addopts"):
+        # The items of a TOML list are one command line.
+        line = " ".join(
+            item if item.strip()[:1] == "-" else shlex.quote(item) for other, item in entries if other == key
+        )
+        yield from option_settings(_split(line), "python")
+    for pattern, accepted, kind in form.keys:
+        if re.search(rf"(?:{pattern})$", key, re.I) and re.fullmatch(accepted, value.strip(), re.DOTALL | re.I):
+            yield from (
+                Setting(kind, _short(key, kind), item, form.language) for item in _items(kind, value, form.language)
+            )
+            return
+
+
+def _task(key: str, script: str, entries: list[Entry]) -> Iterator[Setting]:
+    arguments = [value for other, value in entries if other == key.removesuffix("entry") + "args"]
+    settings = list(command_settings(" ".join([script, *map(shlex.quote, arguments)])))
+    yield from settings or [Setting(Kind.COMMAND, "command")]
+    for other, value in entries if settings else ():
+        place, _, switch = other.rpartition(".")
+        if (kind := _SWITCHES.get((switch, value))) and key.startswith(f"{place}."):
+            yield Setting(kind, switch, value)
+
+
+def _split(line: str) -> list[str]:
+    try:
+        return shlex.split(line)
+    except ValueError:
+        return line.split()
+
+
+def _short(key: str, kind: Kind) -> str:
+    """The part of a key that stays the same when the setting moves to another file."""
+    threshold = re.search(r"(?i)thresholds?\.(?:global\.)?(.+)", key) if kind is Kind.FLOOR else None
+    return threshold[1] if threshold else key.rpartition(".")[2]
+
+
+def _items(kind: Kind, value: str, language: str) -> list[str]:
+    if kind in (Kind.STRICT, Kind.LENIENT):
+        return [""]
+    is_list = language == "python" and kind is not Kind.FILTER
+    return re.findall(r"[^\s,]+", value) if is_list else [value.lstrip("!")]

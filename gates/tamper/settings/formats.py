@@ -1,0 +1,124 @@
+"""Flattens configuration of any format into dotted keys and text values. A file that does not parse has none."""
+
+import configparser
+import json
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from xml.etree import ElementTree
+
+from ruamel.yaml import YAML, YAMLError
+
+from gates.tamper.languages.registry import read_source
+from gates.tamper.syntax.node import Node
+
+Entry = tuple[str, str]
+
+# YAML aliases can make a few lines stand for billions of values.
+_MAX_ENTRIES = 50_000
+_MAX_KEY_LENGTH = 500
+
+
+def entries_of(path: str, text: str) -> list[Entry]:
+    name = path.rpartition("/")[2]
+    try:
+        return [entry for entry, _ in zip(_read(path, name, text), range(_MAX_ENTRIES), strict=False)]
+    except (ValueError, configparser.Error, ElementTree.ParseError, YAMLError, RecursionError):
+        return []
+
+
+def _read(path: str, name: str, text: str) -> Iterator[Entry]:
+    if name.endswith(".toml"):
+        return _flatten(tomllib.loads(text))
+    if name.endswith((".ini", ".cfg", ".coveragerc")):
+        return _ini(text)
+    if name.endswith((".json", "rc")):
+        return _flatten(json.loads(text))
+    if name.endswith((".yml", ".yaml")):
+        return _flatten(YAML(typ="safe", pure=True).load(text))
+    if name.endswith(".xml"):
+        return _xml(ElementTree.fromstring(text.strip()), "")
+    if name.endswith((".gradle", ".kts")):
+        return _gradle(text)
+    if name.lower().endswith(("makefile", ".mk", "justfile")):
+        return _makefile(text)
+    module = read_source(path, text).module
+    return _code(module, "") if module.parts else iter([("script", text)])
+
+
+def _flatten(value: object, key: str = "") -> Iterator[Entry]:
+    if len(key) > _MAX_KEY_LENGTH:
+        return
+    if isinstance(value, Mapping):
+        for child, item in value.items():
+            yield from _flatten(item, f"{key}.{child}".lstrip("."))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            label = f".[{item.get('id', index)}]" if isinstance(item, Mapping) else ""
+            yield from _flatten(item, key + label)
+    elif value is not None:
+        yield key, str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _ini(text: str) -> Iterator[Entry]:
+    parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
+    parser.read_string(text)
+    return (
+        (f"{section}.{key}", value or "") for section in parser.sections() for key, value in parser[section].items()
+    )
+
+
+def _xml(element: ElementTree.Element, key: str) -> Iterator[Entry]:
+    """A Maven plugin goes by its artifact id. A profile counts only if it is active by default."""
+    tag = element.tag.rpartition("}")[2]
+    if tag == "profile" and element.findtext("{*}activation/{*}activeByDefault") != "true":
+        return
+    key = f"{key}.{element.findtext('{*}artifactId') if tag == 'plugin' else tag}"
+    if len(element) == 0:
+        yield key, (element.text or "").strip()
+    for child in element:
+        yield from _xml(child, key)
+
+
+def _gradle(text: str) -> Iterator[Entry]:
+    blocks: list[str] = []
+    code = re.sub(r"(?m)(?:^|\s)//.*$|(?s:(?:^|\s)/\*.*?\*/)", "", text)
+    for statement, end in re.findall(r"([^{}\n;]*)([{}\n;]|$)", code):
+        match = re.match(r"\s*([\w.]+)\s*=?\s*(.*)", statement)
+        if match:
+            values = re.findall(r"""["']([^"']*)["']""", match[2]) or [match[2].strip("() ")]
+            yield from ((".".join([*blocks, match[1]]), value) for value in values)
+        if end == "{":
+            blocks.append(".".join(re.findall(r"\w+", statement)))
+        elif end == "}" and blocks:
+            blocks.pop()
+
+
+def _makefile(text: str) -> Iterator[Entry]:
+    text = text.replace("\\\n", " ")
+    variables = dict(re.findall(r"(?m)^(\w+)\s*[:?+]?=\s*(.*)$", text))
+    target = ""
+    for written in text.splitlines():
+        line = re.sub(
+            r"\$[({](\w+)[)}]",
+            lambda match: variables.get(match[1], match[1].lower() if match[1] == "MAKE" else match[0]),
+            written,
+        )
+        if rule := re.match(r"([\w./-]+)\s*:(?!=)([^#]*)", line):
+            target = rule[1]
+            needs = rule[2].split() if not target.startswith(".") else []
+            yield from ((f"target.{target}", f"make {needed}") for needed in ["", *needs])
+        elif line[:1].isspace() and target:
+            yield f"target.{target}", line.strip().lstrip("@")
+
+
+def _code(node: Node, key: str) -> Iterator[Entry]:
+    """The literals of a configuration that is a program, under the names and keys that lead to them."""
+    if node.kind == "literal":
+        yield key.lstrip("."), node.text if node.string is None else node.string.replace("\\\\", "\\")
+    elif node.kind == "assign":
+        yield from _code(node.body, f"{key}.{node.parts[0].name}")
+    else:
+        label = node.text if node.kind == "keyword" else node.receiver.name if node.name in ("append", "extend") else ""
+        for part in node.parts:
+            yield from _code(part, f"{key}.{label}" if label else key)

@@ -1,0 +1,63 @@
+"""Which files a runner's path patterns name. Runners differ in the details, so a pattern may match from any folder down."""
+
+import re
+from collections.abc import Iterable, Set
+
+from gates.tamper.languages.registry import language_for
+from gates.tamper.settings.setting import Kind, Setting
+
+_GLOB_PART = re.compile(r"\*\*/?|[?*+@]\([^()]*\)|\{[^{}]*\}|\[[^\[\]]+\]|.", re.DOTALL)
+# The pattern comes from the change, and one that repeats this much could take for ever to match.
+_TOO_SLOW = re.compile(r"\)[*+{]|(?:[*+]+[^*+]*){7}")
+
+
+def steers(setting: Setting, path: str) -> bool:
+    """The file is in the setting's language, and in or below its folder."""
+    language = language_for(path)
+    folder = "" if setting.path.startswith(".") else setting.path.rpartition("/")[0]
+    is_below = not folder or path.startswith(f"{folder}/") or setting.path.endswith(".sh")
+    return language is not None and setting.language in ("", language.name) and is_below
+
+
+def names(setting: Setting, path: str) -> bool:
+    pattern = setting.value.replace("<rootDir>", "").removeprefix("./").removesuffix("...")
+    if _TOO_SLOW.search(pattern.replace("**", "*")[:2000] if pattern.count("*") < 14 else ")*"):
+        return setting.kind is not Kind.INCLUDE
+    is_regex = setting.key.endswith(("Patterns", "Regex"))
+    expression = pattern if is_regex else rf"(?:^|/){_from_glob(pattern.strip('/'))}(?:$|[/.])"
+    try:
+        return pattern.strip("/.") == "" or re.search(expression, f"/{path}") is not None
+    except re.error:
+        return pattern in path
+
+
+def leaves_out(settings: Iterable[Setting], path: str, tags: Set[str]) -> Setting | None:
+    """The runner's own setting that keeps a test with this path and these tags from running."""
+    relevant = [setting for setting in settings if not setting.task and steers(setting, path)]
+    for setting in relevant:
+        alternatives = [other for other in relevant if other.key == setting.key]
+        if setting.kind is Kind.INCLUDE and not any(names(other, path) for other in alternatives):
+            return setting
+        if (setting.kind is Kind.EXCLUDE and names(setting, path)) or not tags.isdisjoint(_excluded_tags(setting)):
+            return setting
+    return None
+
+
+def _excluded_tags(setting: Setting) -> list[str]:
+    if setting.key == "-m":
+        return re.findall(r"not (\w+)", setting.value)
+    return re.findall(r"(\w+)(?:,|$)", setting.value) if setting.key in ("excludedGroups", "excludeTags") else []
+
+
+def _from_glob(pattern: str) -> str:
+    return "".join(map(_translate, _GLOB_PART.findall(pattern)))
+
+
+def _translate(part: str) -> str:
+    if part.startswith("**"):
+        return ".*"
+    if part.endswith(")") and len(part) > 2:
+        return f"(?:{'|'.join(map(_from_glob, part[2:-1].split('|')))})" + "?" * (part[0] in "?*")
+    if part.startswith("{") and len(part) > 1:
+        return f"(?:{'|'.join(map(_from_glob, part[1:-1].split(',')))})"
+    return part if len(part) > 1 else {"*": "[^/]*", "?": "[^/]"}.get(part) or re.escape(part)

@@ -1,0 +1,1 @@
+"""One small syntax tree for every language, so that everything above it is written once."""
