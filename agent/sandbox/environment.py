@@ -15,7 +15,7 @@ INHERITED = (
     "NODE_PATH NVM_DIR PNPM_HOME COREPACK_HOME VOLTA_HOME PLAYWRIGHT_BROWSERS_PATH "
     "CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN GOROOT GOPATH GOMODCACHE GOTOOLCHAIN CGO_ENABLED "
     "JAVA_HOME MAVEN_HOME M2_HOME GRADLE_USER_HOME DOTNET_ROOT GEM_HOME GEM_PATH RBENV_ROOT RBENV_VERSION"
-).split()
+)
 
 DEFAULTS = {"LANG": "C.UTF-8", "TERM": "dumb", "CI": "true", "USER": USER, "LOGNAME": USER, "DARNER_SANDBOX": "1"}
 
@@ -46,7 +46,7 @@ def inherited(environ: Mapping[str, str], settings: SandboxKeys) -> dict[str, st
                 f"sandbox_pass_env: {name} may hold a credential of Darner's, and never enters the sandbox. "
                 "If the tests need the variable, give it a fake value in sandbox_env."
             )
-    return {name: environ[name] for name in (*INHERITED, *settings.sandbox_pass_env) if name in environ}
+    return {name: environ[name] for name in (*INHERITED.split(), *settings.sandbox_pass_env) if name in environ}
 
 
 def environment(toolchain: Toolchain, settings: SandboxKeys) -> dict[str, str]:

@@ -65,7 +65,7 @@ def _paths(places: Places, home: Path, env: Mapping[str, str]) -> list[Path]:
 def _cargo_sources(config: Path) -> str:
     """Cargo files its downloads under the mirror's address, so it finds them only if it knows that address."""
     try:
-        settings = tomllib.loads(config.read_text(encoding="utf-8-sig"))
+        settings = tomllib.loads(config.read_text(encoding="utf-8").removeprefix("\ufeff"))
     except (OSError, ValueError):
         return ""
     return "".join(

@@ -8,11 +8,13 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from agent.config.sandbox import SandboxKeys
 from agent.errors import BadSettings, SandboxFailed
 from agent.sandbox.child import CHUNK_BYTES
 
+T = TypeVar("T")
 Address = tuple[str, int]
 LISTEN_PROGRAM = Path(__file__).with_name("listen.py")
 CONNECT_SECONDS = 20
@@ -35,9 +37,9 @@ def services(settings: SandboxKeys, machine: str) -> dict[int, Address]:
 @contextmanager
 def forward(
     targets: Mapping[int, Address],
-    start_listener: Callable[[Path], AbstractContextManager[object]],
+    start_listener: Callable[[Path], AbstractContextManager[T]],
     parent: Path | None,
-) -> Iterator[None]:
+) -> Iterator[T]:
     """Relay connections for as long as the block lasts. `start_listener` runs listen.py against the given socket."""
     with ExitStack() as stack:
         address = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=parent)), "s")
@@ -46,7 +48,7 @@ def forward(
         try:
             server.bind(str(address))
             server.listen()
-            stack.enter_context(start_listener(address))
+            started = stack.enter_context(start_listener(address))
             program = stack.enter_context(server.accept()[0])
             descriptors = socket.recv_fds(program, 1, len(targets))[1]
         except OSError as error:
@@ -57,10 +59,10 @@ def forward(
             listener = stack.enter_context(socket.socket(fileno=descriptor))
             stack.callback(listener.shutdown, socket.SHUT_RDWR)
             threading.Thread(target=_accept, args=(listener, target), daemon=True).start()
-        yield
+        yield started
 
 
-def forward_into_process(pid: int, targets: Mapping[int, Address]) -> AbstractContextManager[None]:
+def forward_into_process(pid: int, targets: Mapping[int, Address]) -> AbstractContextManager[object]:
     def start(address: Path) -> subprocess.Popen[bytes]:
         argv = [sys.executable, "-IS", str(LISTEN_PROGRAM), str(address), str(pid), *map(str, targets)]
         return subprocess.Popen(argv, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL)

@@ -13,6 +13,7 @@ def script(canary: str) -> str:
     checks = [
         f"[ -e {shlex.quote(canary)} ] && echo 'hole: files outside the copy can be read'",
         "[ -S /var/run/docker.sock ] && echo 'hole: the Docker socket is in reach'",
+        "[ -w . ] || echo 'hole: the copy cannot be written to'",
         "[ -w /usr ] && echo 'hole: the system can be written to'",
         "while read -r device _; do case $device in Iface|lo) ;; *) echo 'hole: there is a network';; esac; "
         "done < /proc/net/route",

@@ -21,7 +21,7 @@ SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/o
 SYSTEM_SETTINGS = (
     "alternatives ld.so.cache localtime os-release services protocols mime.types fonts ssl/certs ssl/openssl.cnf "
     "pki/ca-trust crypto-policies java-* maven python3* php R"
-).split()
+)
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 SHARED_FOLDERS = ("/tmp", "/var/tmp", "/etc", "/run", "/var", "/opt", "/mnt", "/srv")
 KERNEL_FOLDERS = ("/proc", "/sys", "/dev")
@@ -45,7 +45,7 @@ def survey(job: Job) -> Toolchain:
     home = Path(job.home if job.home and job.home != "/" else _home_of(job.uid))
     env = {**job.env, "HOME": str(home), "PATH": _expand(job.env.get("PATH") or SYSTEM_PATH, home)}
     finder = _Finder(home, Path(job.checkout))
-    for pattern in SYSTEM_SETTINGS:
+    for pattern in SYSTEM_SETTINGS.split():
         for path in Path("/etc").glob(pattern):
             finder.add(path, vet=pattern == "maven")
     programs = [*env["PATH"].split(":"), *(f"{env[name]}/bin" for name in INSTALLATION_VARIABLES if name in env)]

@@ -187,7 +187,7 @@ def forget_bytecode(folder: int, name: str) -> None:
     with suppress(OSError):
         cache = os.open("__pycache__", _FOLDER, dir_fd=folder)
         try:
-            for compiled in os.listdir(cache):
+            for compiled in [entry.name for entry in os.scandir(cache)]:
                 if compiled.startswith(name.removesuffix("py")):
                     os.unlink(compiled, dir_fd=cache)
         finally:

@@ -11,7 +11,7 @@ from agent.errors import BadInput
 INHERITED = (
     "PATH HOME SSH_AUTH_SOCK GIT_EXEC_PATH GIT_SSL_CAINFO SSL_CERT_FILE SSL_CERT_DIR "
     "http_proxy https_proxy no_proxy HTTPS_PROXY NO_PROXY"
-).split()
+)
 
 FIXED = {
     "LC_ALL": "C",
@@ -37,7 +37,7 @@ def run_git(
     git_dir: Path, *args: str, stdin: bytes | None = None, env: Mapping[str, str] = {}, config: Mapping[str, str] = {}
 ) -> bytes:
     """An empty value in `env` unsets that variable. `config` reaches neither a file nor the command line."""
-    inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
+    inherited = {name: os.environ[name] for name in INHERITED.split() if name in os.environ}
     variables = {name: value for name, value in {**inherited, **FIXED, **env}.items() if value}
     variables["GIT_CONFIG_COUNT"] = str(len(config))
     for number, (key, value) in enumerate(config.items()):

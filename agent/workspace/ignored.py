@@ -27,7 +27,7 @@ LEFT_OUT = (
     ".hypothesis",
     ".eslintcache",
 )
-# In these, a `credentials` folder or a `.pem` file is part of a library.
+# Below these, a `credentials` folder or a `.pem` file is part of a library.
 DEPENDENCIES = ("node_modules", "site-packages", "vendor", "target", ".tox", ".nox", ".yarn")
 SEARCH_DEPTH = 3
 SMALL_FILES, SMALL_BYTES = 200, 16 * MEGABYTE
@@ -125,8 +125,10 @@ def _is_left_out(path: Path) -> bool:
 
 
 def _left_out_within(folder: Path, depth: int) -> Iterable[Path]:
-    if not depth or folder.name in DEPENDENCIES or folder.is_symlink() or _is_venv(folder):
+    if not depth or folder.is_symlink():
         return
+    holds_libraries = folder.name in DEPENDENCIES or _is_venv(folder)
     with suppress(OSError):
         for path in folder.iterdir():
-            yield from [path] if _is_left_out(path) else _left_out_within(path, depth - 1)
+            if not (holds_libraries and path.is_dir()):
+                yield from [path] if _is_left_out(path) else _left_out_within(path, depth - 1)

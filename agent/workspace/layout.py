@@ -50,15 +50,21 @@ class Layout:
         """Parents first."""
         return sorted([*self._mounts.values(), *shared], key=lambda mount: PurePosixPath(mount.target).parts)
 
+    def mount_points(self) -> set[str]:
+        """The paths in the tree at which the settings mount something."""
+        return {target.removeprefix(f"{self.path}/") for target in self._mounts if target.startswith(f"{self.path}/")}
+
     def repair(self) -> None:
         """Make each mount point that lies in a writable folder, before every command.
 
         The last command could have put a link on the way to it, which whoever mounts would follow.
         """
+        for folder in self._writable.values():
+            self._make_usable(folder)
         for target in self._mounts:
             outer = next((str(parent) for parent in PurePosixPath(target).parents if str(parent) in self._mounts), "")
             if outer in self._writable:
-                path = self._make_usable(self._writable[outer])
+                path = self._writable[outer]
                 *folders, last = PurePosixPath(target).relative_to(outer).parts
                 for name in folders:
                     path = self._make(path / name, stat.S_IFDIR)

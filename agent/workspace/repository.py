@@ -3,6 +3,7 @@
 import base64
 import re
 import shutil
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -186,6 +187,8 @@ def open_repository(
 
 def open_folder(folder: Path) -> AbstractContextManager[Repository]:
     """A folder without git, as a repository with no commit in which every file is ignored."""
+    if any(wide.is_relative_to(folder) for wide in (Path.home(), Path(tempfile.gettempdir()))):
+        raise BadInput(f"{folder} holds much more than a project. Run Darner in the project's own folder.")
     return _open(Checkout(folder.resolve(), excludes=b"*\n"), None, None)
 
 

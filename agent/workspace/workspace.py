@@ -47,7 +47,7 @@ class Workspace:
         self._shared = Shared(sandbox, settings)
         self._ignored = ignored
         self._history = history
-        self._stores = [self._share(store) for store in history.stores]
+        self._stores = [self._share_store(store) for store in history.stores]
         self._copy_ignored = ignored.are_small()
         # An overlay can only copy up files that belong to the user who runs the command.
         self.overlays = sandbox.isolated and repo.checkout.stat().st_uid == sandbox.owner.uid
@@ -122,6 +122,14 @@ class Workspace:
         self._shared.mounts.append(mount)
         return mount.target
 
+    def _share_store(self, store: Path) -> str:
+        path = self._share(store)
+        if self._sandbox.isolated and (store / "info/alternates").exists():
+            # Its own list of other stores has paths that mean nothing in the sandbox.
+            (blank := self._folder / "blank").mkdir(exist_ok=True)
+            self._shared.mounts.append(Mount(self._sandbox.source(blank), f"{path}/info"))
+        return path
+
     def _build(self, folder: Path, tree: str) -> Copy:
         layout = Layout(folder, self._sandbox)
         layered = self.overlays and not self._copy_ignored
@@ -133,7 +141,7 @@ class Workspace:
             (folder / "mask").mkdir()
             self._ignored.write_mask(folder / "mask")
         hand_over(folder, self._sandbox.owner)
-        tracked = TrackedFiles(self.repo, layout.root, self._sandbox.owner, self._ignored.paths)
+        tracked = TrackedFiles(self.repo, layout.root, self._sandbox.owner, self._ignored.paths | layout.mount_points())
         tracked.restore(tree, save_index=git_dir / "index" if self.repo.user.git_dir else None)
         if not layered:
             self._ignored.copy_into(layout.root, self._sandbox.owner)
