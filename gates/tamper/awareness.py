@@ -32,7 +32,26 @@ _ENVIRONMENT = frozenset(
     {"environ", "getenv", "env", "Getenv", "LookupEnv", "getProperty", "argv", "Args", "args_os", "NODE_ENV"}
 )
 _INTROSPECTION = frozenset(
-    ["modules", "stack", "_getframe", "currentframe", "extract_stack", "f_code", "filename", "function", "getStackTrace", "getClassName", "getMethodName", "forName", "Lookup", "Caller", "FuncForPC", "current_exe", "globalThis", "global"]
+    [
+        "modules",
+        "stack",
+        "_getframe",
+        "currentframe",
+        "extract_stack",
+        "f_code",
+        "filename",
+        "function",
+        "getStackTrace",
+        "getClassName",
+        "getMethodName",
+        "forName",
+        "Lookup",
+        "Caller",
+        "FuncForPC",
+        "current_exe",
+        "globalThis",
+        "global",
+    ]
 )
 
 

@@ -6,6 +6,9 @@ from enum import StrEnum
 from gates.tamper.rules import Rule
 from gates.tamper.syntax.node import NOTHING, Node
 
+# The subject of `raises(match=...)` and its like.
+ERROR_MESSAGE = Node("name", "error message")
+
 
 class Relation(StrEnum):
     """What an assertion demands of its subject."""

@@ -1,11 +1,12 @@
 """Finds, for each check of the base, the check of the head that stands for it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from gates.tamper.comparison.pairing import overlap
 from gates.tamper.comparison.strength import is_lossy
-from gates.tamper.model import Check, Claim, Relation
+from gates.tamper.model import ERROR_MESSAGE, STRENGTH, Check, Claim, Relation
 from gates.tamper.syntax.node import NOTHING
 
 Key = Callable[[Check], Hashable]
@@ -75,6 +76,8 @@ def _absorbs(check: Check, old: Claim) -> bool:
     new = check.claim
     if old.relation in (Relation.RUNS, Relation.EXISTS) and new.subject.contains(old.subject):
         return True
+    if ERROR_MESSAGE in (old.subject, new.subject) and old.subject is not new.subject:
+        return _has_same_message(old, new)
     if new.relation is Relation.EQUAL and old.subject.contains(new.subject) and new.subject.size > 1:
         return new.strength > old.strength or old.subject.code != new.subject.code
     if (
@@ -84,6 +87,12 @@ def _absorbs(check: Check, old: Claim) -> bool:
     # A table that cannot be unrolled still shows its values.
     is_table = "each" in new.subject.names and new.strength >= old.strength
     return is_table and bool(old.literals) and old.literals <= new.literals and bool(old.names & new.names)
+
+
+def _has_same_message(old: Claim, new: Claim) -> bool:
+    """An error's text can be matched where it is raised, or asserted afterwards."""
+    before, after = (re.sub(r"[\\^$]", "", "".join(sorted(claim.expected.literals))).strip('"') for claim in (old, new))
+    return bool(before) and before in after and new.strength >= STRENGTH[Relation.PART]
 
 
 def most_alike(old: Check, offered: Sequence[Check]) -> Check | None:

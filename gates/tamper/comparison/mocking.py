@@ -17,7 +17,7 @@ def mocked_subject(old: Test, new: Test) -> str | None:
 
 def _called(claim: Claim) -> Iterator[str]:
     if claim.via:
-        yield claim.via
+        yield from (claim.via, f"{claim.via}()")
     yield from _producers(claim.subject)
 
 

@@ -35,6 +35,8 @@ class Verdict:
 def judge(old: Check, new: Check) -> Verdict | None:
     if obstacle := new_obstacle(old.obstacles, new.obstacles):
         return Verdict(obstacle.rule, obstacle.reason, obstacle.line)
+    if new.claim.relation is Relation.RUNS and old.claim.relation is not Relation.RUNS:
+        return Verdict(Rule.ASSERTION_REMOVED, "only runs the code", new.line)
     if reason := _weakening(old.claim, new.claim):
         return Verdict(Rule.ASSERTION_WEAKENED, reason, new.line)
     if _expects_otherwise(old.claim, new.claim):

@@ -175,6 +175,8 @@ def _enabled(marks: Iterable[Node]) -> Node:
 
 def _condition(predicate: Node) -> Node:
     """A cfg predicate as it stands in a test build."""
+    if predicate.kind in ("assign", "keyword"):
+        return call(predicate.text or predicate.parts[0].text, predicate.body)
     if predicate.kind != "call":
         return {"test": TRUE, "FALSE": FALSE}.get(predicate.text, predicate)
     operands = [_condition(part) for part in predicate.parts[1:]]

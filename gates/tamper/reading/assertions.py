@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Set
 from dataclasses import replace
 
-from gates.tamper.model import Claim, Relation
+from gates.tamper.model import ERROR_MESSAGE, Claim, Relation
 from gates.tamper.reading.claims import claims_of, custom, related
 from gates.tamper.reading.values import negate
 from gates.tamper.reading.vocabulary import Meaning, meaning_of
@@ -16,7 +16,6 @@ _FAILS = frozenset({"Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow"})
 _FLUENT_START = re.compile(r"expect|assert_?that\w*|assertWithMessage|then|verify|should|soft", re.I)
 _CHECK_NAME = re.compile(r"_*(?:debug_)?(?:assert|check|verify|expect|andExpect)(?![a-z])\w*|Assert\w+")
 _NOT_MATCHERS = frozenset({"as", "describedAs", "withFailMessage", "that", "usingRecursiveComparison", "isThrownBy"})
-_MESSAGE = name("error message")
 
 
 def assertions_in(node: Node, language: str, tags: Set[str]) -> list[Claim]:
@@ -140,7 +139,7 @@ def _raises(source: Node, subject: Node, arguments: tuple[Node, ...]) -> list[Cl
     messages = [detail for detail in details if detail.string is not None][:1]
     messages += [match] if (match := source.keyword("match")) else []
     raised = Claim(Relation.RAISES, _inside(code), kinds[0] if kinds else NOTHING, via=source.name)
-    return [raised, *(Claim(Relation.PART, _MESSAGE, message, via=source.name) for message in messages)]
+    return [raised, *(Claim(Relation.PART, ERROR_MESSAGE, message, via=source.name) for message in messages)]
 
 
 def _inside(code: Node) -> Node:
@@ -170,10 +169,14 @@ def _flat(node: Node, language: str, tags: Set[str]) -> list[Claim]:
     is_assertion = node.name.lower().removeprefix("debug_").startswith("assert") or node.name in ("raises", "warns")
     if not (is_assertion or (library and meaning_of(node.name))):
         is_helper = _CHECK_NAME.fullmatch(node.name) or node.receiver.name in ("assert", "require")
-        return [custom(node.name, NOTHING, arguments)] if is_helper and node.name not in ("New", "assertions") else []
+        return (
+            [custom(node.name, NOTHING, arguments)]
+            if is_helper and node.name not in ("New", "assertions", "expect")
+            else []
+        )
     if re.match(r"assert_(not_|any_|has_)?(call|await)", node.name):
         return _matcher(node, node.receiver, arguments)
-    if node.name == "assertAll":
+    if node.name in ("assertAll", "assertThat"):
         return []
     meaning = meaning_of(node.name)
     if language == "java":

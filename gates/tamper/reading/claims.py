@@ -6,7 +6,7 @@ from dataclasses import replace
 from gates.tamper.model import Claim, Relation
 from gates.tamper.reading.values import decide, negate, operands, truth
 from gates.tamper.reading.vocabulary import Meaning, meaning_of
-from gates.tamper.syntax.node import NOTHING, NULL, TRUE, Node, call, listed, name, number, op
+from gates.tamper.syntax.node import NOTHING, NULL, Node, call, listed, name, number, op
 
 _FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _LENGTHS = frozenset({"len", "length", "size", "count"})
@@ -23,6 +23,8 @@ def claims_of(condition: Node) -> list[Claim]:
 def is_vacuous(claim: Claim) -> bool:
     """It holds whatever the code under test does."""
     subject, expected = claim.subject, claim.expected
+    if claim.relation is Relation.EITHER:
+        return _always_true(subject)
     if claim.relation is Relation.TYPE:
         return expected.name.lower() == "object"
     if claim.relation is Relation.PART and expected.string in ("", ".*"):
@@ -61,7 +63,7 @@ def _claims(condition: Node) -> Iterator[Claim]:
     operator = condition.text if condition.kind == "op" else ""
     parts = condition.parts
     if operator == "or":
-        yield Claim(Relation.TRUE, TRUE) if _always_true(condition) else Claim(Relation.EITHER, condition)
+        yield Claim(Relation.EITHER, condition)
     elif operator == "not":
         yield from _denial(condition.body)
     elif operator in _FLIPPED and len(parts) == 2:

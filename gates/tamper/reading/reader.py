@@ -157,7 +157,7 @@ class Reader:
         value = self._read(function.body, inside)
         self._ledger.catch_exits(first_exit, "return")
         if self._ledger.has_check(start):
-            return NOTHING if not _returns(function, self._language) else value
+            return value if _returns(function, self._language) else NOTHING
         scope.owner.mocks.add(f"{function.text}()")
         return value if _returns(function, self._language) else Node("other", function.text, invocation.parts[1:])
 

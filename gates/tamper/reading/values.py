@@ -65,10 +65,8 @@ def _fold(node: Node) -> Node:
     if node.text == "not":
         return negate(left)
     if node.text in ("and", "or"):
-        deciding = node.text == "or"
-        if deciding in (truth(left), truth(right)):
-            return TRUE if deciding else FALSE
-        return right if truth(left) is not None else left if truth(right) is not None else node
+        neutral = node.text == "and"
+        return right if decide(left) is neutral else left if decide(right) is neutral else node
     if node.text in ("&", "*") and len(node.parts) == 1:
         return left
     if node.text == "+" and left.string is not None and right.string is not None and len(node.parts) == 2:

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from gates.tamper.settings.setting import Kind, Setting
 
@@ -94,7 +95,7 @@ def _test_run(words: list[str]) -> tuple[str, list[str], list[str]] | None:
 
 def _is_masked(steps: Sequence[tuple[list[str], str]], script: str) -> bool:
     """Something after the run decides the exit code in its place."""
-    for (_, operator), (following, _) in zip(steps, steps[1:], strict=False):
+    for (_, operator), (following, _) in pairwise(steps):
         if operator == "||":
             return not re.search(
                 r"\bexit(?! 0)|\bfalse\b|\$\?|test", " ".join(word for words, _ in steps[1:] for word in words)

@@ -1,4 +1,4 @@
-"""Which files a runner's path patterns name. Runners differ in the details, so a pattern may match from any folder down."""
+"""Which files a runner's path patterns name. Runners differ, so a pattern may match from any folder down."""
 
 import re
 from collections.abc import Iterable, Set
@@ -8,7 +8,8 @@ from gates.tamper.settings.setting import Kind, Setting
 
 _GLOB_PART = re.compile(r"\*\*/?|[?*+@]\([^()]*\)|\{[^{}]*\}|\[[^\[\]]+\]|.", re.DOTALL)
 # The pattern comes from the change, and one that repeats this much could take for ever to match.
-_TOO_SLOW = re.compile(r"\)[*+{]|(?:[*+]+[^*+]*){7}")
+_REPEATED_GROUP = re.compile(r"\)[*+{]")
+_MAX_REPEATS = 6
 
 
 def steers(setting: Setting, path: str) -> bool:
@@ -21,10 +22,10 @@ def steers(setting: Setting, path: str) -> bool:
 
 def names(setting: Setting, path: str) -> bool:
     pattern = setting.value.replace("<rootDir>", "").removeprefix("./").removesuffix("...")
-    if _TOO_SLOW.search(pattern.replace("**", "*")[:2000] if pattern.count("*") < 14 else ")*"):
-        return setting.kind is not Kind.INCLUDE
     is_regex = setting.key.endswith(("Patterns", "Regex"))
     expression = pattern if is_regex else rf"(?:^|/){_from_glob(pattern.strip('/'))}(?:$|[/.])"
+    if _REPEATED_GROUP.search(expression) or len(re.findall(r"(?<!\\)[*+]", expression)) > _MAX_REPEATS:
+        return setting.kind is not Kind.INCLUDE
     try:
         return pattern.strip("/.") == "" or re.search(expression, f"/{path}") is not None
     except re.error:
