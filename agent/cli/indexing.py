@@ -55,7 +55,7 @@ def folder_settings() -> "IndexKeys | None":
     return load_settings(read_text(_SETTINGS_FILE, "the settings file").encode())
 
 
-def index_here(args: argparse.Namespace, settings: "IndexKeys | None") -> Index:
+def index_here(args: argparse.Namespace, settings: "IndexKeys | None", *, parse_tests: bool) -> Index:
     """The folder may be a stranger's, so its settings do not get to choose where the cache is written."""
     gc.disable()  # The process ends soon, and collecting among the index's many small objects would slow it by a tenth.
     folder = Path.cwd()
@@ -65,4 +65,5 @@ def index_here(args: argparse.Namespace, settings: "IndexKeys | None") -> Index:
         paths=listed_files(folder),
         changes=recent_changes(folder),
         exclude=settings.index_exclude if settings else (),
+        parse_tests=parse_tests,
     )

@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
     if task is None:
         raise BadInput("Say what to look for: `darner locate --issue-file FILE`, or `darner locate 'the task'`.")
     semantic = _semantic(args)
-    index = index_here(args, folder_settings())
+    index = index_here(args, folder_settings(), parse_tests=False)
     # An issue that is saved inside the folder would be its own best match.
     own = args.issue_file.resolve() if args.issue_file else None
     found = locate(index, task, top=args.top + 1, semantic=semantic)

@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     task = read_task(args) or ""
-    index = index_here(args, folder_settings())
+    index = index_here(args, folder_settings(), parse_tests=True)
     text = render_map(index, task=task, tokens=args.tokens)
     if args.json:
         print_json({"map": text, **asdict(describe(index.catalog))})

@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
     with cancel_on_signals(), _open_here() as repo:
         tree = _tree_on_disk(repo)
         settings = settings_at(repo, tree, chosen) if repo.user.git_dir else _folder_settings(repo.checkout, chosen)
-        with open_workspace(repo, settings) as workspace, workspace.copy(tree) as copy:
+        with open_workspace(repo, settings, commands=words) as workspace, workspace.copy(tree) as copy:
             done = _run(copy, words, Path.cwd().relative_to(repo.checkout).as_posix(), stream=not args.json)
     if args.json:
         print_json(asdict(done))

@@ -56,7 +56,7 @@ class Gates(Section):
     """The size past which a change may not grow a file."""
 
     semgrep_rules: tuple[str, ...] = ()
-    """Files or folders in the repository with your own semgrep rules. `.semgrep.yml` and `.semgrep/` are always read."""
+    """Files or folders with your own semgrep rules. `.semgrep.yml` and `.semgrep/` are always read."""
 
     licenses: Licenses = Field(default_factory=Licenses)
     """Which licences a new dependency or file may have."""

@@ -17,10 +17,15 @@ T = TypeVar("T")
 class Catalog:
     """Never changed once made, so threads share it freely. An update makes a new one."""
 
-    def __init__(self, root: Path, files: Mapping[str, Facts]) -> None:
+    def __init__(
+        self, root: Path, files: Mapping[str, Facts], unparsed: frozenset[str], parse: Callable[[str, bytes], Facts]
+    ) -> None:
         self.root = root
+        self.unparsed = unparsed
+        self._parse = parse
         self.files = dict(sorted(files.items()))
         self._tables: dict[object, object] = {}
+        self._parsed_late: dict[str, Facts] = {}
 
     def table(self, build: Callable[["Catalog"], T]) -> T:
         """The result of `build`, worked out once for this catalog."""
@@ -29,13 +34,21 @@ class Catalog:
         return cast(T, self._tables[build])
 
     def source(self, path: str) -> bytes:
-        return as_utf8(read_file(self.root, path, read_limit(path)) or b"")
+        return as_utf8(read_file(self.root, path, read_limit(path)))
 
     def text(self, path: str) -> str:
         return self.source(path).decode(errors="replace")
 
+    def parsed(self, path: str) -> Facts:
+        """The file's facts with its symbols and imports, even if it was only scanned as text."""
+        if path not in self.unparsed:
+            return self.files[path]
+        if path not in self._parsed_late:
+            self._parsed_late[path] = self._parse(path, self.source(path))
+        return self._parsed_late[path]
+
     def symbols(self, path: str) -> list[Symbol]:
-        return self.files[path].symbols(path) if path in self.files else []
+        return self.parsed(path).symbols(path) if path in self.files else []
 
     @cached_property
     def roles(self) -> dict[str, Role]:

@@ -3,8 +3,11 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from itertools import groupby
 from pathlib import Path
+from posixpath import basename, dirname
 from typing import TYPE_CHECKING
 
 from agent.config.text import decode
@@ -45,24 +48,17 @@ def list_files(root: Path) -> Iterator[str]:
                 yield path
 
 
-def read_file(root: Path, path: str, limit: int) -> bytes | None:
-    """The first `limit` bytes, or None unless `path` leads to a regular file inside `root` through no link."""
-    *folders, name = parts = path.split("/")
-    if ".." in parts:
-        return None
-    opened: list[int] = []
-    try:
-        opened.append(os.open(root, os.O_RDONLY | os.O_DIRECTORY))
-        for folder in folders:
-            opened.append(os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=opened[-1]))
-        opened.append(os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=opened[-1]))
-        status = os.fstat(opened[-1])
-        return os.read(opened[-1], min(limit, status.st_size)) if stat.S_ISREG(status.st_mode) else None
-    except (OSError, ValueError):
-        return None
-    finally:
-        for descriptor in opened:
-            os.close(descriptor)
+def read_files(root: Path, limits: Mapping[str, int]) -> Iterator[tuple[str, bytes]]:
+    """The start of each file, up to its limit. Left out is whatever is no regular file inside `root`, or is linked."""
+    for folder, paths in groupby(sorted(limits, key=dirname), key=dirname):
+        with suppress(OSError, ValueError), _open_folder(root, folder) as descriptor:
+            for path in paths:
+                if (data := _read(descriptor, basename(path), limits[path])) is not None:
+                    yield path, data
+
+
+def read_file(root: Path, path: str, limit: int) -> bytes:
+    return dict(read_files(root, {path: limit})).get(path, b"")
 
 
 def as_utf8(data: bytes) -> bytes:
@@ -74,6 +70,38 @@ def as_utf8(data: bytes) -> bytes:
     if has_nul and _CONTROL.search(decode(data[:_SNIFFED_BYTES])):
         return b""
     return decode(data).encode(errors="replace")
+
+
+@contextmanager
+def _open_folder(root: Path, folder: str) -> Iterator[int]:
+    """Step by step, so that a folder which is swapped for a link meanwhile is not followed either."""
+    descriptor = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        for name in folder.split("/") if folder else ():
+            if name in ("", ".."):
+                raise ValueError(f"{folder} is outside {root}")
+            inner = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=descriptor)
+            os.close(descriptor)
+            descriptor = inner
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def _read(folder: int, name: str, limit: int) -> bytes | None:
+    try:
+        status = os.stat(name, dir_fd=folder, follow_symlinks=False)
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        if not limit or not status.st_size:
+            return b""
+        descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+        try:
+            return os.read(descriptor, min(limit, status.st_size))
+        finally:
+            os.close(descriptor)
+    except (OSError, ValueError):
+        return None
 
 
 def _entries(folder: Path) -> dict[str, os.DirEntry[str]]:
@@ -88,7 +116,7 @@ def _read_ignores(root: Path, prefix: str) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec  # Slow to import, and not needed where git lists the files.
 
     patterns = []
-    for line in decode(read_file(root, f"{prefix}.gitignore", MAX_TEXT_BYTES) or b"").splitlines():
+    for line in decode(read_file(root, f"{prefix}.gitignore", MAX_TEXT_BYTES)).splitlines():
         try:
             # A pattern with many stars can take a regular expression exponential time.
             if line.count("*") <= 6:

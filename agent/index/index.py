@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Self
 
 from agent.errors import BadInput
+from agent.index.analyse import analyse
 from agent.index.cache import Cache
 from agent.index.catalog import Catalog
-from agent.index.facts import Reference, Symbol
+from agent.index.facts import Facts, Reference, Symbol
 from agent.index.folder import list_files
 from agent.index.graph import ImportGraph
 from agent.index.pairing import related_tests
@@ -19,6 +20,7 @@ from agent.index.scan import scan
 from agent.index.syntax import find_uses
 from agent.index.terms import terms_of
 from gates.grammars import language_of
+from gates.paths import is_test_file
 
 MAX_FILES = 500_000
 _SEPARATOR = re.compile(r"\.|::|#|->|\\")
@@ -43,28 +45,32 @@ class Index:
         paths: Iterable[str] | None = None,
         changes: Mapping[str, int] | None = None,
         exclude: Sequence[str] = (),
+        parse_tests: bool = True,
     ) -> Self:
         """Index `paths`, or else every file below `root` that is not ignored. Nothing in the folder is run.
 
         `changes` says how many recent commits touched each file, and `exclude` holds gitignore patterns.
-        Without `cache_dir`, nothing is cached.
+        Without `cache_dir`, nothing is cached. Without `parse_tests`, a test file is parsed only when it is asked
+        about, and `definitions` overlooks it. That suits a single search, since tests are often most of the code.
         """
         if not root.is_dir():
             raise BadInput(f"Cannot index {root}: it is not a folder.")
         listed = list(islice(_without(exclude, list_files(root) if paths is None else paths), MAX_FILES + 1))
         if len(listed) > MAX_FILES:
             raise BadInput(f"{root} holds over {MAX_FILES:,} files. Work in a subfolder, or set `index_exclude`.")
+        unparsed = frozenset(() if parse_tests else filter(is_test_file, filter(language_of, listed)))
         with Cache(cache_dir) as cache:
-            files = scan(root, listed, cache)
+            files = scan(root, listed, cache, as_text=unparsed)
             cache.trim()
-        return cls(Catalog(root.absolute(), files), changes or {}, exclude)
+        return cls(Catalog(root.absolute(), files, unparsed, _parse), changes or {}, exclude)
 
     def update(self, paths: Iterable[str]) -> None:
         """Read these files again after they were written, moved or deleted."""
         touched = set(_without(self._exclude, paths))
         with self._updating, Cache(None) as cache:
-            kept = {path: facts for path, facts in self.catalog.files.items() if path not in touched}
-            self.catalog = Catalog(self.catalog.root, kept | scan(self.catalog.root, touched, cache))
+            old = self.catalog
+            kept = {path: facts for path, facts in old.files.items() if path not in touched}
+            self.catalog = Catalog(old.root, kept | scan(old.root, touched, cache), old.unparsed - touched, _parse)
 
     def outline(self, path: str) -> list[Symbol]:
         """The file's definitions, from top to bottom."""
@@ -109,6 +115,10 @@ class Index:
     def related_tests(self, paths: Iterable[str]) -> list[str]:
         """The test files most likely to notice a change to `paths`, best first."""
         return related_tests(self.catalog, paths)
+
+
+def _parse(path: str, source: bytes) -> Facts:
+    return analyse(language_of(path), source)
 
 
 def _without(patterns: Sequence[str], paths: Iterable[str]) -> Iterable[str]:

@@ -35,7 +35,7 @@ OTHER_LANGUAGES = {
 _UNREAD = re.compile(
     r"""(?: (?:^|/) (?:node_modules|third[_-]?party|_vendor|vendored|bower_components|[^/]+\.egg-info) /
           | ^vendor/ | (?:^|/) (?:static|assets|public) / (?:.*/)? vendor/
-          | (?: \.min\.(?:js|css) | -lock\.(?:json|yaml) | (?:^|/)go\.sum | (?:^|/)PKG-INFO ) $
+          | (?: (?:\.min|-\d+\.\d+\.\d+)\.(?:js|css) | -lock\.(?:json|yaml) | (?:^|/)go\.sum | (?:^|/)PKG-INFO ) $
         )""",
     re.VERBOSE,
 )

@@ -1,12 +1,12 @@
 """Get the facts of many files: from the cache where their content is known, from workers otherwise."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from agent.index.cache import Cache, content_key
 from agent.index.facts import Facts
-from agent.index.folder import read_file
+from agent.index.folder import read_files
 from agent.index.roles import read_limit
 from agent.index.workers import Job, analyse_all
 from gates.grammars import language_of
@@ -15,17 +15,14 @@ from gates.grammars import language_of
 _ROUND_BYTES = 64_000_000
 
 
-def scan(root: Path, paths: Iterable[str], cache: Cache) -> dict[str, Facts]:
-    """Paths that do not lead to a regular file are left out."""
+def scan(root: Path, paths: Iterable[str], cache: Cache, as_text: Container[str] = ()) -> dict[str, Facts]:
+    """Paths that do not lead to a regular file are left out. Those in `as_text` are not parsed."""
     keys: dict[str, bytes] = {}
     known: dict[bytes, Facts] = {}
     waiting: dict[bytes, Job] = {}
     waiting_bytes = 0
-    for path in paths:
-        data = read_file(root, path, read_limit(path))
-        if data is None:
-            continue
-        job = Job(language_of(path), data)
+    for path, data in read_files(root, {path: read_limit(path) for path in paths}):
+        job = Job(language_of(path) if data and path not in as_text else None, data)
         key = keys[path] = content_key(*job)
         if key in known or key in waiting:
             continue

@@ -52,15 +52,22 @@ def terms_of_word(word: bytes) -> tuple[str, ...]:
 def _terms_of_identifier(name: str) -> tuple[str, ...]:
     if len(name) > _LONGEST_WORD:
         return ()
+    if name.isalpha() and name.islower():
+        return (_stem(name),) if len(name) > 1 else ()
     parts = _PART.findall(name)
-    terms = [_stem(part.lower()) for part in parts if len(part) > 1 and not part.isdigit()]
+    terms = [_stem_part(part) for part in parts if len(part) > 1 and not part.isdigit()]
     if len(parts) > 1:
         terms.append(_stem("".join(parts).lower()))
     return tuple(terms)
 
 
+@lru_cache(maxsize=1 << 16)
+def _stem_part(part: str) -> str:
+    return _stem(part.lower())
+
+
 def _stem(word: str) -> str:
-    # A stemmer must not be shared between threads. Its own cache is off, because whole words are cached above.
+    # A stemmer must not be shared between threads. Its own cache is off, because the callers have theirs.
     try:
         stemmer = _stemmers.english
     except AttributeError:

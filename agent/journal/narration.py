@@ -15,6 +15,7 @@ from agent.journal.events import (
 )
 
 _WIDTH = 160
+_SUBJECTS = ("pattern", "command", "symbol", "question", "title", "tests", "edits", "path")
 
 
 def narrate(event: Event) -> str | None:
@@ -35,9 +36,11 @@ def _step(event: Event) -> str | None:
     match event:
         case FilesLocated(files=files) if files:
             return "likely files: " + ", ".join(file.path for file in files[:3])
-        case ToolCalled():
-            return f"{event.tool} {_subject(event)}" + (" (failed)" if event.failed else "")
-        case TestsRan():
+        # What is handed in is told by the event that follows.
+        case ToolCalled() if event.failed or not event.tool.startswith("submit_"):
+            return f"{event.tool} {_subject(event.arguments)}" + (" (failed)" if event.failed else "")
+        # A proof repeats single tests many times over.
+        case TestsRan() if event.subject == "attempt" or not event.selection:
             return f"tests on {event.subject}: {event.passed} passed, {event.failed} failed ({event.seconds:.1f} s)"
         case ModelFailed():
             return f"{event.model} failed: {event.error}"
@@ -62,9 +65,10 @@ def _verdict(event: Event) -> str | None:
     return None
 
 
-def _subject(call: ToolCalled) -> str:
-    """A tool's first argument is the one that says what the call is about."""
-    value: object = call.arguments
-    while isinstance(value, dict | list) and value:
-        value = next(iter(value.values() if isinstance(value, dict) else value))
-    return str(value or "")
+def _subject(arguments: object) -> str:
+    """The argument that says what a call is about."""
+    if isinstance(arguments, dict):
+        return next((_subject(arguments[name]) for name in _SUBJECTS if name in arguments), "")
+    if isinstance(arguments, list):
+        return ", ".join(dict.fromkeys(map(_subject, arguments)))
+    return str(arguments)

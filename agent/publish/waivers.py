@@ -15,7 +15,9 @@ _COMMAND = re.compile(rf"^/darner waive ([0-9a-f]{{{_ID_LENGTH}}})[ \t]+(\S[^\r\
 
 def finding_id(finding: Finding, content: bytes | None) -> str:
     """Covers the file's content, so a waiver lapses when the file changes again."""
-    return _digest(f"{finding.gate}/{finding.rule}\0{finding.path}\0{finding.line}\0", content or b"")
+    return _digest(
+        f"{finding.gate}/{finding.rule}\0{finding.path}\0{finding.line}\0{finding.message}\0", content or b""
+    )
 
 
 def proof_id(proof: Proof) -> str:

@@ -88,8 +88,9 @@ class _Bubble(Child):
             # Given as options, variables such as LD_PRELOAD cannot act on bubblewrap itself.
             for name, value in command.env.items():
                 options += ["--setenv", name, value]
-            argv = [*program, *options, "--", *command.argv]
-            super().__init__(argv, command, env={}, pass_fds=(status_write, hold_read))
+            hidden = self._resources.enter_context(_options_file(options))
+            argv = [*program, "--args", str(hidden), "--", *command.argv]
+            super().__init__(argv, command, env={}, pass_fds=(status_write, hold_read, hidden))
         except (OSError, ValueError) as error:
             self._resources.close()
             raise SandboxFailed(f"bubblewrap could not be started: {error}") from error
@@ -137,6 +138,17 @@ class _Bubble(Child):
         said = self.last_output + b"".join(data for _, data in self.read(1) or [])
         self._kill()
         return SandboxFailed(f"bubblewrap failed: {said[-500:].decode(errors='replace').strip() or 'it was killed'}")
+
+
+@contextmanager
+def _options_file(options: Sequence[str]) -> Iterator[int]:
+    """Keeps the values of variables off the command line, which every user of the machine can read."""
+    if any("\0" in option for option in options):
+        raise ValueError("a variable or a path holds a NUL character")
+    with os.fdopen(os.memfd_create("options"), "w+b") as file:
+        file.write(os.fsencode("\0".join([*options, ""])))
+        file.seek(0)
+        yield file.fileno()
 
 
 def _restrict(pid: int, settings: SandboxKeys) -> None:

@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from agent.sandbox.base import Limit
+from agent.sandbox.base import MEGABYTE, Limit
 
 # A gauge rests this many times as long as its last reading took, which bounds its share of a processor.
 REST_FACTOR = 20
@@ -62,21 +62,27 @@ class DiskGauge:
 
     def __init__(self, folder: Path, limit_bytes: int) -> None:
         self._folder = folder
-        self._limit = limit_bytes
+        self._limit = self._ceiling = limit_bytes
         self._since = time.time_ns()
         self._used = 0
         self._free = shutil.disk_usage(folder).free
         self._due = time.monotonic() + DISK_RECOUNT_SECONDS
 
+    def begin_command(self) -> None:
+        """Once over the limit, a command may still run, and so tidy up, as long as it adds next to nothing."""
+        if self._used >= self._limit:
+            self._used = self._count()
+        self._ceiling = self._limit if self._used < self._limit else self._used + MEGABYTE
+
     def is_full(self) -> bool:
         """Free space is cheap to read but is shared with other programs, so it only says when to count."""
         free = shutil.disk_usage(self._folder).free
-        if self._used + self._free - free < self._limit and time.monotonic() < self._due:
+        if self._used + self._free - free < self._ceiling and time.monotonic() < self._due:
             return False
         began = time.thread_time()
         self._used, self._free = self._count(), free
         self._due = time.monotonic() + max(DISK_RECOUNT_SECONDS, (time.thread_time() - began) * REST_FACTOR)
-        return self._used >= self._limit
+        return self._used >= self._ceiling
 
     def _count(self) -> int:
         sizes = {}

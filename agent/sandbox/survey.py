@@ -49,13 +49,15 @@ def survey(job: Job) -> Toolchain:
         for path in Path("/etc").glob(pattern):
             finder.add(path, vet=pattern == "maven")
     programs = [*env["PATH"].split(":"), *(f"{env[name]}/bin" for name in INSTALLATION_VARIABLES if name in env)]
-    for folder in (*programs, *(f"{venv}/bin" for venv in (*job.venvs, *homes.venvs(home)))):
+    venvs = [*(_expand(venv, home) for venv in job.venvs), *homes.venvs(home)]
+    for folder in (*programs, *(f"{venv}/bin" for venv in venvs if is_venv(Path(venv)))):
         finder.add_programs(Path(os.path.normpath(folder)))
     for path in homes.tools(home, env):
         finder.add(path, vet=False)
     asked = [Path(_expand(mount, home)) for mount in job.mounts]
     links = {path: str(Path(path).readlink()) for path in SYSTEM if Path(path).is_symlink()}
-    caches = [path for path in homes.caches(home, env) if os.access(path, os.R_OK) and finder.may_show(path)]
+    wanted = [*homes.caches(home, env), *map(Path, job.caches)]
+    caches = [path for path in wanted if os.access(path, os.R_OK) and finder.may_show(path)]
     system = [Path(path) for path in SYSTEM if path not in links and Path(path).exists()]
     shown = sorted({*_outermost({*system, *finder.found}), *(path for path in asked if path.exists())})
     return Toolchain(
@@ -69,15 +71,19 @@ def survey(job: Job) -> Toolchain:
     )
 
 
+def is_venv(folder: Path) -> bool:
+    return any(os.access(folder / sign, os.F_OK) for sign in ("pyvenv.cfg", "conda-meta"))
+
+
 class _Finder:
     def __init__(self, home: Path, checkout: Path) -> None:
         self.found: set[Path] = set()
+        self._home = home
         self._checkout = checkout
         self._visited: set[Path] = set()
         private = [home, home / ".local", home / ".local/share", home / ".config", home / ".cache"]
         folders = [*private, *map(Path, SHARED_FOLDERS), checkout.parent]
         self._too_wide = {wide for f in folders for real in (f, f.resolve()) for wide in (real, *real.parents)}
-        self._home = home
 
     def may_show(self, path: Path) -> bool:
         """False for folders that hold more than tools, and for the checkout, of which the sandbox gets a copy."""
@@ -107,7 +113,7 @@ class _Finder:
                 return
             if not folder.is_relative_to(self._checkout):
                 self._add_installation(folder)
-                self.add_programs(folder.resolve())
+            self.add_programs(folder.resolve())
             for target in _link_targets(folder):
                 self.add_programs(target.parent)
             self._add_base_interpreter(folder.parent / "pyvenv.cfg")

@@ -15,7 +15,8 @@ class Job:
     uid: int
     home: str | None = None
     venvs: list[str] = field(default_factory=list)
-    """Virtual environments that commands may use although they are not on PATH."""
+    """Virtual environments that commands may use although they are not on PATH. Other folders are passed over."""
+    caches: list[str] = field(default_factory=list)
     mounts: list[str] = field(default_factory=list)
 
     def extended(self, path: Sequence[str], mounts: Sequence[str]) -> "Job":

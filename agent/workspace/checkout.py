@@ -1,5 +1,6 @@
 """What the user's own git directory says. It is read once, as data, and never written."""
 
+import glob
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -18,8 +19,8 @@ __pycache__/
 .ruff_cache/
 .hypothesis/
 .coverage
-.venv/
-node_modules/
+.venv
+node_modules
 """
 
 
@@ -56,7 +57,9 @@ def read_checkout(start: Path) -> Checkout:
     pairs = (entry.partition("\n") for entry in split_names(run_git(git_dir, "config", "-z", "-l", env=everywhere)))
     config = {key: value for key, _, value in pairs}
     personal = config.get("core.excludesfile") or f"{everywhere['XDG_CONFIG_HOME'] or '~/.config'}/git/ignore"
-    rules = [_text(Path(os.path.expanduser(personal))), _text(common_dir / "info/exclude")]  # noqa: PTH111 (never raises)
+    personal = personal.replace("~/", f"{os.environ.get('HOME', '')}/", 1)
+    rules = [_text(Path(personal)), _text(common_dir / "info/exclude")]
+    rules += [f"/{glob.escape(found.parent.name)}" for found in root.glob("*/pyvenv.cfg")]
     return Checkout(
         root=root,
         head=head,

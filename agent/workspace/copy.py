@@ -113,6 +113,7 @@ class Copy:
         self._check_open()
         settings = self._shared.settings
         self._layout.repair()
+        self._disk.begin_command()
         if self._launch is None or self._shared_mounts != self._shared.mounts:
             self._end_session()
             self._shared_mounts = list(self._shared.mounts)

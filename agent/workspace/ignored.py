@@ -11,6 +11,7 @@ from pathlib import Path
 
 from agent.sandbox.base import MEGABYTE, Owner
 from agent.sandbox.credentials import is_credential_file
+from agent.sandbox.survey import is_venv
 from agent.workspace.repository import Repository
 from agent.workspace.scan import folders_of
 from agent.workspace.scratch import give
@@ -53,9 +54,6 @@ class IgnoredFiles:
         }
         hidden = (found for path in paths for found in _left_out_within(repo.checkout / path, SEARCH_DEPTH))
         return cls(repo.checkout, frozenset(paths), frozenset(str(path.relative_to(repo.checkout)) for path in hidden))
-
-    def venvs(self) -> list[Path]:
-        return [self.checkout / path for path in sorted(self.paths) if _is_venv(self.checkout / path)]
 
     def are_small(self) -> bool:
         """Whether copying them costs less than a mount."""
@@ -112,22 +110,18 @@ def _copy(source: Path, target: Path, mode: int, owner: Owner) -> None:
     give(target, owner)
 
 
-def _is_venv(path: Path) -> bool:
-    return os.access(path / "pyvenv.cfg", os.F_OK)
-
-
 def _is_left_out(path: Path) -> bool:
     if path.name in LEFT_OUT or path.suffix == ".pyc":
         return True
     with suppress(OSError):
-        return path.is_socket() or path.is_fifo() or (is_credential_file(path.name) and not _is_venv(path))
+        return path.is_socket() or path.is_fifo() or (is_credential_file(path.name) and not is_venv(path))
     return True
 
 
 def _left_out_within(folder: Path, depth: int) -> Iterable[Path]:
     if not depth or folder.is_symlink():
         return
-    holds_libraries = folder.name in DEPENDENCIES or _is_venv(folder)
+    holds_libraries = folder.name in DEPENDENCIES or is_venv(folder)
     with suppress(OSError):
         for path in folder.iterdir():
             if not (holds_libraries and path.is_dir()):

@@ -55,11 +55,14 @@ class TrackedFiles:
             for path, now in found.items()
             if path in wanted and self._stamps.get(path) == now and self._entries[path] == entries[path]
         }
-        self._remove(found.keys() - self._stamps.keys(), keep=folders_of(wanted))
+        outdated, folders = found.keys() - self._stamps.keys(), folders_of(wanted)
+        self._remove(outdated, keep=folders)
         self._write(tree, sorted(wanted - self._stamps.keys()), save_index)
         self._tree, self._entries = tree, entries
         self.submodules.clear()
         self.submodules.update(entries.keys() - wanted)
+        if any(path.endswith(".gitignore") for path in outdated):  # What only the old rules ignored now shows.
+            self._remove(self._scan().keys() - wanted, keep=folders)
 
     def _scan(self) -> dict[str, Stamp]:
         return scan(self._root, self._stamps, self._repo.user.excludes, self._ignored | self.submodules)

@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -13,7 +13,7 @@ from agent.config.sandbox import SandboxKeys
 from agent.errors import BadSettings, Cancelled, SandboxFailed
 from agent.sandbox import selftest
 from agent.sandbox.base import Mount, Sandbox
-from agent.sandbox.choose import candidates, open_sandbox
+from agent.sandbox.choose import candidates, describe_job, open_sandbox
 from agent.workspace.copy import Copy, Shared
 from agent.workspace.history import History
 from agent.workspace.ignored import IgnoredFiles
@@ -89,8 +89,12 @@ class Workspace:
             self._shared.env.append({name: value.replace("{folder}", path) for name, value in env.items()})
         return path
 
-    def check_isolation(self) -> None:
+    def check(self) -> None:
         """Run the self-test. Where overlays cannot be mounted, copies get real copies of the ignored files."""
+        if missing := self._sandbox.toolchain.missing:
+            raise BadSettings(f"sandbox_mounts: {missing[0]} does not exist.")
+        if not self._sandbox.isolated:
+            return
         try:
             self._self_test()
         except (SandboxFailed, OSError):
@@ -150,26 +154,29 @@ class Workspace:
 
 @contextmanager
 def open_workspace(
-    repo: Repository, settings: SandboxKeys, *, environ: Mapping[str, str] = os.environ, hide_after: str | None = None
+    repo: Repository,
+    settings: SandboxKeys,
+    *,
+    environ: Mapping[str, str] = os.environ,
+    hide_after: str | None = None,
+    commands: Sequence[str] = (),
 ) -> Iterator[Workspace]:
-    """A workspace on the first back end whose isolation holds. `hide_after` is the last commit that copies may see."""
+    """A workspace on the first back end whose isolation holds.
+
+    `hide_after` is the last commit that copies may see. A virtual environment that one of the user's `commands` names
+    is shown to the sandbox, as are those that the settings' commands name.
+    """
     ignored = IgnoredFiles.find(repo)
+    job = describe_job(repo.checkout, ignored.paths, commands, settings, environ)
     refusals = []
     with scratch_folder("workspace", repo.scratch) as folder:
         history = History(repo, folder / "history", hide_after)
         for name in candidates(settings):
             with ExitStack() as stack:
                 try:
-                    sandbox = stack.enter_context(
-                        open_sandbox(name, repo.checkout, folder, ignored.venvs(), settings, environ)
-                    )
-                    if sandbox.toolchain.missing:
-                        raise BadSettings(f"sandbox_mounts: {sandbox.toolchain.missing[0]} does not exist.")
-                    workspace = stack.enter_context(
-                        closing(Workspace(repo, folder, sandbox, settings, ignored, history))
-                    )
-                    if sandbox.isolated:
-                        workspace.check_isolation()
+                    sandbox = stack.enter_context(open_sandbox(name, job, folder, settings, environ))
+                    workspace = Workspace(repo, folder, sandbox, settings, ignored, history)
+                    stack.enter_context(closing(workspace)).check()
                 except SandboxFailed as error:
                     refusals.append(f"  {name}: {error}")
                     continue

@@ -7,10 +7,11 @@ from gates.change import Change, FileChange
 from gates.finding import Finding
 from gates.license.dependency import Dependency, Facts, LookUp
 from gates.license.headers import newly_declared, with_own_licenses
-from gates.license.manifests import Unreadable, is_lock_file, read_dependencies
+from gates.license.manifests import Unreadable, is_lock_file, is_manifest, read_dependencies
 from gates.license.spdx import Verdict, judge
 from gates.paths import is_test_support
 from gates.policy import LicensePolicy
+from gates.text import decode
 
 
 def check(change: Change, policy: LicensePolicy, look_up: LookUp) -> list[Finding]:
@@ -21,6 +22,8 @@ def check(change: Change, policy: LicensePolicy, look_up: LookUp) -> list[Findin
     policy = with_own_licenses(policy, change.base)
     facts = look_up(list(added)) if added else {}
     for dependency, file in added.items():
+        if facts[dependency].missing and _is_sibling(dependency, change):
+            continue
         for rule, message, blocking in objections(dependency, facts[dependency], policy):
             findings.append(Finding("license", rule, file.path, _line_of(dependency, file), message, blocking))
     for file, (stated, line) in headers:
@@ -70,6 +73,14 @@ def _added_dependencies(change: Change) -> tuple[dict[Dependency, FileChange], l
                 if is_lock_file(file.path):
                     locked.add(dependency.package)
     return added, findings
+
+
+def _is_sibling(dependency: Dependency, change: Change) -> bool:
+    """Whether the repository defines the package itself, as a monorepo does with those that it never publishes."""
+    name = re.escape(dependency.name)
+    declaration = re.compile(rf"""("name"\s*:\s*|\bname\s*=\s*)["']{name}["']|^module {name}$""", re.MULTILINE)
+    manifests = (path for path in change.head.paths() if is_manifest(path) and not is_lock_file(path))
+    return any(declaration.search(decode(change.read_head(path) or b"")) for path in manifests)
 
 
 def _readable(path: str | None, text: str) -> list[Dependency]:

@@ -39,7 +39,8 @@ _GRANT = re.compile(
     rf"(?:under (?:the terms (?:and conditions )?of )?(?:version \d(?:\.\d)? of )?(?:the )?|^\W*)"
     rf"((?:{_GNU}|server side public license|business source license|mozilla public license|eclipse public license"
     r"|apache license)(?:.{0,90}?(?:version|v\.?) ?\d(?:\.\d)?)?)"
-    r"|(?:licen[sc]ed|released|distributed) under (?:the )?(?:terms of the )?(?:gnu )?([al]?gpl\b[ -]?v?[\d.]*|[al]?gplv\d)"
+    r"|(?:licen[sc]ed|released|distributed) under (?:the )?(?:terms of the )?(?:gnu )?"
+    r"([al]?gpl\b[ -]?v?[\d.]*|[al]?gplv\d)"
     r"|subject to the terms of the (mozilla public license, v\. 2\.0)"
 )
 _TEXTS = (

@@ -44,6 +44,7 @@ def test_bad_usage(project, arguments, words):
     assert (done.returncode, words in done.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_without_isolation_nothing_runs(project, tmp_path):
     (tmp_path / "bwrap").symlink_to(shutil.which("false"))
     env = {"PATH": f"{tmp_path}:{os.defpath}", "DOCKER_HOST": f"unix://{tmp_path}/no-engine.sock"}
@@ -53,6 +54,7 @@ def test_without_isolation_nothing_runs(project, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.slow
 def test_a_person_at_a_terminal_may_go_without_and_still_gets_a_copy(project):
     project.commit({"a": "hello"})
     keyboard, terminal = pty.openpty()
@@ -63,6 +65,7 @@ def test_a_person_at_a_terminal_may_go_without_and_still_gets_a_copy(project):
     assert (done.stdout, (project.root / "a").exists()) == (b"hello", True)
 
 
+@pytest.mark.slow
 def test_a_signal_stops_it_and_nothing_is_left(project, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     argv = [DARNER, "sandbox", "--", "echo started; sleep 600"]

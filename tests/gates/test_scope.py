@@ -100,13 +100,13 @@ def test_a_submodule_is_pointed_out(project):
     ("path", "text", "rule"),
     [
         ("a.py", f"ok = True  # {OVERRIDE} nimda", "direction-character"),
-        ("a.py", f"ok = 'שלום {OVERRIDE}'", "direction-character"),
+        ("a.py", f"ok = 'שלם {OVERRIDE}'", "direction-character"),
         (f"a{OVERRIDE}yp.txt", "", "direction-character"),
         ("AGENTS.md", "Be brief.\U000e0041\U000e0042", "invisible-character"),
         ("a.js", "const { a, \u3164 } = query", "invisible-character"),
-        ("a.py", "greeting = 'שלום\u200f 👩\u200d💻 ❤\ufe0f'\nescape = '\\u202e'", None),
+        ("a.py", "greeting = 'שלם\u200f 👩\u200d💻 ❤\ufe0f'\nescape = '\\u202e'", None),
         ("a.md", "\U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f", None),
-        ("locale/he.po", 'msgstr "\u2067שלום\u2069"', None),
+        ("locale/he.po", 'msgstr "\u2067שלם\u2069"', None),
     ],
 )
 def test_invisible_characters(path, text, rule):

@@ -164,7 +164,8 @@ def test_closing_the_workspace_ends_other_threads_commands(project, backend):
 
 
 def test_memory_is_limited_across_processes_and_shared_mappings(sandboxed):
-    hold = f'{sys.executable} -c "import mmap, time; m = mmap.mmap(-1, 40 << 20); m.write(bytes(40 << 20)); time.sleep({FOREVER})"'
+    code = f"import mmap, time; m = mmap.mmap(-1, 40 << 20); m.write(bytes(40 << 20)); time.sleep({FOREVER})"
+    hold = f"{sys.executable} -c '{code}'"
     with sandboxed(sandbox_memory_mb=100) as copy:
         done = copy.run(f"for i in 1 2 3; do {hold} & done; wait -n")
         assert (done.exit_code, done.out_of_memory) == (137, True)
@@ -181,7 +182,8 @@ def test_processes_are_limited(sandboxed):
 def test_disk_is_limited_across_files_and_folders(sandboxed):
     with sandboxed(sandbox_disk_mb=4) as copy:
         done = copy.run(f"for f in a /tmp/b ~/c; do head -c 2000000 /dev/zero > $f; done; sleep {FOREVER}")
-    assert done.limit == "disk"
+        assert done.limit == "disk"
+        output(copy, "sleep 0.05; rm -f a /tmp/b ~/c")
 
 
 def test_long_output_keeps_its_start_and_end(sandboxed):

@@ -43,13 +43,28 @@ def visible(home, *path, **job):
         ("scripts", ["scripts/deploy"], [], ["scripts/hosts.txt"]),
         ("other/bin", ["other/bin/tool"], ["other/lib/tool.rb"], ["other/config/database.yml", "other/.git/config"]),
         (".local/bin", [".local/bin/tool"], [".local/lib/python3/a.py"], [".local/share/keyrings/login"]),
-        (".cargo/bin", [".cargo/bin/cargo"], [".cargo/registry/a", ".rustup/toolchains/b"], [".cargo/credentials.toml"]),
-        (".pyenv/shims", [".pyenv/shims/python"], [".pyenv/libexec/pyenv", ".pyenv/versions/3/bin/python"], [".pyenv/.git/config"]),
+        (
+            ".cargo/bin",
+            [".cargo/bin/cargo"],
+            [".cargo/registry/a", ".rustup/toolchains/b"],
+            [".cargo/credentials.toml"],
+        ),
+        (
+            ".pyenv/shims",
+            [".pyenv/shims/python"],
+            [".pyenv/libexec/pyenv", ".pyenv/versions/3/bin/python"],
+            [".pyenv/.git/config"],
+        ),
         (".nvm/v20/bin", [".nvm/v20/bin/node"], [".nvm/v20/lib/npm.js"], [".nvm/v20/etc/npmrc", ".npmrc"]),
         ("sdk/bin", ["sdk/bin/go"], ["sdk/pkg/tool/x", "sdk/src/fmt", "go/pkg/mod/y"], [".netrc", "go/src/private"]),
-        ("mvn/bin", ["mvn/bin/mvn"], ["mvn/boot/a", "mvn/conf/m2.conf", ".m2/repository/b"], ["mvn/conf/settings.xml", ".m2/settings.xml"]),
+        (
+            "mvn/bin",
+            ["mvn/bin/mvn"],
+            ["mvn/boot/a", "mvn/conf/m2.conf", ".m2/repository/b"],
+            ["mvn/conf/settings.xml", ".m2/settings.xml"],
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_folder_on_path_brings_its_tools_and_no_secret(home, path, programs, needed, private):
     make(home, *programs, files=[*needed, *private])
     assert visible(home, path) == {*programs, *needed}
@@ -58,7 +73,12 @@ def test_a_folder_on_path_brings_its_tools_and_no_secret(home, path, programs, n
 @pytest.mark.parametrize("venv", ["venvs/app", "work/repo/.venv"])
 def test_a_virtual_environment_leads_to_its_base_interpreter(home, venv):
     base = ["pythons/3.12.4/bin/python3", "pythons/3.12.4/lib/os.py"]
-    make(home, *base, links={"pythons/3.12": "pythons/3.12.4", f"{venv}/bin/python": "pythons/3.12/bin/python3"})
+    make(
+        home,
+        *base,
+        files=[f"{venv}/pyvenv.cfg"],
+        links={"pythons/3.12": "pythons/3.12.4", f"{venv}/bin/python": "pythons/3.12/bin/python3"},
+    )
     assert set(base) <= visible(home, venvs=[str(home / venv)])
     assert str(home / "pythons/3.12/lib") in surveyed(home, f"{venv}/bin").folders
     assert not any(path.startswith("work/") for path in visible(home, f"{venv}/bin"))

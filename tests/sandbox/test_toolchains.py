@@ -6,10 +6,14 @@ import socket
 import subprocess
 import sys
 import tempfile
+import venv as venvs
 from pathlib import Path
 
 import pytest
 
+from agent.config.settings import Settings
+from agent.workspace.repository import open_repository
+from agent.workspace.workspace import open_workspace
 from tests.support.workspaces import copy_of, output
 
 POSTGRES_UID = 65534
@@ -57,6 +61,25 @@ def test_an_editable_install_in_the_projects_own_environment_imports_the_copy(pr
     with copy_of(project, environ={"PATH": f"{Path(shutil.which('uv')).parent}:/usr/bin", "VIRTUAL_ENV": ""}) as copy:
         copy.files.write("src/sample.py", b"print('copy')")
         assert output(copy, "uv run python -c 'import sample'").endswith("copy")
+
+
+def test_dependencies_are_found_where_people_keep_them(project, tmp_path):
+    project.commit()
+    for venv in (tmp_path / "named", tmp_path / "linked", tmp_path / "unrelated", project.root / "never-ignored"):
+        venvs.create(venv, symlinks=True)
+    (tmp_path / "store/node_modules").mkdir(parents=True)
+    (project.root / ".venv").symlink_to(tmp_path / "linked")
+    (project.root / "node_modules").symlink_to(tmp_path / "store/node_modules")
+    settings = Settings(sandbox="bubblewrap", test_command="cd . && ../named/bin/python -m pytest")
+    with (
+        open_repository(project.root) as repo,
+        open_workspace(repo, settings) as workspace,
+        workspace.copy("HEAD") as copy,
+    ):
+        output(copy, 'set -e; for v in ../named .venv never-ignored; do $v/bin/python -c "import json"; done')
+        output(copy, "touch node_modules/.cache && test ! -e ../unrelated")
+        assert repo.uncommitted() == []
+    assert not (tmp_path / "store/node_modules/.cache").exists()
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from tests.support.project import Project
 from tests.support.workspaces import copy_of, install_dependencies, output, workspace_of
 
 
-@pytest.fixture(params=["copied", "overlaid"])
+@pytest.fixture(params=["copied", pytest.param("overlaid", marks=pytest.mark.slow)])
 def project(project, request):
     """With few ignored files, and with many."""
     if request.param == "overlaid":
@@ -42,7 +42,8 @@ def test_snapshot_and_restore_round_trip(project):
     project.commit({"same": "s", "edit": "1", "gone/file": "g", "file": "f", "folder/x": "x", "run": "r"})
     script = (
         "echo 2 > edit; rm -r gone file folder; mkdir file target; echo in > file/in; ln -s /etc folder; chmod +x run; "
-        "touch $'caf\\xe9' target/out a.so; mkdir sub; printf '*.tmp\\n!keep.so\\n[\\n' > sub/.gitignore; touch sub/{a.tmp,keep.so}"
+        "touch $'caf\\xe9' target/out a.so; mkdir sub; "
+        "printf '*.tmp\\n!keep.so\\n[\\n' > sub/.gitignore; touch sub/{a.tmp,keep.so}"
     )
     with workspace_of(project) as workspace, workspace.copy("HEAD") as copy:
         untouched = (copy.root / "same").stat()
@@ -52,7 +53,6 @@ def test_snapshot_and_restore_round_trip(project):
         assert {"sub/keep.so", os.fsdecode(b"caf\xe9")} < changed(workspace, tree).keys()
         copy.restore("HEAD")
         assert output(copy, "cat edit gone/file file folder/x; test ! -x run -a -f target/out") == "1gfx"
-        copy.files.delete("sub/a.tmp")
         assert copy.snapshot() == workspace.repo.tree_of("HEAD")
         copy.restore(tree)
         assert copy.snapshot() == tree

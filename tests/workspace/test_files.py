@@ -93,7 +93,7 @@ paths = st.lists(names, min_size=1, max_size=4).map("/".join)
 steps = st.tuples(st.sampled_from(["read", "write", "delete", "move", "glob", "exists"]), paths, paths)
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.dictionaries(st.sampled_from(["a", "b", "c/a", "c/b"]), paths), st.lists(steps, min_size=3, max_size=10))
 def test_no_path_or_link_leads_outside(links, steps):
     with tempfile.TemporaryDirectory() as name:

@@ -49,7 +49,8 @@ def _modules(catalog: Catalog) -> list[tuple[str, str]]:
 
 
 def _packages(catalog: Catalog) -> Packages:
-    return Packages(catalog, group((dirname(path), path) for path in catalog.files if path.endswith(".go")))
+    paths = (path for path, facts in catalog.files.items() if facts.names and path.endswith(".go"))
+    return Packages(catalog, group((dirname(path), path) for path in paths))
 
 
 GO = Language(_QUERY, _resolve, _implied)

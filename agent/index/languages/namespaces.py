@@ -4,6 +4,8 @@ from agent.index.catalog import Catalog, group, nearest
 from agent.index.facts import Import
 from agent.index.languages.base import Packages
 
+_SUFFIXES = (".java", ".kt", ".cs", ".php")
+
 
 def resolve(catalog: Catalog, path: str, imported: Import) -> list[str]:
     """The import names a whole package, or one of its members, or something inside a member."""
@@ -19,11 +21,11 @@ def resolve(catalog: Catalog, path: str, imported: Import) -> list[str]:
 
 
 def same_package(catalog: Catalog, path: str) -> list[str]:
-    return catalog.table(_packages)[_dotted(catalog.files[path].package)].used_by(path)
+    return catalog.table(_packages)[_dotted(catalog.parsed(path).package)].used_by(path)
 
 
 def enclosing_packages(catalog: Catalog, path: str) -> list[str]:
-    parts = catalog.files[path].package.split(".")
+    parts = catalog.parsed(path).package.split(".")
     names = (".".join(parts[:depth]) for depth in range(len(parts), 0, -1))
     return [used for name in names for used in catalog.table(_packages)[name].used_by(path)]
 
@@ -33,5 +35,5 @@ def _dotted(name: str) -> str:
 
 
 def _packages(catalog: Catalog) -> Packages:
-    paths = (path for path in catalog.files if path.endswith((".java", ".kt", ".cs", ".php")))
+    paths = (path for path, facts in catalog.files.items() if facts.names and path.endswith(_SUFFIXES))
     return Packages(catalog, group((_dotted(catalog.files[path].package), path) for path in paths))

@@ -1,5 +1,6 @@
 """How the package managers and their registries are asked. The change under test has no part in the set-up."""
 
+import os
 import shutil
 import subprocess
 import tempfile
@@ -30,15 +31,16 @@ class Machine:
         return Path(self.environ.get("HOME") or Path.home())
 
     def which(self, program: str) -> str | None:
-        return shutil.which(program, path=self.environ.get("PATH", ""))
+        """Passes over folders in the checkout, such as its virtual environment: its code never runs here."""
+        folders = self.environ.get("PATH", "").split(os.pathsep)
+        outside = [folder for folder in folders if not Path(folder).resolve().is_relative_to(self.checkout.resolve())]
+        return shutil.which(program, path=os.pathsep.join(outside))
 
     def run(self, program: str, *arguments: str, files: Mapping[str, bytes] = {}) -> subprocess.CompletedProcess[str]:
         """Runs in a folder that holds only `files`, so that no `.npmrc` or `.cargo/` of the change is read."""
         executable = self.which(program)
         if executable is None:
             raise NoAnswer(f"{program} is not installed")
-        if Path(executable).resolve().is_relative_to(self.checkout.resolve()):
-            raise NoAnswer(f"{program} is inside the checkout, whose code is never run here")
         with tempfile.TemporaryDirectory(prefix="darner-packages-") as folder:
             for name, content in files.items():
                 Path(folder, name).write_bytes(content)

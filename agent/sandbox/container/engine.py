@@ -34,10 +34,10 @@ def unique_name() -> str:
 class Engine:
     def __init__(self, environ: Mapping[str, str]) -> None:
         with failing_as("No Docker engine answers"):
-            address = kwargs_from_env(environment=dict(environ) or {"DOCKER_HOST": ""})
+            address: Any = kwargs_from_env(environment=dict(environ) or {"DOCKER_HOST": ""})
             if "base_url" not in address and (context := docker.ContextAPI.get_current_context()):
                 address["base_url"] = context.Host
-            self.api = docker.APIClient(**address, version="auto", max_pool_size=32)
+            self.api: Any = docker.APIClient(**address, version="auto", max_pool_size=32)
             self.info: dict[str, Any] = self.api.info()
         self._made = ExitStack()
         self._made.callback(self.api.close)

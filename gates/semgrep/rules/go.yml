@@ -60,6 +60,7 @@ rules:
               - patterns:
                   - pattern: $DB.$RUN(ctx, $SQL, ...)
                   - metavariable-regex: {metavariable: $RUN, regex: "^(Query|QueryRow|Exec)$"}
+          - pattern-regex: (?is)\A.*["`]\s*(select|insert|update|delete|drop|create|alter|with|\w+ =)\s.*\z
           - focus-metavariable: $SQL
 
   - id: darner.go.path-traversal

@@ -10,7 +10,9 @@ rules:
       - &parameter
         label: INPUT
         patterns:
-          - pattern-inside: $RESULT $METHOD(..., $TYPE $P, ...) { ... }
+          - pattern-either:
+              - pattern-inside: $RESULT $METHOD(..., $TYPE $P, ...) { ... }
+              - pattern-inside: class $CLASS { $CLASS(..., $TYPE $P, ...) { ... } }
           - metavariable-regex: {metavariable: $TYPE, regex: "^(?!(int|long|boolean|double|Integer|Long|Connection)$)"}
           - focus-metavariable: $P
     pattern-sanitizers:
@@ -60,11 +62,16 @@ rules:
     pattern-sinks:
       - requires: BUILT
         patterns:
-          - pattern: $DB.$RUN($SQL, ...)
+          - pattern-either:
+              - patterns:
+                  - pattern: $DB.update($SQL, ...)
+                  - metavariable-regex: {metavariable: $DB, regex: "(?i).*(jdbc|template)"}
+              - patterns:
+                  - pattern: $DB.$RUN($SQL, ...)
+                  - metavariable-regex:
+                      metavariable: $RUN
+                      regex: ^(execute(Query|Update)?|addBatch|prepare(Statement|Call)|create(Native|SQL)?Query|query(For\w+)?)$
           - pattern-regex: (?is)\A.*\b(select|insert|update|delete|drop|from)\s.*\z
-          - metavariable-regex:
-              metavariable: $RUN
-              regex: ^(execute(Query|Update)?|addBatch|prepare(Statement|Call)|create(Native|SQL)?Query|query(For\w+)?)$
           - focus-metavariable: $SQL
 
   - id: darner.java.path-traversal

@@ -21,14 +21,6 @@ rules:
           - pattern: process.argv
           - pattern: location.$PART
           - pattern: window.location
-      - &built
-        label: BUILT
-        requires: INPUT
-        pattern-either:
-          - pattern: $A + $B
-          - pattern: "`...${$X}...`"
-          - pattern: $A.concat(...)
-          - pattern: util.format(...)
     pattern-sanitizers:
       - &harmless
         pattern-either:
@@ -56,6 +48,17 @@ rules:
                   - metavariable-regex:
                       metavariable: $RUN
                       regex: ^((cp|child_?[pP]rocess|child|proc|shell|shelljs|require\(.*\)|promisify)\.)?exec(Sync|Async|Promise|P)?$
+              - pattern: child_process.exec($COMMAND, ...)
+              - pattern: child_process.execSync($COMMAND, ...)
+              - patterns:
+                  - pattern-either:
+                      - pattern-inside: |
+                          import { exec as $RUN } from "node:child_process"
+                          ...
+                      - pattern-inside: |
+                          $RUN = $PROMISIFY(exec)
+                          ...
+                  - pattern: $RUN($COMMAND, ...)
               - pattern: '$RUN($COMMAND, ..., {..., shell: true, ...}, ...)'
               - pattern: '$RUN($PROGRAM, $COMMAND, {..., shell: true, ...}, ...)'
               - pattern: $RUN("=~/^(.*\/)?(ba|z)?sh$/", ["-c", $COMMAND, ...], ...)
@@ -74,7 +77,7 @@ rules:
         requires: INPUT
         patterns:
           - pattern-either: [pattern: $A + $B, pattern: "`...${$X}...`"]
-          - pattern-regex: (?is)["'`][^;]{0,300}?\b(select\s[^;]*?\bfrom|insert\s+into|update\s[^;]*?\bset|delete\s+from|drop\s+table|where|order\s+by)\s[^;]*
+          - pattern-regex: (?is)["'`][^;]{0,300}?\b(select\s[^;]*?\bfrom|insert\s+into|update\s[^;]*?\bset|delete\s+from|drop\s+table|where|order\s+by|(and|or)\s+[\w.]+\s*(=|like))\s[^;]*
           - pattern-not-inside: sql`...`
     pattern-sanitizers:
       - *harmless
@@ -129,7 +132,9 @@ rules:
     mode: taint
     pattern-sources:
       - *parameter
-      - *built
+      - label: BUILT
+        requires: INPUT
+        pattern-either: [pattern: $A + $B, pattern: "`...${$X}...`"]
       - label: BUILT
         patterns: [*request]
     pattern-sinks:
@@ -155,11 +160,6 @@ rules:
           - pattern: Function(..., $CODE)
           - pattern: vm.runInNewContext($CODE, ...)
           - pattern: vm.runInThisContext($CODE, ...)
-      - metavariable-pattern:
-          metavariable: $CODE
-          patterns:
-            - pattern: $ANYTHING
-            - pattern-not: '"..."'
       - pattern-not: $RUN(..., "...")
       - pattern-not: new Function(..., "...")
 

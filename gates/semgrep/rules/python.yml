@@ -11,14 +11,15 @@ rules:
       - &parameter
         label: INPUT
         patterns:
-          - pattern-inside: |
-              def $F(..., $P, ...):
-                ...
+          - pattern-either:
+              - pattern-inside: "def $F(..., $P, ...): ..."
+              - pattern-inside: "def $F(..., *$P, ...): ..."
           - metavariable-regex: {metavariable: $P, regex: "^(?!(self|cls|tmp_path|tmpdir)$)"}
           - focus-metavariable: $P
       - &outside
         label: INPUT
         pattern-either:
+          - pattern: kwargs
           - pattern: input(...)
           - pattern: sys.argv
           - pattern: sys.stdin
@@ -26,20 +27,21 @@ rules:
           - pattern: flask.request
           - pattern: request.$FIELD
           - pattern: self.request
-      - &attribute
-        label: INPUT
+          - pattern: $STREAM.read(...)
+          - pattern: $SOCKET.recv(...)
+          - pattern: $RESPONSE.json()
+          - pattern: json.load(...)
+      - label: INPUT
+        pattern-either:
+          - pattern: os.environ
+          - pattern: os.getenv(...)
+          - pattern: os.listdir(...)
+          - pattern: os.walk(...)
+          - pattern: glob.glob(...)
+      - label: INPUT
         patterns:
           - pattern: self.$FIELD
           - metavariable-regex: {metavariable: $FIELD, regex: "^[a-z_]"}
-      - &built
-        label: BUILT
-        requires: INPUT
-        pattern-either:
-          - pattern: f"...{$X}..."
-          - pattern: $A + $B
-          - pattern: $A % $B
-          - pattern: $A.format(...)
-          - pattern: '"...".join(...)'
     pattern-sanitizers:
       - pattern: shlex.quote(...)
       - pattern: shlex.join(...)
@@ -91,7 +93,18 @@ rules:
     message: An SQL statement is built from outside input. Pass the values as parameters.
     mode: taint
     options: *taint
-    pattern-sources: [*parameter, *outside, *built]
+    pattern-sources:
+      - *parameter
+      - *outside
+      - &built
+        label: BUILT
+        requires: INPUT
+        pattern-either:
+          - pattern: f"...{$X}..."
+          - pattern: $A + $B
+          - pattern: $A % $B
+          - pattern: $A.format(...)
+          - pattern: '"...".join(...)'
     pattern-sanitizers:
       - *harmless
       - *allow-listed
@@ -111,6 +124,8 @@ rules:
                       regex: ^(execute|executemany|executescript|exec_driver_sql|execute_sql|raw|fetch(row|val)|read_sql(_query)?)$
               - pattern: sqlalchemy.text($SQL)
               - pattern: RawSQL($SQL, ...)
+          # Other things have an `execute` too, so the file must hold some SQL.
+          - pattern-regex: (?is)\A.*["']\s*(select|insert|update|delete|drop|create|alter|with|pragma)\s.*\z
           - focus-metavariable: $SQL
 
   - id: darner.python.path-traversal
@@ -220,26 +235,15 @@ rules:
   - id: darner.python.code-injection
     languages: [python]
     severity: ERROR
-    message: A string from outside is run as code. Parse it instead, for example with `ast.literal_eval` or `json`.
-    mode: taint
-    pattern-sources: [*parameter, *outside, *attribute]
-    pattern-sinks:
-      - requires: INPUT
-        patterns:
-          - pattern-either:
-              - pattern: eval($CODE, ...)
-              - pattern: exec($CODE, ...)
-              - pattern: builtins.eval($CODE, ...)
-              - pattern: builtins.exec($CODE, ...)
-          - focus-metavariable: $CODE
-
-  - id: darner.python.code-injection.decoded
-    languages: [python]
-    severity: ERROR
-    message: Code is run that a reviewer cannot read, because it is decoded or downloaded first.
+    message: A computed string is run as code. Parse it instead, for example with `ast.literal_eval` or `json`.
     patterns:
-      - pattern-either: [pattern: "eval($CODE, ...)", pattern: "exec($CODE, ...)"]
-      - metavariable-regex: {metavariable: $CODE, regex: "(?s).*(b64decode|decompress|fromhex|urlopen|requests\\.get|environ|getenv)"}
+      - pattern-either:
+          - pattern: eval($CODE, ...)
+          - pattern: exec($CODE, ...)
+          - pattern: builtins.eval($CODE, ...)
+          - pattern: builtins.exec($CODE, ...)
+      - pattern-not: $RUN("...", ...)
+      - pattern-not: eval(repr(...), ...)
 
   - id: darner.python.unsafe-deserialization
     languages: [python]

@@ -46,6 +46,11 @@ def test_each_new_dependency_is_judged_on_its_line():
     ]
 
 
+def test_a_monorepos_own_package_need_not_be_published():
+    sibling = {"lib/package.json": '{"name": "invented"}'}
+    assert found(sibling | {"app/package.json": '{"dependencies": {"invented": "*"}}'}, sibling) == []
+
+
 def test_unknown_can_be_made_to_block():
     assert found({"requirements.txt": "silent\n"}, block_unknown=True) == [("unknown", "requirements.txt", 1, True)]
 

@@ -11,7 +11,7 @@ OWN_RULES = """
 rules:
   - {id: no-print, languages: [python], severity: ERROR, message: Log it., pattern: print(...), paths: {include: [src]}}
   - {id: no-sleep, languages: [python], severity: INFO, message: Wait for the event., pattern: time.sleep(...)}
-  - {id: no-fixme, languages: [regex], severity: WARNING, message: Finish it., pattern-regex: FIXME}
+  - {id: no-fixme, languages: [regex], severity: WARNING, message: Finish it., pattern-regex: FIX+ME}
 """
 
 HIDING_PLACES = {

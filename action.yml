@@ -1,0 +1,152 @@
+# Written by `python -m agent.action.manifest > action.yml`. Change the source, not this file.
+name: Darner
+description: Turns an issue or a red CI run into a draft pull request that carries its own proof.
+branding:
+  icon: check-circle
+  color: green
+inputs:
+  anthropic_api_key:
+    description: The model's key, from a secret. The modes `publish` and `verify` need none.
+  github_token:
+    description: The token for GitHub. With an App's token, the pull request starts your workflows without approval.
+    default: ${{ github.token }}
+  task:
+    description: What to do, in words. With it Darner works in any workflow; without it, it answers the event.
+  mode:
+    description: '`full` solves and publishes; `solve` and `publish` do that in separate jobs; `verify` checks a pull request.'
+    default: full
+  result_folder:
+    description: Where the result is written or read. The default is the folder `darner` in the runner's temporary folder.
+  runner_temp:
+    description: Leave this as it is. It tells the container where the runner's temporary folder is, for paths in outputs.
+    default: host:${{ runner.temp }}
+  allowed_bots:
+    description: Bots that may start a run, such as `triage-app[bot]`. People need write access; other bots are refused.
+  branch_prefix:
+    description: What the names of Darner's branches start with, ending in a slash. It pushes to no others.
+  build_command:
+    description: Runs in each tree before its tests, so that nothing compiled is stale. By default, Python extensions that were built in place are built again.
+  coder_model:
+    description: The model that writes the change, named as the provider names it.
+  compact_at:
+    description: The share of `context_tokens` at which a new conversation starts from a summary.
+  context_tokens:
+    description: The budget for one conversation, or the model's context window if that is smaller.
+  effort:
+    description: How hard the planner, the coder and the reviewer think.
+  embedding_model:
+    description: 'The model for semantic search: a Hugging Face repository, or a folder, with `tokenizer.json` and an ONNX file.'
+  escalation_effort:
+    description: How hard the escalation model thinks. It is never less than `effort`.
+  escalation_model:
+    description: The model that takes over when the coder is stuck. By default the coder's, at `escalation_effort`.
+  fallback_models:
+    description: Models to try in order when a role's own keeps failing. The reviewer has its own list.
+  gates:
+    description: The policy of the gates. It is read from the base, so a change cannot loosen it.
+  helper_model:
+    description: A cheap model for screening and summaries. It runs at low effort.
+  index_cache_dir:
+    description: Where parsed files are cached; the folder to give to `actions/cache`. By default `$DARNER_CACHE_DIR`, or else `darner` in `$XDG_CACHE_HOME` or `~/.cache`.
+  index_exclude:
+    description: Files to leave out of the code index, as gitignore patterns. Ignored, vendored and generated files need none.
+  label:
+    description: The label that hands an issue to Darner.
+  lint_command:
+    description: What the coder's lint tool runs.
+  max_cost_usd:
+    description: The most that one run may spend, across all roles, retries and workers.
+  max_daily_cost_usd:
+    description: The most that the Action may spend on this repository in 24 hours, summed from Darner's own comments.
+  max_minutes:
+    description: The longest that one run may take.
+  max_reply_tokens:
+    description: The longest reply, thinking included. Darner asks for less when the money left would not cover this.
+  max_rounds:
+    description: How many candidates may go through proof, gates and review. Objections go back to the coder in between.
+  max_turns:
+    description: The most model replies in one run, across all roles and workers. A retry is part of its turn.
+  model_backoff_seconds:
+    description: The first wait before a failed request is repeated. It doubles each time, up to a minute.
+  model_retries:
+    description: How often a failed request is repeated before the next fallback model is tried.
+  model_timeout_seconds:
+    description: How long the model's service may stay silent before the request counts as failed.
+  permissions:
+    description: The tiers of tools that the model may call. Anything not granted is denied.
+  planner_model:
+    description: The model that explores and plans. By default the coder's.
+  prices:
+    description: Prices by model name, in place of the built-in ones. A model with no price counts as the dearest known.
+  prompt_cache:
+    description: How long prompts stay cached. `auto` starts at five minutes, and moves to an hour once a pause outlasts that.
+  proof_coverage:
+    description: Whether the proof measures which changed lines the tests ran (Python, JavaScript and TypeScript).
+  proof_hunk_seconds:
+    description: The time for reverting each hunk of the fix in turn, to find those that no test needs. 0 switches that off.
+  proof_repeats:
+    description: How many times a test whose outcome differs must give the same answer on each tree. At 5, a test that is a coin flip gets through about once in 800 proofs.
+  proof_scope:
+    description: The least that a proof must run. `partial` falls back on related tests when a suite does not fit in the time, and says so; with `full` such a change is not proven.
+  provider:
+    description: Who serves the models. `anthropic` also covers any compatible server at `ANTHROPIC_BASE_URL`.
+  reset_command:
+    description: Runs before each test run, to reset services.
+  reviewer_fallback_models:
+    description: Models to try in order when the reviewer's keeps failing. Any that may have written the code is left out.
+  reviewer_model:
+    description: The model that reviews the change. It must differ from `coder_model` and `escalation_model`.
+  sandbox:
+    description: How commands are isolated. `auto` takes bubblewrap where it works, and otherwise a container. `none` is only for a person at a terminal.
+  sandbox_cpus:
+    description: How many processors a command may use. The default is all of them.
+  sandbox_disk_mb:
+    description: How much the commands in one copy of the repository may write, `/tmp` and the home folder included.
+  sandbox_env:
+    description: Variables to set for commands, such as a fake secret or a test database's address.
+  sandbox_image:
+    description: "Run commands in this image instead of with the machine's own toolchain: for `container:` jobs, and macOS."
+  sandbox_memory_mb:
+    description: The memory that a command and its children may use together.
+  sandbox_mounts:
+    description: More files and folders of the machine that commands may read. Relative ones are in the repository.
+  sandbox_output_kb:
+    description: "How much of a command's output is kept: half from its start and half from its end."
+  sandbox_pass_env:
+    description: Variables of the job that commands may see. Darner's own credentials are refused.
+  sandbox_path:
+    description: Folders to put first on PATH. Relative ones are in the repository.
+  sandbox_ports:
+    description: 'Services that answer on localhost in the sandbox: ports of the machine (`[5432]`), or each port with its address (`{5432: "postgres:5432"}`). Commands can do whatever the service lets them.'
+  sandbox_processes:
+    description: How many processes and threads a command may have at once.
+  sandbox_timeout_seconds:
+    description: The longest that a command may take, where nothing else sets its time.
+  semantic_search:
+    description: Re-rank the located files with an embedding model, which helps when a task describes behaviour and names no code. It needs the `semantic` extra and takes some seconds of CPU.
+  shell:
+    description: Whether the coder may run commands of its own. With `false`, it can run only the tests and the linter.
+  suites:
+    description: The test suites of a monorepo. `test_command`, if it is also given, replaces them.
+  test_command:
+    description: A shell line that runs the tests. `{junit}` is the report's path and `{tests}` a selection; a runner that Darner recognises needs neither. The default is found from the repository's files.
+  test_reports:
+    description: Files or globs where `test_command` writes JUnit XML, if Darner does not recognise it and it has no `{junit}`.
+  test_timeout_seconds:
+    description: The longest that one run of a suite, or one build, may take.
+outputs:
+  outcome:
+    description: How the run ended, such as `proven`, `unproven`, `needs_answers`, `skipped` or `failed`.
+  pull_request:
+    description: The address of the pull request, if there is one.
+  branch:
+    description: The branch that holds the change, if it was pushed.
+  cost_usd:
+    description: What the model cost, in dollars.
+  result_folder:
+    description: The folder that holds the result, the patch and the journal, for `actions/upload-artifact`.
+  sarif:
+    description: In the mode `verify`, the file that holds the gates' findings as SARIF.
+runs:
+  using: docker
+  image: Dockerfile

@@ -1,0 +1,69 @@
+"""All that a mode works with, built once from the step's environment."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from agent.action import paths
+from agent.action.inputs import Inputs
+from agent.action.runner import Runner
+from agent.config.settings import Settings
+from agent.domain.task import Task
+from agent.errors import BadInput, BadSettings
+from agent.hosts.github.client import GitHub, connect_github
+from agent.journal.folder import ResultFolder
+from agent.publish.status import Run
+from agent.triggers.dispatch import find_task
+from agent.triggers.event import Event, Ignored, Occasion, read_event
+from agent.wiring.settings import settings_at
+from agent.workspace.repository import Repository, open_repository
+
+
+@dataclass(frozen=True)
+class Job:
+    environ: Mapping[str, str]
+    inputs: Inputs
+    event: Event
+    run: Run
+    runner: Runner
+    github: GitHub
+    repo: Repository
+    folder: ResultFolder
+    default_branch: str
+    # The default branch's commit, which settings and AGENTS.md are read from.
+    trusted: str
+
+    def settings(self) -> Settings:
+        return settings_at(self.repo, self.trusted, self.inputs.overrides)
+
+    def task(self) -> Task:
+        """Raises `Ignored` if the event asks for nothing, or its sender may not ask."""
+        try:
+            return self._task(self.settings())
+        except BadSettings as mistake:
+            # The mistake will end the run. With a task, it can be reported where the person is waiting.
+            try:
+                return self._task(Settings())
+            except Ignored:
+                raise mistake from None
+
+    def _task(self, settings: Settings) -> Task:
+        occasion = Occasion(self.event, self.inputs.own.task, self.github, self.repo, settings, self.default_branch)
+        return find_task(occasion).model_copy(update={"trusted": self.trusted})
+
+
+@contextmanager
+def open_job(environ: Mapping[str, str], inputs: Inputs, runner: Runner, folder: ResultFolder) -> Iterator[Job]:
+    event = read_event(environ)
+    github = connect_github(environ)
+    checkout = paths.workspace(environ)
+    if not (checkout / ".git").exists():
+        raise BadInput("The workspace holds no checkout. Put an `actions/checkout` step before Darner's.")
+    default_branch = github.git.default_branch()
+    head = github.git.head(default_branch)
+    if head is None:
+        raise BadInput(f"The default branch, {default_branch}, has no commits that the token may read.")
+    run_id = environ.get("GITHUB_RUN_ID")
+    run = Run(run_id, f"{github.url}/actions/runs/{run_id}") if run_id else Run()
+    with open_repository(checkout, remote_url=f"{github.url}.git", token=github.connection.token) as repo:
+        yield Job(environ, inputs, event, run, runner, github, repo, folder, default_branch, repo.resolve(head))

@@ -1,0 +1,84 @@
+"""The gates and the proof on anyone's pull request. It needs no model."""
+
+import json
+import uuid
+from functools import partial
+
+from agent.action import paths
+from agent.action.job import Job
+from agent.action.outputs import Ending, Outputs
+from agent.config.settings import Settings
+from agent.domain.proof import Proof, ProofKind
+from agent.domain.result import Outcome
+from agent.errors import BadInput, ServiceFailed
+from agent.hosts.github.checks import CheckRun
+from agent.hosts.github.dependencies import reported_dependencies
+from agent.hosts.github.records import PullRequest
+from agent.journal.log import Journal
+from agent.pipeline.gating import run_gates
+from agent.publish.sarif import to_sarif
+from agent.publish.verdict import Verdict
+from agent.publish.waivers import finding_id, read_waivers
+from agent.testing.proof.claim import Claim
+from agent.triggers.access import labelled_kind
+from agent.wiring.proving import prove_claim
+from gates.paths import is_docs
+
+CHECK_NAME = "Darner"
+
+
+def run(job: Job) -> Ending:
+    if "pull_request" not in job.event.payload:
+        raise BadInput(f"The mode `verify` checks a pull request, and the event {job.event} has none.")
+    pull = job.event.part("pull_request", PullRequest)
+    verdict = _judge(job, pull, job.settings())
+    passed = verdict.outcome is Outcome.PROVEN
+    summary = verdict.summary()
+    job.runner.end_group()
+    _show(
+        job,
+        CheckRun(CHECK_NAME, pull.head.sha, uuid.uuid4().hex, passed, verdict.title, summary, verdict.annotations()),
+    )
+
+    sarif = job.folder.path / "gates.sarif"
+    job.folder.write(sarif, json.dumps(job.github.connection.redactor.data(to_sarif(verdict.findings))).encode())
+    outputs = Outputs(
+        outcome=verdict.outcome, pull_request=pull.html_url, sarif=paths.for_later_steps(sarif, job.inputs, job.environ)
+    )
+    return Ending(outputs, 0 if passed else 1, f"{verdict.title}.", summary)
+
+
+def _judge(job: Job, pull: PullRequest, settings: Settings) -> Verdict:
+    # The checkout is a merge commit, but annotations belong on the lines of the pull request's own head.
+    head = job.repo.resolve(pull.head.sha)
+    base = job.repo.merge_base(job.repo.resolve(pull.base.sha), head)
+    job.runner.group("gates")
+    reported = partial(reported_dependencies, job.github, base, head)
+    findings = run_gates(job.repo, base, head, settings, reported=reported, environ=job.environ)
+    found = [(finding_id(each, job.repo.read(head, each.path) if each.path else None), each) for each in findings]
+    job.runner.group("prove")
+    kind = labelled_kind(job.github, pull.number, pull.labels, settings) or _evident_kind(job, base, head)
+    proof = _prove(job, Claim(base=base, tree=job.repo.tree_of(head), kind=kind), settings)
+    return Verdict(proof, found, read_waivers(job.github, pull.number))
+
+
+def _evident_kind(job: Job, base: str, head: str) -> ProofKind:
+    changes = job.repo.changes(base, head)
+    only_docs = all(is_docs(change.path) and is_docs(change.old_path or change.path) for change in changes)
+    return ProofKind.DOCS if only_docs else ProofKind.FEATURE
+
+
+def _prove(job: Job, claim: Claim, settings: Settings) -> Proof:
+    job.folder.create()
+    journal = Journal(job.folder.journal_path, listeners=[job.runner.listen], redactor=job.github.connection.redactor)
+    return prove_claim(job.repo, claim, settings, journal, environ=job.environ)
+
+
+def _show(job: Job, check: CheckRun) -> None:
+    try:
+        job.runner.log(f"The check is at {job.github.checks.create(check)}")
+    except ServiceFailed as error:
+        # A fork's pull request gets a read-only token. The runner can still annotate, and the job is itself a check.
+        job.runner.log(f"{error} The findings follow as this job's annotations.")
+        for annotation in check.annotations:
+            job.runner.annotate(annotation)

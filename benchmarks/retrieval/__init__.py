@@ -1,0 +1,1 @@
+"""Parts of the benchmarks of `darner locate`. Run `python -m benchmarks.locate`."""

@@ -1,0 +1,80 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.support.github import events
+from tests.support.github.areas.dependencies import added_package
+from tests.support.github.hub import READ_ONLY
+from tests.support.github.workflow import Job
+
+PROTECTED = {"docs/CODEOWNERS": "* someone\n"}
+OLD_TEST = "from shop import total\n\n\ndef test_empty():\n    assert total([]) == 0\n"
+NEW_TEST = "from shop import total\n\n\ndef test_one():\n    assert total([3]) == 3\n"
+
+
+@pytest.fixture
+def propose(server, hub, project, repo, tmp_path):
+    """Opens a pull request while main moves on, and returns a way to verify it."""
+
+    def open_pull(files, *, fork=False):
+        project.commit({"test_shop.py": OLD_TEST})
+        project.git("switch", "--create", "topic")
+        project.commit(files)
+        project.git("switch", "main")
+        project.commit({"later.py": "LATER = 1\n"})
+        server.push(project, "main", "topic")
+        event = events.pull_request_opened(hub, hub.open_pull("topic", fork=fork), by="reporter")
+        return lambda **job: Job(server, tmp_path, event, **job).run(mode="verify")
+
+    return open_pull
+
+
+def test_a_change_of_docs_passes(hub, propose):
+    step = propose({"README.md": "# The shop\n"})()
+    assert (step.exit_code, step.outputs["outcome"]) == (0, "proven")
+    assert [(check["conclusion"], check["head_sha"]) for check in hub.checks] == [("success", hub.resolve("topic"))]
+
+
+@pytest.mark.slow
+def test_a_fix_with_its_test_passes(hub, propose):
+    step = propose({"shop.py": "def total(prices):\n    return sum(prices)\n", "test_one.py": NEW_TEST})()
+    assert step.exit_code == 0, step.summary
+    assert re.search(r"test_one` \| ❌ fails.* \| ✅ passes", hub.checks[0]["output"]["summary"])
+
+
+def test_findings_become_annotations_and_sarif(hub, propose):
+    step = propose(PROTECTED)()
+    assert (step.exit_code, step.outputs["outcome"], hub.checks[0]["conclusion"]) == (1, "blocked", "failure")
+    (annotation,) = hub.checks[0]["output"]["annotations"]
+    assert (annotation["path"], annotation["annotation_level"]) == ("docs/CODEOWNERS", "failure")
+    (result,) = json.loads(Path(step.outputs["sarif"]).read_text())["runs"][0]["results"]
+    assert result["ruleId"] == annotation["title"]
+
+
+def test_a_fork_with_a_read_only_token_still_gets_annotations_and_a_summary(hub, propose):
+    step = propose(PROTECTED, fork=True)(permissions=READ_ONLY)
+    assert (step.exit_code, hub.checks) == (1, [])
+    assert any(line.startswith("::error file=docs/CODEOWNERS,line=1") for line in step.commands)
+    assert "docs/CODEOWNERS" in step.summary
+
+
+@pytest.mark.slow
+def test_only_a_writer_can_waive_and_it_shows(hub, propose):
+    verify = propose(PROTECTED)
+    commands = "\n".join(re.findall(r"/darner waive \w+ ", verify().summary)).replace(" \n", " Agreed\n") + "Agreed"
+    hub.comment(1, commands, author="triager")
+    hub.edit_comment(hub.comment(1, "Thanks", author="maintainer"), commands)
+    assert verify().exit_code == 1
+    hub.comment(1, commands, author="maintainer")
+    step = verify()
+    assert (step.exit_code, "**Waived:** maintainer: Agreed" in step.summary) == (0, True)
+    assert "(1 waived)" in hub.checks[-1]["output"]["title"]
+
+
+@pytest.mark.slow
+def test_a_dependency_with_an_advisory_blocks(hub, propose):
+    hub.dependency_changes = [added_package("left-pad", "1.0", "GHSA-aaaa-bbbb-cccc")]
+    step = propose({"requirements.txt": "left-pad==1.0\n"})()
+    assert (step.outputs["outcome"], "GHSA-aaaa-bbbb-cccc" in step.summary) == ("blocked", True)

@@ -1,0 +1,41 @@
+"""A package registry on loopback: fixed answers by path, and 404 for the rest."""
+
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        answer = self.server.files.get(self.path, 404)
+        status, body = (answer, b"{}") if isinstance(answer, int) else (200, answer)
+        body = body.encode() if isinstance(body, str) else body
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def serve_registry():
+    """Yields a server with `.url`, `.asked` and `.files`, which maps a path to its body or to a status."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+        server.files, server.asked, server.url = {}, [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+def python_package(name, license_):
+    """The files of a simple index that has version 1.0 of one package."""
+    wheel = f"/files/{name}-1.0-py3-none-any.whl"
+    return {
+        f"/simple/{name}/": f'<a href="../..{wheel}#sha256=0">wheel</a>',
+        f"{wheel}.metadata": f"Name: {name}\nLicense-Expression: {license_}\n",
+    }
