@@ -1,5 +1,6 @@
 from enum import StrEnum
 
+from agent.domain.diagnosis import Diagnosis
 from agent.domain.plan import FailedAttempt, Plan
 from agent.domain.proof import Proof
 from agent.domain.record import Record
@@ -51,6 +52,7 @@ class Result(Record):
     error_code: int | None = None
     questions: list[str] = []
     plan: Plan | None = None
+    diagnosis: Diagnosis | None = None
 
     # The best attempt: the git tree that the folder's patch gives when applied to `task.start`.
     tree: str | None = None

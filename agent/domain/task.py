@@ -1,5 +1,6 @@
 from typing import Literal
 
+from agent.domain.diagnosis import RedRun
 from agent.domain.plan import FailedAttempt, Plan
 from agent.domain.proof import Check, ProofKind
 from agent.domain.record import Record
@@ -39,6 +40,7 @@ class Task(Record):
     red_tests: list[str] = []
     check: Check | None = None
     expect_changes: list[str] = []
+    red_run: RedRun | None = None
 
     rollout: Rollout = "pr"
     # A plan that was approved, or that an earlier round followed, and what that round learned.

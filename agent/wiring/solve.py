@@ -17,11 +17,14 @@ from agent.journal.folder import ResultFolder
 from agent.journal.log import Journal, Listener, read_journal
 from agent.llm.budget import Budget, spent_in
 from agent.llm.connect import connect
+from agent.llm.deferred import Deferred
+from agent.llm.model import Model
 from agent.llm.replay import Replies, replay
 from agent.llm.roles import context_window
 from agent.pipeline.checkpoint import Checkpoint, Store, load_checkpoint
 from agent.pipeline.ending import Ending
 from agent.pipeline.orchestrator import carry_out
+from agent.pipeline.red_ci.mend import mend
 from agent.pipeline.run import Run
 from agent.safety.redaction import Redactor
 from agent.tools.bench import Workshop
@@ -43,7 +46,7 @@ class Options:
     on_text: Callable[[str], None] | None = None
     # Keep commits after the task's start out of the sandbox, as an evaluation must.
     hide_later_history: bool = False
-    work: Callable[[Run], Ending] = carry_out
+    work: Callable[[Run], Ending] | None = None
 
 
 USUAL = Options()
@@ -75,11 +78,10 @@ def solve(
         try:
             journal.append(RunStarted(version=__version__, task=task, resumed=resume))
             store.report(outcome=Outcome.RUNNING, message="", error_code=None)
-            model = (
-                replay(options.replies, budget, journal)
-                if options.replies
-                else connect(settings, environ, budget, journal, redactor=redactor, on_text=options.on_text)
-            )
+            live = partial(connect, settings, environ, budget, journal, redactor=redactor, on_text=options.on_text)
+            # A red run may well need no model. Any other task should hear of a missing key at once.
+            model: Model | None = Deferred(live) if task.red_run else None
+            model = replay(options.replies, budget, journal) if options.replies else model or live()
             hide_after = task.start if options.hide_later_history else None
             workspace = resources.enter_context(open_workspace(repo, settings, environ=environ, hide_after=hide_after))
             shop = Workshop(
@@ -94,7 +96,7 @@ def solve(
             )
             window = partial(context_window, settings)
             run = Run(task, shop, model, budget, store, resources, window, options.approve, _requests(history))
-            ending: BaseException = options.work(run)
+            ending: BaseException = (options.work or (mend if task.red_run else carry_out))(run)
         except (Exception, KeyboardInterrupt) as error:
             ending = error
         budget.cancel()

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from gates.tamper.suppressions import added_suppressions
-
 from agent.domain.proof import Check
 from agent.errors import BadSettings
 from agent.sandbox.base import Completed
@@ -16,6 +14,7 @@ from agent.testing.proof.sections import CHECK_KEYS, Topic, is_shared, with_sett
 from agent.testing.proof.trial import overlaid
 from agent.testing.streams import shorten
 from gates.change import Change
+from gates.tamper.suppressions import added_suppressions
 
 _CONFIG = re.compile(
     r"""(?:.*/)?(?: \.?(?:ruff|ty|pyrefly|clippy|rustfmt|golangci)\.(?:toml|ya?ml|json) | \.?mypy\.ini | \.flake8

@@ -1,0 +1,5 @@
+from agent.config.section import Section
+
+
+class RedCiKeys(Section):
+    """Red CI."""
