@@ -33,6 +33,8 @@ class Workshop:
     build_index: Callable[[Path, str], Index]
     check: Check | None
     suites: Sequence[Suite] = ()
+    # Fetches a package, by name and extras, as a tree declares it, and says what was installed.
+    supply: Callable[[str, Sequence[str], str], str] | None = None
     # Tests whose failures are not the coder's doing.
     red_at_start: set[str] = field(default_factory=set)
     flaky: set[str] = field(default_factory=set)

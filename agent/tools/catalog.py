@@ -2,6 +2,7 @@
 
 from agent.tools.commands import RunCommand, RunLint
 from agent.tools.editing import CreateFile, DeleteFile, Edit, MoveFile
+from agent.tools.packages import AddPackage
 from agent.tools.reading import ListFiles, ReadFile, RecentChanges
 from agent.tools.searching import Search
 from agent.tools.symbols import FindDefinition, FindReferences, Outline, ReadSymbol
@@ -28,4 +29,5 @@ CODING: tuple[type[Tool], ...] = (
     RunTests,
     RunLint,
     RunCommand,
+    AddPackage,
 )

@@ -53,8 +53,8 @@ class RunLint(Tool):
 def describe_command(done: Completed) -> str:
     if done.timed_out:
         ending = f"Stopped at the time limit, after {done.seconds:.0f} s."
-    elif done.out_of_memory:
-        ending = "Stopped at the memory limit."
+    elif done.limit:
+        ending = f"Stopped at the {done.limit} limit."
     else:
         ending = f"Exit code {done.exit_code}."
     return f"{ending}\n{cut_middle(done.output.strip()) or '(no output)'}"

@@ -2,7 +2,7 @@
 
 import posixpath
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +21,17 @@ MAX_COMMAND_BYTES = 120_000
 """Linux allows one argument 128 kB."""
 
 
+@dataclass(frozen=True)
+class Provision:
+    """A folder that was added to the workspace later."""
+
+    mounts: Sequence[Mount]
+    env: Mapping[str, str]
+    """Each value goes in front of what its variable holds."""
+    when: Callable[[str], bool]
+    """Whether a copy of this tree sees it."""
+
+
 @dataclass
 class Shared:
     """What the copies of one workspace have in common."""
@@ -28,8 +39,7 @@ class Shared:
     sandbox: Sandbox
     settings: SandboxKeys
     mounts: list[Mount] = field(default_factory=list)
-    env: list[Mapping[str, str]] = field(default_factory=list)
-    """Variables for provided folders; each value goes in front of what the variable holds."""
+    provisions: list[Provision] = field(default_factory=list)
 
 
 class Copy:
@@ -83,7 +93,7 @@ class Copy:
         """The variables that every command starts with."""
         sandbox = self._shared.sandbox
         env = environment(sandbox.toolchain, self._shared.settings)
-        additions = list(self._shared.env)
+        additions = [provision.env for provision in self._provisions()]
         if not sandbox.isolated:
             # The copy is not at the checkout's path, so an editable install would import the checkout.
             additions.append({"PYTHONPATH": f"{self.path}/src:{self.path}"})
@@ -112,13 +122,15 @@ class Copy:
     def _run(self, command: Command, timeout: float | None, listener: Listener | None) -> Completed:
         self._check_open()
         settings = self._shared.settings
-        self._layout.repair()
+        # Of two at one place, the later counts.
+        provided = {mount.target: mount for provision in self._provisions() for mount in provision.mounts}
+        shared = [*self._shared.mounts, *provided.values()]
+        self._layout.repair(shared)
         self._disk.begin_command()
-        if self._launch is None or self._shared_mounts != self._shared.mounts:
+        if self._launch is None or self._shared_mounts != shared:
             self._end_session()
-            self._shared_mounts = list(self._shared.mounts)
-            mounts = self._layout.mounts(self._shared_mounts)
-            self._launch = self._session.enter_context(self._shared.sandbox.open(mounts))
+            self._shared_mounts = shared
+            self._launch = self._session.enter_context(self._shared.sandbox.open(self._layout.mounts(shared)))
         return supervise(
             self._launch(command),
             timeout=settings.sandbox_timeout_seconds if timeout is None else timeout,
@@ -127,6 +139,9 @@ class Copy:
             stop=self._closed,
             listener=listener,
         )
+
+    def _provisions(self) -> list[Provision]:
+        return [provision for provision in self._shared.provisions if provision.when(self._tracked.tree)]
 
     def _check_open(self) -> None:
         if self._closed.is_set():

@@ -54,14 +54,14 @@ class Layout:
         """The paths in the tree at which the settings mount something."""
         return {target.removeprefix(f"{self.path}/") for target in self._mounts if target.startswith(f"{self.path}/")}
 
-    def repair(self) -> None:
+    def repair(self, shared: Sequence[Mount]) -> None:
         """Make each mount point that lies in a writable folder, before every command.
 
         The last command could have put a link on the way to it, which whoever mounts would follow.
         """
         for folder in self._writable.values():
             self._make_usable(folder)
-        for target in self._mounts:
+        for target in (*self._mounts, *(mount.target for mount in shared)):
             outer = next((str(parent) for parent in PurePosixPath(target).parents if str(parent) in self._mounts), "")
             if outer in self._writable:
                 path = self._writable[outer]

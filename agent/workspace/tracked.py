@@ -30,6 +30,11 @@ class TrackedFiles:
         self._entries: dict[str, Entry] = {}
         self._stamps: dict[str, Stamp] = {}
 
+    @property
+    def tree(self) -> str:
+        """As of the last snapshot or restore."""
+        return self._tree
+
     def snapshot(self) -> str:
         found = self._scan()
         changed = [path for path, now in found.items() if self._stamps.get(path) != now]

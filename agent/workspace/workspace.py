@@ -1,10 +1,11 @@
 """Hands out clean copies of a repository's trees, each with a sandbox around it."""
 
 import os
+import posixpath
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -14,7 +15,8 @@ from agent.errors import BadSettings, Cancelled, SandboxFailed
 from agent.sandbox import selftest
 from agent.sandbox.base import Mount, Sandbox
 from agent.sandbox.choose import candidates, describe_job, open_sandbox
-from agent.workspace.copy import Copy, Shared
+from agent.workspace.copy import Copy, Provision, Shared
+from agent.workspace.files import PathRefused
 from agent.workspace.history import History
 from agent.workspace.ignored import IgnoredFiles
 from agent.workspace.layout import OWN, Layout
@@ -75,18 +77,31 @@ class Workspace:
                     self._copies.discard(copy)
                     self._cleaner.submit(remove, folder)
 
-    def provide(self, folder: Path, env: Mapping[str, str] = {}) -> str:
-        """Show what the folder holds now to every copy, read-only, and return its path in the sandbox.
+    def provide(
+        self,
+        folder: Path,
+        env: Mapping[str, str] = {},
+        *,
+        places: Mapping[str, str] = {},
+        when: Callable[[str], bool] = lambda _tree: True,
+    ) -> str:
+        """Show what the folder holds now, read-only, to each copy whose tree passes `when`. Returns its path there.
 
         Each value of `env`, with that path in place of `{folder}`, goes in front of what its variable holds:
-        `{"PYTHONPATH": "{folder}"}`.
+        `{"PYTHONPATH": "{folder}"}`. `places` shows folders within it at other paths too, relative ones in the tree.
         """
         kept = Path(tempfile.mkdtemp(prefix="provided-", dir=self._folder))
         shutil.copytree(folder, kept, symlinks=True, dirs_exist_ok=True)
         hand_over(kept, self._sandbox.owner)
-        with self._lock:
-            path = self._share(kept)
-            self._shared.env.append({name: value.replace("{folder}", path) for name, value in env.items()})
+        path = f"{OWN}/{kept.name}" if self._sandbox.isolated else str(kept)
+        mounts = [Mount(self._sandbox.source(kept), path)]
+        for part, place in places.items():
+            if (kept / part).resolve() != kept / part or not (kept / part).is_dir():
+                raise PathRefused(f"{part} is not a plain folder.")
+            if self._sandbox.isolated:
+                mounts.append(Mount(self._sandbox.source(kept / part), posixpath.join(self.path, place)))
+        variables = {name: value.replace("{folder}", path) for name, value in env.items()}
+        self._shared.provisions.append(Provision(mounts, variables, when))
         return path
 
     def check(self) -> None:

@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
+        self.server.logins.add(self.headers.get("Authorization"))
         answer = self.server.files.get(self.path, 404)
         status, body = (answer, b"{}") if isinstance(answer, int) else (200, answer)
         body = body.encode() if isinstance(body, str) else body
@@ -22,9 +23,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def serve_registry():
-    """Yields a server with `.url`, `.asked` and `.files`, which maps a path to its body or to a status."""
+    """Yields a server with `.url`, `.asked`, `.logins` and `.files`, which maps a path to its body or to a status."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.files, server.asked, server.url = {}, [], f"http://127.0.0.1:{server.server_port}"
+        server.logins = set()
         threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
         try:
             yield server
