@@ -2,6 +2,9 @@
 
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from agent.config.gates import Gates
 from agent.config.settings import Settings
@@ -15,7 +18,14 @@ from gates.git import Git, GitTree
 from gates.license.dependency import Dependency, Facts
 from gates.license.gate import objections
 from gates.license.headers import with_own_licenses
-from gates.policy import LicensePolicy, Policy, ScopePolicy, Waiver
+from gates.policy import LicensePolicy, Policy, ScopePolicy, Waiver, waive
+from gates.secrets.detectors import mask
+
+if TYPE_CHECKING:
+    from agent.workspace.workspace import Workspace
+
+# `own` stands for all of the repository's own gates.
+GATES = (*runner.GATES, "own")
 
 
 def run_gates(
@@ -26,16 +36,34 @@ def run_gates(
     *,
     waivers: Sequence[Waiver] = (),
     reported: Callable[[], Mapping[Dependency, Facts]] = dict,
-    only: Collection[str] = runner.GATES,
+    only: Collection[str] = GATES,
     environ: Mapping[str, str] = os.environ,
+    trusted: str | None = None,
+    workspace: "Workspace | None" = None,
+    recheck: bool = False,
 ) -> list[Finding]:
-    """`settings` and `waivers` must not come from the change. `reported` is called only if a dependency changed."""
+    """`settings` and `waivers` must not come from the change. `reported` is called only if a dependency changed.
+
+    Own gates take their scripts from `trusted`, or else from `base`. They run in `workspace`, or else in a new one.
+    """
 
     def look_up(dependencies: Sequence[Dependency]) -> Mapping[Dependency, Facts]:
         return _packages(repo, base, settings, environ).look_up(dependencies, reported())
 
-    change = Change.between(Git(repo.git), base, head)
-    return runner.run(change, policy_of(settings.gates, waivers), look_up, only)
+    def sandbox() -> "AbstractContextManager[Workspace]":
+        from agent.workspace.workspace import open_workspace
+
+        return nullcontext(workspace) if workspace else open_workspace(repo, settings, environ=environ)
+
+    change, policy = Change.between(Git(repo.git), base, head), policy_of(settings.gates, waivers)
+    findings = runner.run(change, policy, look_up, only)
+    if own := [gate for gate in settings.own_gates if "own" in only and (gate.recheck or not recheck)]:
+        # Imported here, because the built-in gates need no sandbox and should start fast.
+        from agent.extensions.own_gates import check
+
+        for finding in check(own, change, base, head, trusted or base, sandbox):
+            findings.append(waive(replace(finding, message=mask(finding.message)), policy.waivers))
+    return sorted(findings, key=lambda finding: not finding.blocking)
 
 
 def why_not_allowed(

@@ -5,19 +5,28 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from pydantic import ValidationError
 
 from agent.errors import BadInput, BadSettings
 from agent.journal.events import ToolCalled
 from agent.llm.model import ToolCall
+from agent.tools.bench import Bench
 from agent.tools.commands import RunCommand
 from agent.tools.tool import Context, Tool, ToolError
 
 # Asks a person, and returns their answer. With nobody to ask, the sandbox is the guard.
 Approve = Callable[[str], bool]
 Decision = Literal["allowed", "approved", "denied", "invalid"]
+
+
+class Hooks(Protocol):
+    """The repository's say in a call. Each returns notes for the model, or raises a `ToolError`."""
+
+    def before(self, call: ToolCall, bench: Bench) -> list[str]: ...
+
+    def after(self, call: ToolCall, tool: Tool, result: str, bench: Bench, tree_before: str) -> list[str]: ...
 
 
 @dataclass(frozen=True)
@@ -35,12 +44,18 @@ class Answer:
 
 class Toolbox:
     def __init__(
-        self, tools: Sequence[type[Tool]], context: Context, conversation: str, approve: Approve | None
+        self,
+        tools: Sequence[type[Tool]],
+        context: Context,
+        conversation: str,
+        approve: Approve | None,
+        hooks: Hooks | None = None,
     ) -> None:
         self.context = context
         self._tools = {tool.name: tool for tool in tools}
         self._conversation = conversation
         self._approve = approve
+        self._hooks = hooks
         self.specs = [tool.spec() for tool in tools if self._granted(tool)]
 
     def answer(self, calls: Sequence[ToolCall]) -> list[Answer]:
@@ -69,8 +84,10 @@ class Toolbox:
         try:
             tool = self._validate(call)
             decision = "denied"
-            decision = self._permit(tool, earlier)
-            answer = Answer(call, decision, _run(tool, self.context), tool)
+            self._permit(tool, earlier)
+            notes = self._hooks.before(call, self.context.bench) if self._hooks else []
+            decision = self._confirm(tool)
+            answer = Answer(call, decision, "\n".join(filter(None, [*self._carry_out(call, tool), *notes])), tool)
         except ToolError as error:
             answer = Answer(call, decision, str(error))
         self.context.bench.shop.journal.append(
@@ -95,18 +112,25 @@ class Toolbox:
             faults = [f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}" for each in error.errors()]
             raise ToolError("invalid_arguments", "; ".join(faults[:6])) from error
 
-    def _permit(self, tool: Tool, earlier: Sequence[Answer]) -> Decision:
+    def _permit(self, tool: Tool, earlier: Sequence[Answer]) -> None:
         if not self._granted(type(tool)):
             raise ToolError("denied", f"This repository's settings do not allow {tool.name}.")
         if any(answer.tool and answer.tool.ends_work for answer in earlier):
             raise ToolError("denied", "An earlier call of this turn ended your work.")
         if tool.ends_work and not all(answer.tool for answer in earlier):
             raise ToolError("denied", "An earlier call of this turn failed. Look at its error first.")
+
+    def _confirm(self, tool: Tool) -> Decision:
         if self._approve is None or (risk := tool.risk(self.context)) is None:
             return "allowed"
         if not self._approve(risk):
             raise ToolError("denied", "The user said no. Find another way.")
         return "approved"
+
+    def _carry_out(self, call: ToolCall, tool: Tool) -> list[str]:
+        bench, tree = self.context.bench, self.context.bench.tree
+        result = _run(tool, self.context)
+        return [result, *(self._hooks.after(call, tool, result, bench, tree) if self._hooks else ())]
 
 
 def _run(tool: Tool, context: Context) -> str:

@@ -1,0 +1,64 @@
+"""An extension works on the change, but its own files are those of a trusted commit."""
+
+import glob
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from agent.workspace.repository import Repository
+from gates.policy import path_matcher
+
+SCRIPTS_FOLDER = ".github/darner"
+
+_OPERATORS = ";&|()\n"
+# Words after which the next one says what runs.
+_STARTER = re.compile(
+    r"(ba|da|z)?sh|python[\d.]*|node|deno|bun|tsx|ruby|perl|php|java|go|uv|poetry|npx|run|env|exec|source|\."
+    r"|time|timeout|\d+[sm]?|nice|xargs|if|then|else|do|!|\{|-.*|\w+=.*"
+)
+
+
+@dataclass(frozen=True)
+class Trusted:
+    repo: Repository
+    commit: str
+
+    def lay_over(self, tree: str, patterns: Sequence[str]) -> str:
+        """`tree`, with the files that match as they are in the trusted commit."""
+        return self._graft(tree, self.commit, patterns)
+
+    def lift_off(self, edited: str, original: str, patterns: Sequence[str]) -> str:
+        """What an extension made of `original`, without the files that were laid over it."""
+        return self._graft(edited, original, patterns)
+
+    def _graft(self, tree: str, source: str, patterns: Sequence[str]) -> str:
+        # One matcher each, so that a `!` pattern cannot hand a script back to the change.
+        matchers = [path_matcher([pattern]) for pattern in patterns]
+        differing = (path for change in self.repo.changes(source, tree) for path in (change.path, change.old_path))
+        paths = [path for path in differing if path and any(matches(path) for matches in matchers)]
+        return self.repo.graft(tree, source, paths) if paths else tree
+
+
+def own_files(command: str, uses: Sequence[str]) -> list[str]:
+    """Patterns for all that belongs to an extension."""
+    return [f"/{SCRIPTS_FOLDER}", *(f"/{glob.escape(path)}" for path in scripts_started_by(command)), *uses]
+
+
+def scripts_started_by(command: str) -> Iterator[str]:
+    """The repository's files that a shell line runs, as far as its words show: `python tools/check.py`."""
+    lexer = shlex.shlex(command.replace("\\\n", " "), posix=True, punctuation_chars=_OPERATORS)
+    lexer.whitespace, lexer.whitespace_split = " \t", True
+    starts = True
+    try:
+        for word in lexer:
+            if not word.strip(_OPERATORS):
+                starts = True
+            elif starts and not _STARTER.fullmatch(posixpath.basename(word) or word):
+                starts = False
+                path = posixpath.normpath(word)
+                if re.search(r"[./]", word) and re.fullmatch(r"[\w .+@/-]+", path) and not path.startswith(("/", "..")):
+                    yield path
+    except ValueError:  # An open quote, which the shell will report.
+        return
