@@ -7,6 +7,7 @@ COMMANDS = {
     "demo": "Watch a recorded run on a sample project; needs no key",
     "resume": "Go on with a run that was stopped",
     "replay": "Repeat a recorded run with no model",
+    "matrix": "Do one part of a plan, or combine the parts that other machines did",
     "trace": "Make a run's journal into one HTML page",
     "prove": "Check that a change is proven by its tests",
     "gates": "Check a change for tampering, insecure code, secrets, licences and scope",

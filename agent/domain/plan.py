@@ -9,6 +9,11 @@ class PlannedFile(Record):
     last_line: int | None = None
 
 
+class Subtask(Record):
+    goal: str
+    paths: tuple[str, ...]
+
+
 class Plan(Record):
     understanding: str
     kind: ProofKind
@@ -20,7 +25,7 @@ class Plan(Record):
     # Existing tests whose expectation really changes. Only a test named here, before any edit, may be rewritten.
     expect_changes: list[str] = []
     # Parts that touch different files and can be done side by side.
-    subtasks: list[str] = []
+    subtasks: list[Subtask] = []
 
 
 class FailedAttempt(Record):

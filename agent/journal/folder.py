@@ -54,7 +54,7 @@ class ResultFolder:
         return self.read_record(self.result_path, Result, RESULT_FORMAT)
 
     def patch(self) -> bytes:
-        return self._read(self.patch_path) if self.patch_path.exists() else b""
+        return self.read(self.patch_path) if self.patch_path.exists() else b""
 
     def write(self, path: Path, data: bytes) -> None:
         """A reader sees the old content or the new, even if this process is killed halfway."""
@@ -75,7 +75,7 @@ class ResultFolder:
 
     def read_record(self, path: Path, kind: type[Stored], known_format: int) -> Stored:
         try:
-            data = json.loads(self._read(path))
+            data = json.loads(self.read(path))
             if isinstance(data, dict) and data.get("format", known_format) != known_format:
                 raise BadInput(f"{path} has format {data['format']}. Upgrade Darner to read it.")
             return kind.model_validate(data)
@@ -85,7 +85,7 @@ class ResultFolder:
         except (ValueError, RecursionError) as error:
             raise BadInput(f"{path} is not valid JSON: {error}.") from error
 
-    def _read(self, path: Path) -> bytes:
+    def read(self, path: Path) -> bytes:
         # The folder may be another job's artifact.
         if path.is_symlink():
             raise BadInput(f"{path} is a link. A result folder holds plain files only.")

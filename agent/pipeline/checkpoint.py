@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from agent.domain.plan import FailedAttempt
 from agent.domain.record import Record
-from agent.domain.result import Result
+from agent.domain.result import Description, Outcome, Result
 from agent.errors import BadInput
 from agent.journal.folder import ResultFolder
 from agent.llm.budget import Budget
@@ -62,6 +62,15 @@ class CoderState(Record):
     objections: list[str] = []
 
 
+class PartReport(Record):
+    """What a subtask or an attempt came to: a description if it was handed in, or else an outcome and why."""
+
+    tree: str | None = None
+    description: Description | None = None
+    outcome: Outcome | None = None
+    message: str = ""
+
+
 class Checkpoint(BaseModel):
     format: int = CHECKPOINT_FORMAT
     result: Result
@@ -69,6 +78,9 @@ class Checkpoint(BaseModel):
     standing: int = 0
     agents: dict[str, AgentState] = {}
     coders: dict[str, CoderState] = {}
+    parts: dict[str, PartReport] = {}
+    # In a job of a matrix, the one part that this folder is for.
+    only_part: str | None = None
     # The trees that went to review, in order.
     reviewed: list[str] = []
     # Darner's git directory does not outlive its process, so each tree in use is stored as a patch, in base64.
@@ -77,7 +89,25 @@ class Checkpoint(BaseModel):
     def trees(self) -> set[str]:
         trees = {self.result.tree, *(coder.tree for coder in self.coders.values())}
         trees |= {coder.best.tree for coder in self.coders.values() if coder.best}
+        trees |= {part.tree for part in self.parts.values()}
         return {tree for tree in trees if tree}
+
+    def failures(self) -> list[FailedAttempt]:
+        return list(dict.fromkeys(failure for coder in self.coders.values() for failure in coder.failures))
+
+    def store_patches(self, repo: Repository) -> None:
+        def encode(tree: str) -> str:
+            return base64.b64encode(repo.patch(self.result.task.start, tree)).decode()
+
+        self.patches = {tree: self.patches[tree] if tree in self.patches else encode(tree) for tree in self.trees()}
+
+    def load_tree(self, repo: Repository, start: str, tree: str) -> None:
+        try:
+            rebuilt = repo.apply(start, base64.b64decode(self.patches[tree]))
+        except (KeyError, ValueError):
+            rebuilt = None
+        if rebuilt != tree:
+            raise BadInput("The checkpoint is damaged: one of its patches does not give the tree that it names.")
 
 
 class Store:
@@ -88,12 +118,10 @@ class Store:
         self._folder = folder
         self._repo = repo
         self._budget = budget
-        self._start = checkpoint.result.task.start
         self._lock = threading.RLock()
         self._saved_tree: str | None = ""
-        for tree, patch in checkpoint.patches.items():
-            if patch and repo.apply(self._start, base64.b64decode(patch)) != tree:
-                raise BadInput(f"{folder.checkpoint_path} is damaged: one of its patches gives another tree.")
+        for tree in checkpoint.patches:
+            checkpoint.load_tree(repo, checkpoint.result.task.start, tree)
 
     @contextmanager
     def update(self) -> Iterator[Checkpoint]:
@@ -115,7 +143,7 @@ class Store:
 
     def _save(self) -> None:
         now, spent = self.now, self._budget.spent
-        now.patches = {tree: now.patches[tree] if tree in now.patches else self._encode(tree) for tree in now.trees()}
+        now.store_patches(self._repo)
         now.result = now.result.model_copy(
             update={"cost_usd": spent.cost_usd, "turns": spent.turns, "usage": spent.usage, "seconds": spent.seconds}
         )
@@ -124,9 +152,6 @@ class Store:
         patch = base64.b64decode(now.patches[tree]) if tree else b""
         self._folder.save(now.result, None if tree == self._saved_tree else patch)
         self._saved_tree = tree
-
-    def _encode(self, tree: str) -> str:
-        return base64.b64encode(self._repo.patch(self._start, tree)).decode()
 
 
 def load_checkpoint(folder: ResultFolder) -> Checkpoint:

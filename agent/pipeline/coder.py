@@ -1,11 +1,12 @@
 """The coder edits and tests until it has a candidate, and goes on when that is sent back."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from agent.domain.plan import Plan
 from agent.domain.result import Description, Outcome
+from agent.errors import LimitReached
 from agent.pipeline import briefing
 from agent.pipeline.checkpoint import Checkpoint, CoderState
 from agent.pipeline.coder_tools import Finish, GiveUp, UpdatePlan
@@ -26,18 +27,44 @@ LAST_SHARE_OF_DOLLARS = 0.25
 CONTEXT_LINES = 5
 
 
+@dataclass(frozen=True)
+class Reserve:
+    """What a coder must leave of the run's limits."""
+
+    turns: int = 0
+    usd: float = 0.0
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """By default, the whole task from its start."""
+
+    name: str = MAIN
+    # Others' work to go on from. With a `description` it is a candidate already, and is judged before any turn.
+    tree: str | None = None
+    description: Description | None = None
+    note: str = ""
+    reserve: Reserve = Reserve()
+
+
+WHOLE_TASK = Assignment()
+
+
 class Coder:
-    def __init__(self, run: Run, plan: Plan, name: str = MAIN) -> None:
+    def __init__(self, run: Run, plan: Plan, assignment: Assignment = WHOLE_TASK) -> None:
         self._run = run
         self._plan = plan
-        self._name = name
+        self._assignment = assignment
+        self._name = name = assignment.name
         self._bench = run.bench(name)
-        fresh = CoderState(tree=self._bench.tree, steps=plan.steps, failures=run.task.failures)
+        # The main coder learns from the parts. They do not learn from each other, so that they stay independent.
+        known = run.store.now.result.failures if name == MAIN else run.task.failures
+        fresh = CoderState(tree=assignment.tree or self._bench.tree, steps=plan.steps, failures=known)
         self._notebook = Notebook(run, self._bench, run.store.now.coders.get(name, fresh))
         self._bench.restore(self._notebook.state.tree)
         tools = (*CODING, Explore, UpdatePlan, Finish, GiveUp)
         explorer = partial(explore, run, name, self._bench)
-        job = Job("coder", "coder", tools, self._briefing, self._watch, self._save, explorer)
+        job = Job("coder", "coder", tools, self._briefing, self._watch, self._save, explorer, self._keep_reserve)
         self._agent = Agent(run, name, job, self._bench)
 
     @property
@@ -46,6 +73,8 @@ class Coder:
         return self._notebook.state.rounds
 
     def work(self) -> Candidate:
+        if self._assignment.description and not self.rounds:
+            return Candidate(self._bench.tree, self._assignment.description)
         self._run.enter("code")
         answer = self._agent.work()
         if isinstance(answer, GiveUp):
@@ -64,16 +93,23 @@ class Coder:
 
     def _watch(self, answers: Sequence[Answer]) -> Remarks:
         remarks = self._notebook.take_turn(answers)
-        budget, limits = self._run.budget, self._run.settings
-        turns = limits.max_turns - budget.spent.turns
-        if turns > LAST_TURNS and budget.usd_left > limits.max_cost_usd * LAST_SHARE_OF_DOLLARS:
+        turns, usd = self._left()
+        if turns > LAST_TURNS and usd > self._run.settings.max_cost_usd * LAST_SHARE_OF_DOLLARS:
             return remarks
-        warning = f"Only {turns} turns and ${budget.usd_left:.2f} are left, and the review needs some. Wrap up."
+        warning = f"Only {turns} turns and ${usd:.2f} are left, and the review needs some. Wrap up."
         return replace(remarks, notes=[*remarks.notes, warning])
+
+    def _left(self) -> tuple[int, float]:
+        budget, reserve = self._run.budget, self._assignment.reserve
+        return self._run.settings.max_turns - budget.spent.turns - reserve.turns, budget.usd_left - reserve.usd
+
+    def _keep_reserve(self) -> None:
+        if self._assignment.reserve != Reserve() and min(self._left()) <= 0:
+            raise LimitReached("The parts have used their share of the limits. Raise `max_turns` or `max_cost_usd`.")
 
     def _save(self, checkpoint: Checkpoint) -> None:
         state = checkpoint.coders[self._name] = self._notebook.state
-        checkpoint.result = checkpoint.result.model_copy(update={"failures": state.failures})
+        checkpoint.result = checkpoint.result.model_copy(update={"failures": checkpoint.failures()})
         if state.best or not self._bench.untouched:
             keep_attempt(checkpoint, state.best.tree if state.best else state.tree)
 
@@ -91,6 +127,7 @@ class Coder:
             {
                 "Task": briefing.describe_task(run.task),
                 "Plan": _describe_plan(self._plan, state),
+                "Your assignment": self._assignment.note,
                 "Conventions": briefing.root_guide(context),
                 "Tests": briefing.describe_tests(run),
                 "Attempts that failed": briefing.describe_failures(state.failures),

@@ -25,6 +25,14 @@ def judge(run: Run, plan: Plan, candidate: Candidate) -> Verdict:
 
 
 def check(run: Run, plan: Plan, candidate: Candidate) -> Verdict:
+    """One candidate at a time, as tests may share a service, and each tree only once."""
+    with run.checking:
+        if candidate.tree not in run.checked:
+            run.checked[candidate.tree] = _check(run, plan, candidate)
+    return _keep(run, replace(run.checked[candidate.tree], candidate=candidate))
+
+
+def _check(run: Run, plan: Plan, candidate: Candidate) -> Verdict:
     """The gates run even if the proof fails, so that the coder hears every objection at once."""
     claim = claim_of(run, plan, candidate.tree)
     diff = cut_middle(run.repo.patch(run.task.start, candidate.tree).decode(errors="replace"), DIFF_CHARACTERS)
@@ -38,7 +46,7 @@ def check(run: Run, plan: Plan, candidate: Candidate) -> Verdict:
     run.enter("gates")
     findings = run_gates(run.repo, claim.before, candidate.tree, run.settings)
     run.journal.append(GatesRan(findings=findings))
-    return _keep(run, Verdict(candidate, proof, findings))
+    return Verdict(candidate, proof, findings)
 
 
 def claim_of(run: Run, plan: Plan, tree: str) -> Claim:

@@ -7,6 +7,7 @@ from agent.domain.result import Outcome
 from agent.pipeline.coder import Coder
 from agent.pipeline.ending import Ending
 from agent.pipeline.judge import judge
+from agent.pipeline.parts.spread import spread
 from agent.pipeline.planner import make_plan
 from agent.pipeline.prepare import prepare
 from agent.pipeline.run import Run
@@ -21,7 +22,7 @@ def carry_out(run: Run) -> Ending:
     if run.task.rollout == "plan" and run.task.plan is None:
         return Ending(Outcome.PLANNED, "The plan waits for approval.")
 
-    coder = Coder(run, plan)
+    coder = Coder(run, plan, spread(run, plan))
     while True:
         verdict = judge(run, plan, coder.work())
         if verdict.is_final or coder.rounds + 1 >= run.settings.max_rounds:

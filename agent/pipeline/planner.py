@@ -1,12 +1,14 @@
 """The planner reads, and ends with a plan or with the questions that would unblock one."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Literal
 
 from pydantic import Field
 
 from agent.domain.plan import Plan
+from agent.domain.proof import ProofKind
 from agent.domain.result import Outcome
 from agent.index.locate import load_semantic, locate
 from agent.index.repomap import render_map
@@ -17,13 +19,16 @@ from agent.pipeline.run import Run
 from agent.pipeline.screen import screen
 from agent.pipeline.talk.agent import Agent, Job, Remarks
 from agent.tools.catalog import READING
-from agent.tools.tool import Arguments, Context, Tool
+from agent.tools.cutting import cut_middle
+from agent.tools.symbols import Outline
+from agent.tools.tool import Arguments, Context, Tool, ToolError
 from agent.tools.toolbox import Answer
 
 MAP_TOKENS = 1_000
 LIKELY_FILES = 8
 FILES_SHOWN = 3
 RANGE_LINES = 90
+OUTLINE_CHARACTERS = 2_000
 # The rest of the turns and dollars are the coder's and the reviewer's.
 SHARE = 0.3
 
@@ -55,6 +60,20 @@ class SubmitPlan(Tool):
     """Existing tests whose expectation really has to change, such as `tests/test_a.py::test_b`."""
 
 
+class Piece(Arguments):
+    goal: str = Field(min_length=1)
+    paths: list[str] = Field(min_length=1)
+    """The files that only this subtask changes, its tests included."""
+
+
+class SubmitDividedPlan(SubmitPlan):
+    """Hand the plan to the coders. A maintainer reads it too."""
+
+    subtasks: list[Piece] = Field(default=[], max_length=64)
+    """Only for work that is alike across many files: parts that share no file, need nothing from each other, and
+    together are the whole task. Each gets a coder, and costs at least two turns. Otherwise leave it empty."""
+
+
 class Ask(Tool):
     """End the run with questions for the people who asked for it."""
 
@@ -72,6 +91,8 @@ def make_plan(run: Run) -> Plan:
     plan = task.plan or run.store.now.result.plan or _ask_planner(run)
     named = list(dict.fromkeys([*task.expect_changes, *plan.expect_changes]))
     plan = plan.model_copy(update={"kind": task.kind or plan.kind, "expect_changes": named})
+    if plan.kind is ProofKind.RED_TEST and not task.red_tests:
+        run.shop.red_at_start.clear()  # They are the task, and no excuse.
     run.journal.append(PlanMade(plan=plan))
     run.store.report(plan=plan)
     return plan
@@ -79,7 +100,8 @@ def make_plan(run: Run) -> Plan:
 
 def _ask_planner(run: Run) -> Plan:
     screen(run)
-    job = Job("planner", "planner", (*READING, SubmitPlan, Ask), partial(_briefing, run), partial(_watch, run))
+    submit = SubmitDividedPlan if run.settings.workers > 1 else SubmitPlan
+    job = Job("planner", "planner", (*READING, submit, Ask), partial(_briefing, run), partial(_watch, run))
     answer = Agent(run, "planner", job, run.bench()).work()
     if isinstance(answer, Ask):
         raise Ending(Outcome.NEEDS_ANSWERS, answer.reason, answer.questions)
@@ -93,6 +115,14 @@ def _watch(run: Run, _answers: Sequence[Answer]) -> Remarks:
     return Remarks(["Your share of the budget is used. Submit the best plan that you have, or ask."])
 
 
+def _describe_tests(context: Context, paths: Sequence[str]) -> str:
+    """With the closest one's outline, the planner can often place the new test without a turn spent on looking."""
+    with suppress(ToolError, IndexError):
+        outline = cut_middle(Outline(path=paths[0]).run(context), OUTLINE_CHARACTERS)
+        return f"{briefing.bullets(paths)}\n\nIn {paths[0]}:\n{outline}"
+    return briefing.bullets(paths)
+
+
 def _briefing(run: Run, context: Context) -> str:
     task, index = run.task, context.bench.index
     query = "\n\n".join([briefing.task_text(task), *task.evidence.values()])
@@ -102,7 +132,7 @@ def _briefing(run: Run, context: Context) -> str:
     ranges = [
         (hit.path, symbol.first_line, min(symbol.last_line, symbol.first_line + RANGE_LINES))
         for hit in hits[:FILES_SHOWN]
-        for symbol in hit.symbols[:2]
+        for symbol in hit.symbols[: 3 if hit is hits[0] else 1]
     ]
     tests = index.related_tests([hit.path for hit in hits[:1]])[:3]
     return briefing.document(
@@ -114,7 +144,7 @@ def _briefing(run: Run, context: Context) -> str:
             "Tests": briefing.describe_tests(run),
             "Map": render_map(index, hits=hits, tokens=MAP_TOKENS),
             "Likely files": briefing.bullets(f"{hit.path}: {hit.why}" for hit in hits),
-            "Tests of the first": briefing.bullets(tests),
+            "Tests of the first": _describe_tests(context, tests),
             "Likely code": briefing.describe_code(context, ranges),
         }
     )

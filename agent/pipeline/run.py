@@ -1,15 +1,18 @@
-from collections.abc import Callable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from agent.config.settings import Settings
 from agent.domain.task import Task
-from agent.journal.events import ModelCalled, Notice, Stage, StageStarted
+from agent.journal.events import Notice, Stage, StageStarted
 from agent.journal.log import Journal
+from agent.journal.requests import Requests
 from agent.llm.budget import Budget
 from agent.llm.model import Model, Role
 from agent.pipeline.checkpoint import Store
+from agent.pipeline.verdict import Verdict
 from agent.testing.proof.prover import Prover
 from agent.tools.bench import Bench, Workshop
 from agent.tools.toolbox import Approve
@@ -31,8 +34,10 @@ class Run:
     resources: ExitStack
     context_window: Callable[[Role], int]
     approve: Approve | None = None
-    # The requests that this run made before it was interrupted, by conversation.
-    recorded: Mapping[str, Sequence[ModelCalled]] = field(default_factory=dict)
+    recorded: Requests = field(default_factory=Requests)
+    # What proof and gates made of each tree.
+    checked: dict[str, Verdict] = field(default_factory=dict)
+    checking: threading.Lock = field(default_factory=threading.Lock)
     _benches: dict[str, Bench] = field(default_factory=dict)
 
     @property

@@ -1,7 +1,7 @@
 """Builds a `Run` from real parts, and sees to it that every ending is saved."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -12,9 +12,10 @@ from agent.domain.proof import Check
 from agent.domain.result import Outcome, Result
 from agent.domain.task import Task
 from agent.errors import Cancelled, DarnerError, LimitReached
-from agent.journal.events import Entry, ModelCalled, RunEnded, RunStarted
+from agent.journal.events import Entry, RunEnded, RunStarted
 from agent.journal.folder import ResultFolder
 from agent.journal.log import Journal, Listener, read_journal
+from agent.journal.requests import Requests
 from agent.llm.budget import Budget, spent_in
 from agent.llm.connect import connect
 from agent.llm.deferred import Deferred
@@ -26,6 +27,7 @@ from agent.pipeline.ending import Ending
 from agent.pipeline.orchestrator import carry_out
 from agent.pipeline.red_ci.mend import mend
 from agent.pipeline.run import Run
+from agent.pipeline.supplies.supplier import Supplier
 from agent.safety.redaction import Redactor
 from agent.tools.bench import Workshop
 from agent.tools.guides import Guides
@@ -70,6 +72,8 @@ def solve(
     checkpoint, history = _earlier(folder, task) if resume else _fresh(folder, task, replayed=bool(options.replies))
     folder.write(folder.settings_path, redactor.text(settings.model_dump_json(exclude_unset=True, indent=2)).encode())
     journal = Journal(folder.journal_path, listeners=listeners, redactor=redactor)
+    requests = Requests(history)
+    journal.subscribe(requests.note)
     budget = Budget(settings, spent=spent_in(history))
     store = Store(checkpoint, folder, repo, budget)
 
@@ -94,8 +98,11 @@ def solve(
                 build_index=index_builder(repo, task.start, settings, environ),
                 check=_check(task, settings, repo),
             )
+            supplier = Supplier(shop, task.trusted or task.base, environ)
+            shop.supply = supplier.supply
+            supplier.resume(history, checkpoint.trees())
             window = partial(context_window, settings)
-            run = Run(task, shop, model, budget, store, resources, window, options.approve, _requests(history))
+            run = Run(task, shop, model, budget, store, resources, window, options.approve, requests)
             ending: BaseException = (options.work or (mend if task.red_run else carry_out))(run)
         except (Exception, KeyboardInterrupt) as error:
             ending = error
@@ -116,14 +123,6 @@ def _earlier(folder: ResultFolder, task: Task) -> tuple[Checkpoint, list[Entry]]
     checkpoint = load_checkpoint(folder)
     checkpoint.result = checkpoint.result.model_copy(update={"task": task})
     return checkpoint, read_journal(folder.journal_path)
-
-
-def _requests(history: Sequence[Entry]) -> dict[str, list[ModelCalled]]:
-    requests: dict[str, list[ModelCalled]] = {}
-    for entry in history:
-        if isinstance(entry.event, ModelCalled):
-            requests.setdefault(entry.event.conversation, [])[entry.event.turn :] = [entry.event]
-    return requests
 
 
 def _check(task: Task, settings: Settings, repo: Repository) -> Check | None:

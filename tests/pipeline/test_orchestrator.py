@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from agent.domain.proof import ProofKind
 from agent.domain.result import Outcome
 from tests.support.messages import call, calls, say, stopped
 from tests.support.scripts import APPROVE, FINISH, GIVE_UP, RUN_TESTS, Calc, Dial, edit, plan, reject
@@ -97,7 +98,7 @@ def test_the_coder_is_not_asked_to_mend_the_kind_of_proof(dial):
 
 def test_the_trigger_outranks_the_planner_on_the_kind_of_proof(dial):
     solved = solve_in(
-        dial, Dial.ISSUE, Dial.script(planner=[plan("docs")]), task={"kind": "red_test", "rollout": "plan"}
+        dial, Dial.ISSUE, Dial.script(planner=[plan("docs")]), task={"kind": ProofKind.RED_TEST, "rollout": "plan"}
     )
     assert solved.result.plan.kind == "red_test"
 

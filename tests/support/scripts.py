@@ -15,6 +15,7 @@ _ROLES = {
     "answer": "explorer",
     "submit_summary": "summary",
     "screen": "screen",
+    "choose": "referee",
 }
 
 

@@ -49,6 +49,8 @@ class Job:
     # Adds the stage's own state to the checkpoint that ends a step.
     save: Callable[[Checkpoint], None] = lambda _: None
     explore: Callable[[str], str] | None = None
+    # May raise, to keep a request from being made.
+    before_step: Callable[[], None] = lambda: None
 
 
 class Agent:
@@ -83,6 +85,7 @@ class Agent:
         self._save()
 
     def _step(self) -> None:
+        self._job.before_step()
         opening = [] if self._state.turn else [text_block(self._job.briefing(self._toolbox.context))]
         reply = self._conversation.send([*opening, *self._state.pending])
         if reply.stop_reason == "refusal":

@@ -17,7 +17,7 @@ class Conversation:
         self._role = role
         self._system = system
         self._tools = tools
-        self._recorded = run.recorded.get(name, ())
+        self._recorded = run.recorded.of(name)
         if len(self._recorded) < turns_done:
             raise BadInput(f"The journal lacks turns of the conversation '{name}', so this run cannot be resumed.")
         for _ in range(turns_done):

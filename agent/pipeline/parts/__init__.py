@@ -1,0 +1,1 @@
+"""Several coders, when the settings ask for them: subtasks that are merged, or attempts that compete."""
