@@ -13,8 +13,12 @@ inputs:
   task:
     description: What to do, in words. With it Darner works in any workflow; without it, it answers the event.
   mode:
-    description: '`full` solves and publishes; `solve` and `publish` do that in separate jobs; `verify` checks a pull request.'
+    description: '`full` solves and publishes; `solve` and `publish` do that in separate jobs; `plan`, `part` and `combine` spread one run over a matrix; `verify` checks a pull request.'
     default: full
+  part:
+    description: 'In the mode `part`, which one to do: an item of the `parts` output of the mode `plan`.'
+  issue:
+    description: The number of a labelled issue to work on, for a workflow that works through a backlog.
   result_folder:
     description: Where the result is written or read. The default is the folder `darner` in the runner's temporary folder.
   runner_temp:
@@ -22,6 +26,8 @@ inputs:
     default: host:${{ runner.temp }}
   allowed_bots:
     description: Bots that may start a run, such as `triage-app[bot]`. People need write access; other bots are refused.
+  attempts:
+    description: How many independent candidates to make. They share the run's limits, and the reviewer chooses among them.
   branch_prefix:
     description: What the names of Darner's branches start with, ending in a slash. It pushes to no others.
   build_command:
@@ -46,6 +52,8 @@ inputs:
     description: The policy of the gates. It is read from the base, so a change cannot loosen it.
   helper_model:
     description: A cheap model for screening and summaries. It runs at low effort.
+  hooks:
+    description: Commands to run before or after the model's tool calls and the stages of a run, in the order listed.
   index_cache_dir:
     description: Where parsed files are cached; the folder to give to `actions/cache`. By default `$DARNER_CACHE_DIR`, or else `darner` in `$XDG_CACHE_HOME` or `~/.cache`.
   index_exclude:
@@ -66,12 +74,16 @@ inputs:
     description: How many candidates may go through proof, gates and review. Objections go back to the coder in between.
   max_turns:
     description: The most model replies in one run, across all roles and workers. A retry is part of its turn.
+  mcp_servers:
+    description: Model Context Protocol servers whose tools the model may call, as far as `permissions` allows.
   model_backoff_seconds:
     description: The first wait before a failed request is repeated. It doubles each time, up to a minute.
   model_retries:
     description: How often a failed request is repeated before the next fallback model is tried.
   model_timeout_seconds:
     description: How long the model's service may stay silent before the request counts as failed.
+  own_gates:
+    description: Commands that judge a change beside the built-in gates. Exit code 0 passes, 1 objects, and a crash blocks.
   permissions:
     description: The tiers of tools that the model may call. Anything not granted is denied.
   planner_model:
@@ -134,6 +146,8 @@ inputs:
     description: Files or globs where `test_command` writes JUnit XML, if Darner does not recognise it and it has no `{junit}`.
   test_timeout_seconds:
     description: The longest that one run of a suite, or one build, may take.
+  workers:
+    description: Above 1, the planner may split a task into subtasks, and this many coders work on them at a time.
 outputs:
   outcome:
     description: How the run ended, such as `proven`, `unproven`, `needs_answers`, `skipped` or `failed`.

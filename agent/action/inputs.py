@@ -20,7 +20,14 @@ class OwnInputs(Section):
     """What to do, in words. With it Darner works in any workflow; without it, it answers the event."""
 
     mode: str = "full"
-    """`full` solves and publishes; `solve` and `publish` do that in separate jobs; `verify` checks a pull request."""
+    """`full` solves and publishes; `solve` and `publish` do that in separate jobs; `plan`, `part` and `combine` spread
+    one run over a matrix; `verify` checks a pull request."""
+
+    part: str = ""
+    """In the mode `part`, which one to do: an item of the `parts` output of the mode `plan`."""
+
+    issue: str = ""
+    """The number of a labelled issue to work on, for a workflow that works through a backlog."""
 
     result_folder: str = ""
     """Where the result is written or read. The default is the folder `darner` in the runner's temporary folder."""
