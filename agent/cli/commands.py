@@ -4,6 +4,7 @@ COMMANDS = {
     "init": "Write Darner's workflow from the repository's own CI",
     "doctor": "Check the key, permissions, isolation and tests, and say how to mend each",
     "run": "Turn an issue or a task into a proven patch",
+    "chat": "Work on the checkout in a conversation; plain `darner` does the same",
     "demo": "Watch a recorded run on a sample project; needs no key",
     "resume": "Go on with a run that was stopped",
     "replay": "Repeat a recorded run with no model",

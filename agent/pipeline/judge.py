@@ -44,7 +44,8 @@ def _check(run: Run, plan: Plan, candidate: Candidate) -> Verdict:
     run.journal.append(ProofMade(proof=proof))
 
     run.enter("gates")
-    findings = run_gates(run.repo, claim.before, candidate.tree, run.settings)
+    trusted, workspace = run.task.trusted or run.task.base, run.shop.workspace
+    findings = run_gates(run.repo, claim.before, candidate.tree, run.settings, trusted=trusted, workspace=workspace)
     run.journal.append(GatesRan(findings=findings))
     return Verdict(candidate, proof, findings)
 

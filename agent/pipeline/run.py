@@ -1,17 +1,20 @@
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from agent.config.settings import Settings
+from agent.domain.result import Outcome
 from agent.domain.task import Task
+from agent.extensions.loaded import Extensions
 from agent.journal.events import Notice, Stage, StageStarted
 from agent.journal.log import Journal
 from agent.journal.requests import Requests
 from agent.llm.budget import Budget
 from agent.llm.model import Model, Role
 from agent.pipeline.checkpoint import Store
+from agent.pipeline.ending import Ending
 from agent.pipeline.verdict import Verdict
 from agent.testing.proof.prover import Prover
 from agent.tools.bench import Bench, Workshop
@@ -35,6 +38,7 @@ class Run:
     context_window: Callable[[Role], int]
     approve: Approve | None = None
     recorded: Requests = field(default_factory=Requests)
+    environ: Mapping[str, str] = field(default_factory=dict)
     # What proof and gates made of each tree.
     checked: dict[str, Verdict] = field(default_factory=dict)
     checking: threading.Lock = field(default_factory=threading.Lock)
@@ -57,6 +61,10 @@ class Run:
         shop = self.shop
         return Prover(shop.workspace, shop.suites, shop.settings, shop.journal, related=self._related_tests)
 
+    @cached_property
+    def extensions(self) -> Extensions:
+        return Extensions(self.shop, self.task, self.environ, self.resources, self.warn)
+
     def bench(self, name: str = MAIN, tree: str | None = None) -> Bench:
         """The planner reads from the bench that the main coder then edits, so that one copy and index serve both."""
         if name not in self._benches:
@@ -64,8 +72,12 @@ class Run:
             self.resources.callback(self._benches[name].close)
         return self._benches[name]
 
-    def enter(self, stage: Stage) -> None:
-        self.journal.append(StageStarted(stage=stage))
+    def enter(self, stage: Stage | None) -> None:
+        """With None, the last stage ends. The repository's hooks may stop the run between two stages."""
+        if objection := self.extensions.stage_hooks.move_to(stage):
+            raise Ending(Outcome.BLOCKED, objection)
+        if stage:
+            self.journal.append(StageStarted(stage=stage))
 
     def warn(self, topic: str, text: str) -> None:
         warnings = self.store.now.result.warnings

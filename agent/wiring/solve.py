@@ -102,8 +102,9 @@ def solve(
             shop.supply = supplier.supply
             supplier.resume(history, checkpoint.trees())
             window = partial(context_window, settings)
-            run = Run(task, shop, model, budget, store, resources, window, options.approve, requests)
+            run = Run(task, shop, model, budget, store, resources, window, options.approve, requests, environ)
             ending: BaseException = (options.work or (mend if task.red_run else carry_out))(run)
+            run.enter(None)
         except (Exception, KeyboardInterrupt) as error:
             ending = error
         budget.cancel()

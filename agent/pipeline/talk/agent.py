@@ -154,7 +154,8 @@ class Agent:
     def _open_conversation(self) -> None:
         run, job, state = self._run, self._job, self._state
         name = f"{self._name}#{state.generation + 1}" if state.generation else self._name
-        self._toolbox = Toolbox(job.tools, Context(self._bench, explore=job.explore), name, run.approve)
+        tools, context = (*job.tools, *run.extensions.mcp.for_role(job.role)), Context(self._bench, explore=job.explore)
+        self._toolbox = Toolbox(tools, context, name, run.approve, run.extensions.tool_hooks)
         system = prompt(job.prompt, "ground_rules")
         self._conversation = Conversation(run, name, state.role, system, self._toolbox.specs, turns_done=state.turn)
 
