@@ -1,6 +1,6 @@
 """A Docker engine that the tests start themselves, and a stand-in base image. Neither needs a container registry.
 
-Both come from the machine's Debian mirror on first use, and are kept in `.cache/engine`.
+Both come from the machine's Debian mirror on first use. They and the engine's layers are kept in `.cache/engine`.
 """
 
 import fcntl
@@ -11,14 +11,18 @@ import subprocess
 import tempfile
 import time
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 import pytest
 
-CACHE = Path(__file__).parents[2] / ".cache/engine"
+from tests.support.shared import ROOT
+
+CACHE = ROOT / ".cache/engine"
 PACKAGES = ("docker.io", "containerd", "runc", "tini")
-BASE_IMAGE = "darner-test-base"
-RUNNER_UID = 1001
+DEBIAN_RELEASE = "trixie"
+BASE_IMAGE = f"darner-test-base:{DEBIAN_RELEASE}"
+CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
 
 # With these, the engine leaves the machine's network as it is. Containers have the networks `none` and `host`.
 NO_NETWORKING = ("--bridge=none", "--iptables=false", "--ip6tables=false", "--ip-forward=false", "--ip-masq=false")
@@ -41,26 +45,26 @@ class Engine:
         return done
 
     def base_image(self):
-        """Debian with python3, venv, git and the machine's certificate authorities."""
+        """A bare Debian like the Dockerfile's own base, which also trusts the machine's certificate authorities."""
         if self.run("image", "inspect", BASE_IMAGE, check=False).returncode:
-            self.run("import", _cached("base.tar", _bootstrap), BASE_IMAGE)
+            trust = f"--change=ENV SSL_CERT_FILE={CERTIFICATES} PIP_CERT={CERTIFICATES}"
+            self.run("import", trust, _cached(f"{DEBIAN_RELEASE}.tar", _bootstrap), BASE_IMAGE)
         return BASE_IMAGE
 
-    def run_action(self, image, job, *arguments, env=None, options=(), network="none"):
-        """Start an image as the runner starts a Docker action."""
-        mounts = {
-            self.socket: "/var/run/docker.sock",
-            job.workspace: "/github/workspace",
-            job.temp: "/github/runner_temp",
-            job.temp / "_github_home": "/github/home",
-            job.temp / "_github_workflow": "/github/workflow",
-            job.file_commands: "/github/file_commands",
-        }
-        variables = {"HOME": "/github/home", "GITHUB_ACTIONS": "true", "CI": "true", **(env or {})}
-        flags = [f"--volume={source}:{target}" for source, target in mounts.items()]
-        flags += [f"--env={name}={value}" for name, value in variables.items()]
-        start = ["run", "--rm", "--workdir=/github/workspace", f"--network={network}"]
-        return self.run(*start, *flags, *options, image, *arguments, check=False)
+    def build(self, tag, *options):
+        """Builds the real Dockerfile on the stand-in base."""
+        base = f"--build-arg=BASE={self.base_image()}"
+        self.run("build", "--network=host", "--force-rm", base, f"--tag={tag}", *options, ROOT)
+        return tag
+
+    @cached_property
+    def darner_image(self):
+        return self.build("darner-test")
+
+    @cached_property
+    def python_image(self):
+        """Debian with python3 and git, and nothing of Darner's."""
+        return self.build("darner-test-system", "--target=system")
 
     def leftovers(self):
         """The containers, volumes and images of Darner's sandboxes."""
@@ -69,44 +73,28 @@ class Engine:
         images = self.run("images", "--format={{.Repository}}", "darner-" + "?" * 32).stdout
         return (found + images).split()
 
-
-class RunnerJob:
-    """A runner's folders for one job."""
-
-    def __init__(self, folder):
-        self.folder = folder
-        self.workspace = folder / "work/project/project"
-        self.temp = folder / "work/_temp"
-        self.file_commands = self.temp / "_runner_file_commands"
-        for path in (self.workspace, self.temp / "_github_home", self.temp / "_github_workflow", self.file_commands):
-            path.mkdir(parents=True)
-
-    def add_path(self, folder):
-        """What a `setup-*` step does."""
-        step = len(list(self.file_commands.iterdir()))
-        file = self.file_commands / f"add_path_{step}"
-        file.write_text(f"{folder}\n")
-        os.utime(file, (step, step))
-
-    def give_to_runner(self):
-        subprocess.run(["chown", "-hR", f"{RUNNER_UID}:{RUNNER_UID}", self.folder], check=True)
-
-    def owned_by_root(self):
-        return [path for path in self.folder.rglob("*") if path.lstat().st_uid == 0]
+    def remove_leftovers(self):
+        """What a test run that was killed has left."""
+        for container in self.run("ps", "--all", "--quiet").stdout.split():
+            self.run("rm", "--force", container)
+        for name in self.leftovers():
+            self.run("volume", "rm", name, check=False)
+            self.run("rmi", name, check=False)
 
 
 @contextmanager
 def start_engine():
     """Skips the test where an engine cannot be had."""
-    if os.getuid() != 0 or not all(map(shutil.which, ("apt-get", "debootstrap", "unshare"))):
-        pytest.skip("starting a Docker engine needs root, apt-get and debootstrap")
+    if os.getuid() != 0 or not all(map(shutil.which, ("apt-get", "mmdebstrap", "unshare"))):
+        pytest.skip("starting a Docker engine needs root, apt-get and mmdebstrap")
     programs = _cached("programs", _unpack_programs)
-    with tempfile.TemporaryDirectory(prefix="engine-", ignore_cleanup_errors=True) as name:
+    with tempfile.TemporaryDirectory(prefix="engine-", ignore_cleanup_errors=True) as name, _kept_layers() as kept:
         folder = Path(name)
         engine = Engine(folder, programs)
         (folder / "daemon.json").write_text(json.dumps({"deprecated-key-path": str(folder / "key.json")}))
-        own = [f"--{flag}={folder / flag}" for flag in ("data-root", "exec-root", "pidfile")]
+        own = [f"--{flag}={folder / flag}" for flag in ("exec-root", "pidfile")]
         own += [
+            f"--data-root={kept or folder / 'data'}",
             f"--config-file={folder}/daemon.json",
             f"--host=unix://{engine.socket}",
             f"--cgroup-parent={folder.name}",
@@ -121,11 +109,24 @@ def start_engine():
             while not engine.socket.exists() or engine.run("version", check=False).returncode:
                 assert daemon.poll() is None, (folder / "log").read_text()[-2000:]
                 time.sleep(0.1)
+            engine.remove_leftovers()
             yield engine
         finally:
             daemon.terminate()
             daemon.wait()
             _remove_cgroups(folder.name)
+
+
+@contextmanager
+def _kept_layers():
+    """The folder in which images outlive the engine, or None while another engine has it."""
+    with (CACHE / "data.lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            folder = CACHE / "data"
+        except BlockingIOError:
+            folder = None
+        yield folder
 
 
 def _remove_cgroups(name):
@@ -152,15 +153,10 @@ def _unpack_programs(draft):
 
 
 def _bootstrap(draft):
-    ask = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Release: bookworm"]
+    ask = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"]
     mirror = subprocess.run(ask, capture_output=True, text=True, check=True).stdout.split()[:1]
-    include = "--include=python3,python3-venv,git,ca-certificates"
-    subprocess.run(["debootstrap", "--variant=minbase", include, "bookworm", draft / "root", *mirror], check=True)
-    return _pack(draft / "root", draft / "base.tar")
-
-
-def _pack(root, archive):
-    shutil.copyfile("/etc/ssl/certs/ca-certificates.crt", root / "etc/ssl/certs/ca-certificates.crt")
-    unused = [f"--exclude=./{path}/*" for path in ("var/cache/apt/archives", "usr/share/doc", "usr/share/locale")]
-    subprocess.run(["tar", "--create", *unused, "--file", archive, "--directory", root, "."], check=True)
-    return archive
+    slim = [f"--dpkgopt=path-exclude=/usr/share/{folder}/*" for folder in ("doc", "info", "locale", "man")]
+    trust = '--customize-hook=cp -r --parents /usr/local/share/ca-certificates "$1"'
+    options = ["--quiet", "--variant=apt", "--mode=root", *slim, trust]
+    subprocess.run(["mmdebstrap", *options, DEBIAN_RELEASE, draft / "base.tar", *mirror], check=True)
+    return draft / "base.tar"
