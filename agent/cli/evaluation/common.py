@@ -1,0 +1,40 @@
+"""Argument types and output that `darner eval` and `darner stats` share."""
+
+import argparse
+import math
+import sys
+
+from agent.cli.output import stdout
+from agent.journal.narration import printable
+from agent.safety.markdown import without_workflow_commands
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1, got {text!r}")
+    return int(text)
+
+
+def amount(text: str) -> float:
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if not 0 < number < math.inf:
+        raise argparse.ArgumentTypeError(f"expected a number above 0, got {text!r}")
+    return number
+
+
+def say(text: str) -> None:
+    """Progress, which may quote a commit or a test."""
+    print(without_workflow_commands(printable(text)), file=sys.stderr, flush=True)
+
+
+def show_markdown(text: str) -> None:
+    """Drawn on a terminal, and left as it is for a file or a job's summary."""
+    if not sys.stdout.isatty():
+        print(text, end="")
+        return
+    from rich.markdown import Markdown
+
+    stdout().print(Markdown(text))

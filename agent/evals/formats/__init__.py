@@ -1,0 +1,1 @@
+"""One file for each kind of record that a suite may hold."""

@@ -1,0 +1,57 @@
+"""Grades a solution with a task's hidden tests, in the sandbox."""
+
+import math
+from dataclasses import dataclass, field
+
+from agent.config.settings import Settings
+from agent.evals.hidden import HiddenTests
+from agent.evals.spellings import not_passing
+from agent.evals.task import EvalTask
+from agent.journal.log import Journal
+from agent.testing.proof.bench import Bench, Job, Selection
+from agent.testing.proof.names import listed
+from agent.testing.suites import find_suites
+from agent.workspace.workspace import Workspace
+
+# A test that passed before and after the real fix may be flaky in a way that nobody saw. One that fails so often is not.
+_TRIES = 4
+
+
+@dataclass(frozen=True)
+class Marks:
+    still_red: list[str] = field(default_factory=list)
+    broken: list[str] = field(default_factory=list)
+    problem: str | None = None
+
+    @property
+    def reason(self) -> str:
+        """Empty if the task is resolved."""
+        if self.still_red:
+            return f"Not passing: {listed(self.still_red)}. {self.problem or ''}".strip()
+        return f"No longer passing: {listed(self.broken)}. {self.problem or ''}".strip() if self.broken else ""
+
+
+class Grader:
+    def __init__(self, workspace: Workspace, base: str, task: EvalTask, settings: Settings) -> None:
+        repo = workspace.repo
+        self._workspace = workspace
+        self._task = task
+        self._settings = settings
+        # The suites are those that the real change had, whatever a solution does to the project's files.
+        self.real_change = (task.commit and repo.lookup(task.commit)) or None
+        self._suites = find_suites(repo, self.real_change or repo.apply(base, task.test_patch), settings)
+        self.hidden = HiddenTests(repo, base, task, self._suites)
+
+    def mark(self, solution: str, *, excused: frozenset[str] = frozenset()) -> Marks:
+        """`excused` are tests that do not pass here even with the real fix."""
+        task = self._task
+        selection = Selection(files=task.test_files) if task.test_files else None
+        job = Job("grade", self.hidden.over(solution), selection, task.grade_seconds or math.inf)
+        with Bench(self._workspace, self._suites, self._settings, Journal(), math.inf) as bench:
+            run = bench.run(job)
+            still_red = not_passing(task.fail_to_pass, run.cases.values())
+            broken = not_passing([test for test in task.pass_to_pass if test not in excused], run.cases.values())
+            for _ in range(_TRIES - 1):
+                if broken and not still_red and not run.timed_out:
+                    broken = not_passing(broken, bench.run(job).cases.values())
+        return Marks(still_red, broken, run.problem and f"{run.problem}\n{run.output}".strip())

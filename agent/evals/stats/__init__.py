@@ -1,0 +1,1 @@
+"""What became of Darner's pull requests and shadow runs."""
