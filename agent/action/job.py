@@ -48,7 +48,10 @@ class Job:
                 raise mistake from None
 
     def _task(self, settings: Settings) -> Task:
-        occasion = Occasion(self.event, self.inputs.own.task, self.github, self.repo, settings, self.default_branch)
+        own = self.inputs.own
+        occasion = Occasion(
+            self.event, own.task, self.github, self.repo, settings, self.default_branch, self.environ, own.issue
+        )
         return find_task(occasion).model_copy(update={"trusted": self.trusted})
 
 

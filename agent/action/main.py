@@ -6,7 +6,7 @@ from typing import TextIO
 from agent.action import paths
 from agent.action.inputs import Inputs, read_inputs
 from agent.action.job import Job, open_job
-from agent.action.modes import full, publish, solve, verify
+from agent.action.modes import full, matrix, publish, solve, verify
 from agent.action.outputs import Ending
 from agent.action.runner import Runner
 from agent.errors import BadSettings
@@ -19,6 +19,9 @@ MODES: dict[str, Callable[[Job], Ending]] = {
     "solve": solve.run,
     "publish": publish.run,
     "verify": verify.run,
+    "plan": matrix.plan,
+    "part": matrix.part,
+    "combine": matrix.combine,
 }
 
 

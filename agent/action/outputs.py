@@ -30,6 +30,12 @@ class Outputs(Record):
     sarif: str = ""
     """In the mode `verify`, the file that holds the gates' findings as SARIF."""
 
+    parts: str = "[]"
+    """In the mode `plan`, the parts of the work as a JSON list, for a job's matrix."""
+
+    ref: str = ""
+    """In the mode `route`, the commit to check out and set up. It is empty if the event asks for no work."""
+
 
 @dataclass(frozen=True)
 class Ending:

@@ -11,12 +11,12 @@ from agent.publish.publisher import already_proposed, describe, publish, report
 from agent.publish.recheck import differences, recheck
 from agent.publish.spending import within_daily_cap
 from agent.publish.status import StatusComment
-from agent.wiring.solve import solve
+from agent.wiring.solve import USUAL, Options, solve
 
 _UNFINISHED = {Outcome.RUNNING, Outcome.CANCELLED, Outcome.FAILED}
 
 
-def solve_into_folder(job: Job, task: Task, status: StatusComment | None) -> None:
+def solve_into_folder(job: Job, task: Task, status: StatusComment | None, options: Options = USUAL) -> None:
     """However it ends, the folder says so. With no `status`, nothing is written to GitHub."""
     earlier = _earlier_run(job, task)
     try:
@@ -27,7 +27,9 @@ def solve_into_folder(job: Job, task: Task, status: StatusComment | None) -> Non
             job.runner.log("The result folder holds a proven change for this task, so no model is needed.")
             recheck_folder(job, task, settings)
         else:
-            _solve(job, task, settings, status, earlier if earlier and earlier.outcome in _UNFINISHED else None)
+            _solve(
+                job, task, settings, status, earlier if earlier and earlier.outcome in _UNFINISHED else None, options
+            )
     except Exception as error:
         save_failure(job, task, job.runner.explain(error))
 
@@ -67,14 +69,25 @@ def ending_of_folder(job: Job, error: DarnerError | None = None) -> Ending:
     return Ending.of_result(result, describe(job.github, result, job.folder.patch(), job.run, error), error)
 
 
-def _solve(job: Job, task: Task, settings: Settings, status: StatusComment | None, resumed: Result | None) -> None:
+def _solve(
+    job: Job, task: Task, settings: Settings, status: StatusComment | None, resumed: Result | None, options: Options
+) -> None:
     require_start_on_target(job.github, task)
     listeners = [job.runner.listen]
     if status:
         status.start(settings.max_cost_usd, resumed=resumed)
         listeners.append(status.listen)
     settings = within_daily_cap(job.github, settings, job.run.id)
-    solve(task, settings, job.repo, job.folder, environ=job.environ, listeners=listeners, resume=resumed is not None)
+    solve(
+        task,
+        settings,
+        job.repo,
+        job.folder,
+        environ=job.environ,
+        listeners=listeners,
+        resume=resumed is not None,
+        options=options,
+    )
 
 
 def _earlier_run(job: Job, task: Task) -> Result | None:

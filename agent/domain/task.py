@@ -1,17 +1,45 @@
-from typing import Literal
+import posixpath
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import PlainSerializer
 
 from agent.domain.diagnosis import RedRun
 from agent.domain.plan import FailedAttempt, Plan
 from agent.domain.proof import Check, ProofKind
 from agent.domain.record import Record
+from agent.domain.rollout import PathRules, most_cautious
+from agent.domain.rollout import Rollout as Rollout
 
 Origin = Literal["issue", "text", "red_ci", "review", "jira", "eval"]
-Rollout = Literal["explain", "plan", "shadow", "pr"]
+Moment = Annotated[datetime, PlainSerializer(datetime.isoformat)]
+
+# The heading of the evidence that only the planner needs.
+PAST_FIXES = "past fixes"
 
 
 class Comment(Record):
     author: str
     text: str
+
+
+class Request(Record):
+    """Something that a reviewer asked for, and that gets an answer."""
+
+    author: str
+    url: str
+    # For a thread on the diff: its first comment, and the file that it is on.
+    thread: int | None = None
+    path: str | None = None
+
+
+class Round(Record):
+    """More work on a pull request of Darner's. `Task.start` is its head, and `Task.base` its merge base."""
+
+    branch: str
+    # In the order in which the task's comments number them.
+    requests: list[Request] = []
 
 
 class Task(Record):
@@ -42,7 +70,9 @@ class Task(Record):
     expect_changes: list[str] = []
     red_run: RedRun | None = None
 
+    # The furthest that it may go. `path_rules` can stop it sooner, once files are known.
     rollout: Rollout = "pr"
+    path_rules: PathRules = PathRules()
     # A plan that was approved, or that an earlier round followed, and what that round learned.
     plan: Plan | None = None
     failures: list[FailedAttempt] = []
@@ -50,3 +80,14 @@ class Task(Record):
     # The issue or pull request to report on.
     number: int | None = None
     url: str | None = None
+    round: Round | None = None
+    # The key of the Jira ticket to report on.
+    ticket: str | None = None
+    # When someone asked for this run, by the host's clock. What was written later is not part of the task.
+    asked_at: Moment | None = None
+
+    def rollout_for(self, paths: Iterable[str]) -> Rollout:
+        return most_cautious([self.rollout, self.path_rules.for_paths(map(posixpath.normpath, paths))])
+
+    def rollout_of(self, plan: Plan) -> Rollout:
+        return self.rollout_for(file.path for file in plan.files)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +20,14 @@ class Ignored(DarnerError):
     """The event is not one to act on. The job succeeds, and says why it did nothing."""
 
     exit_code = 0
+
+
+class Declined(Ignored):
+    """Someone who may direct Darner asked for what cannot be done. They are told so where they asked."""
+
+    def __init__(self, message: str, number: int) -> None:
+        super().__init__(message)
+        self.number = number
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,9 @@ class Occasion:
     repo: Repository
     settings: Settings
     default_branch: str
+    environ: Mapping[str, str] = field(default_factory=dict)
+    # The `issue` input.
+    issue: str = ""
 
 
 def read_event(environ: Mapping[str, str]) -> Event:
