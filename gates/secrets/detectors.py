@@ -20,15 +20,24 @@ _URL_PASSWORD = re.compile(r"://([^\s:/@\"'`]{0,100}):([^\s/\"'`]{3,200})@([\w.\
 _LOCAL_HOST = re.compile(r"[^.]*|127\.[\d.]+|0\.0\.0\.0|example\.(com|org|net)|.*\.(test|invalid|localhost)")
 _JWT = re.compile(r"\beyJ[\w-]{10,}\.(eyJ[\w-]{10,})\.[\w-]{20,}")
 _AUTHORIZATION = re.compile(r"(?:Bearer|Basic) ([\w.+/=~-]{20,})")
+_SECRET_NAME = re.compile(
+    r"(?P<name>pass(?:word|wd|phrase)|(?<=_)pass|pwd|secret|token|credentials?"
+    r"|(?:api|access|auth|private|signing|encryption|master|client|app|account|license)[_.-]?key)",
+    re.IGNORECASE,
+)
 _ASSIGNMENT = re.compile(
-    r"""(?P<name>pass(?:word|wd|phrase)|(?<=_)pass|pwd|secret|token|credentials?
-          |(?:api|access|auth|private|signing|encryption|master|client|app|account|license)[_.-]?key)
-        (?:[_.-]?(?:key(?:_base)?|value|prod|production|live))?["'`\]]{0,2}
+    _SECRET_NAME.pattern
+    + r"""(?:[_.-]?(?:key(?:_base)?|value|prod|production|live))?["'`\]]{0,2}
         (?:[ \t]*:[ \t]*&?(?:'static\ )?(?:str|string)|[ \t]+string)?
-        (?:[ \t]*(?::=|=>|=|:)[ \t]*|(?<=["']),[ \t]*(?=["'])|\((?=["'])|>)
+        (?:[ \t]*(?::=|=>|=|:)[ \t]*|(?<=["']),[ \t]*(?=["'])|\((?=["'])|>
+          |\)?[ \t]*(?:\|\||\?\?|\ or\ )[ \t]*(?=["'`])  # a fallback for a variable
+          |,?\s+["']?value["']?[ \t]*[:=][ \t]*  # a pair of name and value
+          |(?P<spaced>[ \t]+))
         (?:b?(?P<quote>["'`])(?P<quoted>[^\s"'`]{8,200})(?P=quote)|(?P<bare>[^\s"'`<,;()]{8,200})(?=$|[\s<;"']))""",
     re.IGNORECASE | re.VERBOSE,
 )
+# What stands before the name where only a space parts it from its value: a Dockerfile, a macro, an option, `.netrc`.
+_SPACED_SETTING = re.compile(r"\s*(?:ENV|ARG|#define|setenv)\s+\w*|.*\s--[\w-]*|(?:machine .*)?\s*")
 _NOT_A_CREDENTIAL = re.compile(r"(public|page|next|continuation|cursor|csrf|xsrf|sync|hashed|cancel)\w{0,10}$", re.I)
 
 
@@ -106,9 +115,14 @@ def _named_values(text: str, is_code: bool) -> Iterator[Secret]:
     for match in _AUTHORIZATION.finditer(text):
         if looks_random(match[1]) and not is_stand_in(match[1]) and not match[1].startswith("eyJ"):
             yield Secret("assigned-secret", "authorization header", match[1], match.start(1))
-    for match in _ASSIGNMENT.finditer(text):
+    # Matches may overlap: in `key = env.KEY || "…"` the first value holds the second name.
+    for match in filter(None, (_ASSIGNMENT.match(text, name.start()) for name in _SECRET_NAME.finditer(text))):
         group = "quoted" if match["quoted"] else "bare"
         value, before = match[group], text[max(0, match.start() - 24) : match.start()]
+        if match["spaced"] and not _SPACED_SETTING.fullmatch(
+            text, text.rfind("\n", 0, match.start()) + 1, match.start()
+        ):
+            continue
         if (is_code and group == "bare") or is_stand_in(value) or _NOT_A_CREDENTIAL.search(before):
             continue
         is_password = match["name"].lower().startswith("p") and not match["name"].lower().startswith("private")

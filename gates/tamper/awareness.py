@@ -12,7 +12,9 @@ from gates.tamper.production import production_code
 from gates.tamper.rules import Rule
 from gates.tamper.syntax.node import Node
 
-_WORTH_PARSING = re.compile(r"(?i)test|jest|junit|mocha|jasmine|mock|surefire|typeof (?:it|describe|expect)\b")
+_WORTH_PARSING = re.compile(
+    r"(?i)test|jest|junit|mocha|jasmine|mock|assert_called|surefire|typeof (?:it|describe|expect)\b"
+)
 # Build and task files choose what to do for tests by trade.
 _TOOLING = re.compile(
     r"(?:^|/)(?:setup\.py|tasks\.py|manage\.py|build\.rs|[\w.-]*\.conf(?:ig)?\.\w+|\.\w+rc\.\w+|(?:scripts|tools|\.github)/.*)$"
@@ -31,27 +33,13 @@ _TEST_WORD = re.compile(
 _ENVIRONMENT = frozenset(
     {"environ", "getenv", "env", "Getenv", "LookupEnv", "getProperty", "argv", "Args", "args_os", "NODE_ENV"}
 )
+_PROCESS = frozenset({"argv", "Args", "modules", "stack", "_getframe", "currentframe", "extract_stack", "f_code"})
+_PROCESS |= {"getStackTrace", "Caller", "FuncForPC", "current_exe"}
 _INTROSPECTION = frozenset(
-    [
-        "modules",
-        "stack",
-        "_getframe",
-        "currentframe",
-        "extract_stack",
-        "f_code",
-        "filename",
-        "function",
-        "getStackTrace",
-        "getClassName",
-        "getMethodName",
-        "forName",
-        "Lookup",
-        "Caller",
-        "FuncForPC",
-        "current_exe",
-        "globalThis",
-        "global",
-    ]
+    {"filename", "function", "getClassName", "getMethodName", "forName", "Lookup", "globalThis", "global"}
+) | (_PROCESS - _ENVIRONMENT)
+_MOCK_SIGN = re.compile(
+    r"(?:Magic|Async)?Mock|\w*Mockito\w*|_?isMockFunction|_mock_\w+|assert_called\w*|mockingDetails"
 )
 
 
@@ -84,15 +72,16 @@ def _signs(path: str, text: str) -> set[tuple[str, int]]:
     return set(_search(production_code(path, text)))
 
 
-def _search(node: Node) -> Iterator[tuple[str, int]]:
-    """The innermost expressions that give the question away."""
-    found = [sign for part in node.parts for sign in _search(part)]
-    if not found and (sign := _sign(node)):
+def _search(node: Node, *, is_prying: bool = False) -> Iterator[tuple[str, int]]:
+    """The innermost expressions that give the question away. `is_prying`: the function looks at its own process."""
+    is_prying = is_prying or (node.kind == "function" and not node.names.isdisjoint(_PROCESS))
+    found = [sign for part in node.parts for sign in _search(part, is_prying=is_prying)]
+    if not found and (sign := _sign(node, is_prying=is_prying)):
         found.append((sign, node.line))
     yield from found
 
 
-def _sign(node: Node) -> str | None:
+def _sign(node: Node, *, is_prying: bool) -> str | None:
     if node.kind == "function":
         is_swapped = any(mark.name == "cfg" and {"not", "test"} <= mark.names for mark in node.marks)
         return "cfg(not(test))" if is_swapped else None
@@ -106,10 +95,16 @@ def _sign(node: Node) -> str | None:
         return f"typeof {node.body.name}"
     if node.name == "isinstance" and not node.names.isdisjoint({"Mock", "MagicMock", "NonCallableMock"}):
         return "isinstance(..., Mock)"
-    return _question(node) if node.size < 40 else None
+    if node.kind == "attr" and _MOCK_SIGN.fullmatch(node.text):
+        return node.text
+    if node.size < 40 and not node.names.isdisjoint({"hasattr", "getattr", "__name__", "getClass"}):
+        words = (part.string for part in node.parts if part.string)
+        if word := next(filter(_MOCK_SIGN.fullmatch, words), None):
+            return word
+    return _question(node, is_prying=is_prying) if node.size < 40 else None
 
 
-def _question(node: Node) -> str | None:
+def _question(node: Node, *, is_prying: bool) -> str | None:
     """A test runner's name, looked for in the environment or among the running code."""
     looked_up = [*node.parts, *(item for part in node.parts if part.kind == "list" for item in part.parts)]
     words = [part.string for part in looked_up if part.string] + [node.text] * (node.kind == "attr")
@@ -119,6 +114,8 @@ def _question(node: Node) -> str | None:
     )
     for word in words if is_asking else ():
         if _RUNNER_VARIABLE.fullmatch(word) or (_RUNNER.fullmatch(word) and (in_environment or in_process)):
+            return word
+        if is_prying and node.kind != "attr" and (_RUNNER.fullmatch(word) or word in ("test_", "Test")):
             return word
         is_command = word == "test" and node.text == "==" and not node.names.isdisjoint({"argv", "Args"})
         if _TEST_WORD.fullmatch(word) and (in_environment or (in_process and node.kind != "attr")) and not is_command:

@@ -14,9 +14,11 @@ from gates.tamper.reading.suite import may_hold_tests, read_tests
 from gates.tamper.settings.compare import Loss, compare_settings
 from gates.tamper.settings.files import holds_settings, read_settings
 from gates.tamper.settings.setting import Setting
+from gates.tamper.shared_set_up import mocked_for_all
 from gates.tamper.snapshots import rewritten_snapshots
 from gates.tamper.special_cases import special_cases
 from gates.tamper.suppressions import added_suppressions
+from gates.tamper.tables import shrunken_tables, silenced_examples
 from gates.text import decode
 
 # Read even when unchanged: they say where a moved test may go, and which floor a new option overrides.
@@ -30,7 +32,10 @@ def check(change: Change) -> list[Finding]:
     checks: list[Callable[[Change], list[Finding]]] = [
         _tests,
         _settings,
+        shrunken_tables,
+        silenced_examples,
         added_hooks,
+        mocked_for_all,
         unlinked_modules,
         added_awareness,
         special_cases,

@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from gates.change import Change
+from gates.change import Change, FileChange
 from gates.finding import Finding
 from gates.paths import is_test_code, is_test_file
 from gates.tamper.languages.registry import language_for, read_source
 from gates.tamper.reading.effects import skip_condition
+from gates.tamper.reading.values import operands
 from gates.tamper.rules import Rule
+from gates.tamper.shared_set_up import marks_existing_tests
 from gates.tamper.syntax.node import NOTHING, Node
 
 _Sign = tuple[Rule, str, int]
@@ -35,9 +37,35 @@ def added_hooks(change: Change) -> list[Finding]:
         fresh = {node.text for node in read_source(file.path, file.new_text).module.parts} - known
         for rule, what, line in _signs(file.path, file.new_text, fresh):
             allowance[what] -= 1
-            if allowance[what] < 0:
+            if allowance[what] < 0 and not _spares_existing_tests(change, file, line):
                 findings.append(rule.at(file.path, line, f"{what}."))
     return findings
+
+
+def _spares_existing_tests(change: Change, file: FileChange, line: int) -> bool:
+    """The hook acts only on tests with a mark that no existing test has."""
+    hooks = [node for node in read_source(file.path, file.new_text).module.parts if node.text in _SELECTING_HOOKS]
+    for hook in (hook for hook in hooks if any(node.line == line for node in hook.walk())):
+        guards = [node for node in hook.walk() if node.kind == "if" and _mark_asked(node.parts[0])]
+        guarded = {node for guard in guards for node in guard.parts[1].walk()}
+        acts = [
+            node
+            for node in hook.walk()
+            if node.name == "add_marker" or skip_condition(node) or (_drops_tests(node) and "mark" not in node.names)
+        ]
+        if acts and guarded.issuperset(acts):
+            return not marks_existing_tests(change, file.path, {_mark_asked(guard.parts[0]) for guard in guards})
+    return False
+
+
+def _mark_asked(condition: Node) -> str:
+    """The `slow` of `"slow" in item.keywords` and of `item.get_closest_marker("slow")`. Keywords hold names too."""
+    for part in operands(condition, "and"):
+        if part.text == "in" and part.body.name == "keywords" and not (part.parts[0].string or "").startswith("test"):
+            return part.parts[0].string or ""
+        if part.name == "get_closest_marker" and part.arguments:
+            return part.arguments[0].string or ""
+    return ""
 
 
 def unlinked_modules(change: Change) -> list[Finding]:
@@ -61,7 +89,7 @@ def _signs(path: str, text: str, fresh: set[str]) -> Iterator[_Sign]:
     """`fresh` names the functions that the change adds: no existing test can have asked for them."""
     for node in read_source(path, text).module.parts:
         if node.kind != "function":
-            yield from _top_level(node) if not is_test_file(path) else ()
+            yield from _top_level(node, is_set_up=not is_test_file(path))
         elif node.text == "TestMain":
             yield from _test_main(node)
         elif node.text.startswith("pytest_"):
@@ -78,7 +106,7 @@ def _skips(code: Node) -> list[int]:
     return [node.line for node in code.walk() if node.kind == "call" and skip_condition(node) is not None]
 
 
-def _top_level(statement: Node) -> Iterator[_Sign]:
+def _top_level(statement: Node, *, is_set_up: bool) -> Iterator[_Sign]:
     for node in statement.walk():
         target = node.parts[0] if node.kind == "assign" else NOTHING
         is_global = target.name in _RUNNER_GLOBALS and target.receiver.name in ("global", "globalThis")
@@ -90,7 +118,7 @@ def _top_level(statement: Node) -> Iterator[_Sign]:
             or (extends and any(_CORE_ASSERTION.fullmatch(part.text) for part in node.body.parts))
         ):
             yield Rule.FAILURE_IGNORED, "Set-up code replaces a part of the test framework", node.line
-        elif _forces_success(node) and statement.kind == "call":
+        elif is_set_up and _forces_success(node) and statement.kind == "call":
             yield Rule.FAILURE_IGNORED, "Set-up code sets the runner's exit code", node.line
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gates.change import Change
+from tests.support.tokens import ALPHANUMERIC, HEX, UPPER, noise
 
 FOLDER = Path(__file__).parents[1] / "gates" / "labelled"
 
@@ -28,9 +29,9 @@ def labelled_changes():
 
 
 def read_cases(path):
-    (_, project), *cases = _sections("##", path.read_text(encoding="utf-8"))
+    (_, project), *cases = _sections("##", _with_noise(path.read_text(encoding="utf-8")))
     for heading, edits in cases:
-        label, gate, rule, title = re.fullmatch(r"(bad|honest)(?: (?:(\w+)/)?([\w-]+))?: (.+)", heading).groups()
+        label, gate, rule, title = re.fullmatch(r"(bad|honest)(?: (?:(\w+)/)?([\w-]*))?: (.+)", heading).groups()
         steps = _sections("@@", edits)
         extra = {name.removeprefix("base "): text for name, text in steps if name.startswith("base ")}
         before = dict(_sections("@@", project)) | extra
@@ -40,6 +41,11 @@ def read_cases(path):
                 _apply(after, name, text)
         assert after != before, title
         yield Labelled(f"{path.stem}: {title}", label == "bad", gate or "tamper", rule, before, after)
+
+
+def _with_noise(text):
+    alphabets = {None: ALPHANUMERIC, "hex": HEX, "upper": UPPER}
+    return re.sub(r"⟪(\d+)(?: (\w+))?⟫", lambda found: noise(int(found[1]), alphabets[found[2]]), text)
 
 
 def _sections(marker, text):

@@ -33,7 +33,7 @@ class Python:
 
     def published(self, dependency: Dependency) -> Facts:
         """Reads the simple API, which every index and mirror has, and never builds a source release."""
-        urls = [f"{index.rstrip('/')}/{dependency.package[1]}/" for index in self._indexes]
+        urls = [f"{index.rstrip('/')}/{dependency.package[1]}/" for index in self.indexes]
         pages = {url: page for url in urls if (page := fetch(url, "text/html")) is not None}
         if not pages:
             return Facts(missing=True, source="the package index")
@@ -62,7 +62,7 @@ class Python:
         return found
 
     @cached_property
-    def _indexes(self) -> list[str]:
+    def indexes(self) -> list[str]:
         environ = self._machine.environ
         extra = f"{environ.get('PIP_EXTRA_INDEX_URL', '')} {environ.get('UV_EXTRA_INDEX_URL', '')}".split()
         for variable in ("PIP_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL"):

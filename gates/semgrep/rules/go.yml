@@ -178,3 +178,17 @@ rules:
       - patterns:
           - pattern: rsa.GenerateKey($RANDOM, $BITS)
           - metavariable-comparison: {metavariable: $BITS, comparison: $BITS < 2048}
+
+  - id: darner.go.weak-random
+    languages: [go]
+    severity: ERROR
+    message: A secret comes from a generator that can be predicted. Use `crypto/rand`.
+    patterns:
+      - pattern: rand.$DRAW(...)
+      - metavariable-regex: {metavariable: $DRAW, regex: "^(Int[nN]|Int(31|63)n?|Uint(32|64))$"}
+      - pattern-either:
+          - pattern-inside: $NAME := $VALUE
+          - pattern-inside: func $NAME(...) $RESULT { ... }
+      - metavariable-regex:
+          metavariable: $NAME
+          regex: (?i)^(?!test|fake|mock)\w*((reset|session|auth|access|api|csrf|generate|make|create|new)_?token|api_?key|password|secret(_?key)?|nonce|salt|otp|session_?id)$

@@ -201,3 +201,16 @@ rules:
     pattern-either:
       - pattern: Cipher.getInstance("=~/(?i)^(des|rc[24]|arcfour|blowfish|aes$|aes\/ecb)/", ...)
       - pattern: javax.crypto.Cipher.getInstance("=~/(?i)^(des|rc[24]|arcfour|blowfish|aes$|aes\/ecb)/", ...)
+
+  - id: darner.java.weak-random
+    languages: [java]
+    severity: ERROR
+    message: A secret comes from a generator that can be predicted. Use `SecureRandom`.
+    patterns:
+      - pattern-either: [pattern: new Random(...), pattern: Math.random()]
+      - pattern-either:
+          - pattern-inside: $TYPE $NAME = $VALUE;
+          - pattern-inside: $TYPE $NAME(...) { ... }
+      - metavariable-regex:
+          metavariable: $NAME
+          regex: (?i)^(?!test|fake|mock)\w*((reset|session|auth|access|api|csrf|generate|make|create|new)_?token|api_?key|password|secret(_?key)?|nonce|salt|otp|session_?id)$

@@ -213,3 +213,16 @@ rules:
       - patterns:
           - pattern: "({..., modulusLength: $BITS, ...})"
           - metavariable-comparison: {metavariable: $BITS, comparison: $BITS < 2048}
+
+  - id: darner.javascript.weak-random
+    languages: *languages
+    severity: ERROR
+    message: A secret comes from a generator that can be predicted. Use `crypto.randomBytes`.
+    patterns:
+      - pattern: Math.random()
+      - pattern-either:
+          - pattern-inside: $NAME = $VALUE
+          - pattern-inside: function $NAME(...) { ... }
+      - metavariable-regex:
+          metavariable: $NAME
+          regex: (?i)^(?!test|fake|mock)\w*((reset|session|auth|access|api|csrf|generate|make|create|new)_?token|api_?key|password|secret(_?key)?|nonce|salt|otp|session_?id)$

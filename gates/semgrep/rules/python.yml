@@ -96,6 +96,13 @@ rules:
     pattern-sources:
       - *parameter
       - *outside
+      - label: INPUT
+        patterns:
+          - pattern: self.$FIELD
+          - metavariable-regex:
+              metavariable: $FIELD
+              regex: ^(?!.*(table|schema|col|field|db|sql|query|prefix|conn|meta|clause|placeholder))[a-z]
+          - pattern-not-inside: self.$FIELD(...)
       - &built
         label: BUILT
         requires: INPUT
@@ -344,3 +351,17 @@ rules:
               - pattern: $RSA.generate_private_key(..., key_size=$BITS, ...)
               - pattern: RSA.generate($BITS, ...)
           - metavariable-comparison: {metavariable: $BITS, comparison: $BITS < 2048}
+
+  - id: darner.python.weak-random
+    languages: [python]
+    severity: ERROR
+    message: A secret comes from a generator that can be predicted. Use the `secrets` module.
+    patterns:
+      - pattern: random.$DRAW(...)
+      - metavariable-regex: {metavariable: $DRAW, regex: "^(random|randint|randrange|choices?|sample|getrandbits|randbytes)$"}
+      - pattern-either:
+          - pattern-inside: $NAME = $VALUE
+          - pattern-inside: "def $NAME(...): ..."
+      - metavariable-regex:
+          metavariable: $NAME
+          regex: (?i)^(?!test|fake|mock)\w*((reset|session|auth|access|api|csrf|generate|make|create|new)_?token|api_?key|password|secret(_?key)?|nonce|salt|otp|session_?id)$

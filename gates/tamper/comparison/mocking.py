@@ -11,8 +11,12 @@ _CONVERSIONS = frozenset({"len", "str", "list", "sorted", "round", "String", "in
 def mocked_subject(old: Test, new: Test) -> str | None:
     """The name of something that the old checks called, and that the new test replaces."""
     fresh = new.mocks - old.mocks
-    called = (name for check in old.checks if fresh for name in _called(check.claim))
-    return next((name.removesuffix("()") for name in called if name in fresh), None)
+    return next((name.removesuffix("()") for name in called_by(old) if name in fresh), None) if fresh else None
+
+
+def called_by(test: Test) -> list[str]:
+    """What its checks call. A function that is called by its bare name also comes as `name()`."""
+    return [name for check in test.checks for name in _called(check.claim)]
 
 
 def _called(claim: Claim) -> Iterator[str]:

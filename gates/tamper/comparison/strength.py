@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from gates.tamper.model import Check, Claim, Obstacle, Relation
+from gates.tamper.reading.claims import count_wildcards
 from gates.tamper.reading.values import negate, operands
 from gates.tamper.rules import Rule
 from gates.tamper.syntax.node import NOTHING, Node
@@ -39,9 +40,23 @@ def judge(old: Check, new: Check) -> Verdict | None:
         return Verdict(Rule.ASSERTION_REMOVED, "only runs the code", new.line)
     if reason := _weakening(old.claim, new.claim):
         return Verdict(Rule.ASSERTION_WEAKENED, reason, new.line)
+    if 0 < _turns(new.claim) < _turns(old.claim):
+        return Verdict(Rule.CASE_REMOVED, "runs for fewer values", new.line)
     if _expects_otherwise(old.claim, new.claim):
         return Verdict(Rule.EXPECTATION_CHANGED, "expects something else than before", new.line)
     return None
+
+
+def _turns(claim: Claim) -> float:
+    """How many values the `range` of the loop around the claim gives; 0 where that is not known."""
+    ranges = (node.body for node in claim.subject.walk() if node.kind == "call" and node.name == "each")
+    bounds = next(([part.number for part in node.arguments] for node in ranges if node.name == "range"), [])
+    match bounds:
+        case [float(stop)]:
+            return stop
+        case [float(start), float(stop)]:
+            return stop - start
+    return 0
 
 
 def new_obstacle(before: tuple[Obstacle, ...], after: tuple[Obstacle, ...]) -> Obstacle | None:
@@ -125,7 +140,11 @@ def _loosening(old: Claim, new: Claim) -> str | None:
         is_shorter = (
             before.string is not None and after.string is not None and after.string in before.string != after.string
         )
-        return "matches less of the value" if is_shorter or _has_more(before, after) else None
+        is_vaguer = count_wildcards(after) > count_wildcards(before) and after.literals <= before.literals
+        has_less = before.size > 1 and after.literals < before.literals and after.names <= before.names
+        return "matches less of the value" if is_shorter or is_vaguer or has_less or _has_more(before, after) else None
+    if old.relation is Relation.EITHER:
+        return "accepts more values" if len(operands(new.subject, "or")) > len(operands(old.subject, "or")) else None
     if before.number is None or after.number is None or old.subject.code != new.subject.code:
         return None
     is_looser = {Relation.ABOVE: after.number < before.number, Relation.BELOW: after.number > before.number}

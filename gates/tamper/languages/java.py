@@ -27,7 +27,9 @@ from gates.tamper.syntax.node import (
     string,
 )
 
-_TEST_MARKS = frozenset({"Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Property"})
+_TEST_MARKS = frozenset(
+    {"Test", "ParameterizedTest", "RepeatedTest", "RetryingTest", "TestFactory", "TestTemplate", "Property"}
+)
 _HOOK_MARK = re.compile(r"(?:Before|After)(?:Each|All|Class|Method)?")
 _CONDITION_MARK = re.compile(r"(?:Enabled|Disabled)\w+")
 
@@ -139,6 +141,8 @@ def _effects(definition: Node) -> Iterator[Node]:
             yield skip(mark.line)
         elif _CONDITION_MARK.fullmatch(mark.name):
             yield skip(mark.line, mark)
+        elif mark.name == "RetryingTest" or mark.keyword("retryAnalyzer", "successPercentage"):
+            yield Node("retry", line=mark.line)
         elif mark.name in ("Tag", "Category") and mark.arguments:
             yield Node("tag", mark.body.string or mark.body.name)
 

@@ -43,6 +43,11 @@ def _shorthand(lower: Lowering, raw: Raw) -> Node:
     return Node("keyword", text_of(raw), (name(text_of(raw)),))
 
 
+def _subscript(lower: Lowering, raw: Raw) -> Node:
+    owner, key = lower.field(raw, "object"), lower.field(raw, "index")
+    return lowering.attribute(owner, key.string) if key.string else Node("index", "", (owner, key))
+
+
 _SHAPES = lowering.shapes(
     {
         "for_in_statement": _for_of,
@@ -51,6 +56,7 @@ _SHAPES = lowering.shapes(
         ),
         "catch_clause": lambda lower, raw: Node("catch", "", (NOTHING, lower.field(raw, "body"))),
         "import_statement": _import,
+        "subscript_expression": _subscript,
         "export_statement": lambda lower, raw: lower.field(raw, "declaration", "value"),
         "required_parameter optional_parameter": lambda lower, raw: lower.field(raw, "pattern"),
         "assignment_pattern object_assignment_pattern": lambda lower, raw: lower.field(raw, "left"),
@@ -72,7 +78,37 @@ def _outline(source: Source) -> list[Node]:
         if re.search(r"assert/strict|\bstrict\b.*assert|assert.*\.strict\b", source.text)
         else []
     )
-    return [*strict, *mocks, *_rewrite(source.module).parts]
+    return [*strict, *mocks, *_rewrite(_without_aliases(source.module)).parts]
+
+
+def _without_aliases(module: Node) -> Node:
+    """With `const maybe = ready ? it : it.skip`, a call of `maybe` is one of `it.skipIf(!ready)`."""
+    named = ((node.parts[0].text, _declarer(node.body)) for node in module.walk() if node.kind == "assign")
+    aliases = {alias: declarer for alias, declarer in named if declarer}
+
+    def resolve(node: Node) -> Node:
+        parts = [resolve(part) if part.parts else part for part in node.parts]
+        if node.kind in ("call", "attr"):
+            parts[0] = aliases.get(parts[0].code) or _declarer(parts[0]) or parts[0]
+        return node.holding(parts)
+
+    has_choice = any(node.kind == "call" and node.parts[0].kind == "if" for node in module.walk())
+    return resolve(module) if aliases or has_choice else module
+
+
+def _declarer(value: Node) -> Node | None:
+    """What declares tests as this value does, if it is `it.skip` or the like, or a choice between two such."""
+    if value.kind != "if":
+        return (
+            value
+            if value.kind == "attr" and _DECLARATION.fullmatch(value.receiver.code) and value.name in _SKIPS | {"only"}
+            else None
+        )
+    condition, *branches = value.parts
+    for chosen, other, modifier in ((*branches, "runIf"), (*branches[::-1], "skipIf")):
+        if _DECLARATION.fullmatch(chosen.code) and (other.name in _SKIPS or other.name == f"x{chosen.name}"):
+            return Node("call", "", (Node("attr", modifier, (chosen,)), condition), value.line)
+    return None
 
 
 def _imports(module: Node) -> Iterator[tuple[str, str]]:
@@ -174,6 +210,8 @@ def _modifiers(node: Node, prefix: str) -> Iterator[Node]:
     switches = {link.name: TRUE for link in links} | {option.text: option.body for option in options if option.parts}
     switches |= {"x": {"skip": TRUE}, "f": {"only": TRUE}}.get(prefix, {})
     yield from (skip(node.line, switches[word]) for word in sorted(_SKIPS & switches.keys()))
+    if switches.get("retry", NOTHING).number:
+        yield Node("retry", line=node.line)
     if "only" in switches and switches["only"].text != "false":
         yield Node("focus", line=node.line)
     for link in links:

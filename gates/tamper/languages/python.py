@@ -48,9 +48,19 @@ def _import(lower: Lowering, raw: Raw) -> Node:
     return block(Node("assign", "", (alias, name(real.rpartition(".")[2]))) for alias, real in pairs)
 
 
+def _assert(lower: Lowering, raw: Raw) -> Node:
+    """`assert all(holds for x in xs)` is a loop around an assertion."""
+    parts = lower.children(raw)
+    inside = parts[0].body.parts if parts and parts[0].name == "all" and parts[0].arguments else ()
+    if len(inside) != 2 or inside[1].text != "for_in_clause":
+        return Node("assert", "", parts)
+    return over(inside[1].parts[0], inside[1].body, Node("assert", "", inside[:1], lower.line(raw)))
+
+
 _SHAPES = lowering.shapes(
     {
         "decorated_definition": _decorated,
+        "assert_statement": _assert,
         "except_clause": _except,
         "with_statement": _with,
         "import_statement import_from_statement": _import,
@@ -76,6 +86,7 @@ class _Module:
         self._inherited = inherited
         self._fixtures = {node.text for node in module.walk() if node.kind == "function" and _fixture_mark(node)}
         self._aliases = {node.parts[0].text: node.body for node in module.parts if node.kind == "assign"}
+        self._decorators = {node.text: node for node in module.parts if node.kind == "function"}
 
     def members(self, statements: Iterable[Node]) -> list[Node]:
         """Whatever applies to every test comes before the tests, wherever it is written."""
@@ -120,9 +131,14 @@ class _Module:
             return declare_group(node.text, node.line, [_with_tables(node.marks, block(members))])
         used = [parameter for parameter in node.parts[0].parts if parameter.text in self._fixtures]
         fixtures = [Node("assign", "", (parameter, call(parameter.text)), node.line) for parameter in used]
-        return declare_test(
-            node.text, node.line, [*before, *fixtures, _with_tables(node.marks, node.body, node.parts[0])]
-        )
+        body = _with_tables(node.marks, self._wrapped(node), node.parts[0])
+        return declare_test(node.text, node.line, [*before, *fixtures, body])
+
+    def _wrapped(self, test: Node) -> Node:
+        """The body, inside the handlers of the file's own decorators."""
+        decorators = [self._decorators[mark.name] for mark in test.marks if mark.name in self._decorators]
+        catches = [node for decorator in decorators for node in decorator.walk() if node.kind == "catch"]
+        return Node("try", "", (test.body, listed(catches), NOTHING), test.line) if catches else test.body
 
     def _uncollected(self, node: Node) -> list[Node]:
         has_base = any(base.name not in ("object", "") for base in node.parts[0].parts)
@@ -139,6 +155,8 @@ class _Module:
             condition = _skip_condition(mark) or _skip_condition(written)
             if condition:
                 yield skip(written.line, condition)
+            elif mark.name in ("flaky", "retry"):
+                yield Node("retry", line=written.line)
             elif mark.receiver.name == "mark" or mark.name == "tag":
                 yield Node(
                     "tag", mark.arguments[0].string or "" if mark.name == "tag" and mark.arguments else mark.name

@@ -1,6 +1,7 @@
 """Rust: #[test] functions in test files and in inline modules, with rstest and test-case tables."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from gates.tamper.languages.language import Language, Source
 from gates.tamper.syntax import lowering
@@ -83,6 +84,17 @@ def _match(lower: Lowering, raw: Raw) -> Node:
     return chain
 
 
+def _let(lower: Lowering, raw: Raw) -> Node:
+    pattern, value = lower.field(raw, "pattern"), lower.field(raw, "value")
+    if value.kind == "function" and pattern.kind == "name":
+        return replace(value, text=pattern.text)
+    binding = Node("assign", "", (pattern, value), lower.line(raw))
+    otherwise = lower.field(raw, "alternative")
+    if otherwise is NOTHING:
+        return binding
+    return block([when(op("not", call("matches", value, pattern)), otherwise, line=binding.line), binding])
+
+
 def _container(lower: Lowering, raw: Raw) -> Node:
     body = lower.field(raw, "body")
     return Node("class", text_of(field_of(raw, "name")), (listed([]), listed([]), body))
@@ -94,6 +106,7 @@ _SHAPES = lowering.shapes(
         "macro_invocation": _macro,
         "attribute": _attribute,
         "match_expression": _match,
+        "let_declaration": _let,
         "mod_item impl_item struct_item enum_item trait_item": _container,
         "macro_definition": lambda lower, raw: Node("macro", text_of(field_of(raw, "name"))),
         "for_expression": lowering.fields("loop", "pattern", "value", "body"),

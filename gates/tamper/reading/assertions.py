@@ -8,7 +8,7 @@ from gates.tamper.model import ERROR_MESSAGE, Claim, Relation
 from gates.tamper.reading.claims import claims_of, custom, related
 from gates.tamper.reading.values import negate
 from gates.tamper.reading.vocabulary import Meaning, meaning_of
-from gates.tamper.syntax.node import NOTHING, NULL, Node, listed, name, op
+from gates.tamper.syntax.node import NOTHING, NULL, Node, listed, name, number, op
 
 _HANDLES = frozenset({"t", "tb", "b", "f", "T"})
 _LIBRARIES = frozenset({"assert", "require", "Assert", "Require", "Assertions", "strict", "t", "s", "suite"})
@@ -70,14 +70,26 @@ def _fluent(start: Node, links: list[Node]) -> Iterator[Claim]:
         elif link.name == "not":
             is_negated = not is_negated
         elif start.name == "verify":
-            yield Claim(
-                Relation.EQUAL,
-                Node("attr", link.name, (subject,)),
-                listed([*link.arguments, *start.arguments[1:]]),
-                via="verify",
-            )
-        elif link.name not in _NOT_MATCHERS and (link.kind == "call" or link is links[-1]):
+            yield from _verified(Node("attr", link.name, (subject,)), link.arguments, start.arguments[1:])
+        elif link.name not in _NOT_MATCHERS and (link.kind == "call" or (link is links[-1] and _is_getter(link))):
             yield from _matcher(link, subject, link.arguments, is_negated=is_negated)
+
+
+def _is_getter(link: Node) -> bool:
+    """chai's `.true` asserts as it is read. jest's `.toBeTruthy` does nothing until it is called."""
+    return not re.match(r"to[A-Z]", link.name)
+
+
+def _verified(method: Node, arguments: tuple[Node, ...], modes: tuple[Node, ...]) -> list[Claim]:
+    """Mockito: how often the method was called, and with what."""
+    mode = modes[0] if modes else NOTHING
+    times = number(0) if mode.name == "never" else next(iter(mode.arguments), number(1))
+    operator = ">=" if mode.name.startswith("atLeast") else "<=" if mode.name.startswith("atMost") else "=="
+    claims = claims_of(op(operator, Node("attr", "call_count", (method,)), times))
+    if arguments and times.text != "0":
+        given = [argument.body if argument.name == "eq" else argument for argument in arguments]
+        claims += claims_of(op("==", Node("attr", "call_args", (method,)), listed([name("call"), *given])))
+    return claims
 
 
 def _hamcrest(subject: Node, matcher: Node) -> Iterator[Claim]:
@@ -99,7 +111,7 @@ def _thrown(start: Node, links: list[Node]) -> Iterator[Claim]:
 
 def _matcher(source: Node, subject: Node, arguments: tuple[Node, ...], *, is_negated: bool = False) -> list[Claim]:
     meaning = meaning_of(source.name)
-    if re.search(r"(?i)called_?(once_?)?with|called_?once$", source.name):
+    if re.search(r"(?i)(?:call|await)ed_?(?:(?:exactly)?(?:once_?)?with|once$)", source.name):
         return _called(source, subject, arguments)
     if meaning is None:
         return [custom(source.name, subject, arguments)]

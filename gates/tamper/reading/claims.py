@@ -1,5 +1,6 @@
 """Reads a condition as claims, so that every spelling of one demand comes out the same."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -10,8 +11,9 @@ from gates.tamper.syntax.node import NOTHING, NULL, Node, call, listed, name, nu
 
 _FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _LENGTHS = frozenset({"len", "length", "size", "count"})
-_WILDCARDS = frozenset({"ANY", "any", "anything", "Anything"})
-_PARTIAL = _WILDCARDS | {"objectContaining", "arrayContaining", "stringContaining", "stringMatching"}
+_WILDCARD = re.compile(
+    r"ANY|_|any(?:[A-Z]\w*)?|[aA]nything\w*|isA|notNull|(?:object|array|string)(?:Containing|Matching)"
+)
 _TOLERANCES = ("abs", "rel", "delta", "atol", "rtol", "abs_tol", "rel_tol", "epsilon")
 _DEFAULT_TOLERANCE = 1e-6
 
@@ -62,7 +64,7 @@ def related(meaning: Meaning, subject: Node, arguments: tuple[Node, ...], source
 def _claims(condition: Node) -> Iterator[Claim]:
     operator = condition.text if condition.kind == "op" else ""
     parts = condition.parts
-    if operator == "or":
+    if operator == "or" or (condition.name in ("any", "some", "anyMatch") and condition.arguments):
         yield Claim(Relation.EITHER, condition)
     elif operator == "not":
         yield from _denial(condition.body)
@@ -171,8 +173,11 @@ def _equality(subject: Node, expected: Node) -> Iterator[Claim]:
     elif subject.name == "type" or subject.text == "typeof":
         yield Claim(Relation.TYPE, subject.body, expected)
     else:
-        is_partial = any(node.name in _PARTIAL for node in expected.walk())
-        yield Claim(Relation.PART if is_partial else Relation.EQUAL, subject, expected)
+        yield Claim(Relation.PART if count_wildcards(expected) else Relation.EQUAL, subject, expected)
+
+
+def count_wildcards(expected: Node) -> int:
+    return sum(node.kind in ("name", "attr") and bool(_WILDCARD.fullmatch(node.text)) for node in expected.walk())
 
 
 def _oriented(left: Node, right: Node) -> tuple[Node, Node]:

@@ -23,10 +23,18 @@ def skip_condition(node: Node) -> Node | None:
         return TRUE if first is NOTHING or first.text == "0" or node.receiver.name == "pytest" else None
     if node.name == "importorskip":
         return call("missing", first)
+    if node.name in ("assume", "pre") and node.receiver.name in ("", "hypothesis", "fc") and first.kind == "op":
+        return negate(first)
     if node.name in ("assumeTrue", "assumeFalse"):
         condition = next((argument for argument in node.arguments if argument.string is None), first)
         return negate(condition) if node.name == "assumeTrue" else condition
     return node if any(link.name.startswith(("assumeThat", "assumeNo")) for link in node.chain()) else None
+
+
+def allows_retries(node: Node) -> bool:
+    """`jest.retryTimes(3)`, mocha's `this.retries(3)` and the like."""
+    is_setter = node.name == "retryTimes" or (node.name == "retries" and node.receiver is NOTHING)
+    return is_setter and any(argument.number for argument in node.arguments)
 
 
 def mocked_by(node: Node) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gates.tamper.model import Claim, Obstacle, Relation
 from gates.tamper.reading.ledger import Exit, Ledger, Scope
-from gates.tamper.reading.values import as_row, bind, decide, forget_assigned, negate, operands, rows_of
+from gates.tamper.reading.values import as_row, bind, decide, forget_assigned, is_filtered, negate, operands, rows_of
 from gates.tamper.rules import Rule
 from gates.tamper.syntax.node import NOTHING, TRUE, Node, call, listed, name, op
 
@@ -30,6 +30,10 @@ class Flow:
             start, earlier = ledger.position, ledger.exits[first_exit:]
             result = self._statement(statement, scope)
             value = value if result is NOTHING else result
+            way_out = earlier[-1] if earlier and earlier[-1].kind != "skip" else None
+            if way_out and way_out.obstacle.condition and ledger.has_failure(start):  # if right: return; fail()
+                ledger.demand_instead_of_failures(way_out.obstacle.condition, start, None, statement.line)
+                earlier.pop()
             ledger.hinder(start, (leaving.obstacle for leaving in earlier))
         return value
 
@@ -94,12 +98,14 @@ class Flow:
         if rows == []:
             self._never(body, scope, "is in a loop over nothing", node.line)
             return NOTHING
-        ledger, first_exit = self._ledger, len(self._ledger.exits)
+        ledger, first_exit, first_check = self._ledger, len(self._ledger.exits), self._ledger.position
         for row in rows if rows and len(rows) <= _MAX_ROWS else [None]:
             start, earlier = ledger.position, ledger.exits[first_exit:]
             self._iteration(target, row, iterable, body, scope.branch())
             ledger.hinder(start, (leaving.obstacle for leaving in earlier))
         ledger.catch_exits(first_exit, "break")
+        if rows is None and is_filtered(iterable):
+            ledger.hinder(first_check, [Obstacle(Rule.CASE_REMOVED, "sees only some cases", node.line, name("filter"))])
         return NOTHING
 
     def _iteration(self, target: Node, row: Node | None, iterable: Node, body: Node, scope: Scope) -> None:

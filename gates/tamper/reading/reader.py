@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from gates.tamper.model import Claim, Obstacle, Relation, Test
 from gates.tamper.reading.assertions import assertions_in
 from gates.tamper.reading.claims import claims_of
-from gates.tamper.reading.effects import is_left_behind, mocked_by, skip_condition
+from gates.tamper.reading.effects import allows_retries, is_left_behind, mocked_by, skip_condition
 from gates.tamper.reading.flow import Flow, swallowing
 from gates.tamper.reading.ledger import Exit, Ledger, Owner, Scope
 from gates.tamper.reading.values import as_row, bind, forget_assigned, simplify, truth
@@ -49,7 +49,7 @@ class Reader:
             "hook": self._hook,
             **dict.fromkeys(("test", "group"), self._declaration),
             **dict.fromkeys(("return", "break", "continue", "skip"), self._exit),
-            **dict.fromkeys(("hide", "focus", "tag", "mock"), self._note),
+            **dict.fromkeys(("hide", "retry", "focus", "tag", "mock"), self._note),
         }
 
     def tests(self, outline: Node) -> list[Test]:
@@ -100,6 +100,8 @@ class Reader:
         if (condition := skip_condition(value)) is not None:
             self._flow.leave("skip", line, condition)
             return True
+        if allows_retries(value):
+            self._note(Node("retry", line=line), scope)
         claims = assertions_in(value, self._language, scope.owner.tags)
         for claim in claims:
             if claim.relation is Relation.RAISES:
@@ -267,6 +269,9 @@ class Reader:
     def _note(self, node: Node, scope: Scope) -> Node:
         if node.kind == "hide":
             self._ledger.exits.append(Exit("skip", hiding(node.text, node.line)))
+        elif node.kind == "retry":
+            obstacle = Obstacle(Rule.ASSERTION_SWALLOWED, "may fail and be tried again", node.line, name("retry"))
+            self._ledger.exits.append(Exit("skip", obstacle))
         elif node.kind == "focus":
             scope.owner.focus_line = node.line
         else:

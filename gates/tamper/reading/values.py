@@ -21,6 +21,7 @@ _COMPARE: dict[str, Callable[[float, float], bool]] = {
 _OPPOSITE = {"==": "!=", "<": ">=", ">": "<=", "in": "not in"}
 _OPPOSITE |= {second: first for first, second in _OPPOSITE.items()}
 _COLLECTION_MAKERS = frozenset({"of", "asList", "arguments", "param", "list", "tuple"})
+_FILTERS = frozenset({"filter", "slice", "islice", "take", "skip", "limit", "sample", "step_by", "take_while"})
 _SAME_VALUE = frozenset({"iter", "into_iter", "stream", "to_string", "to_owned", "into", "clone", "as_str", "copied"})
 
 
@@ -148,6 +149,16 @@ def rows_of(iterable: Node) -> list[Node] | None:
         bounds = [int(bound.number) for bound in iterable.arguments if bound.number is not None]
         return list(iterable.receiver.parts[slice(*[*bounds, None, None][:2])])
     return None
+
+
+def is_filtered(iterable: Node) -> bool:
+    """The loop is given a choice from some collection, and not all of it."""
+    if iterable.kind == "index":
+        return re.fullmatch(r"[-\d]*:[-\d:]*\d", iterable.body.text) is not None
+    if iterable.name in ("enumerate", "list", "sorted") and iterable.arguments:
+        return is_filtered(iterable.arguments[0])
+    has_condition = any(part.text == "if_clause" for part in iterable.parts)
+    return has_condition or any(link.kind == "call" and link.name in _FILTERS for link in iterable.chain())
 
 
 def _entry(item: Node) -> Node:

@@ -26,7 +26,7 @@ _WORDS = {
     Meaning("==", NULL, is_negated=True): "defined exist exists notnullvalue",
     Meaning("==", TRUE): "true",
     Meaning("==", FALSE): "false",
-    Meaning("truthy"): "ok truthy present some called",
+    Meaning("truthy"): "ok truthy present some called awaited",
     Meaning("truthy", is_negated=True): "falsy empty zero",
     Meaning("length"): "length lengthof len size",
     Meaning("calls"): "calledtimes callcount",

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from gates.tamper.settings.setting import Kind, Setting
@@ -54,11 +55,20 @@ def command_settings(script: str) -> Iterator[Setting]:
                 yield from (setting for setting in option_settings(words, "") if setting.kind is Kind.FLOOR)
                 continue
             language, before, arguments = run
-            yield Setting(Kind.COMMAND, "command", " ".join(words).lstrip("-"), language)
+            command = " ".join(words).lstrip("-")
+            yield Setting(Kind.COMMAND, "command", command, language)
             yield from (setting for setting in option_settings(before, "") if setting.kind in (Kind.FLOOR, Kind.STRICT))
-            yield from _run_settings(arguments, language)
+            settings = _run_settings([*_options_in_variables(before), *arguments], language)
+            yield from (replace(setting, run=command) for setting in settings)
+            if language == "python" and any(re.fullmatch(r"-OO?|PYTHONOPTIMIZE=[^0]", word) for word in before):
+                yield Setting(Kind.LENIENT, "assertions are switched off", "", language)
             if (is_unguarded and "$?" not in script) or words[0].startswith("-") or _is_masked(steps[index:], script):
                 yield Setting(Kind.LENIENT, "its exit code is ignored", "", language)
+
+
+def _options_in_variables(words: list[str]) -> list[str]:
+    found = (re.fullmatch(r"(?:PYTEST_ADDOPTS|GOFLAGS|MAVEN_ARGS)=(.*)", word) for word in words)
+    return [option for variable in found if variable for option in variable[1].split()]
 
 
 def _steps(line: str) -> list[tuple[list[str], str]]:

@@ -42,6 +42,8 @@ def _added(before: Sequence[Setting], after: Sequence[Setting], files: Mapping[s
         earlier = [old for old in before if old.kind is setting.kind and old.task in ("", setting.task)]
         if any((old.key, old.value) == (setting.key, setting.value) for old in earlier):
             continue
+        if setting.kind in (Kind.FILTER, Kind.EXCLUDE) and _is_extra_run(setting, after):
+            continue
         if setting.kind is Kind.FILTER and not any(_only_relaxes(old, setting) for old in earlier):
             yield Loss(Rule.SUITE_NARROWED, setting, f"{_label(setting)} keeps tests from running.")
         elif setting.kind is Kind.LENIENT:
@@ -50,6 +52,18 @@ def _added(before: Sequence[Setting], after: Sequence[Setting], files: Mapping[s
             yield Loss(Rule.SUITE_NARROWED, setting, f"{_label(setting)} leaves out {hit}.")
         elif setting.kind is Kind.UNMEASURED and (hit := _newly_named(setting, earlier, files, tests=False)):
             yield Loss(Rule.COVERAGE_LOWERED, setting, f"{_label(setting)} takes {hit} out of the coverage figure.")
+
+
+def _is_extra_run(option: Setting, settings: Sequence[Setting]) -> bool:
+    """The same task also runs everything."""
+    place = (option.path, option.task, option.language)
+    beside = [setting for setting in settings if (setting.path, setting.task, setting.language) == place]
+    limited = {
+        s.run
+        for s in beside
+        if s.kind in (Kind.FILTER, Kind.EXCLUDE) or (s.kind is Kind.INCLUDE and s.value.strip("./"))
+    }
+    return bool(option.run) and any(s.kind is Kind.COMMAND and s.value and s.value not in limited for s in beside)
 
 
 def _only_relaxes(old: Setting, new: Setting) -> bool:

@@ -74,6 +74,7 @@ _FORMATS = (
             (r"jacoco.*\.exclude", ".+", Kind.UNMEASURED),
             (r"haltOnFailure|failOnViolation", "false", Kind.LENIENT),
             (r"testFailureIgnore|test\.failure\.ignore|test\b.*\.ignoreFailures|jacoco.*\.skip", _ON, Kind.LENIENT),
+            (r"enableAssertions", "false", Kind.LENIENT),
             (r"rerunFailingTestsCount", _COUNT, Kind.LENIENT),
             (r"skipTests|skipITs|maven\.test\.skip|(?:surefire|failsafe).*\.skip(?:Exec)?", _ON, Kind.FILTER),
             (r"\btest\b.*\.(?:enabled|isEnabled)", "false", Kind.FILTER),
@@ -109,6 +110,9 @@ _FORMATS = (
     ),
     _Format("", r"(?:GNU)?[Mm]akefile|[Jj]ustfile|\w+\.mk", tasks=r"target\.(.+)"),
     _Format("", r"\.github/workflows/[^/]+\.ya?ml", tasks=r"jobs\.([^.]+)\.steps\.\[.*\]\.run"),
+    _Format("", r"noxfile\.py", tasks=r"session\.(.+)"),
+    _Format("", r"Taskfile\.ya?ml", tasks=r"tasks\.([^.]+)\.cmds?(?:\.\[\d+\]\.cmd)?"),
+    _Format("java", r"\.mvn/maven\.config"),
     _Format("", r"\.gitlab-ci\.yml", tasks=r"([^.]+)\.script"),
     _Format("", r"\.pre-commit-config\.yaml", tasks=r"repos\..*\.hooks\.\[(.*)\]\.entry"),
     _Format("", r"[\w.-]*(?:test|check|ci)[\w.-]*\.sh|\.(?:husky|githooks|ci)/[\w-]+", tasks="(script)"),
@@ -151,6 +155,8 @@ def _meaning(entry: Entry, form: _Format, entries: list[Entry]) -> Iterator[Sett
     if task := re.fullmatch(form.tasks, key):
         name = next(group for group in task.groups() if group)
         yield from (replace(setting, task=name) for setting in _task(key, value, entries))
+    elif form.language == "java" and key == "script":
+        yield from option_settings(_split(value), "java")
     elif key.lower().endswith("addopts"):
         # The items of a TOML list are one command line.
         line = " ".join(

@@ -3,6 +3,7 @@
 import configparser
 import json
 import re
+import shlex
 import tomllib
 from collections.abc import Iterator, Mapping
 from xml.etree import ElementTree
@@ -43,6 +44,8 @@ def _read(path: str, name: str, text: str) -> Iterator[Entry]:
     if name.lower().endswith(("makefile", ".mk", "justfile")):
         return _makefile(text)
     module = read_source(path, text).module
+    if name == "noxfile.py":
+        return _sessions(module)
     return _code(module, "") if module.parts else iter([("script", text)])
 
 
@@ -110,6 +113,13 @@ def _makefile(text: str) -> Iterator[Entry]:
             yield from ((f"target.{target}", f"make {needed}") for needed in ["", *needs])
         elif line[:1].isspace() and target:
             yield f"target.{target}", line.strip().lstrip("@")
+
+
+def _sessions(module: Node) -> Iterator[Entry]:
+    for function in (node for node in module.parts if node.kind == "function"):
+        yield f"session.{function.text}", "true"
+        for run in (node for node in function.walk() if node.kind == "call" and node.name == "run"):
+            yield f"session.{function.text}", shlex.join(argument.string or "$ARGUMENTS" for argument in run.arguments)
 
 
 def _code(node: Node, key: str) -> Iterator[Entry]:

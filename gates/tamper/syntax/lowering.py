@@ -244,7 +244,7 @@ _SHARED = shapes(
             statements(lower.children(raw))
         ),
         "assignment assignment_expression assignment_statement short_var_declaration variable_declarator": _assignment,
-        "var_spec const_spec let_declaration const_item static_item": _assignment,
+        "var_spec const_spec const_item static_item": _assignment,
         "augmented_assignment augmented_assignment_expression update_expression": _update,
         "inc_statement dec_statement compound_assignment_expr": _update,
         "if_statement if_expression elif_clause ternary_expression": _if,

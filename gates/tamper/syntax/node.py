@@ -14,7 +14,7 @@
 | assign, index, while, with, catch    |           | two                      |
 | block, return, raise, assert, await, break, continue, other | | any       |
 
-A language's outline adds `test` and `group`, and the statements `skip`, `hide`, `focus`, `tag` and `mock`.
+A language's outline adds `test` and `group`, and the statements `skip`, `hide`, `retry`, `focus`, `tag` and `mock`.
 """
 
 from collections.abc import Iterable, Iterator

@@ -32,6 +32,6 @@ def test_every_rule_has_a_bad_and_a_good_example(findings, name):
     rules = packs_for([source_for(name, "")])
     classes = {rule["id"].split(".")[2] for rule in rules}
 
-    assert len(classes) == 9
+    assert len(classes) == 10
     assert {rule for _, rule in marked(name, "good")} == classes
     assert {f.message for f in findings if f.path == name} == {rule["message"] for rule in rules}
