@@ -1,19 +1,15 @@
 """Reduces a CI log of any size to the failed step, its command and the evidence."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 from agent.errors import BadInput
+from agent.testing.logs.excerpt import excerpt
 from agent.testing.logs.lines import clean_lines
 from agent.testing.logs.ranking import score_lines
-from agent.testing.logs.scan import Line, Scan, Step
+from agent.testing.logs.scan import Scan, Step
 from agent.testing.streams import shorten
-
-LINE_LIMIT = 480
-LEAST_SCORE = 0.5
-GAP = "..."
 
 _ARCHIVES = (b"PK\x03\x04", b"\x1f\x8b")
 
@@ -42,45 +38,23 @@ def digest_log(source: Path | BinaryIO, *, limit: int = 8000) -> Digest:
 
 
 def _digest(scan: Scan, limit: int) -> Digest:
-    failed = scan.failed_steps or [scan.last_run]
-    step = failed[0]
-    heading = _heading(scan, failed, limit)
-    counts = {hit.line: hit.count for hits in scan.shapes.values() for hit in hits.values()}
-    scores = score_lines(scan, failed)
-    shown = {line: _shown(line.text, counts.get(line, 1)) for line, score in scores.items() if score >= LEAST_SCORE}
-    chosen = _choose(shown, scores, limit - len(heading) - 1)
-    body = []
-    for number in sorted(chosen):
-        body += [chosen[number]] if not body or number - 1 in chosen else [GAP, chosen[number]]
-    return Digest((heading + "\n".join(body))[:limit].rstrip(), step.title, step.command, scan.job)
+    failed = sorted(scan.marked_steps, key=lambda step: not step.ends_in_error) or [scan.last_run]
+    counts = {hit.line: hit.count for shape, hits in scan.shapes.items() if shape.sign for hit in hits.values()}
+    command_room = limit // 10
+    body = excerpt(score_lines(scan, failed), counts, limit - len(_heading(scan.job, failed, command_room)))
+    spare = limit - len(body) - len(_heading(scan.job, failed, command_room))
+    text = _heading(scan.job, failed, command_room + min(spare, limit // 4)) + body
+    step = failed[0].heading
+    return Digest(text[:limit].rstrip(), step.title, step.command or step.title, scan.job)
 
 
-def _heading(scan: Scan, failed: list[Step], limit: int) -> str:
-    step = failed[0]
-    label = "Failed step" if step.failed else "Last step (none is marked as failed)"
-    lines = [f"Job: {scan.job[:200]}"] if scan.job else []
+def _heading(job: str | None, failed: list[Step], command_room: int) -> str:
+    step, *others = (each.heading for each in failed)
+    label = "Last step (none is marked as failed)" if failed[0].last_error is None else "Failed step"
+    lines = [f"Job: {job[:200]}"] if job else []
     if step.title and step.command:
-        lines += [f"{label}: Run {step.title[:200]}", f"Command: {shorten(step.command, limit // 10)}"]
-    lines += [f"Also failed: Run {other.title[:120]}" for other in failed[1:] if other.title]
+        lines += [f"{label}: Run {step.title[:200]}", f"Command: {shorten(step.command, command_room)}"]
+    elif step.title:
+        lines.append(f"{label}: {step.title}")
+    lines += [f"Errors also in: {other.title[:120]}" for other in others if other.title]
     return "\n".join([*lines, "", ""]) if lines else ""
-
-
-def _shown(text: str, count: int) -> str:
-    indent = min(len(text) - len(text.lstrip()), 4)
-    line = " " * indent + re.sub(r"(\W)\1{40,}", lambda run: run[1] * 40, text.strip())
-    return shorten(line, LINE_LIMIT) + (f"  [{count} like this]" if count > 1 else "")
-
-
-def _choose(shown: dict[Line, str], scores: dict[Line, float], room: int) -> dict[int, str]:
-    """Best first, with long lines marked down for the room that they take."""
-    chosen: dict[int, str] = {}
-    said: set[str] = set()
-    for line in sorted(shown, key=lambda line: -scores[line] / max(len(shown[line]) / 120, 1) ** 0.25):
-        neighbours = (line.number - 1 in chosen) + (line.number + 1 in chosen)
-        cost = len(shown[line]) + 1 + (1 - neighbours) * (len(GAP) + 1)
-        words = line.text.strip()
-        if cost <= room and (words not in said or len(words) < 20):
-            chosen[line.number] = shown[line]
-            said.add(words)
-            room -= cost
-    return chosen

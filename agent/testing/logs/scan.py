@@ -7,134 +7,159 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
-from agent.testing.logs.signs import Sign, sign_of
+from agent.testing.logs.classify import Kind, classify
+from agent.testing.logs.signs import DIAGNOSTIC, FAILED_VERDICTS, Sign
+from agent.testing.logs.steps import Heading, framed
 
+HEAD_LINES = 6
 TAIL_LINES = 150
 MAX_SHAPES = 1500
 MAX_OF_A_SHAPE = 60
+MAX_HITS = 4000
 MAX_FAILED_STEPS = 4
-MAX_COMMAND_LINES = 400
+FEW = 3
 
-_STEP = "##[group]Run "
-_CLEANUP = ("Post job cleanup.", "Cleaning up orphan processes")
 _JOB = "Complete job name: "
-_NUMBERS = re.compile(r"0x[\da-f]+|\d+")
-_VALUES = re.compile(r"""\S*[/\\_:.]\w\S*|'[^']*'|"[^"]*"|`[^`]*`""")
-_PATH_HEADING = re.compile(r"/?(?:[\w@.-]+/)+[\w.-]+\.\w+")
+_FILE_NAME = re.compile(r"(?:[A-Z]:)?[/\\]?(?:[\w@.-]+[/\\])+[\w.-]+\.\w+")
 
 
 class Line(NamedTuple):
     number: int
     text: str
+    worth: float
 
 
 @dataclass(eq=False)
 class Step:
-    title: str | None = None
-    header: list[str] = field(default_factory=list)
-    """What the runner echoes before the step's output: its script or inputs, shell and variables."""
+    heading: Heading
+    previous_tail: list[Line] = field(default_factory=list)
     head: list[Line] = field(default_factory=list)
     tail: deque[Line] = field(default_factory=lambda: deque(maxlen=TAIL_LINES))
-    previous_tail: list[Line] = field(default_factory=list)
-    failed: bool = False
+    last_error: int | None = None
+    """The number of the last line that the runner marked as an error."""
 
     @property
-    def command(self) -> str | None:
-        """The script, or for an action its name and inputs."""
-        if self.title is None:
-            return None
-        end = next((index for index, line in enumerate(self.header) if line.startswith(("shell: ", "env:"))), None)
-        lines = self.header[:end]
-        return "\n".join([self.title, *lines] if not lines or lines[0] == "with:" else lines)
+    def ends_in_error(self) -> bool:
+        """A problem matcher can mark lines in a step that goes on to pass. A failed step has a mark at its end."""
+        return self.last_error is not None and self.tail[-1].number - self.last_error < 3
 
 
 @dataclass(slots=True)
+class Stretch:
+    """The lines between two tests' verdicts."""
+
+    after_pass: bool = False
+    before_pass: bool = False
+
+
+class Shape(NamedTuple):
+    step: Step
+    sign: Sign | None
+    """None for lines that no rule knows. They count only if they are few."""
+    words: str
+
+
+@dataclass(slots=True, eq=False)
 class Hit:
-    """A line that looks like evidence, with its surroundings. Later lines that say the same only add to its count."""
+    """A line that may be evidence, with its surroundings. Later copies of it only add to its count."""
 
     line: Line
-    sign: Sign
-    step: Step
+    shape: Shape
+    stretch: Stretch
     before: list[Line]
     last_seen: int
     after: list[Line] = field(default_factory=list)
     count: int = 1
 
+    @property
+    def among_passes(self) -> bool:
+        return self.stretch.after_pass and self.stretch.before_pass
+
 
 class Scan:
     def __init__(self, lines: Iterable[str]) -> None:
         self.job: str | None = None
-        self.failed_steps: list[Step] = []
-        self.shapes: dict[tuple[Step, str], dict[str, Hit]] = {}
-        """Hits that differ only in names and values, such as the lines of a list of failed tests."""
-        self.step = self.last_run = Step()
-        self._in_header = False
-        self._open: list[Hit] = []
-        self._heading: Line | None = None
-        for number, text in enumerate(lines):
-            if not ((self._in_header or text[0] in "#PC") and self._follow_structure(text)):
-                self._add(Line(number, text))
+        self.marked_steps: list[Step] = []
+        """The first few steps with a line marked as an error, and the last."""
+        self.shapes: dict[Shape, dict[str, Hit]] = {}
+        self.step = self.last_run = Step(Heading())
+        self._hits = 0
+        self._stretch = Stretch()
+        self._open: list[tuple[Hit, int]] = []
+        self._title: Line | None = None
+        for number, item in enumerate(framed(lines)):
+            if isinstance(item, Heading):
+                self._start_step(item)
+            elif self.job is None and item.startswith(_JOB):
+                self.job = item.removeprefix(_JOB)
+            else:
+                kind = classify(item)
+                self._add(Line(number, item, kind.worth), kind)
 
-    def _follow_structure(self, text: str) -> bool:
-        """Whether the line is the runner's own framing, and not output."""
-        if text.startswith(_STEP) or text in _CLEANUP:
-            self._in_header = text.startswith(_STEP)
-            title = text.removeprefix(_STEP)
-            self.step = Step(title, previous_tail=list(self.step.tail)[-30:])
-            self.last_run = self.step if self._in_header else self.last_run
-            self._open, self._heading = [], None
-        elif self._in_header and not text.startswith("##[error]"):
-            self.step.header.append(text)
-            self._in_header = text != "##[endgroup]" and len(self.step.header) < MAX_COMMAND_LINES
-            if text == "##[endgroup]":
-                self.step.header.pop()
-        elif text.startswith(_JOB):
-            self.job = text.removeprefix(_JOB)
-        else:
-            if text.startswith("##[error]") and not self.step.failed:
-                self.step.failed = True
-                self.failed_steps[MAX_FAILED_STEPS - 1 :] = [self.step]
-            self._in_header = False
-            return text == "##[endgroup]"
-        return True
+    def _start_step(self, heading: Heading) -> None:
+        self.step = Step(heading, list(self.step.tail)[-30:])
+        if heading.command:
+            self.last_run = self.step
+        self._open, self._title, self._stretch = [], None, Stretch()
 
-    def _add(self, line: Line) -> None:
+    def _add(self, line: Line, kind: Kind) -> None:
+        step, text = self.step, line.text
         if self._open:
-            for hit in self._open:
+            for hit, _ in self._open:
                 hit.after.append(line)
-            self._open = [hit for hit in self._open if len(hit.after) < hit.sign.after]
-        if sign := sign_of(line.text):
-            self._add_hit(line, sign)
-        if " " not in line.text and _PATH_HEADING.fullmatch(line.text[:300]):
-            self._heading = line
-        if len(self.step.head) < 6:
-            self.step.head.append(line)
-        self.step.tail.append(line)
+            self._open = [(hit, end) for hit, end in self._open if line.number < end]
+        if kind.passed or kind.sign in FAILED_VERDICTS:
+            self._stretch.before_pass = kind.passed
+            self._stretch = Stretch(after_pass=kind.passed)
+        if kind.sign or kind.shape:
+            self._add_hit(line, kind)
+        if text.startswith("##[error]"):
+            if step.last_error is None:
+                self.marked_steps[MAX_FAILED_STEPS - 1 :] = [step]
+            step.last_error = line.number
+        elif _FILE_NAME.fullmatch(text.rpartition(" ")[2][:300]):
+            self._title = line
+        if len(step.head) < HEAD_LINES:
+            step.head.append(line)
+        step.tail.append(line)
 
-    def _add_hit(self, line: Line, sign: Sign) -> None:
-        start = line.text[:300]
-        shape = f"{sign.name} {' '.join(re.findall('[A-Za-z]{2,}', _VALUES.sub('', start))[:3])}"
-        hits = self.shapes.setdefault((self.step, shape), {})
-        wording = start.strip() if sign.name in ("tally", "diagnostic") else _NUMBERS.sub("", start).strip()
-        if known := hits.get(wording):
+    def _add_hit(self, line: Line, kind: Kind) -> None:
+        sign, wording = kind.sign, line.text.strip()
+        shape = Shape(self.step, sign, kind.shape)
+        hits = self.shapes.setdefault(shape, {})
+        known = hits.get(wording)
+        if not sign and len(hits) > FEW:
+            return
+        if known and not known.among_passes:
             known.count += 1
             known.last_seen = line.number
             return
-        before = list(islice(reversed(self.step.tail), sign.before))
-        if self._heading and sign.name == "diagnostic" and start[0] == " ":  # linters name the file once, above
-            before.insert(0, self._heading)
-        hits[wording] = hit = Hit(line, sign, self.step, before, line.number)
-        if sign.after:
-            self._open.append(hit)
-        if len(hits) > MAX_OF_A_SHAPE:  # the first and the last say most
-            del hits[next(islice(hits, MAX_OF_A_SHAPE // 2, None))]
-        if len(self.shapes) > MAX_SHAPES:
+        before = list(islice(reversed(self.step.tail), sign.before if sign else 1))
+        if self._title and sign is DIAGNOSTIC and "/" not in wording.partition("error")[0]:
+            before.insert(0, self._title)  # Some linters name a file once, above its findings.
+        hit = hits[wording] = Hit(line, shape, self._stretch, before, line.number)
+        self._open.append((hit, line.number + (sign.after if sign else 2)))
+        if known:
+            hit.count += known.count
+        elif len(hits) > MAX_OF_A_SHAPE:  # The first and the last say most.
+            middle = list(islice(hits, MAX_OF_A_SHAPE // 3, MAX_OF_A_SHAPE * 2 // 3))
+            for dropped in [each for each in middle if hits[each].among_passes] or middle:
+                del hits[dropped]
+                self._hits -= 1
+        self._hits += not known
+        if len(self.shapes) > MAX_SHAPES or self._hits > MAX_HITS:
             self._forget_weakest()
 
     def _forget_weakest(self) -> None:
-        def strength(key: tuple[Step, str]) -> tuple[bool, float, int]:
-            last = next(reversed(self.shapes[key].values()))
-            return last.step.failed or last.step is self.step, last.sign.weight, last.last_seen
+        def strength(shape: Shape) -> tuple[bool, float]:
+            hits, sign = self.shapes[shape].values(), shape.sign
+            provoked = (not sign or sign.provokable) and all(hit.among_passes for hit in hits)
+            weight = (sign.weight if sign else 3) / (4 if provoked else 1)
+            return shape.step is self.step or shape.step.last_error is not None, weight
 
-        for key in sorted(self.shapes, key=strength)[: MAX_SHAPES // 3]:
-            del self.shapes[key]
+        # Of equals, the earliest and the latest stay.
+        order = {shape: abs(place - len(self.shapes) // 2) for place, shape in enumerate(self.shapes)}
+        for shape in sorted(order, key=lambda shape: (strength(shape), order[shape])):
+            if len(self.shapes) <= MAX_SHAPES * 2 // 3 and self._hits <= MAX_HITS * 2 // 3:
+                break
+            self._hits -= len(self.shapes.pop(shape))

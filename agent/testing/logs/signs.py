@@ -1,112 +1,162 @@
-"""How much a single line looks like evidence of a failure. The rules describe kinds of message, never a project."""
+"""The kinds of line that are evidence of a failure. The rules describe kinds of message, never a project."""
 
 import re
 from dataclasses import dataclass
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False)
 class Sign:
-    name: str
     weight: float
     before: int
     after: int
-    """How many lines on each side usually belong to it."""
+    """How many lines on each side usually belong with it."""
+    hints: str
+    """Text in lower case, separated by commas. The pattern is tried only on a line that has some of it."""
     pattern: re.Pattern[str]
+    provokable: bool = False
+    """Passing tests print such lines too, when they exercise error handling."""
 
 
-def _sign(name: str, weight: float, before: int, after: int, *patterns: str) -> Sign:
-    return Sign(name, weight, before, after, re.compile("|".join(patterns)))
+def _any_of(alternatives: str) -> re.Pattern[str]:
+    return re.compile(alternatives, re.VERBOSE | re.MULTILINE)
 
 
-_PLACE = re.compile(r"[\w-]\.[A-Za-z]{1,5}(?::\d+|\(\d+,|\", line \d+)")
-_LIBRARY = re.compile(
-    r"node_modules|node:internal|site-packages|/rustc/|\.cargo/|/lib/python|\bat (?:java|jdk|org\.junit)"
-)
-
-# The first that matches decides.
-SIGNS = (
-    _sign(
-        "tally", 10, 1, 2,
-        r"\b[1-9]\d* (?:\w+ )?(?:failed|failing|failures?|errors?|problems?|offenses?|vulnerabilities)\b(?![:=]| to )",
-        r"\b(?:[Ff]ailures|[Ff]ailed|[Ee]rrors|fail)(?:[:=] *| )[1-9]\d*(?:[,.)]|$)",
-        r"test result: FAILED|would be reformatted",
-    ),
-    _sign(
-        "failed test", 10, 1, 14,
-        r"^\W*(?:FAIL(?:ED|URE)?|Failed|not ok)\b(?! to )", r"--- FAIL|\.\.\. ?(?:FAIL|ERROR)|\S \(?FAILED\b|<<< (?:FAILURE|ERROR)",
-        r"\[ *FAIL(?:ED)? *\]|\*\*\*(?:Failed|Exception|Timeout)|^_{3,} .+ _{3,}$|^---- .+ ----$|^\s*(?:rspec|ERROR) \S+[./]\S+",
-        r"^\s*(?:\u25cf (?!Console)|[\u2715\u2716\u2717\u2718\u00d7\u274c] )|^\s*\d+\) \S|^=+ (?:FAIL|ERRORS)",
-    ),
-    _sign(
-        "crash", 10, 3, 12,
-        r"panicked at|^\s*panic:|fatal error|FATAL|Segmentation fault|core dumped|\bSIG(?:SEGV|ABRT|KILL|BUS|ILL)\b",
-        r"Sanitizer:|DATA RACE|Fatal Python error|\bKilled\b|[Oo]ut of memory|OOMKilled|No space left",
-    ),
-    _sign(
-        "diagnostic", 10, 1, 8,
-        r"[:(\[]\d+(?:[:,]\d+)?[)\]]?:? +(?:- )?(?:fatal )?(?:[Ee]rror|ERROR)\b|^\s*\d+:\d+ +error\b|\berror(?:\[\w+\]| [A-Z]+\d+):",
-        r"^\s*e: |\.\w+:\d+:\d+: (?!warning|note)\S|\.\w+:\[\d+,\d+\]|undefined (?:reference|symbol)|^[A-Z]{1,4}\d{3,4} \S",
-    ),
-    _sign(
-        "exception", 9, 8, 10,
-        r"^E {2,}\S|\b\w+(?:Error|Exception|Failure)(?: \[\w+\])?:\s|: \w+(?:Error|Exception)$|^\s*[\w.]+(?:Error|Exception)$",
-        r"Caused by:|Failure/Error|[Aa]ssertion.*failed|Failed asserting|What went wrong",
-    ),
-    _sign(
-        "error", 8, 2, 7,
-        r"##\[error\]|^::error|(?:^\W*|[:\]] +)(?:[Ee]rror|ERROR|[Ff]atal|E)(?: \w+)?[:!]|\[ERROR\]|\bERR[!_]|^\s*(?:npm )?error\b",
-        r"\*\*\* |BUILD FAIL|^CMake Error|\.{5,}Failed|[Ww]ould reformat|^Diff in |^\[warn\] |^\s*ERROR\b",
-    ),
-    _sign(
-        "ending", 7, 2, 3,
-        r"(?i:exit(?:ed)?(?: with)? (?:code|status):? [1-9]|non-zero exit|timed out|deadline exceeded|command not found",
-        r"permission denied|connection (?:refused|reset)|could not resolve|rate limit|exceeded the maximum)|\bE(?:CONN|TIMEDOUT|NOTFOUND)",
-    ),
-    _sign(
-        "comparison", 5, 2, 4,
-        r"^\W*(?i:expected|received|actual|got|want(?:ed)?|left|right)\b.{0,20}:|^diff --git|^@@ .* @@|^Traceback \(",
-    ),
-    _sign("place", 4, 0, 1, rf"^(?!.*(?:{_LIBRARY.pattern}|[Ww]arning|https?://)).*{_PLACE.pattern}"),
-    _sign(
-        "complaint", 3, 1, 2,
-        r"(?i:(?<![\w/.=-])(?:fail(?:ed|ure|s)|errors?|cannot|could not|unable to|not found|no such|missing|invalid|denied",
-        r"mismatch|conflicts?|forbidden|unauthorized|violations?|out of date|not allowed)(?![\w/-]|\.\w))",
-    ),
-    _sign("command", 2.5, 0, 0, r"^(?:\$|\++|>|\w+ >|\[command\]|Running) ?[\w/.]"),
-    _sign("warning", 1.2, 0, 1, r"(?i:\bwarn(?:ing)?\b)"),
+TALLY = Sign(
+    weight=10, before=2, after=3, hints="fail,error,problem,offens,vulnerab,issue,reformatted,violation,did not",
+    pattern=_any_of(r"""
+        (?<![\w.:/-]) [1-9]\d*\ (?:\w+\ )?                                  # 3 failed, 2 type errors
+          (?:fail(?:s|ed|ing|ures?)?|errors?|problems?|offenses?|issues?|violations?|vulnerabilit\w+)\b (?!=|\ to\ )
+      | \b(?:[Ff]ailures|[Ff]ailed|[Ee]rrors|fail) [:=\ ]\ * [1-9]\d* (?:[,.)]|$)   # Failures: 1,
+      | test\ result:\ FAILED | would\ be\ reformatted | BUILD\ FAIL | did\ not\ complete\ successfully
+    """),
 )  # fmt: skip
 
-_ROUTINE = re.compile(
-    r"\bPASS(?:ED)?\b|\b(?:SKIP(?:PED)?|XFAIL|XPASS)\b|^\s*(?:[\u2713\u2714\u221a] |ok\s|=== (?:RUN|CONT|PAUSE)|\[ *(?:RUN|OK) *\])"
-    r"|\.\.\. ?(?:ok|ignored|skipped)\b|^\W*(?:INFO\W+)?(?:Download(?:ing|ed)|Compiling|Collecting|Unpacking|Get:\d|go: down"
-    r"|Requirement already|Progress|Passed )|test result: ok|Failures: 0, Errors: 0|^[.sxX]{10,}|^\S+\.py [.sxX]+(?: |$)"
-    r"|##\[(?:debug|endgroup)\]|^[\W_]*$|^\d+\.\d+s (?:call|setup|teardown) "
+FAILED_AFTER_OUTPUT = Sign(
+    weight=10, before=14, after=10, hints="fail",
+    pattern=_any_of(r"""
+        ---\ FAIL | \[\ +FAILED\ +\] | ^\(fail\) | ^Test\ [Cc]ase\ .*\ failed   # go, GoogleTest, Bun, XCTest
+    """),
+)  # fmt: skip
+
+FAILED_TEST = Sign(
+    weight=10, before=1, after=16, hints="fail,error,not ok,timeout,***,___,---- ,rspec,) ,●,✕,✖,✗,✘,\u00d7,❌",
+    pattern=_any_of(r"""
+        ^\W* (?:FAIL(?:ED|URE)?|Failed|Failure:$|not\ ok) (?!\w|\ to\ )     # the verdict, then the name
+      | \S\ +\(?(?:FAILED|FAILURE|TIMEOUT)\b | \.\.\.\ ?(?:FAIL|ERROR|Failed)   # the name, then the verdict
+      | \[\ *FAIL(?:ED)?\ *\] | <<<\ ERROR | \*\*\*(?:Failed|Exception|Timeout) | \((?:Failed|Timeout|SEGFAULT)\)$
+      | ^_{1,}\ .+\ _{1,}$ | ^----\ .+\ ----$ | ^=+\ (?:FAIL|ERRORS) | ^\s*\d{1,3}\)\ \S   # a failure's heading
+      | ^\s*(?:rspec|ERROR:?)\ (?:\S+[./]\S+(?:$|\ [-\#])|test\w*\ \()      # a list of what failed
+      | ^\s* (?:●(?!\ Console)|[✕✖✗✘\u00d7❌]) \ +\S
+    """),
+)  # fmt: skip
+
+CRASH = Sign(
+    weight=10, before=3, after=14, hints="panic,fatal,segmentation,core dumped,sig,sanitizer,race,kill,memory,space",
+    pattern=_any_of(r"""
+        panicked\ at | ^\s*panic: | fatal\ error | FATAL | Fatal\ (?:Python\ )?error
+      | Segmentation\ fault | core\ dumped | \bSIG(?:SEGV|ABRT|KILL|BUS|ILL)\b | Sanitizer: | DATA\ RACE
+      | \bKilled\b | [Oo]ut\ of\ memory | OOMKilled | No\ space\ left
+    """),
+)  # fmt: skip
+
+DIAGNOSTIC = Sign(
+    weight=10, before=2, after=8, hints="error,e: ,undefined,0,1",
+    pattern=_any_of(r"""
+        \d[)\]]?:?\ +(?:-\ )?(?:fatal\ )?[Ee]rror(?::|\ [A-Z]+\d)           # a.c:3:1: error:
+      | ^\s*\d+:\d+\ +error\b | \berror(?:\[[\w/-]+\]|\ [A-Z]+\d+):           # ESLint, rustc, tsc
+      | ^\s*e:\ | \.\w+:\[\d+,\d+\] | undefined\ (?:reference|symbol) | \.\w+:\d+:\ Failure$
+      | ^\S+\.\w+:\d+:\d+:?\ (?![Ww]arning|note|-\ warning)\S               # most linters
+      | (?:^|\.\w+:\d+\ |\^\ )[A-Z]{1,4}\d{3,4}[\ /]\S                      # a rule's code
+    """),
+)  # fmt: skip
+
+ASSERTION = Sign(
+    weight=9.5, before=6, after=10, hints="assert,e  ,expect,failure/,what went,error trace",
+    pattern=_any_of(r"""
+        ^E\ {2,}\S | Assertion\w*(?:Error|Failure)\b | [Aa]ssertion.{0,200}failed | Failed\ asserting
+      | \bexpect\(\w+\)\. | Failure/Error | Error\ Trace: | What\ went\ wrong
+    """),
+)  # fmt: skip
+
+EXCEPTION = Sign(
+    weight=9, before=8, after=8, hints="error,exception,failure,caused by", provokable=True,
+    pattern=_any_of(r"""
+        \w(?:Error|Exception|Failure)(?:\ \[\w+\])?:\s | (?:^\s*|:\ )[\w.]+(?:Error|Exception)$ | Caused\ by:
+    """),
+)  # fmt: skip
+
+TRACEBACK = Sign(
+    weight=6, before=1, after=24, hints="traceback (", provokable=True, pattern=_any_of(r"Traceback\ \(most")
 )
-# One cheap search rules out most lines before the rules are tried. Every rule above needs one of these in lower case.
-_HINT = re.compile(
-    r"err|fail|exce|warn|not |fatal|panic|sig|kill|seg|core d|sanit|race|memory|space|problem|offens|vulner|format|undef"
-    r"|caused|wrong|exit|timed|denied|conn|limit|enotf|expect|receiv|actual|got|want|left|right|diff|unable|no such|miss"
-    r"|inval|mism|confl|forbid|unauth|viol|out of|running|rspec|[a-z]:\d|:\d+:|\(\d+,|, line |:\[|\d\) |\*\*\*|___|----|@@|[^\x00-\x7f]"
-    r"|^(?:[$+>]|\s*e[ :]|\w+ >|\[comm|[a-z]{1,4}\d{3})"
+
+ERROR = Sign(
+    weight=8, before=2, after=7, hints="err,fatal,e: ,***,reformat,diff in,[warn],curl: ", provokable=True,
+    pattern=_any_of(r"""
+        ^\#\#\[error\] | ^::error | (?:^\W*|[:\]]\ +)(?:[Ee]rror|[Ff]atal|E)(?:\ \w+)?[:!] | \bERROR\b | \bERR[!_]
+      | ^\s*(?:npm\ )?error\b | \bError\ response | ^CMake\ Error | :\ \*\*\*\ | ^curl:\ \(\d+\)
+      | [Ww]ould\ reformat | ^Diff\ in\ | ^\[warn\]\ \S                     # formatters
+    """),
+)  # fmt: skip
+
+ENDING = Sign(
+    weight=7, before=2, after=3, provokable=True,
+    hints="exit,timed out,exceeded,not found,denied,refused,reset,could not,limit,econn,etime,enotf,fail,treated as",
+    pattern=_any_of(r"""(?i:
+        exit(?:ed)?(?:\ with)?\ (?:code|status):?\ [1-9] | non-zero\ exit | timed\ out | (?:deadline|ms)\ exceeded
+      | command\ not\ found | permission\ denied | connection\ (?:refused|reset) | could\ not\ (?:be\ )?resolve
+      | rate\ limit | exceeded\ the\ maximum | ^\W*failed\ to | treated\ as\ errors
+      | \b(?:build|check|command|task)s?\ failed
+    ) | \bE(?:CONN|TIMEDOUT|NOTFOUND)"""),
+)  # fmt: skip
+
+COMPARISON = Sign(
+    weight=6, before=3, after=8, hints="expected,received,actual,got,want,left,right,diff --git,@@ ",
+    pattern=_any_of(r"""
+        ^\W*(?i:expected|received|actual|got|want(?:ed)?|left|right)\b.{0,20}: | ^diff\ --git | ^@@\ .*@@
+    """),
+)  # fmt: skip
+
+COMPLAINT = Sign(
+    weight=4.5, before=1, after=3, provokable=True,
+    hints="fail,error,not,n't,unable,no ,missing,invalid,denied,mismatch,conflict,forbidden,unauth,violat,out of,please"
+    ",must,need",
+    pattern=_any_of(r"""(?<![\w/.=-]) (?i:
+        fail(?:ed|ure|s)? | errors? | cannot | can't | could\ not | couldn't | unable\ to | no\ such | missing | invalid
+      | not\ (?:found|allowed|met|supported|up.to.date) | (?:does|do|did)(?:\ not|n't) | can\ no\ longer
+      | out\ of\ (?:date|sync) | denied | mismatch | conflicts? | forbidden | unauthorized | violations?
+      | please\ (?:run|add|fix) | must\ be | needed
+    ) (?![\w/-]|\.\w)"""),
+)  # fmt: skip
+
+PLACE = Sign(
+    weight=4, before=1, after=2, hints="0,1", provokable=True,
+    pattern=_any_of(r"""\A(?!.*(?:[Ww]arning|https?://)) .*? [\w-]\.[A-Za-z]{1,5} (?::|\(|",\ line\ |\ line\ ) \d"""),
+)  # fmt: skip
+
+COMMAND = Sign(
+    weight=2.5, before=0, after=0, hints="$ ,+ ,> ,running,[command]",
+    pattern=_any_of(r"^(?:\$\ |\++\ |>\ |\w+\ >\ |\[command\]|Running\ )[\w/.]"),
+)  # fmt: skip
+
+WARNING = Sign(weight=1.6, before=0, after=1, hints="warn", pattern=_any_of(r"(?i:\bwarn(?:ing)?\b)"))
+
+SIGNS = (
+    *(TALLY, FAILED_AFTER_OUTPUT, FAILED_TEST, CRASH, DIAGNOSTIC, ASSERTION, EXCEPTION, TRACEBACK, ERROR, ENDING),
+    *(COMPARISON, COMPLAINT, PLACE, COMMAND, WARNING),
 )
+"""The first that matches decides."""
 
+FAILED_VERDICTS = (FAILED_AFTER_OUTPUT, FAILED_TEST)
 
-def sign_of(line: str) -> Sign | None:
-    head = line[:600]
-    if not _HINT.search(head.lower()) or is_routine(head):
-        return None
-    return next((sign for sign in SIGNS if sign.pattern.search(head)), None)
+PASSED = _any_of(r"""
+    \b(?:PASS(?:ED)?|SKIP(?:PED)?|XFAIL|XPASS)\b | \.\.\.\ ?(?:ok|ignored|skipped|Passed)\b | ^\S+\.py\ [.sxX]+(?:\ |$)
+  | ^\s*(?:[✓✔√]\ |ok\s|\[\ +OK\ \]|\(pass\)|Passed\ ) | test\ result:\ ok | Failures:\ 0,\ Errors:\ 0
+""")
 
-
-def is_routine(line: str) -> bool:
-    """Progress and success, even where a test's name has "error" in it."""
-    return _ROUTINE.search(line) is not None and "FAIL:" not in line and "FAILED" not in line
-
-
-def worth_as_context(line: str) -> float:
-    """A place in the project's own code is worth more than the lines around it; a library's frame, much less."""
-    if is_routine(line):
-        return 0.15
-    if _PLACE.search(line[:600]):
-        return 0.35 if _LIBRARY.search(line) else 1.3
-    return 1.0
+PROGRESS = _any_of(r"""
+    ^\W*(?:INFO\W+|\d+/\d+\]\ |\d+%\]\ )?
+      (?: Download(?:ing|ed) | Compiling | Building | Collecting | Unpacking | Get:\d | go:\ down | Progress | copying
+        | Requirement\ already )
+  | ^\s*(?:===\ (?:RUN|CONT|PAUSE|NAME)|\[\ RUN\ +\]) | ^\S+\.py::\S | ^\d+\.\d+s\ (?:call|setup|teardown)\b
+  | ^[.sxX]{10,} | \#\#\[debug\] | ^\[command\]\S*git(?:\.exe)?"?\
+""")

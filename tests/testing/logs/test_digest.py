@@ -1,76 +1,65 @@
 import io
 import json
+from itertools import cycle
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent.testing.logs import scan
 from agent.testing.logs.digest import digest_log
+from tests.support.job_logs import PREFIXES, buried, job_log, noise, read_samples
 from tests.support.shared import shared_path
 
-# Written for these tests, in the manner of tools that the public logs do not cover.
-EVIDENCE = {
-    "go": ["--- FAIL: TestParse (0.00s)", "    parse_test.go:41: got 3 items, want 4"],
-    "eslint": ["/repo/src/app.js", "  14:3  error  'x' is never used  no-unused-vars"],
-    "tsc": ["src/app.ts(7,12): error TS2322: Type 'string' is not assignable to type 'number'."],
-    "mypy": ['pkg/a.py:12: error: Incompatible return value type (got "int")  [return-value]'],
-    "ruff": ["F401 [*] `os` imported but unused", " --> pkg/a.py:1:8"],
-    "maven": ["[ERROR] /repo/src/main/java/App.java:[9,17] cannot find symbol", "  symbol:   class Missing"],
-    "gradle": ["CalcTest > adds() FAILED", "    org.opentest4j.AssertionFailedError at CalcTest.java:14"],
-    "rspec": [
-        "  1) Cart totals its items",
-        "     Failure/Error: expect(total).to eq(3)",
-        "     # ./spec/cart_spec.rb:9",
-    ],
-    "dotnet": ["  Failed Shop.CartTests.Totals [12 ms]", "  Error Message:", "   Assert.Equal() Failure"],
-    "linker": ["main.o: in function `main':", "main.c:(.text+0x5): undefined reference to `half'"],
-    "npm": ["npm error code ERESOLVE", "npm error ERESOLVE unable to resolve dependency tree"],
-    "docker": ['#9 ERROR: process "/bin/sh -c make" did not complete successfully: exit code: 2'],
-    "terraform": ["│ Error: Unsupported argument", "│   on main.tf line 4, in resource:"],
-    "crash": ["./run.sh: line 3:  2077 Segmentation fault      (core dumped) ./server"],
-    "pre-commit": ["trim trailing whitespace.................Failed", "- hook id: trailing-whitespace"],
-}
+SAMPLES = read_samples()
 
 
 def word(number):
     return "".join(chr(ord("a") + int(digit)) for digit in str(number))
 
 
-def noise(count):
-    kinds = (
-        "test handles_error_{0} ... ok",
-        "building part {0}",
-        "warning: {0} is deprecated",
-        "retrying, {0} not found",
-    )
-    return [kinds[number % 4].format(word(number)) for number in range(count)]
-
-
-def job_log(*output):
-    lines = [
-        "Complete job name: build (linux)",
-        *("##[group]Run make deps", "make deps", "##[endgroup]", "error: optional cache is unavailable"),
-        *(
-            "##[group]Run make all",
-            "\x1b[36;1mmake all\x1b[0m",
-            "make check",
-            "shell: /usr/bin/bash -e {0}",
-            "##[endgroup]",
-        ),
-        *output,
-        *("##[error]Process completed with exit code 2.", "Post job cleanup.", *noise(50)),
-    ]
-    return "".join(f"2026-01-02T03:04:05.6789012Z {line}\n" for line in lines)
-
-
 def digest(text, encoding="utf-8", **options):
     return digest_log(io.BytesIO(text.encode(encoding)), **options)
 
 
-@pytest.mark.parametrize("tool", EVIDENCE)
-def test_keeps_evidence_from_the_middle_of_a_long_step(tool):
-    text = digest(job_log(*noise(600), *EVIDENCE[tool], *noise(1200)[600:])).text
-    assert [line for line in EVIDENCE[tool] if line.strip() not in text] == []
+@pytest.mark.parametrize(("name", "prefix"), list(zip(SAMPLES, cycle(PREFIXES.values()))))
+def test_keeps_evidence_from_the_middle_of_a_long_step(name, prefix):
+    text = digest(buried(SAMPLES[name], rounds=30, prefix=prefix), limit=4000).text
+    assert [line for line in SAMPLES[name].evidence if line not in text] == []
+
+
+def test_a_group_that_a_script_opens_is_output_and_not_a_step():
+    result = digest(job_log("##[group]Run the linters", "a.py:1:1: E999 broken", "##[endgroup]"))
+    assert result.step == "make all"
+    assert "a.py:1:1: E999 broken" in result.text
+
+
+def test_a_marked_line_in_a_step_that_passed_does_not_make_it_the_failed_step():
+    lint = ["##[group]Run lint", "lint", "##[endgroup]", "##[error]a.c:1:1: error: advisory", *"abcd"]
+    result = digest("\n".join([*lint, job_log("boom")]))
+    assert result.step == "make all"
+    assert "Errors also in: lint" in result.text
+
+
+def test_a_step_that_hung_shows_the_test_that_was_running():
+    text = digest(job_log(*noise(40), "tests/test_net.py::test_waits", "##[error]The operation was canceled.")).text
+    assert "tests/test_net.py::test_waits" in text
+
+
+def test_a_step_that_only_passes_on_a_verdict_shows_the_evidence_of_an_earlier_one():
+    tests = ["##[group]Run tests", "tests", "##[endgroup]", "--- FAIL: TestSums (0.00s)", *noise(40)]
+    assert "--- FAIL: TestSums" in digest("\n".join([*tests, job_log()])).text
+
+
+def test_a_list_of_failures_spends_its_room_on_names_and_not_on_one_message():
+    message = "ConnectionError: the database at db:5432 is starting up, and accepts no connections yet. " * 2
+    text = digest(job_log(*(f"FAILED tests/test_{word(n)}.py::test_it - {message}" for n in range(50)))).text
+    assert (text.count("::test_it"), text.count(message.strip())) == (50, 3)
+
+
+def test_the_failure_outlasts_more_kinds_of_noise_than_are_remembered(monkeypatch):
+    monkeypatch.setattr(scan, "MAX_SHAPES", 30)
+    assert "undefined: syncFolder" in digest(buried(SAMPLES["go build"], rounds=60)).text
 
 
 def test_names_the_job_the_step_and_its_whole_script():
@@ -90,7 +79,7 @@ def test_a_thousand_alike_do_not_crowd_out_one_that_differs():
     ("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\n"), ("utf-8", "\r")]
 )
 def test_reads_the_same_however_it_was_saved(encoding, newline):
-    log = job_log("error: größe is wrong")
+    log = job_log("error: größe is wrong").replace("✓", "ok")
     assert digest(log.replace("\n", newline), encoding) == digest(log)
 
 
