@@ -10,6 +10,7 @@ from agent.hosts.github.errors import BadToken
 from agent.hosts.github.gitdata import GitData
 from agent.hosts.github.issues import Issues
 from agent.hosts.github.pulls import Pulls
+from agent.hosts.github.reviews import Reviews
 from agent.safety.redaction import Redactor
 
 _PUBLIC_SERVER = "https://github.com"
@@ -30,6 +31,7 @@ class GitHub:
         self.git = GitData(connection)
         self.issues = Issues(connection, self.accounts)
         self.pulls = Pulls(connection)
+        self.reviews = Reviews(connection, self.accounts)
 
     def hurried(self, timeout: int) -> "GitHub":
         """A client that tries once and waits little, for when there is no time or the call hardly matters."""

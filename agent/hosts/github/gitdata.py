@@ -4,6 +4,7 @@ import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
+from urllib.parse import quote
 
 from github import InputGitTreeElement
 from github.GitTree import GitTree
@@ -99,6 +100,15 @@ class GitData:
             Action(f"create the branch {branch}", "contents: write"),
             lambda remote: remote.create_git_ref(f"refs/heads/{branch}", sha).object.sha,
             lambda remote: sha if _branches(remote, branch).get(branch) == sha else None,
+        )
+
+    def advance_branch(self, branch: str, sha: str) -> None:
+        """Never by force: GitHub refuses unless the commit builds on the branch's head."""
+        self._connection.call(
+            Action(f"push to the branch {branch}", "contents: write"),
+            lambda remote: remote.requester.requestJsonAndCheck(
+                "PATCH", f"{remote.url}/git/refs/heads/{quote(branch)}", input={"sha": sha, "force": False}
+            ),
         )
 
     def _lay_over(self, base_tree: str, elements: list[InputGitTreeElement]) -> str:

@@ -1,12 +1,21 @@
 """Issues, their comments and their labels. To this part of the API a pull request is an issue too."""
 
 from datetime import datetime
+from typing import Any
 
 from github.Repository import Repository as Remote
 
 from agent.hosts.github.accounts import Accounts
 from agent.hosts.github.connection import Action, Connection
-from agent.hosts.github.records import Issue, IssueComment, Labelling
+from agent.hosts.github.raw import listed, node
+from agent.hosts.github.records import Account, Authored, Edit, Issue, IssueComment, Labelling
+
+# REST names the author of a text, and none of those who edited it.
+EDITS_QUERY = """
+query($id: ID!) { node(id: $id) { ... on Comment {
+  userContentEdits(first: 100) { nodes { editedAt editor { __typename login } } }
+} } }
+"""
 
 
 class Issues:
@@ -42,6 +51,23 @@ class Issues:
         labellings = self._connection.call(Action(f"read the history of issue {number}", "issues: read"), read)
         return {labelling.label.name.lower(): labelling for labelling in labellings}
 
+    def edits(self, text: Authored) -> list[Edit]:
+        """Those of an issue's, a pull request's or a comment's body, oldest first."""
+
+        def read(remote: Remote) -> list[Edit]:
+            edits = node(remote, EDITS_QUERY, id=text.node_id)["userContentEdits"]["nodes"]
+            return [Edit(editor=_editor(each["editor"]), at=each["editedAt"]) for each in edits]
+
+        edits = self._connection.call(Action(f"read who edited {text.html_url}", "issues: read"), read)
+        return sorted(edits, key=lambda edit: edit.at)
+
+    def renamings(self, number: int) -> list[Edit]:
+        def read(remote: Remote) -> list[Edit]:
+            events = (event for event in listed(remote, f"issues/{number}/events") if event["event"] == "renamed")
+            return [Edit(editor=event["actor"], at=event["created_at"]) for event in events]
+
+        return self._connection.call(Action(f"read the history of issue {number}", "issues: read"), read)
+
     def add_comment(self, number: int, body: str) -> IssueComment:
         body = self._connection.redactor.text(body)
 
@@ -65,3 +91,11 @@ class Issues:
 
 def _comments(remote: Remote, number: int) -> list[IssueComment]:
     return [IssueComment.model_validate(comment) for comment in remote.get_issue(number).get_comments()]
+
+
+def _editor(actor: Any) -> Account | None:
+    """GraphQL leaves out the suffix that REST gives a bot's name."""
+    if actor is None:
+        return None
+    kind, login = actor["__typename"], actor["login"]
+    return Account(login=login.removesuffix("[bot]") + "[bot]" if kind == "Bot" else login, type=kind)

@@ -1,8 +1,11 @@
+from itertools import islice
+
 from github.Repository import Repository as Remote
 
 from agent.hosts.github.connection import Action, Connection
 from agent.hosts.github.errors import Refused
-from agent.hosts.github.records import PullRequest
+from agent.hosts.github.raw import listed
+from agent.hosts.github.records import ChangedFile, PullRequest
 
 
 class PullRequestsOff(Refused):
@@ -16,6 +19,34 @@ class DraftsUnsupported(Refused):
 class Pulls:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
+
+    def get(self, number: int) -> PullRequest:
+        return self._connection.call(
+            Action(f"read pull request {number}", "pull-requests: read"),
+            lambda remote: PullRequest.model_validate(remote.get_pull(number).complete()),
+        )
+
+    def closed(self, most: int) -> list[PullRequest]:
+        """Merged or not, newest first."""
+
+        def read(remote: Remote) -> list[PullRequest]:
+            pulls = listed(remote, "pulls", state="closed", sort="created", direction="desc")
+            return [PullRequest.model_validate(pull) for pull in islice(pulls, most)]
+
+        return self._connection.call(Action("list pull requests", "pull-requests: read"), read)
+
+    def files(self, number: int, most: int) -> list[ChangedFile]:
+        return self._connection.call(
+            Action(f"read the files of pull request {number}", "pull-requests: read"),
+            lambda remote: list(map(ChangedFile.model_validate, islice(listed(remote, f"pulls/{number}/files"), most))),
+        )
+
+    def set_body(self, number: int, body: str) -> None:
+        body = self._connection.redactor.text(body)
+        self._connection.call(
+            Action(f"update pull request {number}", "pull-requests: write"),
+            lambda remote: remote.get_pull(number).edit(body=body),
+        )
 
     def open_from(self, branch: str) -> PullRequest | None:
         """The open pull request of one of the repository's own branches."""

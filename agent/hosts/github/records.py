@@ -24,12 +24,22 @@ class Label(GitHubRecord):
     name: str
 
 
-class Issue(GitHubRecord):
+class Authored(GitHubRecord):
+    node_id: str = ""
+    # None once the account is deleted.
+    user: Account | None = None
+    html_url: str
+
+    @property
+    def author(self) -> str:
+        return self.user.login if self.user else "ghost"
+
+
+class Issue(Authored):
     number: int
     title: str
     body: str | None = None
     state: str = "open"
-    html_url: str
     labels: list[Label] = []
     updated_at: datetime
 
@@ -38,18 +48,42 @@ class Issue(GitHubRecord):
         return self.html_url.endswith(f"/pull/{self.number}")
 
 
-class IssueComment(GitHubRecord):
+class IssueComment(Authored):
     id: int
     body: str
-    # None once the account is deleted.
-    user: Account | None
-    html_url: str
     created_at: datetime
     updated_at: datetime
 
+
+class ReviewComment(IssueComment):
+    """A comment in a thread on the diff."""
+
+    pull_request_review_id: int | None = None
+    in_reply_to_id: int | None = None
+    path: str
+    # None when the line is no longer in the diff, or the comment is on the whole file.
+    line: int | None = None
+    diff_hunk: str = ""
+
     @property
-    def author(self) -> str:
-        return self.user.login if self.user else "ghost"
+    def thread(self) -> int:
+        return self.in_reply_to_id or self.id
+
+
+class Review(Authored):
+    id: int
+    body: str | None = None
+    # In capitals from the API, and in lower case in an event.
+    state: str
+    submitted_at: datetime
+
+    def is_(self, *states: str) -> bool:
+        return self.state.lower() in states
+
+
+class Edit(GitHubRecord):
+    editor: Account | None
+    at: datetime
 
 
 class Labelling(GitHubRecord):
@@ -73,9 +107,18 @@ class Side(GitHubRecord):
     repo: RepositoryId | None
 
 
-class PullRequest(GitHubRecord):
+class ChangedFile(GitHubRecord):
+    filename: str
+    # None for a binary or very large change.
+    patch: str | None = None
+
+
+class PullRequest(Authored):
     number: int
-    html_url: str
+    title: str = ""
+    body: str | None = None
+    state: str = "open"
+    merged_at: datetime | None = None
     head: Side
     base: Side
     labels: list[Label] = []

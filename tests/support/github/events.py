@@ -17,6 +17,20 @@ def pull_request_opened(hub, number, *, by="maintainer"):
     return "pull_request", _payload(hub, by, action="opened", number=number, pull_request=hub.pulls[number])
 
 
+def reviewed(hub, number, state="CHANGES_REQUESTED", body="", comments=(), *, by="maintainer"):
+    review = hub.review(number, state, body, comments, by=by) | {"state": state.lower()}
+    return "pull_request_review", _payload(hub, by, action="submitted", review=review, pull_request=hub.pull(number))
+
+
+def thread_answered(hub, number, thread, body, *, by="maintainer"):
+    parts = {"comment": hub.reply(number, thread, body, by=by), "pull_request": hub.pull(number)}
+    return "pull_request_review_comment", _payload(hub, by, action="created", **parts)
+
+
+def repository_dispatched(hub, *, by="maintainer", **client_payload):
+    return "repository_dispatch", _payload(hub, by, action="darner", client_payload=client_payload)
+
+
 def workflow_dispatched(hub, *, by="maintainer"):
     return "workflow_dispatch", _payload(hub, by, ref=f"refs/heads/{hub.default_branch}", inputs={})
 

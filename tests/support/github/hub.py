@@ -4,6 +4,7 @@ import itertools
 import os
 import secrets
 import subprocess
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -43,6 +44,14 @@ class Hub:
         self.tokens = {}
         # Pull requests are in `issues` too, and share their numbers.
         self.issues, self.pulls, self.comments, self.label_events, self.checks = {}, {}, [], [], []
+        # By the pull request's number.
+        self.reviews, self.review_comments, self.reviewers = (defaultdict(list) for _ in range(3))
+        self.resolved_threads = set()
+        # Who changed a body, and when, by its node id.
+        self.edits = defaultdict(list)
+        self.teams = set()
+        # Each workflow that was dispatched, with its branch.
+        self.dispatches = []
         # The commits that GitHub would have signed.
         self.signed = set()
         # It goes on by a second with each thing that happens, so that order never hangs on timing.
@@ -107,6 +116,7 @@ class Hub:
         number, now = len(self.issues) + 1, self.now()
         self.issues[number] = {
             "id": self.next_id(),
+            "node_id": f"I_{number}",
             "number": number,
             "title": title,
             "body": body,
@@ -129,6 +139,8 @@ class Hub:
         self.pulls[number] = self.issues[number] | {
             "url": f"{self.api}/pulls/{number}",
             "draft": draft,
+            "merged_at": None,
+            "closed_at": None,
             "head": {"ref": branch, "sha": self.branches()[branch], "repo": source},
             "base": {"ref": target, "sha": self.branches()[target], "repo": repository},
         }
@@ -138,7 +150,53 @@ class Hub:
     def close(self, number):
         for kept in (self.issues, self.pulls):
             if number in kept:
-                kept[number]["state"] = "closed"
+                kept[number].update(state="closed", closed_at=self.now())
+
+    def pull(self, number):
+        """An open pull request follows its branch."""
+        pull = self.pulls[number]
+        if pull["state"] == "open" and pull["head"]["repo"]["id"] == self.repository_id:
+            pull["head"]["sha"] = self.branches().get(pull["head"]["ref"], pull["head"]["sha"])
+        return pull
+
+    def merge(self, number):
+        """As a fast-forward, so the branch must be up to date."""
+        pull = self.pull(number)
+        self.git("merge-base", "--is-ancestor", pull["base"]["ref"], pull["head"]["sha"])
+        self.git("update-ref", f"refs/heads/{pull['base']['ref']}", pull["head"]["sha"])
+        self.close(number)
+        pull.update(merged_at=pull["closed_at"], merge_commit_sha=pull["head"]["sha"])
+
+    def review(self, number, state, body="", comments=(), *, by="maintainer"):
+        """Each of the `comments` is a path, a line and a text, and starts a thread."""
+        identifier = self.next_id()
+        page = f"{self.issues[number]['html_url']}#pullrequestreview-{identifier}"
+        for path, line, text in comments:
+            self._on_the_diff(number, text, by, path=path, line=line, pull_request_review_id=identifier)
+        review = {"id": identifier, "user": self.user(by), "body": body, "state": state, "html_url": page}
+        self.reviews[number].append(review | {"submitted_at": self.now()})
+        return self.reviews[number][-1]
+
+    def reply(self, number, thread, body, *, by="maintainer"):
+        first = next(each for each in self.review_comments[number] if each["id"] == thread)
+        review = self.review(number, "COMMENTED", by=by)
+        place = {"path": first["path"], "line": first["line"], "pull_request_review_id": review["id"]}
+        return self._on_the_diff(number, body, by, in_reply_to_id=thread, **place)
+
+    def _on_the_diff(self, number, body, author, **place):
+        identifier, now = self.next_id(), self.now()
+        comment = {
+            "id": identifier,
+            "node_id": f"PRRC_{identifier}",
+            "body": body,
+            "user": self.user(author),
+            "html_url": f"{self.issues[number]['html_url']}#discussion_r{identifier}",
+            "diff_hunk": "@@ -1 +1 @@",
+            "created_at": now,
+            "updated_at": now,
+        }
+        self.review_comments[number].append(comment | place)
+        return self.review_comments[number][-1]
 
     def label(self, number, name, *, by="maintainer"):
         issue = self.issues[number]
@@ -155,6 +213,7 @@ class Hub:
         self.comments.append(
             {
                 "id": identifier,
+                "node_id": f"IC_{identifier}",
                 "body": body,
                 "user": self.user(author),
                 "url": f"{self.api}/issues/comments/{identifier}",
@@ -166,8 +225,10 @@ class Hub:
         )
         return self.comments[-1]
 
-    def edit_comment(self, comment, body):
+    def edit_comment(self, comment, body, *, by=None):
+        """It serves for the body of an issue or a pull request too. By default its author edits it."""
         comment.update(body=body, updated_at=self.now())
+        self.edits[comment["node_id"]].append((self.user(by) if by else comment["user"], comment["updated_at"]))
 
     def comments_on(self, number):
         return [comment for comment in self.comments if comment["issue_url"] == self.issues[number]["url"]]

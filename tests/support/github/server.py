@@ -6,13 +6,23 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
-from tests.support.github.areas import accounts, checks, dependencies, gitdata, issues, pulls
+from tests.support.github.areas import (
+    accounts,
+    checks,
+    dependencies,
+    gitdata,
+    graphql,
+    issues,
+    pulls,
+    reviews,
+    workflows,
+)
 from tests.support.github.faults import AFTER_SUCCESS, REFUSALS, Fault
 from tests.support.github.hub import WRITE_ALL, Hub
 from tests.support.github.remote import serve_git
 from tests.support.github.routing import Refusal, Request
 
-AREAS = (accounts, checks, dependencies, gitdata, issues, pulls)
+AREAS = (accounts, checks, dependencies, gitdata, issues, pulls, graphql, reviews, workflows)
 
 
 class GitHubServer:

@@ -16,10 +16,3 @@ def get_permission(hub, request, username):
         raise Refusal(404, f"{username} is not a user")
     role = hub.roles.get(username, "read")
     return Reply(200, {"permission": _PERMISSION_OF_ROLE[role], "role_name": role, "user": hub.user(username)})
-
-
-@routes.add("POST", "/graphql")
-def graphql(hub, request):
-    if request.json["query"].split() != ["query", "{", "viewer", "{", "login", "}", "}"]:
-        return Reply(200, {"errors": [{"message": "The stand-in knows the viewer's login only."}]})
-    return Reply(200, {"data": {"viewer": {"login": request.token.login}}})

@@ -66,6 +66,16 @@ def create_ref(hub, request):
     return Reply(201, _ref(hub, branch, sha))
 
 
+@routes.add("PATCH", REPO + "/git/refs/{ref}", "contents: write")
+def update_ref(hub, request, ref):
+    branch, sha = ref.removeprefix("heads/"), request.json["sha"]
+    head = found(hub.branches().get(branch))
+    if not request.json.get("force") and hub.git("merge-base", head, sha) != head:
+        raise Refusal(422, "Update is not a fast forward")
+    hub.git("update-ref", f"refs/heads/{branch}", sha)
+    return Reply(200, _ref(hub, branch, sha))
+
+
 @routes.add("GET", REPO + "/compare/{basehead}", "contents: read")
 def compare(hub, request, basehead):
     base, head = (found(hub.resolve(name + "^{commit}")) for name in basehead.split("..."))

@@ -25,7 +25,7 @@ def list_all_comments(hub, request):
 @routes.add("PATCH", REPO + "/issues/comments/{comment_id}", *_WRITE)
 def edit_comment(hub, request, comment_id):
     comment = found(next((each for each in hub.comments if each["id"] == int(comment_id)), None))
-    hub.edit_comment(comment, checked_body(request))
+    hub.edit_comment(comment, checked_body(request), by=request.token.login)
     return Reply(200, comment)
 
 

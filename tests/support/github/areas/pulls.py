@@ -1,6 +1,6 @@
 from tests.support.github.areas.issues import checked_body
 from tests.support.github.hub import ACTIONS_BOT
-from tests.support.github.routing import REPO, Refusal, Reply, Routes, page
+from tests.support.github.routing import REPO, Refusal, Reply, Routes, found, page
 
 routes = Routes()
 
@@ -10,7 +10,30 @@ def list_pulls(hub, request):
     state = request.query.get("state", "open")
     # GitHub ignores a head that does not name its owner.
     branch = request.query.get("head", "").partition(":")[2]
-    return page(request, [pull for pull in _own(hub, branch) if state in ("all", pull["state"])])
+    return page(request, [pull for pull in _own(hub, branch) if state in ("all", pull["state"])][::-1])
+
+
+@routes.add("GET", REPO + "/pulls/{pull_number}", "pull-requests: read")
+def get_pull(hub, request, pull_number):
+    return Reply(200, pull_of(hub, pull_number))
+
+
+@routes.add("PATCH", REPO + "/pulls/{pull_number}", "pull-requests: write")
+def update_pull(hub, request, pull_number):
+    pull = pull_of(hub, pull_number)
+    hub.edit_comment(pull, checked_body(request), by=request.token.login)
+    return Reply(200, pull)
+
+
+@routes.add("GET", REPO + "/pulls/{pull_number}/files", "pull-requests: read")
+def list_files(hub, request, pull_number):
+    pull = pull_of(hub, pull_number)
+    span = f"{pull['base']['sha']}...{pull['head']['sha']}"
+    files = []
+    for name in hub.git("diff", "--name-only", span).splitlines():
+        _, start, hunks = hub.git("diff", span, "--", name).partition("\n@@")
+        files.append({"filename": name} | ({"patch": "@@" + hunks} if start else {}))
+    return page(request, files)
 
 
 @routes.add("POST", REPO + "/pulls", "pull-requests: write")
@@ -31,10 +54,13 @@ def create_pull(hub, request):
     return Reply(201, hub.pulls[number])
 
 
+def pull_of(hub, number):
+    return hub.pull(found(hub.pulls.get(int(number)))["number"])
+
+
 def _own(hub, branch):
     """With a branch, those that come from that branch of the repository itself; with none, all."""
     for pull in hub.pulls.values():
         head = pull["head"]
         if not branch or (head["ref"] == branch and head["repo"]["id"] == hub.repository_id):
-            head["sha"] = hub.branches().get(head["ref"], head["sha"])
-            yield pull
+            yield hub.pull(pull["number"])

@@ -1,0 +1,12 @@
+from tests.support.github.routing import REPO, Refusal, Reply, Routes, found
+
+routes = Routes()
+
+
+@routes.add("POST", REPO + "/actions/workflows/{workflow_id}/dispatches", "actions: write")
+def dispatch(hub, request, workflow_id):
+    branch = request.json["ref"]
+    if "workflow_dispatch" not in hub.git("show", found(hub.resolve(f"{branch}:.github/workflows/{workflow_id}"))):
+        raise Refusal(422, "Workflow does not have 'workflow_dispatch' trigger")
+    hub.dispatches.append((workflow_id, branch))
+    return Reply(204)
