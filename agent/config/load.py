@@ -62,11 +62,11 @@ def _is_section(annotation: Any) -> bool:
     return get_origin(annotation) is None and isinstance(annotation, type) and issubclass(annotation, BaseModel)
 
 
-def _sections_in(annotation: Any) -> Iterator[type[BaseModel]]:
+def sections_in(annotation: Any) -> Iterator[type[BaseModel]]:
     if _is_section(annotation):
         yield annotation
     for inner in get_args(annotation):
-        yield from _sections_in(inner)
+        yield from sections_in(inner)
 
 
 def _keys(location: Sequence[str | int]) -> list[str]:
@@ -74,7 +74,7 @@ def _keys(location: Sequence[str | int]) -> list[str]:
     section: type[BaseModel] = Settings
     for part in location:
         if field := section.model_fields.get(str(part)):
-            section = next(_sections_in(field.annotation), section)
+            section = next(sections_in(field.annotation), section)
     return [field.alias or name for name, field in section.model_fields.items()]
 
 

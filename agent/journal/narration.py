@@ -36,8 +36,8 @@ def _step(event: Event) -> str | None:
     match event:
         case FilesLocated(files=files) if files:
             return "likely files: " + ", ".join(file.path for file in files[:3])
-        # What is handed in is told by the event that follows.
-        case ToolCalled() if event.failed or not event.tool.startswith("submit_"):
+        # Test runs, and what is handed in, have events of their own.
+        case ToolCalled() if event.failed or not event.tool.startswith(("submit_", "run_tests")):
             return f"{event.tool} {_subject(event.arguments)}" + (" (failed)" if event.failed else "")
         # A proof repeats single tests many times over.
         case TestsRan() if event.subject == "attempt" or not event.selection:

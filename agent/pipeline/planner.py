@@ -27,7 +27,9 @@ from agent.tools.toolbox import Answer
 MAP_TOKENS = 1_000
 LIKELY_FILES = 8
 FILES_SHOWN = 3
-RANGE_LINES = 90
+# Of the best match, and of each later one.
+FIRST_LINES = 90
+LATER_LINES = 35
 OUTLINE_CHARACTERS = 2_000
 # The rest of the turns and dollars are the coder's and the reviewer's.
 SHARE = 0.3
@@ -129,10 +131,10 @@ def _briefing(run: Run, context: Context) -> str:
     semantic = load_semantic(run.settings.embedding_model) if run.settings.semantic_search else None
     hits = locate(index, query, top=LIKELY_FILES, semantic=semantic)
     run.journal.append(FilesLocated(files=[Located(path=hit.path, why=hit.why) for hit in hits]))
+    best = [(hit.path, symbol) for hit in hits[:FILES_SHOWN] for symbol in hit.symbols[: 2 if hit is hits[0] else 1]]
     ranges = [
-        (hit.path, symbol.first_line, min(symbol.last_line, symbol.first_line + RANGE_LINES))
-        for hit in hits[:FILES_SHOWN]
-        for symbol in hit.symbols[: 3 if hit is hits[0] else 1]
+        (path, symbol.first_line, min(symbol.last_line, symbol.first_line + (LATER_LINES if rank else FIRST_LINES)))
+        for rank, (path, symbol) in enumerate(best)
     ]
     tests = index.related_tests([hit.path for hit in hits[:1]])[:3]
     return briefing.document(
