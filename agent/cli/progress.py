@@ -1,9 +1,15 @@
-"""Live progress on standard error: the stage, the turn and the dollars so far."""
+"""Live progress on standard error: the stage, the turn, the dollars so far, and the model's words as they come."""
 
+import sys
+import termios
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from rich.prompt import Confirm
+from rich.console import Console, Group
+from rich.live import Live
+from rich.padding import Padding
+from rich.spinner import Spinner
 from rich.text import Text
 
 from agent.cli.output import stderr
@@ -16,41 +22,75 @@ class Progress:
 
     def __init__(self) -> None:
         self._console = stderr()
-        self._status = self._console.status("")
+        self._spinner = Spinner("dots", style="green")
         self._stage = "prepare"
         self._turns = 0
         self._dollars = 0.0
+        # The line of the model's that is not complete yet.
+        self._words = ""
+        self._live: Live | None = None
+        self._lock = threading.RLock()
 
     def __call__(self, entry: Entry) -> None:
         event = entry.event
-        if isinstance(event, ModelCalled | ModelFailed):
-            self._turns += isinstance(event, ModelCalled)
-            self._dollars += event.cost_usd
-        if isinstance(event, StageStarted):
-            self._stage = event.stage
-            self._console.print(f"● {self._tally()}", style="bold")
-        elif line := narrate(event):
-            self._console.print(f"  {line}", style="dim", soft_wrap=True)
-        self._status.update(Text(self._tally()))
+        with self._lock:
+            self._flush()
+            if isinstance(event, ModelCalled | ModelFailed):
+                self._turns += isinstance(event, ModelCalled)
+                self._dollars += event.cost_usd
+            if isinstance(event, StageStarted):
+                self._stage = event.stage
+                self._console.print(f"● {self._tally()}", style="bold")
+            elif line := narrate(event):
+                self._console.print(f"  {line}", style="dim", soft_wrap=True)
+
+    def stream(self, piece: str) -> None:
+        with self._lock:
+            done, newline, self._words = (self._words + printable(piece)).rpartition("\n")
+            if newline:
+                self._console.print(_indented(done))
 
     def confirm(self, risk: str) -> bool:
-        self.stop()
-        try:
-            return Confirm.ask(Text(f"{printable(risk)}. Allow it?"), console=self._console, default=False)
-        except EOFError:
-            return False
-        finally:
-            self.start()
+        """Other threads' progress, and their questions, wait for the answer."""
+        with self._lock:
+            self.stop()
+            try:
+                return confirm(self._console, f"{risk}. Allow it?")
+            finally:
+                self.start()
 
     def start(self) -> None:
         if self._console.is_terminal:
-            self._status.start()
+            self._live = Live(
+                console=self._console, transient=True, refresh_per_second=10, get_renderable=self._foot_of_the_screen
+            )
+            self._live.start()
 
     def stop(self) -> None:
-        self._status.stop()
+        self._flush()
+        if self._live:
+            self._live.stop()
+            self._live = None
+
+    def _flush(self) -> None:
+        words, self._words = self._words, ""
+        if words:
+            self._console.print(_indented(words))
+
+    def _foot_of_the_screen(self) -> Group:
+        self._spinner.update(text=Text(self._tally()))
+        return Group(*([_indented(words)] if (words := self._words) else []), self._spinner)
 
     def _tally(self) -> str:
         return f"{self._stage} · turn {self._turns} · ${self._dollars:.2f}" if self._turns else self._stage
+
+
+def confirm(console: Console, question: str) -> bool:
+    """Anything but a yes is a no. What was typed before the question appeared is no answer to it."""
+    with suppress(termios.error, OSError):
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+    console.print(Text.assemble((printable(question), "bold"), " [y/N] "), end="", soft_wrap=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 @contextmanager
@@ -61,3 +101,7 @@ def terminal_progress() -> Iterator[Progress]:
         yield progress
     finally:
         progress.stop()
+
+
+def _indented(words: str) -> Padding:
+    return Padding(Text(words), (0, 0, 0, 2), expand=False)

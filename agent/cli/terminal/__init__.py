@@ -1,0 +1,1 @@
+"""Darner in a terminal: a session of messages that build one change, which reaches the checkout on `/apply`."""
