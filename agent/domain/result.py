@@ -24,6 +24,8 @@ class Outcome(StrEnum):
     STUCK = "stuck"
     LIMIT_REACHED = "limit_reached"
     PLANNED = "planned"
+    # One part of a matrix is done, and waits to be combined.
+    HANDED_IN = "handed_in"
     EXPLAINED = "explained"
     DIAGNOSED = "diagnosed"
     SKIPPED = "skipped"
@@ -31,7 +33,7 @@ class Outcome(StrEnum):
     FAILED = "failed"
 
 
-_DONE = {Outcome.PROVEN, Outcome.PLANNED, Outcome.EXPLAINED, Outcome.DIAGNOSED, Outcome.SKIPPED}
+_DONE = {Outcome.PROVEN, Outcome.PLANNED, Outcome.HANDED_IN, Outcome.EXPLAINED, Outcome.DIAGNOSED, Outcome.SKIPPED}
 
 
 class Description(Record):
