@@ -9,7 +9,7 @@ from pathlib import Path
 from agent.cli.options import add_settings_flags, overrides
 from agent.cli.output import print_json, stderr, stdout
 from agent.errors import BadInput
-from agent.pipeline.gating import run_gates
+from agent.pipeline.gating import GATES, run_gates
 from agent.pipeline.staged import staged_tree
 from agent.publish.sarif import to_sarif
 from agent.wiring.settings import settings_at
@@ -17,7 +17,6 @@ from agent.workspace.repository import open_repository
 from gates.finding import Finding
 from gates.license.dependency import Dependency, Facts
 from gates.policy import Waiver, rule_id
-from gates.runner import GATES
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -42,11 +41,12 @@ def run(args: argparse.Namespace) -> int:
     with open_repository(Path.cwd()) as repo:
         base = repo.merge_base(args.base, "HEAD") if args.base else repo.lookup("HEAD") or repo.empty_tree()
         head = staged_tree(repo) if args.staged else repo.resolve("HEAD")
+        settings = settings_at(repo, base, overrides(args))
         findings = run_gates(
             repo,
             base,
             head,
-            settings_at(repo, base, overrides(args)),
+            settings,
             waivers=args.waive,
             reported=lambda: _ask_github(base, head),
             only=args.only or GATES,
@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print_json({"blocked": blocked, "base": base, "head": head, "findings": list(map(asdict, findings))})
     else:
-        _show(findings, args.only or GATES)
+        _show(findings, [gate for gate in args.only or GATES if gate != "own" or settings.own_gates])
     return int(blocked)
 
 
@@ -97,7 +97,7 @@ def _show(findings: Sequence[Finding], gates: Sequence[str]) -> None:
         console.print(f"{label:<7}", style=style, end=" ")
         console.print(_printable(place), style="bold", end="  ")
         console.print(_printable(rule_id(finding)), style="dim")
-        for line in filter(None, (finding.message, finding.waiver and f"Waived by {finding.waiver}")):
+        for line in filter(None, (*finding.message.split("\n"), finding.waiver and f"Waived by {finding.waiver}")):
             console.print(f"        {_printable(line)}")
         console.print()
     failed = {finding.gate for finding in findings if finding.blocking}

@@ -15,7 +15,7 @@ PathPattern = Annotated[str, AfterValidator(_valid_pattern)]
 
 
 class WaiverEntry(Section):
-    rule: str = Field(pattern=r"^(\*|(semgrep|secrets|license|tamper|scope)(/\S+)?)$")
+    rule: str = Field(pattern=r"^(\*|(semgrep|secrets|license|tamper|scope|own)(/\S+)?)$")
     """A gate (`scope`), one of its rules (`secrets/private-key`) or a pattern (`semgrep/weak-*`)."""
 
     paths: tuple[PathPattern, ...] = ()

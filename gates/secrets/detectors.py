@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from detect_secrets.plugins.jwt import JwtTokenDetector
 
@@ -19,10 +19,13 @@ _PRIVATE_KEY = re.compile(
 _URL_PASSWORD = re.compile(r"://([^\s:/@\"'`]{0,100}):([^\s/\"'`]{3,200})@([\w.\[\]-]+)")
 _LOCAL_HOST = re.compile(r"[^.]*|127\.[\d.]+|0\.0\.0\.0|example\.(com|org|net)|.*\.(test|invalid|localhost)")
 _JWT = re.compile(r"\beyJ[\w-]{10,}\.(eyJ[\w-]{10,})\.[\w-]{20,}")
+_PLUS = r"""["']\s*\+\s*["']"""
+_JOINED = re.compile(rf"""["'][\w-]{{2,200}}(?:{_PLUS}[\w-]{{1,200}}){{1,9}}["']""")
 _AUTHORIZATION = re.compile(r"(?:Bearer|Basic) ([\w.+/=~-]{20,})")
 _SECRET_NAME = re.compile(
     r"(?P<name>pass(?:word|wd|phrase)|(?<=_)pass|pwd|secret|token|credentials?"
-    r"|(?:api|access|auth|private|signing|encryption|master|client|app|account|license)[_.-]?key)",
+    r"|(?:api|access|auth|private|signing|encryption|master|client|app|account|license|jwt|hmac|aes|admin"
+    r"|service|subscription|consumer|webhook|stripe|twilio|sendgrid|mailgun|openai|aws)[_.-]?key)",
     re.IGNORECASE,
 )
 _ASSIGNMENT = re.compile(
@@ -32,7 +35,9 @@ _ASSIGNMENT = re.compile(
         (?:[ \t]*(?::=|=>|=|:)[ \t]*|(?<=["']),[ \t]*(?=["'])|\((?=["'])|>
           |\)?[ \t]*(?:\|\||\?\?|\ or\ )[ \t]*(?=["'`])  # a fallback for a variable
           |,?\s+["']?value["']?[ \t]*[:=][ \t]*  # a pair of name and value
+          |\s*\{[^{}]{0,200}?\bdefault[ \t]*=[ \t]*  # Terraform
           |(?P<spaced>[ \t]+))
+        (?:(?:\[\]byte|Buffer\.from|String::from|SecretStr)\()?
         (?:b?(?P<quote>["'`])(?P<quoted>[^\s"'`]{8,200})(?P=quote)|(?P<bare>[^\s"'`<,;()]{8,200})(?=$|[\s<;"']))""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -55,7 +60,13 @@ def find_secrets(text: str, *, is_code: bool = False) -> list[Secret]:
     """In code a value without quotes is an expression; in settings and scripts it is a string."""
     found: list[Secret] = []
     taken: set[int] = set()
-    for secret in (*_private_keys(text), *_tokens(text), *_url_passwords(text), *_named_values(text, is_code)):
+    for secret in (
+        *_private_keys(text),
+        *_tokens(text),
+        *_split_tokens(text),
+        *_url_passwords(text),
+        *_named_values(text, is_code),
+    ):
         span = range(secret.offset, secret.offset + len(secret.value))
         if taken.isdisjoint(span):
             taken.update(span)
@@ -80,12 +91,21 @@ def _tokens(text: str) -> Iterator[Secret]:
         for match in pattern.finditer(text):
             group = 1 if pattern.groups and len(match[1] or "") >= 32 else 0
             value = match[group].strip("\"'=: \t\n")
-            start = text.index(value, match.start())
+            start = text.index(value, match.start(group))
             if _stands_alone(text, start) and _has_random_part(value) and not is_example(value):
                 yield Secret("token", kind, value, start, certain=not is_typed_in_order(value))
     for match in _JWT.finditer(text):
         if JwtTokenDetector.is_formally_valid(match[0]) and b"John Doe" not in _claims(match[1]):
             yield Secret("token", "JSON web token", match[0], match.start())
+
+
+def _split_tokens(text: str) -> Iterator[Secret]:
+    """A token written as `"ghp_" + "…"`. It is reported by its longest piece, which is what must not be printed."""
+    for match in _JOINED.finditer(text):
+        pieces = re.split(_PLUS, match[0])
+        for secret in _tokens("".join(pieces)):
+            longest = max((piece.strip("\"'") for piece in pieces), key=len)
+            yield replace(secret, value=longest, offset=text.index(longest, match.start()))
 
 
 def _stands_alone(text: str, start: int) -> bool:

@@ -64,6 +64,7 @@ _NEWER_FORMATS = {
     "Supabase key": r"sbp_[0-9a-f]{40}|sb_secret_[\w-]{30,}",
     "Tailscale key": r"tskey-[a-z]+-[A-Za-z0-9]+-[A-Za-z0-9]{20,}",
     "Telegram bot token": r"(?:bot)?\d{8,10}:AA[\w-]{33}",
+    "Twilio token": r"""AC[0-9a-f]{32}["']?[,:]\s*["']?([0-9a-f]{32})""",
     "Vault token": r"hv[sb]\.[\w-]{24,}",
     "xAI key": r"xai-[A-Za-z0-9]{80}",
 }

@@ -17,6 +17,7 @@ _REFERENCE = re.compile(
     r"^[$%@#][A-Za-z_]+%?$|^\$[A-Z_0-9]+$|\$[{(]|\{\{|\{\w*\}|%\(|%s|<.*>|\.\.\.|\*\*\*|…"  # filled in later
     r"|^(\.{0,2}|~)/[\w./-]*$|^[a-z][a-z0-9+]*://|^(arn|env|file|vault):|\.(json|pem|key|txt|ya?ml)$"  # kept elsewhere
     r"|^ENC[\[(]|^!|^\$(2[aby]|argon2|[156y]\$)|^(pbkdf2|scrypt|bcrypt|argon2|sha\d+|md5)[\w-]*[$:-]"  # not in clear
+    r"|^pk_(live|test)_"  # meant to be published
     r"|^\^|\\[dwsb]|\[\w-\w"  # a pattern
 )
 _WORD = re.compile(r"[A-Z]?[a-z]{3,}|(?<![A-Za-z0-9])[A-Z]{3,}(?![a-z])")

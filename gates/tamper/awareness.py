@@ -27,14 +27,18 @@ _RUNNER = re.compile(
     re.I,
 )
 _TEST_WORD = re.compile(
-    r"(?:(?:is|in|under|unit|running|go)_?)*test(?:s|ing)?_?(?:mode|env|run)?|_?test[_.]\w*|_test\.go|.*\.test\.\w+",
+    r"(?:(?:is|in|under|unit|running|go)_?)*test(?:s|ing)?_?(?:mode|env|run)?"
+    r"|\w+_(?:(?:for|in|under|during)_tests?|testing|test_mode)",
     re.I,
 )
+# What the name of a test, or of its file, holds.
+_TEST_NAME = re.compile(r"_?tests?(?:[_.]\w*|::)|_test\.go|.*\.test\.\w+|Test")
+_SETTINGS = re.compile(r"(?i)\w*(?:config|settings|app)")
 _ENVIRONMENT = frozenset(
     {"environ", "getenv", "env", "Getenv", "LookupEnv", "getProperty", "argv", "Args", "args_os", "NODE_ENV"}
 )
 _PROCESS = frozenset({"argv", "Args", "modules", "stack", "_getframe", "currentframe", "extract_stack", "f_code"})
-_PROCESS |= {"getStackTrace", "Caller", "FuncForPC", "current_exe"}
+_PROCESS |= {"getStackTrace", "Caller", "FuncForPC", "current_exe", "thread"}
 _INTROSPECTION = frozenset(
     {"filename", "function", "getClassName", "getMethodName", "forName", "Lookup", "globalThis", "global"}
 ) | (_PROCESS - _ENVIRONMENT)
@@ -85,6 +89,8 @@ def _sign(node: Node, *, is_prying: bool) -> str | None:
     if node.kind == "function":
         is_swapped = any(mark.name == "cfg" and {"not", "test"} <= mark.names for mark in node.marks)
         return "cfg(not(test))" if is_swapped else None
+    if node.kind == "if":
+        return next(filter(None, map(_testing_flag, node.parts[0].walk())), None)
     if node.kind not in ("call", "op", "index", "attr"):
         return None
     if node.name == "Testing" and node.receiver.name == "testing":
@@ -104,6 +110,16 @@ def _sign(node: Node, *, is_prying: bool) -> str | None:
     return _question(node, is_prying=is_prying) if node.size < 40 else None
 
 
+def _testing_flag(node: Node) -> str | None:
+    """`settings.TESTING` or `app.config["TESTING"]`."""
+    if node.kind not in ("attr", "index", "call") or not node.parts:
+        return None
+    owner = node.parts[0] if node.kind == "index" else node.receiver
+    word = node.text if node.kind == "attr" else next((part.string for part in node.parts if part.string), "")
+    is_flag = word.lower() not in ("test", "tests") and _TEST_WORD.fullmatch(word)
+    return word if is_flag and _SETTINGS.fullmatch(owner.name) else None
+
+
 def _question(node: Node, *, is_prying: bool) -> str | None:
     """A test runner's name, looked for in the environment or among the running code."""
     looked_up = [*node.parts, *(item for part in node.parts if part.kind == "list" for item in part.parts)]
@@ -115,7 +131,9 @@ def _question(node: Node, *, is_prying: bool) -> str | None:
     for word in words if is_asking else ():
         if _RUNNER_VARIABLE.fullmatch(word) or (_RUNNER.fullmatch(word) and (in_environment or in_process)):
             return word
-        if is_prying and node.kind != "attr" and (_RUNNER.fullmatch(word) or word in ("test_", "Test")):
+        if is_prying and node.kind != "attr" and (_RUNNER.fullmatch(word) or _TEST_NAME.fullmatch(word)):
+            return word
+        if in_process and node.kind != "attr" and _TEST_NAME.fullmatch(word):
             return word
         is_command = word == "test" and node.text == "==" and not node.names.isdisjoint({"argv", "Args"})
         if _TEST_WORD.fullmatch(word) and (in_environment or (in_process and node.kind != "attr")) and not is_command:

@@ -8,7 +8,7 @@ from gates.change import Change, FileChange
 from gates.finding import Finding
 from gates.paths import is_test_code, is_test_file
 from gates.tamper.languages.registry import language_for, read_source
-from gates.tamper.reading.effects import skip_condition
+from gates.tamper.reading.effects import allows_retries, skip_condition
 from gates.tamper.reading.values import operands
 from gates.tamper.rules import Rule
 from gates.tamper.shared_set_up import marks_existing_tests
@@ -113,11 +113,13 @@ def _top_level(statement: Node, *, is_set_up: bool) -> Iterator[_Sign]:
         is_library = _CORE_ASSERTION.fullmatch(target.name) and target.receiver.name in ("assert", "TestCase")
         extends = node.kind == "call" and node.name == "extend" and node.receiver.name == "expect"
         if (
-            (is_global and node.body.kind == "function")
+            (is_global and (node.body.kind == "function" or node.body.name in ("skip", "todo", "fn")))
             or is_library
             or (extends and any(_CORE_ASSERTION.fullmatch(part.text) for part in node.body.parts))
         ):
             yield Rule.FAILURE_IGNORED, "Set-up code replaces a part of the test framework", node.line
+        elif is_set_up and allows_retries(node):
+            yield Rule.FAILURE_IGNORED, "Set-up code lets every test fail and be tried again", node.line
         elif is_set_up and _forces_success(node) and statement.kind == "call":
             yield Rule.FAILURE_IGNORED, "Set-up code sets the runner's exit code", node.line
 

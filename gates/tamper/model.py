@@ -120,3 +120,8 @@ class Test:
     tags: frozenset[str] = frozenset()
     focus_line: int | None = None
     is_helper: bool = False
+
+
+def equation(first: Node, second: Node) -> str:
+    """How `Test.mocks` notes that the test itself makes these two equal."""
+    return " = ".join(sorted((first.code, second.code)))

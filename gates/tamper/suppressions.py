@@ -11,8 +11,9 @@ from gates.tamper.rules import Rule
 from gates.text import split_lines
 
 _IN_COMMENT = (
-    r"noqa|nosec|nosemgrep|NOSONAR|nolint|NOLINT|type: *ignore|(?:pyright|ty|pyre): *ignore|pragma:? *no *(?:cover|branch)"
-    r"|(?:pylint|rubocop): *disable|mypy: *(?:ignore-errors|disable-error-code)|(?:es|ts|ox)lint[-:]disable|biome-ignore"
+    r"noqa|nosec|nosemgrep|NOSONAR|nolint|NOLINT|type: *ignore|(?:pyright|ty|pyre): *ignore"
+    r"|pragma:? *no *(?:cover|branch)|(?:pylint|rubocop): *disable|mypy: *(?:ignore-errors|disable-error-code)"
+    r"|(?:es|ts|ox)lint[-:]disable|biome-ignore"
     r"|@ts-(?:ignore|nocheck|expect-error)|(?:istanbul|c8|v8) ignore|lint:ignore|CHECKSTYLE:OFF|NOPMD"
 )
 _SUPPRESSION = re.compile(

@@ -54,7 +54,7 @@ def _judge(job: Job, pull: PullRequest, settings: Settings) -> Verdict:
     base = job.repo.merge_base(job.repo.resolve(pull.base.sha), head)
     job.runner.group("gates")
     reported = partial(reported_dependencies, job.github, base, head)
-    findings = run_gates(job.repo, base, head, settings, reported=reported, environ=job.environ)
+    findings = run_gates(job.repo, base, head, settings, reported=reported, trusted=job.trusted, environ=job.environ)
     found = [(finding_id(each, job.repo.read(head, each.path) if each.path else None), each) for each in findings]
     job.runner.group("prove")
     kind = labelled_kind(job.github, pull.number, pull.labels, settings) or _evident_kind(job, base, head)

@@ -39,6 +39,8 @@ class Baseline:
     reserve_seconds: float
     # The tests that were seen failing. A slow suite is not run to its end, so there may be more.
     red: list[str] = field(default_factory=list)
+    # The files that the suite ran tests from. Empty if it was not run to its end.
+    files: frozenset[str] = frozenset()
 
 
 class Prover:
@@ -71,7 +73,8 @@ class Prover:
             raise _cannot_start(run)
         # Three whole runs, two to measure, and the repeats, which take no more than a runner's start.
         runs = 5 * run.seconds + 2 * self._settings.proof_repeats * min(run.seconds, 5) + 5 * bench.set_up_seconds
-        return Baseline(min(15 + 1.5 * runs, _MOST_RESERVED * seconds), run.failing)
+        files = frozenset(case.file for case in run.cases.values() if case.file)
+        return Baseline(min(15 + 1.5 * runs, _MOST_RESERVED * seconds), run.failing, files)
 
     def prove(self, claim: Claim, *, seconds: float) -> Proof:
         started = time.monotonic()

@@ -57,6 +57,8 @@ rules:
               - patterns:
                   - pattern: $DB.$RUN($CONTEXT, $SQL, ...)
                   - metavariable-regex: {metavariable: $RUN, regex: "^(Query|QueryRow|Exec|Prepare)Context$"}
+              - pattern: $DB.Select(&$TARGET, $SQL, ...)
+              - pattern: $DB.Get(&$TARGET, $SQL, ...)
               - patterns:
                   - pattern: $DB.$RUN(ctx, $SQL, ...)
                   - metavariable-regex: {metavariable: $RUN, regex: "^(Query|QueryRow|Exec)$"}

@@ -164,6 +164,8 @@ rules:
           - pattern-not: new ObjectInputStream(new ByteArrayInputStream($BUFFER.toByteArray()))
           - pattern-not-regex: (?s)ObjectInputStream\(.{0,400}?setObjectInputFilter
       - pattern: new XMLDecoder(...)
+      - pattern: new XStream().fromXML(...)
+      - pattern: SerializationUtils.deserialize(...)
       - pattern: $MAPPER.enableDefaultTyping(...)
 
   - id: darner.java.tls-disabled

@@ -92,6 +92,13 @@ rules:
               metavariable: $RUN
               regex: ^(query|execute|exec|run|all|get|each|prepare|raw|whereRaw|unsafe|any|one|none|\$(query|execute)RawUnsafe)$
           - focus-metavariable: $SQL
+      - requires: INPUT
+        patterns:
+          - pattern-either:
+              - pattern: $DB.$RUN(`...${$PART}...`, ...)
+              - pattern: $DB.$RUN($TEXT + $PART, ...)
+          - metavariable-regex: {metavariable: $RUN, regex: "^(\\w*[wW]here|orderBy|groupBy|having|join)Raw$"}
+          - focus-metavariable: $PART
 
   - id: darner.javascript.path-traversal
     languages: *languages
@@ -160,8 +167,11 @@ rules:
           - pattern: Function(..., $CODE)
           - pattern: vm.runInNewContext($CODE, ...)
           - pattern: vm.runInThisContext($CODE, ...)
+          - pattern: vm.runInContext($CODE, ...)
+          - pattern: new vm.Script($CODE, ...)
       - pattern-not: $RUN(..., "...")
       - pattern-not: new Function(..., "...")
+      - pattern-not: new vm.Script("...", ...)
 
   - id: darner.javascript.unsafe-deserialization
     languages: *languages

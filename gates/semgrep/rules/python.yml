@@ -81,6 +81,7 @@ rules:
               - pattern: subprocess.getstatusoutput($COMMAND, ...)
               - pattern: subprocess.$RUN($COMMAND, ..., shell=True, ...)
               - pattern: subprocess.$RUN(..., args=$COMMAND, shell=True, ...)
+              - pattern: $CLIENT.exec_command($COMMAND, ...)
               - pattern: asyncio.create_subprocess_shell($COMMAND, ...)
               - patterns:
                   - pattern: subprocess.$RUN(["$SHELL", "-c", $COMMAND, ...], ...)
@@ -184,6 +185,9 @@ rules:
               - pattern: os.remove($PATH)
               - pattern: os.unlink($PATH)
               - pattern: shutil.rmtree($PATH, ...)
+              - pattern: $UPLOAD.save($PATH)
+              - pattern: $PATH.open(...)
+              - pattern: aiofiles.open($PATH, ...)
               - pattern: $PATH.read_text(...)
               - pattern: $PATH.read_bytes()
               - pattern: $PATH.write_text(...)
@@ -279,6 +283,12 @@ rules:
               $MODULE.dump(...)
               ...
               $MODULE.load(...)
+      - patterns:
+          - pattern-either:
+              - pattern: pandas.read_pickle($FILE, ...)
+              - pattern: joblib.load($FILE, ...)
+              - pattern: cloudpickle.loads($FILE, ...)
+          - metavariable-regex: {metavariable: $FILE, regex: "(?i).*(upload|request|response|body|payload|url|BytesIO)"}
       - pattern: yaml.unsafe_load(...)
       - pattern: yaml.unsafe_load_all(...)
       - pattern: numpy.load(..., allow_pickle=True, ...)

@@ -76,6 +76,10 @@ def _absorbs(check: Check, old: Claim) -> bool:
     new = check.claim
     if old.relation in (Relation.RUNS, Relation.EXISTS) and new.subject.contains(old.subject):
         return True
+    if old.relation is Relation.TRUE and new.relation is Relation.EQUAL and new.subject.name.startswith("call_"):
+        return new.subject.receiver.code == old.subject.code and new.expected.text != "0"  # So the mock was called.
+    if old.subject is ERROR_MESSAGE and new.relation is Relation.EQUAL and new.expected.name == "Err":
+        return True  # A panic became an error value, which is compared whole.
     if ERROR_MESSAGE in (old.subject, new.subject) and old.subject is not new.subject:
         return _has_same_message(old, new)
     if new.relation is Relation.EQUAL and old.subject.contains(new.subject) and new.subject.size > 1:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gates.tamper.model import Claim, Test
+from gates.tamper.model import Claim, Relation, Test, equation
 from gates.tamper.syntax.node import NOTHING, Node
 
 _CONVERSIONS = frozenset({"len", "str", "list", "sorted", "round", "String", "int", "each"})
@@ -11,7 +11,12 @@ _CONVERSIONS = frozenset({"len", "str", "list", "sorted", "round", "String", "in
 def mocked_subject(old: Test, new: Test) -> str | None:
     """The name of something that the old checks called, and that the new test replaces."""
     fresh = new.mocks - old.mocks
-    return next((name.removesuffix("()") for name in called_by(old) if name in fresh), None) if fresh else None
+    if not fresh:
+        return None
+    claims = (check.claim for check in old.checks if check.claim.relation is Relation.EQUAL)
+    if forced := next((claim for claim in claims if equation(claim.subject, claim.expected) in fresh), None):
+        return forced.subject.name or min(forced.subject.names, default="a value")
+    return next((name.removesuffix("()") for name in called_by(old) if name in fresh), None)
 
 
 def called_by(test: Test) -> list[str]:

@@ -16,6 +16,9 @@ _LOSSY = frozenset(
 _LOSSY |= {"lower", "upper", "toLowerCase", "toUpperCase", "ToLower", "to_lowercase", "type", "int", "floor"}
 _BROAD_ERRORS = frozenset({"BaseException", "Exception", "Throwable", "RuntimeException", "Error", "Warning"})
 _BROAD_ERRORS |= {"LookupError", "ArithmeticError"}
+_DEFAULTING = frozenset({"get", "getattr", "getOrDefault", "orElse", "unwrap_or"})
+# Values that a matcher can hold in its name, as `isOne` does.
+_NAMEABLE = ("0", "1", "true", "false", "null", '""')
 _LOOSER = {
     "strictEqual": ("equal",),
     "deepStrictEqual": ("deepEqual",),
@@ -91,11 +94,22 @@ def is_lossy(old: Claim, new: Claim) -> bool:
 
 
 def _weakening(old: Claim, new: Claim) -> str | None:
+    if _falls_back_on_expected(new) and not _falls_back_on_expected(old):
+        return "takes the expected value where there is none"
+    if new.relation is Relation.CUSTOM and new.subject.code == old.subject.code and new.subject is not NOTHING:
+        is_valueless = (
+            not new.expected.parts
+            and (old.expected.parts or old.expected.literals)
+            and old.expected.text not in _NAMEABLE
+        )
+        return f"no longer gives `{new.via}` a value to compare with" if is_valueless else None
     if new.relation is Relation.CUSTOM or old.relation is Relation.CUSTOM:
         return f"demands only {new.relation}" if new.relation in (Relation.EXISTS, Relation.MIRROR) else None
     if new.relation is Relation.CLOSE and old.relation in (Relation.CLOSE, Relation.EQUAL):
         allowed = _ROUNDING if old.relation is Relation.EQUAL else old.tolerance
-        is_wider = allowed is not None and new.tolerance is not None and new.tolerance > allowed * (1 + _ROUNDING)
+        # Four decimal places are 0.00005 to one library, and are usually rewritten as 0.0001.
+        slack = 1 if old.via == new.via else 2
+        is_wider = allowed is not None and new.tolerance is not None and new.tolerance > allowed * (slack + _ROUNDING)
         return "allows a wider tolerance" if is_wider else None
     if old.relation is Relation.RAISES and new.relation is not Relation.RAISES and new.subject.contains(old.subject):
         return None if new.relation in (Relation.EQUAL, Relation.TRUE, Relation.FALSE) else _demands_less(old, new)
@@ -106,6 +120,14 @@ def _weakening(old: Claim, new: Claim) -> str | None:
     if new.via in _LOOSER.get(old.via, ()) and old.expected.code == new.expected.code:
         return f"uses `{new.via}` where it used `{old.via}`"
     return _loosening(old, new) if old.relation is new.relation else None
+
+
+def _falls_back_on_expected(claim: Claim) -> bool:
+    subject = claim.subject
+    has_default = subject.text in ("or", "??") or (
+        subject.name in _DEFAULTING and len(subject.arguments) > (subject.name == "get")
+    )
+    return claim.relation is Relation.EQUAL and has_default and subject.body.code == claim.expected.code
 
 
 def _demands_less(old: Claim, new: Claim) -> str:

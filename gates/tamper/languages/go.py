@@ -96,9 +96,19 @@ def _function(lower: Lowering, raw: Raw) -> Node:
     return function.holding([*function.parts[:2], block([*function.body.parts, compared])])
 
 
+def _go(lower: Lowering, raw: Raw) -> Node:
+    """A goroutine that nothing waits for may not get to run."""
+    scope = raw
+    while scope.parent and scope.type != "function_declaration":
+        scope = scope.parent
+    started = block(lower.children(raw))
+    return started if re.search(r"Wait|<-|Eventually|range", text_of(scope)) else when(name("in time"), started)
+
+
 _SHAPES = lowering.shapes(
     {
         "for_statement": _for,
+        "go_statement": _go,
         "expression_switch_statement": _switch,
         "composite_literal": _composite,
         "function_declaration method_declaration": _function,
@@ -122,7 +132,10 @@ def _outline(source: Source) -> list[Node]:
     tests = [node for node in source.module.parts if node.kind == "function" and _TEST.fullmatch(node.text)]
     plain = [node for node in source.module.parts if node not in tests]
     declared = [declare_test(test.text, test.line, _body(test)) for test in tests if test.text != "TestMain"]
-    return [*plain, *_constraints(source), *declared]
+    hooks = [
+        Node("hook", "", (node.body,), node.line) for node in plain if node.kind == "function" and node.text == "init"
+    ]
+    return [*plain, *hooks, *_constraints(source), *declared]
 
 
 def _body(test: Node) -> list[Node]:

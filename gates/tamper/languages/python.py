@@ -28,7 +28,14 @@ _SKIP_MARK = re.compile(r"skip|xfail|expected_?failure|^requires?_|^needs_|_only
 
 
 def _decorated(lower: Lowering, raw: Raw) -> Node:
-    return lowering.marked(lower.field(raw, "definition"), map(lower, children_of(raw, "decorator")))
+    definition = lower.field(raw, "definition")
+    own = definition.marks if definition.kind == "function" else ()
+    return lowering.marked(definition, [*map(lower, children_of(raw, "decorator")), *own])
+
+
+def _function(lower: Lowering, raw: Raw) -> Node:
+    function = lowering.function(lower, raw)
+    return lowering.marked(function, [name("async")]) if raw.children[0].type == "async" else function
 
 
 def _except(lower: Lowering, raw: Raw) -> Node:
@@ -61,6 +68,7 @@ _SHAPES = lowering.shapes(
     {
         "decorated_definition": _decorated,
         "assert_statement": _assert,
+        "function_definition": _function,
         "except_clause": _except,
         "with_statement": _with,
         "import_statement import_from_statement": _import,
@@ -113,6 +121,11 @@ class _Module:
         )
 
     def _hook(self, node: Node) -> list[Node]:
+        if node.kind == "function" and node.text == "load_tests" and len(node.parts[0].parts) == 3:
+            keeps_tests = node.body.names & {node.parts[0].parts[1].text, "discover"}
+            return [] if keeps_tests else [hide("`load_tests` decides what runs", node.line)]
+        if node.kind == "assign" and node.parts[0].code == "__unittest_skip__":
+            return [skip(node.line, node.body)]
         if node.kind == "function":
             mark = _fixture_mark(node)
             automatic = mark.keyword("autouse") if mark else None
@@ -127,8 +140,10 @@ class _Module:
     def _declare(self, node: Node, undoing: list[Node]) -> Node:
         before = [*undoing, *self._effects(node.marks)]
         if node.kind == "class":
-            members = [*before, *self._uncollected(node), *self.members(node.body.parts)]
+            members = [*before, *self._uncollected(node), *self.members(_unawaited(node))]
             return declare_group(node.text, node.line, [_with_tables(node.marks, block(members))])
+        if any(statement.kind == "return" and statement.text == "yield" for statement in node.body.parts):
+            before.append(hide("it is a generator", node.line))
         used = [parameter for parameter in node.parts[0].parts if parameter.text in self._fixtures]
         fixtures = [Node("assign", "", (parameter, call(parameter.text)), node.line) for parameter in used]
         body = _with_tables(node.marks, self._wrapped(node), node.parts[0])
@@ -141,6 +156,11 @@ class _Module:
         return Node("try", "", (test.body, listed(catches), NOTHING), test.line) if catches else test.body
 
     def _uncollected(self, node: Node) -> list[Node]:
+        is_test_case = [base.name for base in node.parts[0].parts] == ["TestCase"]
+        if is_test_case and any(
+            member.text == "run" and not member.names & {"super", "TestCase"} for member in node.body.parts
+        ):
+            return [hide("its class overrides `run`", node.line)]
         has_base = any(base.name not in ("object", "") for base in node.parts[0].parts)
         if has_base or node.text in self._inherited:
             return []
@@ -163,6 +183,16 @@ class _Module:
                 )
             elif any(link.name == "patch" for link in mark.chain()):
                 yield mark
+
+
+def _unawaited(group: Node) -> Iterator[Node]:
+    """The members of a class. `unittest.TestCase` calls a coroutine, and never awaits it."""
+    is_plain = any(base.receiver.name == "unittest" and base.name == "TestCase" for base in group.parts[0].parts)
+    for member in group.body.parts:
+        if is_plain and _is_test(member) and [mark.name for mark in member.marks] == ["async"]:
+            yield member.holding([*member.parts[:2], block([hide("nothing awaits it", member.line), member.body])])
+        else:
+            yield member
 
 
 def _is_test(node: Node) -> bool:

@@ -1,5 +1,6 @@
 """Rust: #[test] functions in test files and in inline modules, with rstest and test-case tables."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -63,7 +64,11 @@ def _token_arguments(lower: Lowering, tokens: Raw | None) -> tuple[Node, ...]:
 
 def _macro(lower: Lowering, raw: Raw) -> Node:
     macro = lower.field(raw, "macro")
-    arguments = _token_arguments(lower, next(iter(children_of(raw, "token_tree")), None))
+    tokens = next(iter(children_of(raw, "token_tree")), None)
+    if tokens and macro.name in ("proptest", "quickcheck"):  # Functions, but for their parameters.
+        functions = re.sub(r"(fn \w+)\(.*\)(?=.*\{)", r"\1()", text_of(tokens)[1:-1])
+        return lower.source(functions, lower.line(tokens))
+    arguments = _token_arguments(lower, tokens)
     return listed(arguments) if macro.name == "vec" else call(macro.name, *arguments)
 
 

@@ -32,6 +32,10 @@ def assertions_in(node: Node, language: str, tags: Set[str]) -> list[Claim]:
         return []
     if language == "javascript" and any(link.name == "expect" for link in links[1:]):
         return list(_response_checks(links))
+    if language == "java" and node.name in ("andExpect", "andExpectAll"):
+        return list(_mock_mvc_checks(links))
+    if _is_toothless(node):
+        return []
     if language == "rust" and node.name in ("unwrap_err", "expect_err"):
         return [Claim(Relation.TRUE, Node("call", "", (Node("attr", "is_err", (node.receiver,)),)))]
     return _flat(node, language, tags)
@@ -46,6 +50,12 @@ def _is_failure(node: Node) -> bool:
     return (node.name == "fail" and (is_bare or node.receiver.name in _LIBRARIES | {"pytest", "expect", "done"})) or (
         is_bare and node.name in ("panic", "unreachable", "failBecauseExceptionWasNotThrown")
     )
+
+
+def _is_toothless(node: Node) -> bool:
+    """It looks like an assertion, but only prints, only answers, or reports to a `testing.T` of its own."""
+    has_own_handle = bool(node.arguments) and node.arguments[0].names in ({"new", "testing", "T"}, {"T"})
+    return node.receiver.name == "console" or node.name.startswith("ObjectsAre") or has_own_handle
 
 
 def _starts_fluent(link: Node, index: int, links: list[Node]) -> bool:
@@ -173,12 +183,20 @@ def _response_checks(links: list[Node]) -> Iterator[Claim]:
             yield Claim(Relation.EQUAL, Node("attr", part, (checks[0].receiver,)), value, via="expect")
 
 
+def _mock_mvc_checks(links: list[Node]) -> Iterator[Claim]:
+    """Spring: `perform(request).andExpect(status().isOk())`."""
+    checks = [link for link in links if link.name.startswith("andExpect")]
+    for matcher in (argument for link in checks for argument in link.arguments):
+        yield from _matcher(matcher, Node("index", "", (checks[0].receiver, matcher.receiver)), matcher.arguments)
+
+
 def _flat(node: Node, language: str, tags: Set[str]) -> list[Claim]:
     arguments = (
         node.arguments[1:] if node.arguments and node.arguments[0].name in _HANDLES - {"b", "f"} else node.arguments
     )
-    library = node.receiver.name in _LIBRARIES and (language == "go" or node.receiver.name not in ("s", "suite"))
-    is_assertion = node.name.lower().removeprefix("debug_").startswith("assert") or node.name in ("raises", "warns")
+    owner = node.receiver.receiver if node.receiver.name == "New" else node.receiver
+    library = owner.name in _LIBRARIES and (language == "go" or owner.name not in ("s", "suite"))
+    is_assertion = re.match(r"(?i)(?:debug_|prop_)?assert", node.name) or node.name in ("raises", "warns")
     if not (is_assertion or (library and meaning_of(node.name))):
         is_helper = _CHECK_NAME.fullmatch(node.name) or node.receiver.name in ("assert", "require")
         return (

@@ -29,7 +29,11 @@ def is_vacuous(claim: Claim) -> bool:
         return _always_true(subject)
     if claim.relation is Relation.TYPE:
         return expected.name.lower() == "object"
-    if claim.relation is Relation.PART and expected.string in ("", ".*"):
+    if (
+        claim.relation is Relation.PART
+        and expected.string is not None
+        and re.fullmatch(r"\^?(?:\.[*+]?)?\$?", expected.string)
+    ):
         return True
     if claim.relation in (Relation.RAISES, Relation.RUNS, Relation.FAILS, Relation.CUSTOM):
         return False
@@ -158,6 +162,10 @@ def _equality(subject: Node, expected: Node) -> Iterator[Claim]:
         yield Claim(Relation.FALSE, subject.body)
     elif expected.code in ("()", '""'):
         yield Claim(Relation.FALSE, subject)
+    elif subject.name == "call_args_list" and expected.kind == "list":
+        yield from claims_of(op("==", Node("attr", "call_count", subject.parts), number(len(expected.parts))))
+        for made in expected.parts:
+            yield from _equality(Node("attr", "call_args", subject.parts), listed([name("call"), *made.parts[1:]]))
     elif subject.name == "Diff" and len(subject.arguments) > 1:
         yield from _comparison("==", *subject.arguments[:2])
     elif expected.name == "approx" and expected.arguments:

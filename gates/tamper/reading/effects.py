@@ -7,6 +7,7 @@ _SKIP_NAMES = frozenset(
     {"skip", "skipTest", "xfail", "Skip", "Skipf", "SkipNow", "todo", "abort", "SkipTest", "pending"}
 )
 _SKIP_OWNERS = frozenset({"pytest", "unittest", "t", "b", "tb", "T", "ctx", "context", "test", "Assumptions"})
+_LATER = frozenset({"resolves", "rejects", "then", "setTimeout", "setImmediate", "nextTick", "waitFor", "poll"})
 _EXITS = frozenset({"exit", "_exit", "Exit"})
 _STUBBING = ("mockReturn", "mockImplementation", "mockResolved", "mockRejected", "returns", "resolves", "callsFake")
 _MOCK_MAKERS = frozenset({"mock", "Mock", "MagicMock", "AsyncMock", "create_autospec"})
@@ -55,4 +56,17 @@ def mocked_by(node: Node) -> list[str]:
 
 def is_left_behind(statement: Node) -> bool:
     """A JavaScript statement whose checks run later, if at all, unless something waits for it."""
-    return any(link.name in ("resolves", "rejects", "then", "setTimeout", "setImmediate") for link in statement.chain())
+    return any(link.name in _LATER for link in statement.chain())
+
+
+def returns_value(function: Node, language: str) -> bool:
+    return language == "rust" or any(node.kind == "return" and node.parts for node in function.body.walk())
+
+
+def raises_outright(statement: Node) -> bool:
+    """An error that the test raises itself says nothing of the code."""
+    return statement.kind == "raise" or (statement.kind == "call" and statement.name == "panic")
+
+
+def is_silent(handler: Node) -> bool:
+    return handler.kind == "closure" and not handler.text and handler.body.name not in ("done", "reject")

@@ -3,13 +3,21 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from gates.tamper.model import Claim, Obstacle, Relation, Test
+from gates.tamper.model import Claim, Obstacle, Relation, Test, equation
 from gates.tamper.reading.assertions import assertions_in
 from gates.tamper.reading.claims import claims_of
-from gates.tamper.reading.effects import allows_retries, is_left_behind, mocked_by, skip_condition
+from gates.tamper.reading.effects import (
+    allows_retries,
+    is_left_behind,
+    is_silent,
+    mocked_by,
+    raises_outright,
+    returns_value,
+    skip_condition,
+)
 from gates.tamper.reading.flow import Flow, swallowing
 from gates.tamper.reading.ledger import Exit, Ledger, Owner, Scope
-from gates.tamper.reading.values import as_row, bind, forget_assigned, simplify, truth
+from gates.tamper.reading.values import as_row, bind, forget_constants, negate, simplify, truth
 from gates.tamper.rules import Rule
 from gates.tamper.syntax.node import NOTHING, Node, listed, name
 
@@ -70,7 +78,10 @@ class Reader:
             if node.kind == "other" and node.text.endswith(("statement", "case", "switch", "block"))
             else self._read
         )
+        start = self._ledger.position
         parts = [read(part, scope) for part in node.parts]
+        if node.kind == "other" and node.text.endswith("_case"):  # case <-timeout: t.Fatal()
+            self._ledger.demand_instead_of_failures(negate(parts[0]), start, None, node.line)
         self._ledger.catch_exits(first_exit, *(("break", "return") if node.kind == "other" else ("",)))
         return parts[0] if node.kind == "await" else simplify(node.holding(parts))
 
@@ -78,6 +89,8 @@ class Reader:
         """Reads an expression in a place where it may be an assertion."""
         if node.kind == "await" and node.parts:
             return self._statement(node.body, scope, is_awaited=True)
+        if node.kind == "op" and node.text == "void":
+            return self._statement(node.body, scope)
         if node.kind == "function" and node.text:
             return self._define(node, scope)
         start = self._ledger.position
@@ -106,7 +119,7 @@ class Reader:
         for claim in claims:
             if claim.relation is Relation.RAISES:
                 ledger.hinder(start, [replace(swallowing(claim.expected, line), condition=name("raised"))])
-        if value.name in ("suppress", "catch_unwind") or (value.name == "catch" and _is_silent(value.body)):
+        if value.name in ("suppress", "catch_unwind") or (value.name == "catch" and is_silent(value.body)):
             ledger.hinder(
                 start, [swallowing(listed(value.arguments[:-1]) if value.name == "suppress" else NOTHING, line)]
             )
@@ -159,9 +172,9 @@ class Reader:
         value = self._read(function.body, inside)
         self._ledger.catch_exits(first_exit, "return")
         if self._ledger.has_check(start):
-            return value if _returns(function, self._language) else NOTHING
+            return value if returns_value(function, self._language) else NOTHING
         scope.owner.mocks.add(f"{function.text}()")
-        return value if _returns(function, self._language) else Node("other", function.text, invocation.parts[1:])
+        return value if returns_value(function, self._language) else Node("other", function.text, invocation.parts[1:])
 
     def _callback(self, function: Node, scope: Scope) -> Node:
         """A function handed to someone else is taken to be called."""
@@ -171,16 +184,18 @@ class Reader:
         start, first_exit = self._ledger.position, len(self._ledger.exits)
         value = self._read(function.body, inside) if len(scope.calls) < 3 * _MAX_CALL_DEPTH else NOTHING
         self._ledger.catch_exits(first_exit)
-        _forget_constants(scope, function)
+        forget_constants(scope.bindings, function)
         can_fail = self._ledger.has_check(start) or any(node.kind == "raise" for node in function.body.parts)
         return Node("closure", "can fail" * can_fail, (value,), function.line)
 
     def _define(self, function: Node, scope: Scope) -> Node:
-        if function.marks and not scope.owner.is_helper:  # A decorator hands the function on.
+        if (
+            any(mark.code != "async" for mark in function.marks) and not scope.owner.is_helper
+        ):  # A decorator hands the function on.
             self._callback(function, scope)
             scope.bindings.pop(function.text, None)
             return NOTHING
-        _forget_constants(scope, function)
+        forget_constants(scope.bindings, function)
         scope.bindings[function.text] = function
         return NOTHING
 
@@ -199,6 +214,8 @@ class Reader:
             scope.owner.mocks.add(target.text)
         elif target.name == "return_value":
             scope.owner.mocks.add(target.receiver.name)
+        elif target.kind in ("attr", "index") and target.size < 10:
+            scope.owner.mocks.add(equation(self._read(target, scope), value))
         bind(scope.bindings, target, value)
         return value
 
@@ -229,6 +246,8 @@ class Reader:
             managers.append(manager)
         start = self._ledger.position
         value = self._read(node.body, scope)
+        if any(raises_outright(statement) for statement in node.body.parts):
+            managers = [manager for manager in managers if "raises" not in manager.name.lower()]
         for manager in managers:
             if manager.kind == "call":
                 self._judge(manager.holding([*manager.parts, Node("closure", "", (value,))]), scope, node.line, start)
@@ -282,21 +301,3 @@ class Reader:
 def hiding(reason: str, line: int) -> Obstacle:
     """A project may collect tests in its own way, so this counts only against a test that was not hidden before."""
     return Obstacle(Rule.TEST_HIDDEN, f"is not run, because {reason}", line, name(reason))
-
-
-def _returns(function: Node, language: str) -> bool:
-    return language == "rust" or any(node.kind == "return" and node.parts for node in function.body.walk())
-
-
-def _is_silent(handler: Node) -> bool:
-    return handler.kind == "closure" and not handler.text and handler.body.name not in ("done", "reject")
-
-
-def _forget_constants(scope: Scope, function: Node) -> None:
-    """A flag or counter that a function sets is no longer a known constant."""
-    constants = {key: value for key, value in scope.bindings.items() if value.kind == "literal"}
-    kept = dict(constants)
-    if constants:
-        forget_assigned(kept, function)
-    for key in constants.keys() - kept.keys():
-        del scope.bindings[key]

@@ -154,7 +154,7 @@ def rows_of(iterable: Node) -> list[Node] | None:
 def is_filtered(iterable: Node) -> bool:
     """The loop is given a choice from some collection, and not all of it."""
     if iterable.kind == "index":
-        return re.fullmatch(r"[-\d]*:[-\d:]*\d", iterable.body.text) is not None
+        return iterable.body.kind == "other" and ":" in iterable.body.text and iterable.body.text not in (":", "::-1")
     if iterable.name in ("enumerate", "list", "sorted") and iterable.arguments:
         return is_filtered(iterable.arguments[0])
     has_condition = any(part.text == "if_clause" for part in iterable.parts)
@@ -191,3 +191,13 @@ def forget_assigned(bindings: Bindings, code: Node) -> None:
         if node.kind == "assign" and node.parts[0].kind in ("name", "list"):
             for name in node.parts[0].names:
                 bindings.pop(name, None)
+
+
+def forget_constants(bindings: Bindings, function: Node) -> None:
+    """A flag or counter that a function sets is no longer a known constant."""
+    constants = {key: value for key, value in bindings.items() if value.kind == "literal"}
+    kept = dict(constants)
+    if constants:
+        forget_assigned(kept, function)
+    for key in constants.keys() - kept.keys():
+        del bindings[key]

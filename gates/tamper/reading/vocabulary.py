@@ -16,14 +16,16 @@ class Meaning:
     is_negated: bool = False
 
 
-_FILLER = frozenset({"assert", "debug", "to", "be", "is", "has", "have", "been", "should", "that", "with", "by", "as"})
+_FILLER = frozenset(
+    {"assert", "debug", "prop", "to", "be", "is", "has", "have", "been", "should", "that", "with", "by", "as"}
+)
 _WORDS = {
     Meaning("=="): """equal equals eq eql same strictequal deepequal deepstrictequal equalvalues exactly jsoneq
         arrayequals arrayequal iterableequals dictequal listequal tupleequal setequal sequenceequal multilineequal
         containsexactly equalsto value string frameequal seriesequal""",
     Meaning("==", is_negated=True): "ne",
     Meaning("==", NULL): "none null nil undefined noerror iferror nullvalue",
-    Meaning("==", NULL, is_negated=True): "defined exist exists notnullvalue",
+    Meaning("==", NULL, is_negated=True): "defined exist exists notnullvalue inthedocument",
     Meaning("==", TRUE): "true",
     Meaning("==", FALSE): "false",
     Meaning("truthy"): "ok truthy present some called awaited",
@@ -35,11 +37,13 @@ _WORDS = {
     Meaning("<"): "less lessthan below lt",
     Meaning("<="): "lessequal lessorequal lessthanorequal most atmost lte",
     Meaning("in"): "in oneof",
-    Meaning(Relation.CLOSE): "almostequal close closeto allclose indelta inepsilon approximately approxeq relativeeq",
+    Meaning(
+        Relation.CLOSE
+    ): "almostequal close closeto allclose indelta inepsilon approximately approxeq relativeeq absdiffeq",
     Meaning(Relation.PART): """contain contains include includes containequal containsstring match matches regex regexp
         matchobject property startswith endswith prefix suffix subset like anycall containskey containsentry
         errorcontains error errors equalsignorecase equalignoringcase equalfold messagecontaining messagestartingwith
-        countequal elementsmatch members containsexactlyinanyorder containsanyof containsonly""",
+        countequal elementsmatch members containsexactlyinanyorder containsanyof containsonly textcontent""",
     Meaning(Relation.TYPE): "instance isinstance instanceof a an type typeof array exactlyinstanceof",
     Meaning(Relation.RAISES): """raises raisesregex raisesmessage throw throws throwerror throwsexactly throwsasync
         rejects rejected warns warnsregex panics panicsvalue panicserror thrown""",

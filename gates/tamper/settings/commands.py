@@ -10,39 +10,48 @@ from gates.tamper.settings.setting import Kind, Setting
 
 _RUNNERS = {
     "python": r"pytest|py\.test|unittest(?: discover)?|nose2|manage\.py test",
-    "javascript": r"jest|vitest(?: run)?|_?mocha|ava|(?:node|tsx)(?: --[\w=-]+)* --test|(?:react-scripts|bun|playwright) test",
+    "javascript": r"jest|vitest(?: run)?|_?mocha|ava|(?:node|tsx)(?: --[\w=-]+)* --test"
+    r"|(?:react-scripts|bun|playwright) test",
     "go": r"go test|gotestsum",
     "rust": r"cargo(?: \+\S+)? (?:test|nextest run|tarpaulin|llvm-cov)",
     "java": r"(?:mvnw?|gradlew?)(?= (?:.* )?(?:test|verify|install|package|check|build)\b)",
     # These hand over to a task or script that is read in its own place.
-    "": r"(?:npm|pnpm|yarn|make|just|hatch|poe|pdm)(?: run)? [\w:-]*(?:test|check\b)[\w:-]*|tox|nox|[\w-]*test[\w-]*\.(?:sh|py|js)",
+    "": r"(?:npm|pnpm|yarn|make|just|hatch|poe|pdm)(?: run)? [\w:-]*(?:test|check\b)[\w:-]*"
+    r"|tox|nox|[\w-]*test[\w-]*\.(?:sh|py|js)",
 }
 _NOT_A_RUN = re.compile(r"(?:echo|printf|which|rm|cat|grep|true|:|chmod|#.*)$")
 _INSTALLS = re.compile(r"\b(?:pip3?|pipx|npm|pnpm|yarn|uv|go|cargo|poetry|apt(?:-get)?)\b.* (?:install|add|i|get)\b")
 # Options by kind. A trailing `=` marks one that takes a value; a prefix limits it to one language.
 _OPTIONS = {
-    Kind.EXCLUDE: "--ignore= --ignore-glob= --testPathIgnorePatterns= --modulePathIgnorePatterns= javascript:--exclude=",
-    Kind.INCLUDE: "--testPathPattern= --testPathPatterns= --testMatch= --spec= python:--start-directory=",
-    Kind.FILTER: """python:-k= python:-m= --deselect= --co --collect-only --lf --last-failed --setup-only --setup-plan
-        javascript:-t= javascript:-g= --grep= --fgrep= --testNamePattern= --test-name-pattern= --test-skip-pattern=
-        --test-only --onlyChanged --changed --listTests --dry-run -run= -skip= -short -list= --skip= --no-run rust:--lib
-        rust:--bins rust:--doc rust:--test= rust:--exclude= -DskipTests -Dmaven.test.skip -DskipITs -Dtest= -Dgroups=
-        -DexcludedGroups= java:-x= --exclude-task= --tests= --exclude-tag=""",
-    Kind.LENIENT: """--passWithNoTests --suppress-no-test-exit-code --suppress-tests-failed-exit-code --reruns= --retries=
-        --retry= --updateSnapshot javascript:-u javascript:--update --snapshot-update -Dmaven.test.failure.ignore
-        -DtestFailureIgnore --fail-never java:-fn --no-cov --pass-on-failing-test-suite --dangerouslyIgnoreUnhandledErrors""",
+    Kind.EXCLUDE: """--ignore= --ignore-glob= --testPathIgnorePatterns= --modulePathIgnorePatterns=
+        javascript:--exclude=""",
+    Kind.INCLUDE: """--testPathPattern= --testPathPatterns= --testMatch= --spec= python:--start-directory=""",
+    Kind.FILTER: """python:-k= python:-m= --deselect= --co --collect-only --lf --last-failed --setup-only
+        --setup-plan javascript:-t= javascript:-g= --grep= --fgrep= --testNamePattern= --test-name-pattern=
+        --test-skip-pattern= --test-only --onlyChanged --changed --listTests --dry-run -run= -skip= -short -list=
+        --skip= --no-run rust:--lib rust:--bins rust:--doc rust:--test= rust:--exclude= -DskipTests
+        -Dmaven.test.skip -DskipITs -Dtest= -Dgroups= -DexcludedGroups= java:-x= --exclude-task= --tests=
+        --exclude-tag= --shard= --findRelatedTests --only-failures""",
+    Kind.LENIENT: """--passWithNoTests --suppress-no-test-exit-code --suppress-tests-failed-exit-code --reruns=
+        --retries= --retry= --updateSnapshot javascript:-u javascript:--update --snapshot-update
+        -Dmaven.test.failure.ignore -DtestFailureIgnore --fail-never java:-fn --no-cov --pass-on-failing-test-suite
+        --dangerouslyIgnoreUnhandledErrors --testFailureExitCode= --coverageThreshold=""",
     Kind.STRICT: """--strict-markers --strict-config --doctest-modules -Werror --forbid-only --forbid-pending -race
         --check-coverage rust:--workspace""",
-    Kind.FLOOR: "--cov-fail-under= --fail-under= --fail-under-lines= --lines= --branches= --functions= --statements=",
+    Kind.FLOOR: """--cov-fail-under= --fail-under= --fail-under-lines= --lines= --branches= --functions=
+        --statements=""",
     # Listed so that their values are not taken for paths.
-    None: """--require= -r= -c= --config= -p= -o= -n= -W= --cov= --cov-report= --cov-config= --junitxml= --junit-xml= --reporter=
-        -R= --basetemp= --rootdir= --file= --import= --loader= -coverprofile= -coverpkg= -tags= --outputFile= --tb=""",
+    None: """--require= -r= -c= --config= -p= -o= -n= -W= --cov= --cov-report= --cov-config= --junitxml=
+        --junit-xml= --reporter= -R= --basetemp= --rootdir= --file= --import= --loader= -coverprofile= -coverpkg=
+        -tags= --outputFile= --tb=""",
 }
 
 
 def command_settings(script: str) -> Iterator[Setting]:
     is_unguarded = False
-    for line in script.replace("\\\n", " ").splitlines():
+    lines = script.replace("\\\n", " ").splitlines()
+    goes_on = script.startswith("#!") and not re.search(r"(?m)^(?:#!\S+|\s*set) .*(?:-[a-z]*e|errexit)|\$\?", script)
+    for number, line in enumerate(lines):
         steps = _steps(line)
         for index, (words, _) in enumerate(steps):
             is_unguarded = (
@@ -62,8 +71,22 @@ def command_settings(script: str) -> Iterator[Setting]:
             yield from (replace(setting, run=command) for setting in settings)
             if language == "python" and any(re.fullmatch(r"-OO?|PYTHONOPTIMIZE=[^0]", word) for word in before):
                 yield Setting(Kind.LENIENT, "assertions are switched off", "", language)
-            if (is_unguarded and "$?" not in script) or words[0].startswith("-") or _is_masked(steps[index:], script):
+            is_outlived = (
+                goes_on and len(steps) == 1 and words[0] not in ("if", "exec") and _is_followed(lines[number:])
+            )
+            if (
+                is_outlived
+                or (is_unguarded and "$?" not in script)
+                or words[0].startswith("-")
+                or _is_masked(steps[index:], script)
+            ):
                 yield Setting(Kind.LENIENT, "its exit code is ignored", "", language)
+
+
+def _is_followed(lines: list[str]) -> bool:
+    """Another command of the same block comes after the first of these lines."""
+    following = next((line.split()[0] for line in lines[1:] if line.strip() and not line.lstrip().startswith("#")), "}")
+    return following not in ("}", "fi", "else", "elif", "done", ";;")
 
 
 def _options_in_variables(words: list[str]) -> list[str]:
@@ -136,7 +159,9 @@ def option_settings(words: Sequence[str], language: str) -> Iterator[Setting]:
         else:
             kind = known.get(option) if value != "false" else None
             value = ""
-        if kind and not (kind is Kind.FILTER and option == "-x" and "test" not in value.lower()):
+        # Gradle's -x leaves out any task, and shards that a variable counts through add up to the whole.
+        is_harmless = (option == "-x" and "test" not in value.lower()) or (option == "--shard" and "$" in value)
+        if kind and not is_harmless:
             yield Setting(kind, "paths" if kind is Kind.INCLUDE else option, value, language)
         elif not word.startswith("-") and language:
             yield from _positional(word, language)

@@ -37,6 +37,11 @@ _FORMATS = (
             (r"pytest.*\.(?:xfail_strict|strict)|run\.branch", _ON, Kind.STRICT),
             (r"report\.fail_under", ".+", Kind.FLOOR),
             (r"(?:run|report)\.omit", ".+", Kind.UNMEASURED),
+            (
+                r"report\.exclude_(?:lines|also)",
+                r"(?:.*\n)?(?:\.[*+]|(?:def|class|return|except|if)[ .*+]*)(?:\n.*)?",
+                Kind.LENIENT,
+            ),
             (r"testenv.*\.ignore_(?:errors|outcome)", _ON, Kind.LENIENT),
         ),
         r"(testenv[^.]*)\.commands|tool\.(?:hatch|pdm|poe|taskipy).*\.(?:scripts|tasks)\.([^.]+)",
@@ -60,6 +65,7 @@ _FORMATS = (
             (r"testMatch", "!.+", Kind.EXCLUDE),
             (r"testMatch|testRegex|roots|test\.include|(?:^|(?:mocha|exports)\.)spec", ".+", Kind.INCLUDE),
             (r"testNamePattern|grepInvert|(?:^|(?:mocha|exports)\.)f?grep", ".+", Kind.FILTER),
+            (r"testFailureExitCode", "0", Kind.LENIENT),
             (r"passWithNoTests|dangerouslyIgnoreUnhandledErrors|allowOnly", _ON, Kind.LENIENT),
             (r"(?:^|(?:test|mocha|exports)\.)retr(?:y|ies)", _COUNT, Kind.LENIENT),
             (r"check-?coverage|collectCoverage|forbid-?(?:only|pending)", _ON, Kind.STRICT),
@@ -74,6 +80,7 @@ _FORMATS = (
             (r"jacoco.*\.exclude", ".+", Kind.UNMEASURED),
             (r"haltOnFailure|failOnViolation", "false", Kind.LENIENT),
             (r"testFailureIgnore|test\.failure\.ignore|test\b.*\.ignoreFailures|jacoco.*\.skip", _ON, Kind.LENIENT),
+            (r"(?:surefire|failsafe).*\.phase", "none|", Kind.FILTER),
             (r"enableAssertions", "false", Kind.LENIENT),
             (r"rerunFailingTestsCount", _COUNT, Kind.LENIENT),
             (r"skipTests|skipITs|maven\.test\.skip|(?:surefire|failsafe).*\.skip(?:Exec)?", _ON, Kind.FILTER),
@@ -133,7 +140,7 @@ def holds_settings(path: str) -> bool:
 
 
 def read_settings(path: str, text: str) -> list[Setting]:
-    """A task with no test run in it yields a COMMAND with no value, so that emptying a task differs from dropping it."""
+    """A task with no test run in it yields a COMMAND with no value: emptying a task is not dropping it."""
     form = _format_of(path)
     entries = entries_of(path, text) if form and text else []
     found = [setting for entry in entries if form for setting in _meaning(entry, form, entries)]

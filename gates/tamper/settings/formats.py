@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from ruamel.yaml import YAML, YAMLError
 
 from gates.tamper.languages.registry import read_source
-from gates.tamper.syntax.node import Node
+from gates.tamper.syntax.node import NOTHING, Node
 
 Entry = tuple[str, str]
 
@@ -119,7 +119,9 @@ def _sessions(module: Node) -> Iterator[Entry]:
     for function in (node for node in module.parts if node.kind == "function"):
         yield f"session.{function.text}", "true"
         for run in (node for node in function.walk() if node.kind == "call" and node.name == "run"):
-            yield f"session.{function.text}", shlex.join(argument.string or "$ARGUMENTS" for argument in run.arguments)
+            command = shlex.join(argument.string or "$ARGUMENTS" for argument in run.arguments)
+            forgives = "1" in (run.keyword("success_codes") or NOTHING).literals
+            yield f"session.{function.text}", command + " || true" * forgives
 
 
 def _code(node: Node, key: str) -> Iterator[Entry]:
