@@ -42,7 +42,7 @@ MAX_LOOSE_PROGRAMS = 64
 
 
 def survey(job: Job) -> Toolchain:
-    home = Path(job.home if job.home and job.home != "/" else _home_of(job.uid))
+    home = Path((job.home or "").rstrip("/") or _home_of(job.uid))
     env = {**job.env, "HOME": str(home), "PATH": _expand(job.env.get("PATH") or SYSTEM_PATH, home)}
     finder = _Finder(home, Path(job.checkout))
     for pattern in SYSTEM_SETTINGS.split():

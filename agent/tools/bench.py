@@ -1,15 +1,18 @@
 """One worker's copy of the repository, with the index and the build that belong to it."""
 
+import os
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from agent.config.settings import Settings
 from agent.domain.proof import Check
+from agent.errors import BadInput
 from agent.index.index import Index
 from agent.journal.log import Journal
+from agent.safety.redaction import Redactor
 from agent.sandbox.base import Completed
 from agent.testing.run import build
 from agent.testing.suites import Suite
@@ -33,8 +36,11 @@ class Workshop:
     build_index: Callable[[Path, str], Index]
     check: Check | None
     suites: Sequence[Suite] = ()
+    redactor: Redactor = field(default_factory=Redactor)
     # Fetches a package, by name and extras, as a tree declares it, and says what was installed.
     supply: Callable[[str, Sequence[str], str], str] | None = None
+    # The files that the suites run tests from, if that is known.
+    test_files: frozenset[str] = frozenset()
     # Tests whose failures are not the coder's doing.
     red_at_start: set[str] = field(default_factory=set)
     flaky: set[str] = field(default_factory=set)
@@ -82,9 +88,27 @@ class Bench:
     def changed_paths(self) -> list[str]:
         return [] if self.untouched else [change.path for change in self.repo.changes(self._start_tree, self.tree)]
 
+    def related_tests(self, paths: Sequence[str]) -> list[str]:
+        """Tests that no suite runs, such as an example's, may not even load."""
+        known = self.shop.test_files
+        return [test for test in self.index.related_tests(paths) if not known or test in known]
+
     def sync(self) -> list[str]:
-        """Take note of whatever changed in the copy, and say which paths did."""
-        return self._move_to(self.copy.snapshot())
+        """Take note of whatever changed in the copy, and say which paths did.
+
+        A patch cannot be redacted, and it is uploaded even when it is not pushed. So a secret never gets into one.
+        """
+        before = self.tree
+        paths = self._move_to(self.copy.snapshot())
+        if leaking := [path for path in paths if self._gained_secret(path, before)]:
+            self.restore(self.repo.graft(self.tree, before, leaking))
+            raise BadInput(f"That put a secret into {', '.join(leaking[:5])}, so what it did there was undone.")
+        return paths
+
+    def discard_changes(self) -> None:
+        """Undo whatever changed in the copy since the last `sync`."""
+        if self.copy.snapshot() != self.tree:
+            self.copy.restore(self.tree)
 
     def restore(self, tree: str) -> None:
         if self._copy:
@@ -104,6 +128,13 @@ class Bench:
             return done
         self._built = self.tree
         return None
+
+    def _gained_secret(self, path: str, before: str) -> bool:
+        file, finds = self.copy.root / path, self.shop.redactor.finds
+        content = os.fsencode(file.readlink()) if file.is_symlink() else b""
+        with suppress(OSError, BadInput):
+            content = content or self.copy.files.read(path)
+        return finds(os.fsencode(path) + b"\n" + content) and not finds(self.repo.read(before, path) or b"")
 
     def _move_to(self, tree: str) -> list[str]:
         if tree == self.tree:

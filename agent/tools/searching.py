@@ -19,9 +19,11 @@ SECONDS = 20
 # This runs outside the sandbox, on files that the sandbox wrote. It follows no link, reads nothing above the copy,
 # and quotes no ignore file in a message.
 _CONFINED = ("--no-config", "--no-follow", "--no-ignore-parent", "--no-ignore-global", "--no-ignore-exclude")
+# A `.gitignore` may be a link to something endless.
+_BOUNDED = ("/bin/sh", "-c", 'ulimit -d 1000000 2>&-; exec "$@"', "sh")
 _QUIET = ("--no-messages", "--no-ignore-messages")
 _FORM = ("--line-number", "--with-filename", "--no-heading", "--color=never", "--max-columns-preview")
-_FILES = ("--hidden", "--no-require-git", "--max-filesize=5M", "--sort=path")
+_FILES = ("--hidden", "--no-require-git", "--no-ignore-dot", "--max-filesize=5M", "--sort=path")
 
 
 class Search(Tool):
@@ -41,9 +43,8 @@ class Search(Tool):
     def run(self, context: Context) -> str:
         bench = context.bench
         path = relative(bench, self.path)
-        # ripgrep follows a link that it is given by name, so the path must be a plain one inside the copy.
         root = bench.copy.root.resolve()
-        if "\0" in path or not (root / path).is_relative_to(root) or (root / path).resolve() != root / path:
+        if not _is_plainly_inside(root, path):
             raise ToolError("refused", f"{self.path} is outside the repository, or a link.")
         if not (root / path).is_dir() and not (root / path).is_file():
             raise ToolError("not_found", f"There is no folder or file {path}.")
@@ -54,11 +55,16 @@ class Search(Tool):
         return cut_list(lines, limit, "Narrow `pattern`, `path` or `glob`.") or "No match."
 
 
+def _is_plainly_inside(root: Path, path: str) -> bool:
+    """ripgrep follows a link that it is given by name."""
+    return "\0" not in path and (root / path).is_relative_to(root) and (root / path).resolve() == root / path
+
+
 def _ripgrep(root: Path, arguments: list[str]) -> list[str]:
     program = shutil.which("rg", path=sysconfig.get_path("scripts")) or shutil.which("rg")
     if program is None:
         raise DarnerError("ripgrep is missing from Darner's environment. Install Darner again.")
-    command = [program, *_CONFINED, *_QUIET, *_FORM, *_FILES, "--max-count=500", *arguments]
+    command = [*_BOUNDED, program, *_CONFINED, *_QUIET, *_FORM, *_FILES, "--max-count=500", *arguments]
     try:
         done = subprocess.run(command, cwd=root, env={}, stdin=subprocess.DEVNULL, capture_output=True, timeout=SECONDS)
     except subprocess.TimeoutExpired as error:

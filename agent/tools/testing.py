@@ -42,11 +42,9 @@ class RunTests(Tool):
             bench.observations.append(Observation(tree=bench.tree, selection=selection, failed={"build": failure}))
             return f"The build failed, so no test ran. {output}"
 
-        tested = bench.tree
         runs = {suite.name: _run(bench, suite, share) for suite, share in _shares(bench.shop.suites, selection)}
         # What tests write is no part of the change.
-        if bench.sync():
-            bench.restore(tested)
+        bench.discard_changes()
         bench.observations.append(_observe(bench, selection, list(runs.values())))
         heading = f"Ran {', '.join(selection)}.\n" if selection and not self.tests else ""
         bodies = [(f"Suite {name}: " if len(runs) > 1 else "") + describe_run(run) for name, run in runs.items()]
@@ -62,7 +60,7 @@ def _from_root(bench: Bench, test: str) -> str:
 def _related(bench: Bench) -> list[str]:
     changed = bench.changed_paths()
     own = [path for path in changed if is_test_file(path) and bench.copy.files.exists(path)]
-    return list(dict.fromkeys([*own, *bench.index.related_tests(changed)[:RELATED_FILES]]))
+    return list(dict.fromkeys([*own, *bench.related_tests(changed)[:RELATED_FILES]]))
 
 
 def _shares(suites: Sequence[Suite], selection: list[str]) -> list[tuple[Suite, list[str]]]:

@@ -5,11 +5,12 @@ import re
 import shutil
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
-from agent.errors import BadInput
+from agent.errors import BadInput, DarnerError, ServiceFailed
 from agent.workspace import lfs
 from agent.workspace.checkout import Checkout, object_stores, read_checkout
 from agent.workspace.git import GitFailed, make_git_dir, split_names
@@ -36,6 +37,9 @@ lowSpeedTime = 60
 # How the user's files on disk differ from their blobs. These settings name no program.
 DISK_SETTINGS = ("core.autocrlf", "core.eol", "core.filemode", "core.symlinks", "core.ignorecase")
 DEEPENING_STEPS = (50, 1000, None)
+FETCH_PAUSES: tuple[float, ...] = (1, 2, 4)
+# The remote was there, and then failed. One that cannot be found at all is not waited for.
+_PASSING_FAULT = r"(?i)(error:|HTTP) (429|5\d\d)|early EOF|empty reply|connection reset|too slow|unexpected disconnect"
 
 
 class Repository(Trees):
@@ -83,7 +87,7 @@ class Repository(Trees):
             known = self.lookup(f"{name}^{{commit}}") or self._fetch_named(name)
             commit = self._deepening(find) if known or re.fullmatch(r"[0-9a-f]{7,39}", name) else None
             if commit is None:
-                raise BadInput(f"{ref} is not a commit, branch or tag of this repository.{self._fetch_error}")
+                raise self._not_found(f"{ref} is not a commit, branch or tag of this repository.")
         return commit
 
     def merge_base(self, a: str, b: str) -> str:
@@ -96,7 +100,7 @@ class Repository(Trees):
 
         if base := self._deepening(find):
             return base
-        raise BadInput(f"{a} and {b} have no commit in common.{self._fetch_error}")
+        raise self._not_found(f"{a} and {b} have no commit in common.")
 
     def shallow_commits(self) -> list[str]:
         """The commits at which the history that is here ends."""
@@ -170,12 +174,23 @@ class Repository(Trees):
     def _fetch(self, *args: str) -> bool:
         if self.remote_url is None:
             return False
-        try:
-            self.git("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", *args)
-        except GitFailed as error:
-            self._fetch_error = f" Fetching did not help: {re.sub(r'://[^/ ]*@', '://', str(error))}"
-            return False
-        return True
+        pauses = iter(FETCH_PAUSES)
+        while True:
+            try:
+                self.git("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", *args)
+            except GitFailed as error:
+                said = re.sub(r"://[^/ ]*@", "://", str(error))
+                if not re.search(_PASSING_FAULT, said) or (pause := next(pauses, None)) is None:
+                    self._fetch_error = said
+                    return False
+                time.sleep(pause)
+            else:
+                return True
+
+    def _not_found(self, message: str) -> DarnerError:
+        if re.search(_PASSING_FAULT, self._fetch_error):
+            return ServiceFailed(f"Could not fetch what the checkout lacks, retries included: {self._fetch_error}")
+        return BadInput(f"{message} Fetching did not help: {self._fetch_error}" if self._fetch_error else message)
 
 
 def open_repository(
