@@ -2,11 +2,13 @@
 
 import threading
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 from agent.config.models import ModelKeys
 from agent.journal.log import Journal
 from agent.llm.access import find_access, has_credentials
 from agent.llm.budget import Budget
+from agent.llm.deferred import Deferred
 from agent.llm.endpoint import Endpoint
 from agent.llm.fallback import Fallback
 from agent.llm.metered import Metered
@@ -29,10 +31,15 @@ def connect(
 ) -> Model:
     """Sends nothing yet. `on_text` gets the pieces of a reply's text as they arrive, unredacted."""
     access = find_access(settings, environ)
-    from agent.llm.sdk import SdkEndpoint  # The SDK takes seconds to import.
 
-    endpoint = SdkEndpoint(access, settings.model_timeout_seconds, budget, redactor)
-    return Redacted(assemble(endpoint, settings, budget, journal, on_text), redactor)
+    def build() -> Model:
+        from agent.llm.sdk import SdkEndpoint
+
+        endpoint = SdkEndpoint(access, settings.model_timeout_seconds, budget, redactor)
+        return Redacted(assemble(endpoint, settings, budget, journal, on_text), redactor)
+
+    # The SDK takes seconds to import, which it can do while the sandbox starts and the first tests run.
+    return Deferred(ThreadPoolExecutor(1, "sdk-import").submit(build).result)
 
 
 def assemble(
