@@ -5,6 +5,7 @@ from agent.domain.result import Outcome, Result
 from agent.domain.task import Task
 from agent.errors import BadInput
 from agent.pipeline.gating import run_gates
+from agent.pipeline.rounds import own_findings
 from agent.publish.publisher import proven_tree
 from agent.safety.redaction import Redactor
 from agent.workspace.repository import Repository
@@ -39,7 +40,9 @@ def recheck(
         raise BadInput(f"The task needs a proof of the kind {task.kind}, but has one of the kind {result.proof.kind}.")
     if result.review and not result.review.approved:
         raise BadInput("The result calls itself proven, but its reviewer objects. Nothing was pushed.")
-    findings = run_gates(repo, task.start, tree, settings)
+    before = task.base if task.round else task.start
+    findings = run_gates(repo, before, tree, settings, trusted=task.trusted or task.base, recheck=True)
+    findings = own_findings(findings, task, repo, tree)
     result = result.model_copy(update={"findings": findings})
     if any(finding.blocking and not finding.waiver for finding in findings):
         message = "The gates were run again before publishing, and they block this change."
