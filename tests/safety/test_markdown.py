@@ -1,11 +1,9 @@
-import re
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from markdown_it import MarkdownIt
 
 from agent.safety.markdown import cell, code_block, code_span, inert
+from tests.support.markdown import PARSER, effects
 
 PIECES = [
     *("@octocat", "&#64;octocat", "\\@octocat", "Fixes #1", "closes: o/r#2", "![a](u)", "<img src=u>", "<!--"),
@@ -13,16 +11,6 @@ PIECES = [
     *("[a](", ")", '"', "-|-", "x", "\x1b[0m", "\x07"),
 ]
 hostile = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
-PARSER = MarkdownIt("commonmark").enable("table")
-
-
-def effects(markdown):
-    """What GitHub or the runner would act on."""
-    tokens = [inner for token in PARSER.parse(markdown) for inner in token.children or [token]]
-    prose = "\n".join(token.content for token in tokens if token.type == "text")
-    found = [token.type for token in tokens if token.type in ("image", "html_inline", "html_block")]
-    found += re.findall(r"(?i)(?<!\w)@\w+|\b(?:fixes|closes):? \S*#\d", prose)
-    return found + re.findall(r"(?m)^\s*::\w|##\[", markdown)
 
 
 @pytest.mark.parametrize("piece", PIECES[:10])

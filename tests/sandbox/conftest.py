@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.engine import start_engine
+from tests.support.github.fixtures import hub, server  # noqa: F401
 from tests.support.workspaces import copy_of
 
 

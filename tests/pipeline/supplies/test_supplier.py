@@ -183,6 +183,7 @@ class TestWholeRuns:
         resumed = solve_in(project, Dial.ISSUE, script, permissions=NETWORK, resume=True)
         assert resumed.result.outcome == "proven", resumed.result.message
 
+    @pytest.mark.slow
     def test_the_tool_is_denied_unless_the_network_tier_is_granted(self, project, registry):
         solved = solve_in(project, Dial.ISSUE, Dial.script(coder=[self.ADD, GIVE_UP]))
         assert "add_package" not in solved.asked("coder")[0].tools

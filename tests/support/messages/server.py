@@ -30,7 +30,7 @@ class MessagesServer:
         self.requests, self.envelopes, self.usages, self.problems = [], [], [], []
         self.key, self.closing = key, threading.Event()
         self._script = script if callable(script) else _in_order(script)
-        self._faults, self._window, self._strict, self._clock = faults or {}, context_window, strict, clock
+        self.faults, self._window, self._strict, self._clock = faults or {}, context_window, strict, clock
         self._cache, self._lock = Cache(), threading.Lock()
 
     def __enter__(self):
@@ -64,7 +64,7 @@ class MessagesServer:
             return status(400, broken), []
         if prompt[-1].tokens > self._window:
             return status(400, f"prompt is too long: {prompt[-1].tokens} tokens > {self._window} maximum"), []
-        turn = self._faults.get(number) or self._scripted(body, number)
+        turn = self.faults.get(number) or self._scripted(body, number)
         fault = turn if isinstance(turn, Fault) else None
         if fault and fault.kind == "status":
             return fault, []

@@ -1,0 +1,161 @@
+"""Fails each outside call of a whole run in turn: to GitHub's API, to its git remote, and to the model.
+
+By default a seeded sample of the calls is taken. `DARNER_FULL_SWEEP=1` takes them all.
+"""
+
+import math
+import os
+import random
+import shutil
+from contextlib import contextmanager
+from functools import partial
+
+import pytest
+
+from agent.hosts.github import client
+from agent.hosts.github.connection import Patience
+from agent.workspace import repository
+from tests.support import messages
+from tests.support.github import events
+from tests.support.github import server as stand_in
+from tests.support.github.routing import Reply
+from tests.support.github.workflow import Job
+from tests.support.messages import KEY, MessagesServer
+from tests.support.project import Project
+from tests.support.scripts import Dial
+
+pytestmark = pytest.mark.slow
+
+SERVICES = ("api", "git", "model")
+# Each fault, as the stand-ins for GitHub and for the model know it.
+FAULTS = {
+    "5xx": ("5xx", messages.status(503)),
+    "429": ("429", messages.rate_limited()),
+    "time-out": ("timeout", messages.silence(60)),
+    "cut connection": ("cut", messages.cut()),
+    "answer lost": ("lost", messages.hang_up()),
+}
+LONGER_THAN_ANY_RUN = 100
+
+
+class World:
+    """An issue that was just labelled, and a runner whose checkout is one commit behind, so that it has to fetch."""
+
+    def __init__(self, folder, server, model, patch):
+        self.server, self.hub, self.model = server, server.hub, model
+        self._folder, self._patch, self._settings = folder, patch, {}
+        project = Project(folder / "project")
+        project.commit(Dial.FILES)
+        server.push(project)
+        self._event = events.issue_labeled(self.hub, self.hub.open_issue(*Dial.ISSUE.split("\n\n")))
+        self.job = Job(server, folder, self._event)
+        project.commit({"NEWS": "Later.\n"})
+        server.push(project)
+        self._git_calls, self._git_faults = 0, {}
+        patch.setattr(stand_in, "serve_git", partial(self._serve_git, stand_in.serve_git))
+
+    def calls(self):
+        return {"api": len(self.server.requests), "git": self._git_calls, "model": len(self.model.requests)}
+
+    def fail(self, service, fault, call, times=1):
+        at_github, at_model = FAULTS[fault]
+        struck = range(call, call + min(times, LONGER_THAN_ANY_RUN))
+        # A time-out is real, and so it is short only for the service that is to fall silent.
+        impatient = service if fault == "time-out" else None
+        patience = Patience(timeout=1 if impatient == "api" else 30, pauses=(0, 0, 0, 0))
+        self._patch.setattr(client, "Patience", lambda: patience)
+        if impatient == "git":
+            self._patch.setattr(repository, "CONFIG", repository.CONFIG.replace("Time = 60", "Time = 1"))
+        self._settings = {"model_timeout_seconds": 1} if impatient == "model" else {}
+        if service == "api":
+            self.server.fail(at_github, call=call, times=times)
+        elif service == "git":
+            self._git_faults.update(dict.fromkeys(struck, fault))
+        else:
+            self.model.faults.update(dict.fromkeys(struck, at_model))
+
+    def recover(self):
+        """The outage ends, and someone re-runs the job, which downloads the last attempt's artifact."""
+        for faults in (self.server.faults, self._git_faults, self.model.faults):
+            faults.clear()
+        earlier, self.job = self.job, Job(self.server, self._folder, self._event)
+        self.job.workspace.rename(self.job.root / "unused")
+        shutil.copytree(earlier.workspace, self.job.workspace, symlinks=True)
+        if earlier.result_folder.exists():
+            shutil.copytree(earlier.result_folder, self.job.result_folder)
+
+    def run(self):
+        return self.job.run({"ANTHROPIC_BASE_URL": self.model.url}, anthropic_api_key=KEY, **self._settings)
+
+    def _serve_git(self, serve, hub, request):
+        self._git_calls += 1
+        fault = self._git_faults.get(self._git_calls)
+        if fault in ("5xx", "429"):
+            return Reply(502 if fault == "5xx" else 429, b"")
+        if fault == "time-out":
+            self.model.closing.wait()
+        reply = None if fault in ("time-out", "cut connection") else serve(hub, request)
+        if fault:
+            raise ConnectionError
+        return reply
+
+
+@contextmanager
+def open_world(folder):
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        stand_in.GitHubServer(folder / "github") as server,
+        MessagesServer(Dial.script()) as model,
+    ):
+        patch.setattr(repository, "FETCH_PAUSES", (0, 0, 0))
+        yield World(folder, server, model, patch)
+    shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="module")
+def calls_of_a_run(tmp_path_factory):
+    with open_world(tmp_path_factory.mktemp("clean")) as world:
+        assert_published_once(world, world.run())
+        assert all(world.calls().values())
+        return world.calls()
+
+
+def turns(calls_of_a_run, service, seed, sample):
+    every = range(1, calls_of_a_run[service] + 1)
+    return every if os.environ.get("DARNER_FULL_SWEEP") else random.Random(seed).sample(every, sample)
+
+
+def assert_published_once(world, step):
+    assert step.exit_code == 0, step.log
+    (pull,) = world.hub.pulls.values()
+    assert sorted(world.hub.branches()) == [pull["head"]["ref"], "main"]
+    assert world.hub.git("show", f"{pull['head']['ref']}:dial.dat") == "abc"
+    assert [pull["html_url"] in comment["body"] for comment in world.hub.comments] == [True], step.log
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("service", SERVICES)
+def test_a_call_that_fails_once_changes_nothing(calls_of_a_run, tmp_path, service, fault):
+    for call in turns(calls_of_a_run, service, fault, sample=1):
+        print(f"{fault} at call {call} of {calls_of_a_run[service]} to the {service}")
+        with open_world(tmp_path / str(call)) as world:
+            world.fail(service, fault, call)
+            assert_published_once(world, world.run())
+            assert world.calls()[service] > calls_of_a_run[service], "The fault did not strike."
+
+
+@pytest.mark.parametrize("service", SERVICES)
+def test_an_outage_loses_nothing_and_a_rerun_repeats_nothing(calls_of_a_run, tmp_path, service):
+    """Requests are carried out and never answered, which is the outage that most invites a duplicate."""
+    for call in turns(calls_of_a_run, service, "outage", sample=2 if service == "api" else 1):
+        print(f"outage from call {call} of {calls_of_a_run[service]} to the {service}")
+        with open_world(tmp_path / str(call)) as world:
+            world.fail(service, "answer lost", call, times=math.inf)
+            step = world.run()
+            said = step.said("error") + step.said("warning")
+            assert "Could not" in said or "No model answered" in said, step.log
+            assert step.exit_code == (0 if step.outputs["pull_request"] else 3), step.log
+            if any("edit" in request.called for request in world.model.requests):
+                assert "+abc" in (world.job.result_folder / "change.patch").read_text()
+            world.recover()
+            assert_published_once(world, world.run())
