@@ -49,6 +49,20 @@ def own_frames(trace: str) -> tuple[Frame, ...]:
     return tuple(kept if len(kept) <= MAX_FRAMES else [*kept[: MAX_FRAMES - 1], kept[-1]])
 
 
+def python_statement(lines: Sequence[str]) -> str:
+    """The source line of the innermost frame that is the project's own, in a traceback of Python or of pytest."""
+    statement = marked = ""
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        if line.startswith("> "):  # pytest marks the line in a listing, and gives its place afterwards.
+            marked = line[1:]
+        elif frame := next(_python_frames([line[:_LONGEST_LINE]]), None):
+            source = following if following.startswith("    ") and (frame.function or not marked) else marked
+            if source and not _FOREIGN_PATH.search(frame.path):
+                statement = source
+            marked = ""
+    return (statement or marked).strip()
+
+
 def _python_frames(lines: Sequence[str]) -> Iterator[Frame]:
     for line in lines:
         if ".py" in line and (found := _PYTHON.match(line.removeprefix("E ")) or _PYTEST.match(line)):

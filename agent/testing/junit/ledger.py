@@ -1,5 +1,6 @@
 """Decides what it means when one report has several entries with one name."""
 
+import re
 from dataclasses import replace
 
 from agent.testing.junit.cases import Scope
@@ -8,6 +9,10 @@ from agent.testing.report import Case, worse
 from agent.testing.streams import shorten
 
 MAX_FAILURES = 100_000
+
+_REPORTERS_WITHOUT_RETRIES = frozenset({"jest tests", "vitest tests", "Mocha Tests", "rspec"})
+# JUnit 5 names each run of a parameterised or repeated method by its number alone, so methods share names.
+_NUMBERED_RUN = re.compile(r"\[\d+\]|repetition \d+ of")
 
 
 class Ledger:
@@ -20,15 +25,24 @@ class Ledger:
 
     def __init__(self, *, keep_passed: bool) -> None:
         self.cases: dict[str, Case] = {}
-        self.has_retries = True
-        """False for reporters that never write an attempt as an entry, whose namesakes are different tests."""
+        self._has_retries = True
+        self._bare_retries = False
+        self._previous = ""
         self.overflow = 0
         self._keep_passed = keep_passed
         self._scopes: dict[str, Scope] = {}
         self._namesakes: dict[str, int] = {}
 
+    def note_suite(self, name: str) -> None:
+        """Some reporters are known by what they call a suite."""
+        self._has_retries &= name not in _REPORTERS_WITHOUT_RETRIES
+        self._bare_retries |= name == "pytest"
+
     def add(self, case: Case, scope: Scope) -> None:
         key = case.id
+        if self._bare_retries and case.status == "passed" and (key == self._previous or key in self.cases):
+            case.flaky = True
+        self._previous = key
         if key in self.cases:
             self._add_again(case, scope)
         elif self._keep_passed or self._worth_keeping(case):
@@ -49,7 +63,7 @@ class Ledger:
             self.add(replace(case, id=f"{case.id} [{scope.path}]"), scope)
         elif earlier.file and case.file and earlier.file != case.file and not (earlier.frames or case.frames):
             self.add(replace(case, id=f"{case.id} [{case.file}]"), scope)
-        elif not self.has_retries:
+        elif not self._has_retries or case.classname == "test" or _NUMBERED_RUN.match(case.name):  # "test": node:test
             number = self._namesakes[case.id] = self._namesakes.get(case.id, 1) + 1
             self.add(replace(case, id=f"{case.id} ({number})"), scope)
         elif scope is not earlier_scope:  # the same suite run twice, as on two browsers
@@ -62,7 +76,7 @@ def _after_retry(earlier: Case, later: Case) -> Case:
     if later.status == "skipped":
         return earlier
     if not earlier.broken:
-        return replace(later, flaky=earlier.flaky and not later.broken)
+        return replace(later, flaky=(earlier.flaky or later.flaky) and not later.broken)
     if not later.broken:
         return replace(later, flaky=True, message=earlier.message, frames=earlier.frames)
     if later.message in earlier.message:

@@ -2,7 +2,7 @@
 
 import re
 
-from agent.testing.frames import is_stack_line
+from agent.testing.frames import is_stack_line, python_statement
 from agent.testing.streams import shorten
 
 MESSAGE_LIMIT = 1500
@@ -30,7 +30,7 @@ def failure_message(summary: str, kind: str, body: str) -> str:
 
 
 def _pytest_explanation(lines: list[str]) -> str:
-    """The last block of lines that pytest marks with `E`, then the statement that it marks with `>`."""
+    """The last block of lines that pytest marks with `E`, then the project's statement that led there."""
     end = next((index + 1 for index in reversed(range(len(lines))) if lines[index].startswith("E   ")), 0)
     start = end
     while start and lines[start - 1][:2] in ("E ", "E"):
@@ -41,21 +41,21 @@ def _pytest_explanation(lines: list[str]) -> str:
     if block and block[0].lstrip().startswith('File "'):  # a syntax error names itself last
         block = [block[-1], *block[1:-1]]
     indent = min((len(line) - len(line.lstrip()) for line in block), default=0)
-    statement = [f"> {line[1:].strip()}" for line in lines[:start] if line.startswith("> ")][-1:]
-    if not statement and (listed := [line for line in lines[:start] if not _NOISE.match(line)][-1:]):
-        statement = [f"> {line.strip()}" for line in listed if line.startswith("    ")]  # --tb=short marks none
-    return "\n".join([line[indent:] for line in block] + statement)
+    return "\n".join([*(line[indent:] for line in block), *_statement(lines)])
 
 
 def _python_exception(lines: list[str]) -> str:
-    """What follows the frames of the last traceback, then the statement that raised it."""
+    """What follows the frames of the last traceback, then the project's statement that led there."""
     if _TRACEBACK not in lines:
         return ""
     start = len(lines) - lines[::-1].index(_TRACEBACK)
     end = next((index for index in range(start, len(lines)) if not lines[index].startswith(" ")), len(lines))
-    source = [line for line in lines[start:end] if not _NOISE.match(line)][-1:]
-    statement = [f"> {line.strip()}" for line in source if line.startswith("    ")]
-    return "\n".join([line for line in lines[end:] if line.strip()] + statement)
+    return "\n".join([*(line for line in lines[end:] if line.strip()), *_statement(lines[start:end])])
+
+
+def _statement(lines: list[str]) -> list[str]:
+    statement = python_statement(lines)
+    return [f"> {statement}"] if statement else []
 
 
 def _prose(lines: list[str]) -> str:

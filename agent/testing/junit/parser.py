@@ -22,7 +22,6 @@ _FAULTS = frozenset({"failure", "error"})
 _RETRIES = frozenset({"flakyFailure", "flakyError", "rerunFailure", "rerunError"})
 _OUTPUTS = frozenset({"system-out", "system-err"})
 _RESULTS = _FAULTS | _RETRIES | _OUTPUTS | {"skipped"}
-_REPORTERS_WITHOUT_RETRIES = frozenset({"jest tests", "vitest tests", "Mocha Tests"})
 
 
 class NotJUnit(Exception):
@@ -78,7 +77,6 @@ class ReportParser:
         prefix, _, local = tag.rpartition(":")
         if local not in _SUITES and local != "testcase":
             raise NotJUnit(f"its root is <{tag[:60]}>")
-        self.ledger.has_retries = attributes.get("name") not in _REPORTERS_WITHOUT_RETRIES
         self._expat.StartElementHandler = self._start
         if prefix:
             self._expat.StartElementHandler = lambda name, values: self._start(name.rpartition(":")[2], values)
@@ -128,6 +126,7 @@ class ReportParser:
     def _open_suite(self, tag: str, attributes: dict[str, str]) -> None:
         if len(self._suites) >= MAX_DEPTH:
             raise Refused(f"its suites are nested more than {MAX_DEPTH} deep")
+        self.ledger.note_suite(attributes.get("name", ""))
         name = attributes.get("name", "")[:300] if tag == "testsuite" else ""
         file = attributes.get("file") or attributes.get("filepath")
         path = " > ".join(filter(None, (self._scope.path, "" if name == "pytest" else name)))

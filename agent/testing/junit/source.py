@@ -60,13 +60,19 @@ def _ending_at_tags(chunks: Iterator[str]) -> Iterator[str]:
     rest = ""
     for chunk in chunks:
         text = rest + chunk
-        cut = text.rfind(">") + 1 or max(len(text) - 16, 0)
-        if "&" in text[max(cut - 10, 0) : cut] and text[cut - 1] != ">":
-            cut = text.rfind("&", 0, cut)
+        cut = text.rfind(">") + 1 or _before_escapes(text)
         if cut:
             yield text[:cut]
         rest = text[cut:]
     yield rest
+
+
+def _before_escapes(text: str) -> int:
+    """Where to cut text that has no tag. A short one can wait for more."""
+    if len(text) < 200:
+        return 0
+    start = len(text) - 64
+    return min((place for mark in "&#\x1b" if (place := text.find(mark, start)) >= 0), default=len(text))
 
 
 def _repaired(text: str, in_cdata: bool) -> tuple[str, bool]:

@@ -125,6 +125,9 @@ def test_the_last_attempt_of_a_retry_decides():
         f"<testsuites>{suite(FAIL, name='firefox')}{suite(PASS, name='chrome')}</testsuites>",
         f"<testsuites>{suite(FAIL)}{suite(PASS)}</testsuites>",
         f'<testsuites name="jest tests">{suite(FAIL, PASS)}</testsuites>',
+        suite(FAIL, PASS, name="rspec"),
+        suite(FAIL, PASS).replace("größe", "[1] true"),
+        suite(FAIL, PASS).replace('classname="A"', 'classname="test"'),
     ],
 )
 def test_a_namesake_that_passes_is_no_retry(text):
