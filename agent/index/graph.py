@@ -52,15 +52,13 @@ class ImportGraph:
             distances |= dict.fromkeys(frontier, distance)
         return distances
 
-    def centrality(self, focus: dict[str, float]) -> dict[str, float]:
-        """PageRank over the source files, restarting at `focus`, or anywhere if that is empty."""
-        sources = dict.fromkeys(self._catalog.with_role(Role.SOURCE), 1.0)
-        start = {path: weight for path, weight in focus.items() if path in sources} or sources
-        total = sum(start.values())
+    def centrality(self) -> dict[str, float]:
+        """PageRank over the source files."""
+        sources = dict.fromkeys(self._catalog.with_role(Role.SOURCE))
         edges = {path: [target for target in self.imports(path) if target in sources] for path in sources}
         ranks = dict.fromkeys(sources, 0.0)
         for _ in range(_ROUNDS):
-            following = {path: (1 - _DAMPING) * start.get(path, 0.0) / total for path in sources}
+            following = {path: (1 - _DAMPING) / len(sources) for path in sources}
             for path, targets in edges.items():
                 for target in targets:
                     following[target] += _DAMPING * ranks[path] / len(targets)

@@ -25,6 +25,11 @@ _FRAMEWORKS = {
     "laravel/framework": "Laravel", "symfony/framework-bundle": "Symfony", "phpunit/phpunit": "PHPUnit",
     "gtest": "GoogleTest", "catch2": "Catch2", "qt6": "Qt",
 }  # fmt: skip
+_LANGUAGES = {
+    "pyproject.toml": "python", "setup.cfg": "python", "setup.py": "python", "package.json": "javascript typescript",
+    "go.mod": "go", "Cargo.toml": "rust", "pom.xml": "java kotlin", "build.gradle": "java kotlin",
+    "build.gradle.kts": "java kotlin", "Gemfile": "ruby", "composer.json": "php", "CMakeLists.txt": "c cpp",
+}  # fmt: skip
 _WORD = re.compile(r"[\w@][\w@./-]*")
 _MAIN_FILES = frozenset({"__main__.py", "manage.py", "main.rs", "Program.cs", "config.ru", "artisan"})
 _MAIN_NAMES = frozenset({"main", "Main"})
@@ -59,6 +64,8 @@ def describe(catalog: Catalog) -> Overview:
             lines[language] += catalog.files[path].lines
     own = sorted(catalog.with_role(Role.SOURCE, Role.TEXT), key=lambda path: path.count("/"))
     packages = {path: reader(catalog, path) for path in own if (reader := _reader_of(path))}
+    # A Python project with a package.json for its few scripts is tested with Python first.
+    by_size = sorted(packages, key=lambda path: (path.count("/"), -_lines_managed(path, lines)))
     required = {word for package in packages.values() for word in _WORD.findall(package.requires.lower())}
     mains = [
         path
@@ -69,10 +76,14 @@ def describe(catalog: Catalog) -> Overview:
         languages=dict(lines.most_common()),
         frameworks=list(dict.fromkeys(name for key, name in _FRAMEWORKS.items() if key in required)),
         packages={path: package.name for path, package in packages.items() if package.name},
-        build_commands=_commands({path: package.build for path, package in packages.items()}),
-        test_commands=_commands({path: package.test for path, package in packages.items()}),
+        build_commands=_commands({path: packages[path].build for path in by_size}),
+        test_commands=_commands({path: packages[path].test for path in by_size}),
         entry_points=list(dict.fromkeys([entry for each in packages.values() for entry in each.entry_points] + mains)),
     )
+
+
+def _lines_managed(manifest: str, lines: Counter[str]) -> int:
+    return sum(lines[language] for language in _LANGUAGES.get(basename(manifest), "").split())
 
 
 def _commands(by_manifest: dict[str, str]) -> list[str]:

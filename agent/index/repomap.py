@@ -3,7 +3,6 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 
 from agent.index.catalog import Catalog
 from agent.index.facts import Symbol
@@ -13,7 +12,7 @@ from agent.index.locate import Hit, locate
 from agent.index.overview import Overview, describe
 from agent.index.ranking.search import best
 from agent.index.roles import Role
-from agent.index.terms import term_of_name
+from agent.index.terms import term_of_name, words
 
 CHARACTERS_PER_TOKEN = 3
 """Code takes more tokens than prose. This errs on the side of staying within the budget."""
@@ -23,6 +22,7 @@ _LISTED = 8
 _FILES_CONSIDERED = 80
 _IMPORTERS_SAMPLED = 40
 _LONGEST_LINE = 140
+_LINES_READ = 150
 
 
 def render_map(index: Index, *, task: str = "", tokens: int = 1500, hits: Sequence[Hit] | None = None) -> str:
@@ -32,7 +32,8 @@ def render_map(index: Index, *, task: str = "", tokens: int = 1500, hits: Sequen
     catalog = index.catalog
     budget = tokens * CHARACTERS_PER_TOKEN
     lines = list(_within(_overview_lines(catalog, describe(catalog)), int(budget * _OVERVIEW_SHARE)))
-    chosen = _choose(catalog, _ranked_symbols(catalog, hits), budget - sum(len(line) + 1 for line in lines))
+    ranked = _symbols_for_task(catalog, hits) if hits else _central_symbols(catalog)
+    chosen = _choose(catalog, ranked, budget - sum(len(line) + 1 for line in lines))
     for path, symbols in chosen.items():
         lines += ["", printable(path), *map(_symbol_line, sorted(symbols, key=_position))]
     return "\n".join(lines).strip("\n")
@@ -66,10 +67,35 @@ def _within(lines: Iterable[str], budget: int) -> Iterator[str]:
             yield line
 
 
-def _ranked_symbols(catalog: Catalog, hits: Sequence[Hit]) -> list[Symbol]:
-    """What was located, then the symbols of central files by how many of their importers use them."""
+def _symbols_for_task(catalog: Catalog, hits: Sequence[Hit]) -> list[Symbol]:
+    """What was located, then what that code uses, then the rest of the best files."""
+    located = [(rank, symbol) for rank, hit in enumerate(hits, 1) for symbol in hit.symbols[: 3 if rank <= 5 else 1]]
+    scores: dict[Symbol, float] = defaultdict(float)
+    for rank, symbol in located:
+        for used in _used_by(catalog, symbol):
+            scores[used] += 1 / rank
+    for rank, hit in enumerate(hits, 1):
+        for symbol in filter(_is_notable, catalog.symbols(hit.path)):
+            scores[symbol] += 0.2 * _prominence(catalog, symbol) / rank
+    return [symbol for _, symbol in located] + sorted(scores, key=scores.__getitem__, reverse=True)
+
+
+def _used_by(catalog: Catalog, symbol: Symbol) -> list[Symbol]:
+    """The definitions whose names its code has, in its file or one that it imports. Namesakes would be guesses."""
+    lines = catalog.source(symbol.path).split(b"\n")[symbol.first_line - 1 : symbol.last_line]
+    names = {word.decode(errors="replace") for word in words(b"\n".join(lines[:_LINES_READ]))}
+    paths = [symbol.path, *catalog.table(ImportGraph).imports(symbol.path)]
+    near = [each for path in paths if names & catalog.files[path].names for each in catalog.symbols(path)]
+    namesakes = Counter(each.name for each in near)
+    # An everyday word in a comment often matches some method of an imported file.
+    likely = (each for each in near if each.path == symbol.path or not each.parent or "_" in each.name)
+    return [each for each in likely if each.name in names and namesakes[each.name] == 1 and _is_notable(each)]
+
+
+def _central_symbols(catalog: Catalog) -> list[Symbol]:
+    """The symbols of central files, by how many of their importers use them."""
     graph = catalog.table(ImportGraph)
-    centrality = graph.centrality({hit.path: 1 / rank for rank, hit in enumerate(hits, 1)})
+    centrality = graph.centrality()
     scores: dict[Symbol, float] = {}
     for path in best(centrality, _FILES_CONSIDERED):
         symbols = [symbol for symbol in catalog.symbols(path) if _is_notable(symbol)]
@@ -80,8 +106,7 @@ def _ranked_symbols(catalog: Catalog, hits: Sequence[Hit]) -> list[Symbol]:
         # Each further symbol of a file counts for less, so that one file does not fill the map.
         for rank, symbol in enumerate(sorted(use, key=use.__getitem__, reverse=True), 1):
             scores[symbol] = math.sqrt(centrality[path]) * use[symbol] / max(use.values()) / math.sqrt(rank)
-    located = [symbol for rank, hit in enumerate(hits) for symbol in islice(hit.symbols, 3 if rank < 5 else 1)]
-    return located + sorted(scores, key=scores.__getitem__, reverse=True)
+    return sorted(scores, key=scores.__getitem__, reverse=True)
 
 
 def _is_notable(symbol: Symbol) -> bool:
@@ -91,7 +116,7 @@ def _is_notable(symbol: Symbol) -> bool:
 def _prominence(catalog: Catalog, symbol: Symbol) -> float:
     private = 0.1 if symbol.name.startswith("_") or "private " in symbol.signature else 1.0
     minor = 0.3 if symbol.parent or symbol.kind == "variable" else 1.0
-    return private * minor / math.sqrt(len(catalog.defining[symbol.name]))
+    return private * minor / math.sqrt(len(catalog.defining.get(symbol.name, [symbol.path])))
 
 
 def _choose(catalog: Catalog, ranked: list[Symbol], budget: int) -> dict[str, set[Symbol]]:

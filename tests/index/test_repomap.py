@@ -39,6 +39,26 @@ def test_a_task_puts_its_symbols_first_with_their_classes(index_of):
     assert blocks[1] == "shop/mail.py\n  1-3 class Mailer\n    2-3 def send_receipt(self, address)"
 
 
+def test_a_task_adds_what_its_code_uses_and_leaves_out_what_is_merely_central(index_of):
+    files = {
+        **SHOP,
+        "shop/mail.py": "from shop.post import deliver\ndef send_receipt(address):\n    deliver(address)\n",
+        "shop/post.py": "from shop.money import Money\ndef deliver(to):\n    pass\ndef frank():\n    pass\n",
+    }
+    text = render_map(index_of(files), task="The receipt is sent to the wrong address")
+
+    assert text.split("\n\n")[1:] == [
+        "shop/mail.py\n  2-3 def send_receipt(address)",
+        "shop/post.py\n  2-3 def deliver(to)",
+    ]
+
+
+def test_the_main_languages_test_command_comes_first(index_of):
+    files = {**SHOP, "package.json": '{"scripts": {"test": "x"}}', "menu.js": "open()\n"}
+
+    assert describe(index_of(files).catalog).test_commands == ["pytest", "npm run test"]
+
+
 @pytest.mark.parametrize("tokens", [1, 30, 100, 300])
 def test_the_budget_is_kept_and_used(index_of, tokens):
     budget = tokens * CHARACTERS_PER_TOKEN
@@ -56,7 +76,10 @@ def test_the_budget_is_kept_and_used(index_of, tokens):
             },
             (["web"], ["React"], ["pnpm run test (in web)"]),
         ),
-        ({"go.mod": "module a.test/b\nrequire github.com/spf13/cobra v1\n"}, (["a.test/b"], ["Cobra"], ["go test ./..."])),
+        (
+            {"go.mod": "module a.test/b\nrequire github.com/spf13/cobra v1\n"},
+            (["a.test/b"], ["Cobra"], ["go test ./..."]),
+        ),
         ({"Cargo.toml": '[package]\nname = "c"\n[dependencies]\ntokio = "1"\n'}, (["c"], ["Tokio"], ["cargo test"])),
         (
             {"pom.xml": "<parent><artifactId>p</artifactId></parent><artifactId>m</artifactId>junit", "mvnw": ""},
@@ -69,7 +92,10 @@ def test_the_budget_is_kept_and_used(index_of, tokens):
             {"composer.json": '{"name": "a/b", "require-dev": {"phpunit/phpunit": "*"}}'},
             (["a/b"], ["PHPUnit"], ["vendor/bin/phpunit"]),
         ),
-        ({"CMakeLists.txt": "project(k)", "Makefile": "check:\n"}, (["k"], [], ["ctest --test-dir build", "make check"])),
+        (
+            {"CMakeLists.txt": "project(k)", "Makefile": "check:\n"},
+            (["k"], [], ["ctest --test-dir build", "make check"]),
+        ),
         (
             {"setup.cfg": "[metadata]\nname = s\n[options]\ninstall_requires =\n  django>=4\n", "manage.py": ""},
             (["s"], ["Django"], ["python manage.py test"]),

@@ -6,7 +6,10 @@ from agent.index.ranking.clues import MAX_CHARACTERS, Frame, read_clues
 
 TRACES = {
     "python": ('  File "/env/shop/cart.py", line 12, in total', Frame("/env/shop/cart.py", 12, "total")),
-    "python on windows": (r'  File "C:\a b\shop\cart.py", line 12, in total', Frame("C:/a b/shop/cart.py", 12, "total")),
+    "python on windows": (
+        r'  File "C:\a b\shop\cart.py", line 12, in total',
+        Frame("C:/a b/shop/cart.py", 12, "total"),
+    ),
     "pytest": ("shop/cart.py:12: in total", Frame("shop/cart.py", 12, "total")),
     "ipython": ("File ~/env/shop/cart.py:12, in Cart.total(self)", Frame("/env/shop/cart.py", 12, "total")),
     "node": ("    at Cart.total (/app/src/cart.ts:12:5)", Frame("/app/src/cart.ts", 12, "")),
