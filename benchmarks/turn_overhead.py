@@ -9,6 +9,7 @@ import os
 import statistics
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 
 from agent.journal.folder import ResultFolder
@@ -37,10 +38,8 @@ def serve(pipe):
     script = Dial.script(coder=lambda _: turn_for(next(numbers)), summary=[SUMMARY])
     with MessagesServer(script) as server:
         pipe.send(server.environ)
-        spent = []
         while pipe.recv():
-            spent.append(time.process_time())
-            pipe.send(spent[-1])
+            pipe.send(time.process_time())
         pipe.send((server.cached_share, sum(role_of(asked) == "coder" for asked in server.requests)))
 
 
@@ -59,7 +58,7 @@ def measure(root, pipe):
         task = task_from_text(Dial.ISSUE, repo)
         settings = settings_at(repo, task.start, {"max_turns": 2 * TURNS, "max_cost_usd": 100})
         solve(task, settings, repo, ResultFolder(root / "result"), environ=environ, listeners=[mark])
-    return [1000 * (after - before) for before, after in zip(marks, marks[1:], strict=False)]
+    return [1000 * (after - before) for before, after in pairwise(marks)]
 
 
 def main():

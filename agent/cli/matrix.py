@@ -33,7 +33,8 @@ def run(args: argparse.Namespace) -> int:
         raise BadInput("A part cannot be published. Give --publish with --combine.")
     planned = ResultFolder(args.plan)
     # Going on from a plan approves it.
-    task = planned.load().task.model_copy(update={"rollout": "pr"})
+    waiting = planned.load()
+    task = waiting.task.model_copy(update={"plan": waiting.plan})
     settings, options = recorded_settings(planned, args), USUAL
     folder = result_folder(args.out, task.model_copy(update={"key": f"{task.key}-{args.part or 'combined'}"}))
     with open_repository(Path.cwd()) as repo:

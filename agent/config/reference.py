@@ -45,11 +45,10 @@ _TOPICS = {
 
 
 def reference() -> str:
-    groups = {group.__module__.rpartition(".")[2]: group for group in Settings.__bases__}
+    groups = {each.__module__.rpartition(".")[2]: each for each in Settings.__bases__ if issubclass(each, BaseModel)}
     parts = [_INTRODUCTION]
     for name in dict.fromkeys([*_TOPICS, *groups]):
-        assert issubclass(group := groups[name], BaseModel)
-        table = "\n".join(["| Key | Default | Meaning |", "|---|---|---|", *_rows(group)])
+        table = "\n".join(["| Key | Default | Meaning |", "|---|---|---|", *_rows(groups[name])])
         parts.append(f"## {_TOPICS.get(name, name.capitalize())}\n\n{table}")
     return "\n\n".join(parts) + "\n"
 
@@ -57,11 +56,8 @@ def reference() -> str:
 def _rows(section: type[BaseModel], prefix: str = "") -> Iterator[str]:
     for name, field in section.model_fields.items():
         key = prefix + (field.alias or name)
-        yield (
-            "| "
-            + " | ".join(cell.replace("|", r"\|") for cell in (f"`{key}`", _default(field), _meaning(field)))
-            + " |"
-        )
+        cells = (cell.replace("|", r"\|") for cell in (f"`{key}`", _default(field), _meaning(field)))
+        yield f"| {' | '.join(cells)} |"
         for inner in sections_in(field.annotation):
             yield from _rows(inner, f"{key}.")
 

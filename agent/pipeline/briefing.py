@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from agent.domain.plan import FailedAttempt
-from agent.domain.task import Task
+from agent.domain.task import PAST_FIXES, Task
 from agent.errors import BadInput
 from agent.pipeline.run import Run
 from agent.safety.untrusted import as_data, strip_hidden
@@ -30,11 +30,16 @@ def task_text(task: Task) -> str:
     return "\n\n".join(filter(None, [_statement(task), _comments(task)]))
 
 
+def evidence(task: Task) -> dict[str, str]:
+    """What is about this task. Past fixes are about others, and only the planner is shown them."""
+    return {heading: text for heading, text in task.evidence.items() if heading != PAST_FIXES}
+
+
 def describe_task(task: Task) -> str:
     parts = [as_data("task", _statement(task))]
     if task.comments:
         parts.append(as_data("comments", _comments(task)))
-    parts += [as_data(heading, cut_middle(text, EVIDENCE_CHARACTERS)) for heading, text in task.evidence.items()]
+    parts += [as_data(heading, cut_middle(text, EVIDENCE_CHARACTERS)) for heading, text in evidence(task).items()]
     return "\n\n".join(filter(None, [*parts, task.guidance]))
 
 

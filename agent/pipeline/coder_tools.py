@@ -30,6 +30,8 @@ class Finish(Tool):
     """Why the code was wrong or what it lacked, in a sentence or two."""
     change: str = Field(min_length=1)
     """What you changed, in a sentence or two. Do not report on tests: the proof does."""
+    answers: list[str] = []
+    """Only if the task numbers reviewers' requests: your reply to each, in order."""
 
     def run(self, context: Context) -> str:
         if context.bench.untouched:

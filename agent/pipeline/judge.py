@@ -6,6 +6,7 @@ from agent.domain.plan import Plan
 from agent.journal.events import AttemptSaved, GatesRan, ProofMade, Reviewed
 from agent.pipeline.gating import run_gates
 from agent.pipeline.reviewer import review
+from agent.pipeline.rounds import own_findings
 from agent.pipeline.run import Run
 from agent.pipeline.verdict import Candidate, Verdict, keep_verdict
 from agent.testing.proof.claim import Claim
@@ -46,13 +47,16 @@ def _check(run: Run, plan: Plan, candidate: Candidate) -> Verdict:
     run.enter("gates")
     trusted, workspace = run.task.trusted or run.task.base, run.shop.workspace
     findings = run_gates(run.repo, claim.before, candidate.tree, run.settings, trusted=trusted, workspace=workspace)
+    findings = own_findings(findings, run.task, run.repo, candidate.tree)
     run.journal.append(GatesRan(findings=findings))
     return Verdict(candidate, proof, findings)
 
 
 def claim_of(run: Run, plan: Plan, tree: str) -> Claim:
     task = run.task
-    return Claim(task.base, tree, plan.kind, plan.expect_changes, task.red_tests, task.check, task.start)
+    # A review round proves the whole pull request, and not only its own commits.
+    start = None if task.round else task.start
+    return Claim(task.base, tree, plan.kind, plan.expect_changes, task.red_tests, task.check, start)
 
 
 def _keep(run: Run, verdict: Verdict) -> Verdict:

@@ -3,12 +3,11 @@
 It knows nothing of GitHub. A stage that cannot go on raises an `Ending`; the entry point saves whichever it gets.
 """
 
-from agent.domain.result import Outcome
 from agent.pipeline.coder import Coder
 from agent.pipeline.ending import Ending
 from agent.pipeline.judge import judge
 from agent.pipeline.parts.spread import spread
-from agent.pipeline.planner import make_plan
+from agent.pipeline.planner import make_plan, stops_at
 from agent.pipeline.prepare import prepare
 from agent.pipeline.run import Run
 
@@ -17,10 +16,8 @@ def carry_out(run: Run) -> Ending:
     prepare(run)
 
     plan = make_plan(run)
-    if run.task.rollout == "explain":
-        return Ending(Outcome.EXPLAINED, plan.understanding)
-    if run.task.rollout == "plan" and run.task.plan is None:
-        return Ending(Outcome.PLANNED, "The plan waits for approval.")
+    if early := stops_at(run.task, plan):
+        return early
 
     coder = Coder(run, plan, spread(run, plan))
     while True:

@@ -10,6 +10,7 @@ from pydantic import Field
 from agent.domain.plan import Plan
 from agent.domain.proof import ProofKind
 from agent.domain.result import Outcome
+from agent.domain.task import PAST_FIXES, Task
 from agent.index.locate import load_semantic, locate
 from agent.index.repomap import render_map
 from agent.journal.events import FilesLocated, Located, PlanMade
@@ -18,6 +19,7 @@ from agent.pipeline.ending import Ending
 from agent.pipeline.run import Run
 from agent.pipeline.screen import screen
 from agent.pipeline.talk.agent import Agent, Job, Remarks
+from agent.safety.untrusted import as_data
 from agent.tools.catalog import READING
 from agent.tools.cutting import cut_middle
 from agent.tools.symbols import Outline
@@ -100,6 +102,16 @@ def make_plan(run: Run) -> Plan:
     return plan
 
 
+def stops_at(task: Task, plan: Plan) -> Ending | None:
+    """The ending of a run whose rollout allows no edit yet."""
+    rollout = task.rollout_of(plan)
+    if rollout == "explain":
+        return Ending(Outcome.EXPLAINED, plan.understanding)
+    if rollout == "plan" and task.plan is None:
+        return Ending(Outcome.PLANNED, "The plan waits for approval.")
+    return None
+
+
 def _ask_planner(run: Run) -> Plan:
     screen(run)
     submit = SubmitDividedPlan if run.settings.workers > 1 else SubmitPlan
@@ -127,7 +139,7 @@ def _describe_tests(context: Context, paths: Sequence[str]) -> str:
 
 def _briefing(run: Run, context: Context) -> str:
     task, index = run.task, context.bench.index
-    query = "\n\n".join([briefing.task_text(task), *task.evidence.values()])
+    query = "\n\n".join([briefing.task_text(task), *briefing.evidence(task).values()])
     semantic = load_semantic(run.settings.embedding_model) if run.settings.semantic_search else None
     hits = locate(index, query, top=LIKELY_FILES, semantic=semantic)
     run.journal.append(FilesLocated(files=[Located(path=hit.path, why=hit.why) for hit in hits]))
@@ -142,6 +154,7 @@ def _briefing(run: Run, context: Context) -> str:
             "Task": briefing.describe_task(task),
             "Kind of proof": f"It is fixed: `{task.kind}`." if task.kind else "",
             "Earlier attempts that failed": briefing.describe_failures(task.failures),
+            "Past fixes": as_data(PAST_FIXES, task.evidence[PAST_FIXES]) if PAST_FIXES in task.evidence else "",
             "Conventions": briefing.root_guide(context),
             "Tests": briefing.describe_tests(run),
             "Map": render_map(index, hits=hits, tokens=MAP_TOKENS),

@@ -21,7 +21,7 @@ from agent.pipeline.ending import Ending
 from agent.pipeline.parts.roster import Part, parts_of
 from agent.pipeline.parts.spread import KEPT_SHARE
 from agent.pipeline.parts.worker import do_part
-from agent.pipeline.planner import make_plan
+from agent.pipeline.planner import make_plan, stops_at
 from agent.pipeline.prepare import prepare
 from agent.pipeline.run import Run
 from agent.pipeline.verdict import keep_attempt
@@ -41,8 +41,10 @@ class Share:
 
 def plan_only(run: Run) -> Ending:
     prepare(run)
-    parts = parts_of(make_plan(run), run.settings)
-    return Ending(Outcome.PLANNED, f"The plan falls into {len(parts)} parts." if parts else "The plan needs one coder.")
+    plan = make_plan(run)
+    parts = len(parts_of(plan, run.settings))
+    message = f"The plan falls into {parts} parts." if parts else "The plan needs one coder."
+    return stops_at(run.task, plan) or Ending(Outcome.PLANNED, message)
 
 
 def part_names(planned: Result, settings: Settings) -> list[str]:

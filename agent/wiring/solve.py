@@ -96,6 +96,7 @@ def solve(
                 start=task.start,
                 seconds_left=lambda: budget.seconds_left,
                 build_index=index_builder(repo, task.start, settings, environ),
+                redactor=redactor,
                 check=_check(task, settings, repo),
             )
             supplier = Supplier(shop, task.trusted or task.base, environ)

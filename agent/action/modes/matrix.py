@@ -10,6 +10,7 @@ from agent.config.settings import Settings
 from agent.domain.result import Outcome, Result
 from agent.domain.task import Task
 from agent.errors import BadInput
+from agent.pipeline.planner import stops_at
 from agent.publish.recheck import differences
 from agent.publish.spending import within_daily_cap
 from agent.publish.status import StatusComment
@@ -19,7 +20,7 @@ from agent.wiring.solve import USUAL, Options, solve
 
 def plan(job: Job) -> Ending:
     task = job.task()
-    solve_into_folder(job, task, None, USUAL if _stops_at_the_plan(task) else Options(work=plan_only))
+    solve_into_folder(job, task, None, Options(work=plan_only))
     result, ending = job.folder.load(), ending_of_folder(job)
     parts = part_names(result, job.settings()) if _goes_on(task, result) else []
     return replace(ending, outputs=ending.outputs.model_copy(update={"parts": json.dumps(parts)}))
@@ -48,12 +49,8 @@ def combine(job: Job) -> Ending:
     return publish_folder(job, status)
 
 
-def _stops_at_the_plan(task: Task) -> bool:
-    return task.rollout == "explain" or (task.rollout == "plan" and task.plan is None)
-
-
 def _goes_on(task: Task, planned: Result) -> bool:
-    return planned.outcome is Outcome.PLANNED and not _stops_at_the_plan(task)
+    return planned.outcome is Outcome.PLANNED and planned.plan is not None and not stops_at(task, planned.plan)
 
 
 def _require_plan_of(job: Job, task: Task) -> Result:
