@@ -148,7 +148,7 @@ def _briefing(run: Run, context: Context) -> str:
         (path, symbol.first_line, min(symbol.last_line, symbol.first_line + (LATER_LINES if rank else FIRST_LINES)))
         for rank, (path, symbol) in enumerate(best)
     ]
-    tests = index.related_tests([hit.path for hit in hits[:1]])[:3]
+    tests = context.bench.related_tests([hit.path for hit in hits[:1]])[:3]
     return briefing.document(
         {
             "Task": briefing.describe_task(task),

@@ -16,6 +16,7 @@ def prepare(run: Run) -> None:
     if _find_suites(run):
         baseline = run.prover.preflight(run.task.start, seconds=run.budget.seconds_left)
         run.shop.red_at_start.update(set(baseline.red) - set(run.task.red_tests))
+        run.shop.test_files = baseline.files
         run.budget.keep_seconds(min(baseline.reserve_seconds, run.settings.max_minutes * 60 * MOST_TIME_FOR_PROOF))
 
 

@@ -86,4 +86,4 @@ class Run:
             self.store.report(warnings=[*warnings, text])
 
     def _related_tests(self, paths: Sequence[str]) -> list[str]:
-        return self.bench().index.related_tests(paths)
+        return self.bench().related_tests(paths)
