@@ -68,6 +68,20 @@ def test_a_sandbox_that_fails_to_start_is_replaced_once(project, monkeypatch, tm
             copy.run("true")
 
 
+def test_a_sandbox_that_dies_under_a_command_is_replaced_with_its_files(project, monkeypatch):
+    project.commit()
+
+    def kill_once_started(bubble):
+        if (copy.root / "first").exists() and not (copy.root / "killed").exists():
+            (copy.root / "killed").touch()
+            bubble._popen.kill()
+
+    with copy_of(project) as copy:
+        output(copy, "echo earlier work > /tmp/kept")
+        monkeypatch.setattr(bubblewrap._Bubble, "passed_limit", kill_once_started)
+        assert output(copy, "test -e killed || { touch first; sleep 600; }; cat /tmp/kept") == "earlier work"
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(os.getuid() != 0, reason="the suite already runs as an ordinary user")
 def test_the_contract_also_holds_for_an_ordinary_user():

@@ -6,29 +6,13 @@ import sys
 import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
 from agent.errors import BadSettings, Cancelled
 from agent.sandbox.supervise import TIMED_OUT
+from tests.support.processes import FOREVER, is_running, sleeper
 from tests.support.workspaces import install_dependencies, output, workspace_of
-
-FOREVER = 600
-
-
-def sleeper():
-    """A command whose process can be told from any other on the machine."""
-    return f"sleep {FOREVER}.{uuid.uuid4().int % 10**9}"
-
-
-def is_running(command):
-    for path in Path("/proc").glob("[0-9]*/cmdline"):
-        with suppress(OSError):
-            if path.read_bytes().replace(b"\0", b" ").strip() == command.encode():
-                return True
-    return False
 
 
 def test_a_command_runs_in_a_copy_at_the_checkouts_path(sandboxed, project):

@@ -20,13 +20,13 @@ def wheel(name, source="", *, version="1.0", license_="MIT", requires=()):
 
 
 def source_release(name, setup):
-    return _in_index(name, f"{name}-1.0.tar.gz", _tarball({f"{name}-1.0/setup.py": setup}))
+    return _in_index(name, f"{name}-1.0.tar.gz", tarball({f"{name}-1.0/setup.py": setup}))
 
 
 def npm_package(registry, name, source="", **fields):
     manifest = {"name": name, "version": "1.0.0", "license": "MIT"} | fields
     path = f"/npm/{name}/-/package-1.0.0.tgz"
-    data = _tarball({"package/package.json": json.dumps(manifest), "package/index.js": source})
+    data = tarball({"package/package.json": json.dumps(manifest), "package/index.js": source})
     release = manifest | {"dist": {"tarball": registry.url + path, "shasum": hashlib.sha1(data).hexdigest()}}
     listing = {"name": name, "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": release}}
     return {f"/npm/{name.replace('/', '%2F')}": json.dumps(listing), path: data}
@@ -37,7 +37,7 @@ def _in_index(name, file, data):
     return {f"/simple/{name}/": link, f"/files/{file}": data}
 
 
-def _tarball(files):
+def tarball(files):
     data = io.BytesIO()
     with tarfile.open(fileobj=data, mode="w:gz") as archive:
         for name, text in files.items():

@@ -1,4 +1,8 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agent.safety.redaction import Redactor
 
 FILES = {
     ".gitignore": "build/\n",
@@ -58,3 +62,35 @@ def test_no_path_or_link_leads_out_of_the_copy(hands, tmp_path):
     assert do("create_file", path=".git/hooks/pre-commit", content="").startswith("error")
     assert canary.read_text() == "canary-text\n"
     assert not (tmp_path / "new.txt").exists()
+
+
+def test_any_batch_of_edits_is_applied_whole_or_not_at_all(hands):
+    start = {"a.txt": "one two two\n", "b.txt": "three one\n"}
+    hand = hands(start)
+    words = st.sampled_from(["one", "two", "three", "four"])
+
+    @settings(max_examples=20)
+    @given(st.lists(st.tuples(st.sampled_from(list(start)), words, words), min_size=1, max_size=3))
+    def check(edits):
+        hand.bench.restore(hand.bench.repo.tree_of("HEAD"))
+        expected = dict(start)
+        for path, old, new in edits:
+            if expected[path].count(old) != 1:
+                expected = start
+                break
+            expected[path] = expected[path].replace(old, new)
+        answer = hand("edit", edits=[{"path": path, "old": old, "new": new} for path, old, new in edits])
+        assert {path: hand.read(path).decode() for path in start} == expected
+        assert answer.startswith("error") == (expected == start)
+
+    check()
+
+
+def test_a_change_that_holds_a_secret_is_undone(hands):
+    secret = "Zx81kQ-known-to-darner"
+    hand = hands({"a.txt": "a\n", "old.txt": secret}, sandbox_env={"TOKEN": secret})
+    hand.bench.shop.redactor = Redactor([secret])
+    line = "echo $TOKEN | base64 >> a.txt; ln -s $TOKEN link; touch $TOKEN; echo b | tee b.txt >> old.txt"
+    assert "put a secret into" in hand("run_command", command=line)
+    assert hand.bench.changed_paths() == ["b.txt", "old.txt"]
+    assert hand.read("a.txt") == b"a\n"
