@@ -28,12 +28,18 @@ inputs:
     description: Bots that may start a run, such as `triage-app[bot]`. People need write access; other bots are refused.
   attempts:
     description: How many independent candidates to make. They share the run's limits, and the reviewer chooses among them.
+  author_may_answer:
+    description: Whether an issue's author can restart it by answering Darner's questions, without write access. Such a run stops at its plan, which someone with write access must approve.
   branch_prefix:
     description: What the names of Darner's branches start with, ending in a slash. It pushes to no others.
   build_command:
     description: Runs in each tree before its tests, so that nothing compiled is stale. By default, Python extensions that were built in place are built again.
+  ci_workflows:
+    description: Workflow files to start on Darner's branch, such as `ci.yml`; `[]` starts none. By default, those that run on pull requests, can be dispatched, and name no secret, environment or write permission.
   coder_model:
     description: The model that writes the change, named as the provider names it.
+  commit_convention:
+    description: The form of commit subjects and pull request titles. `auto` follows the repository's recent commits.
   compact_at:
     description: The share of `context_tokens` at which a new conversation starts from a summary.
   context_tokens:
@@ -48,6 +54,8 @@ inputs:
     description: The model that takes over when the coder is stuck. By default the coder's, at `escalation_effort`.
   fallback_models:
     description: Models to try in order when a role's own keeps failing. The reviewer has its own list.
+  fix_command:
+    description: What mends a red formatter or linter with no model. By default it follows from the command that failed.
   gates:
     description: The policy of the gates. It is read from the base, so a change cannot loosen it.
   helper_model:
@@ -58,14 +66,24 @@ inputs:
     description: Where parsed files are cached; the folder to give to `actions/cache`. By default `$DARNER_CACHE_DIR`, or else `darner` in `$XDG_CACHE_HOME` or `~/.cache`.
   index_exclude:
     description: Files to leave out of the code index, as gitignore patterns. Ignored, vendored and generated files need none.
+  jira_projects:
+    description: The keys of the Jira projects whose tickets Darner takes. By default, any that its account can read.
+  jira_transition:
+    description: The transition, or the status, that a Jira ticket is moved to once it has a pull request.
   label:
     description: The label that hands an issue to Darner.
   lint_command:
     description: What the coder's lint tool runs.
+  log_file:
+    description: The failed step's output, relative to the workspace, when Darner is a last step of the job that failed.
   max_cost_usd:
     description: The most that one run may spend, across all roles, retries and workers.
   max_daily_cost_usd:
     description: The most that the Action may spend on this repository in 24 hours, summed from Darner's own comments.
+  max_fixes_per_branch:
+    description: How many pull requests for red CI Darner may open into one branch in 24 hours. With 0 it only diagnoses.
+  max_fixes_per_day:
+    description: The same, for all branches together.
   max_minutes:
     description: The longest that one run may take.
   max_reply_tokens:
@@ -84,8 +102,10 @@ inputs:
     description: How long the model's service may stay silent before the request counts as failed.
   own_gates:
     description: Commands that judge a change beside the built-in gates. Exit code 0 passes, 1 objects, and a crash blocks.
+  past_fixes:
+    description: How many similar merged or rejected pull requests the planner is shown. 0 switches the search off.
   permissions:
-    description: The tiers of tools that the model may call. Anything not granted is denied.
+    description: The tiers of tools that the model may call. Anything not granted is denied. `network` lets the coder ask for a Python or npm package, which Darner fetches from your mirror.
   planner_model:
     description: The model that explores and plans. By default the coder's.
   prices:
@@ -102,12 +122,24 @@ inputs:
     description: The least that a proof must run. `partial` falls back on related tests when a suite does not fit in the time, and says so; with `full` such a change is not proven.
   provider:
     description: Who serves the models. `anthropic` also covers any compatible server at `ANTHROPIC_BASE_URL`.
+  report_artifacts:
+    description: A pattern for the names of the red run's artifacts that hold JUnit reports.
+  request_reviews:
+    description: Whether to request reviews from the `CODEOWNERS` of the changed files, and again after a review round.
+  rerun:
+    description: 'Whether a flake or an outage gets one re-run of the failed jobs. Only a `workflow_run` workflow with `actions: write` can do that.'
   reset_command:
     description: Runs before each test run, to reset services.
   reviewer_fallback_models:
     description: Models to try in order when the reviewer's keeps failing. Any that may have written the code is left out.
   reviewer_model:
     description: The model that reviews the change. It must differ from `coder_model` and `escalation_model`.
+  rollout:
+    description: 'How far Darner goes where no label or path decides: `explain` (a diagnosis only), `plan` (waits for approval before any edit), `shadow` (does all the work and publishes nothing) or `pr`.'
+  rollout_labels:
+    description: 'The rollout for issues and tickets with these labels, such as `{security: explain}`.'
+  rollout_paths:
+    description: 'The rollout for these paths, written as in `.gitignore`, such as `{migrations/: plan}`. The last pattern that matches a file counts, and the most cautious file decides.'
   sandbox:
     description: How commands are isolated. `auto` takes bubblewrap where it works, and otherwise a container. `none` is only for a person at a terminal.
   sandbox_cpus:
@@ -146,6 +178,8 @@ inputs:
     description: Files or globs where `test_command` writes JUnit XML, if Darner does not recognise it and it has no `{junit}`.
   test_timeout_seconds:
     description: The longest that one run of a suite, or one build, may take.
+  triage_minutes:
+    description: The time for the experiments that find out why CI is red. In the Action it is at most half of `max_minutes`.
   workers:
     description: Above 1, the planner may split a task into subtasks, and this many coders work on them at a time.
 outputs:
@@ -161,6 +195,10 @@ outputs:
     description: The folder that holds the result, the patch and the journal, for `actions/upload-artifact`.
   sarif:
     description: In the mode `verify`, the file that holds the gates' findings as SARIF.
+  parts:
+    description: In the mode `plan`, the parts of the work as a JSON list, for a job's matrix.
+  ref:
+    description: In the mode `route`, the commit to check out and set up. It is empty if the event asks for no work.
 runs:
   using: docker
   image: Dockerfile
