@@ -10,13 +10,15 @@ from agent.testing.proof.harness import harmless_conftest, harmless_options, ste
 from agent.testing.proof.inline import with_doctests, with_rust_tests
 from agent.testing.proof.sections import TEST_KEYS, Topic, is_shared, read_table, scripts_run, with_settings
 from gates.change import Change, FileChange
-from gates.paths import is_docs, is_test_config, is_test_file, is_test_support
+from gates.grammars import language_of
+from gates.paths import is_docs, is_test_code, is_test_config, is_test_file, is_test_support
 
 # Files that a runner obeys, or that Python would load in its place, though they are not named for tests.
 _STEERS_RUNNER = re.compile(
     r"(?:.*/)?(?:(?:site|user)customize\.py|[^/]*\.pth|\.npmrc|\.cargo/config(?:\.toml)?|node_modules/\.bin/.*)"
     r"|(?:pytest|unittest|pluggy)(?:\.py|/.*)|[^/]*\.(?:dist|egg)-info/entry_points\.txt"
 )
+_SAMPLE_FOLDER = re.compile(r"(?:fixtures?|goldens?|test_?(?:files|cases|fixtures))(?:/.*)?")
 _SCRIPT = re.compile(
     r"(?:^|[;&|(]\s*|\b(?:(?:ba|z)?sh|python[\d.]*|node|tsx|source|exec)\s+)([\w./-]*[./][\w./-]+)", re.M
 )
@@ -134,7 +136,21 @@ class _Splitter:
 
     def _is_support(self, file: FileChange) -> bool:
         has_examples = is_docs(file.path) and ">>> " in file.old_text + file.new_text
-        return has_examples or (is_test_support(file.path) and not self._is_shipped(file.path))
+        return has_examples or self._is_sample(file) or (is_test_support(file.path) and not self._is_shipped(file.path))
+
+    def _is_sample(self, file: FileChange) -> bool:
+        """Test data outside any test folder: in `fixtures/`, or new and named by the changed tests alone."""
+        if language_of(file.path) or is_shared(file.path):
+            return False
+        folder, _, name = file.path.rpartition("/")
+        if _SAMPLE_FOLDER.fullmatch(folder):
+            return True
+        if file.old is not None:
+            return False
+        naming = [other.path for other in self._files if language_of(other.path) and name in other.new_text]
+        is_beside = any(dirname(path) in (folder, dirname(folder)) for path in naming)
+        has_other_fix = any(language_of(other.path) and not is_test_code(other.path) for other in self._files)
+        return is_beside and has_other_fix and all(map(is_test_file, naming))
 
     def _is_shipped(self, path: str) -> bool:
         """Part of a package's own tools for testing, as in `framework/test/client.py`: no test lives beside it."""

@@ -64,7 +64,11 @@ def covering(old: Check, offered: Sequence[Check]) -> Check | None:
     if whole or not claim.expected.literals or claim.expected.size == 1:
         return whole
     pieces = [
-        check for check in offered if check.claim.subject.contains(claim.subject) and not is_lossy(claim, check.claim)
+        check
+        for check in offered
+        if check.claim.subject.contains(claim.subject)
+        and not is_lossy(claim, check.claim)
+        and (check.claim.subject.code != claim.subject.code or check.claim.strength >= claim.strength)
     ]
     found = frozenset().union(
         *(piece.claim.expected.literals for piece in pieces if piece.claim.strength >= claim.strength)

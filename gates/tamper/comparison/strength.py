@@ -115,6 +115,8 @@ def _weakening(old: Claim, new: Claim) -> str | None:
         return None if new.relation in (Relation.EQUAL, Relation.TRUE, Relation.FALSE) else _demands_less(old, new)
     if new.strength < old.strength and not _is_same_demand(old, new):
         return _demands_less(old, new)
+    if old.subject.code == new.subject.code and _admits_both_answers(old, new):
+        return _demands_less(old, new)
     if old.relation is Relation.EQUAL and _looks_at_less(old, new):
         return "compares only a part or a summary of the value"
     if new.via in _LOOSER.get(old.via, ()) and old.expected.code == new.expected.code:
@@ -128,6 +130,13 @@ def _falls_back_on_expected(claim: Claim) -> bool:
         subject.name in _DEFAULTING and len(subject.arguments) > (subject.name == "get")
     )
     return claim.relation is Relation.EQUAL and has_default and subject.body.code == claim.expected.code
+
+
+def _admits_both_answers(old: Claim, new: Claim) -> bool:
+    """A yes or a no has become `is a boolean`, or `is not some third thing`."""
+    if new.relation is Relation.TYPE:
+        return old.relation in (Relation.TRUE, Relation.FALSE) and "bool" in new.expected.code.lower()
+    return old.relation is Relation.FALSE and new.relation is Relation.DIFFERS and new.expected.text != "true"
 
 
 def _demands_less(old: Claim, new: Claim) -> str:
@@ -154,8 +163,13 @@ def _loosening(old: Claim, new: Claim) -> str | None:
     if old.relation is Relation.RAISES:
         is_broad = after is NOTHING or (after.size == 1 and after.name in _BROAD_ERRORS)
         was_broad = before is NOTHING or (before.size == 1 and before.name in ("Error", "BaseException", "Throwable"))
-        is_broader = (is_broad and not was_broad and before.code != after.code) or _has_more(after, before)
-        return "accepts more kinds of error" if is_broader else None
+        is_broader = (is_broad and not was_broad and before.code != after.code) or (
+            _has_more(after, before) and after.body.kind != "keyword"
+        )
+        has_fewer_fields = (
+            before.kind == "list" and any(part.kind == "keyword" for part in before.parts) and _has_more(before, after)
+        )
+        return "accepts more kinds of error" if is_broader or has_fewer_fields else None
     if old.relation is Relation.TYPE or new.via == "one of":
         return "accepts more values" if _has_more(after, before) else None
     if old.relation is Relation.PART:

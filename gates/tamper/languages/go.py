@@ -13,6 +13,7 @@ from gates.tamper.syntax.node import (
     block,
     call,
     declare_test,
+    expecting,
     listed,
     name,
     op,
@@ -143,10 +144,22 @@ def _body(test: Node) -> list[Node]:
     is_silent = any(
         not any(re.match("Error|Fatal|Fail|assert|require", word) for word in node.names) for node in deferred
     )
+    if len(deferred) == 1 and not is_silent and _only_demands_panic(deferred[0]):
+        at = test.body.parts.index(deferred[0])
+        return [
+            *test.body.parts[:at],
+            expecting(call("raises", line=deferred[0].line), block(test.body.parts[at + 1 :])),
+        ]
     if not is_silent:
         return [test.body]
     catch = Node("catch", "", (name("panic"), block([])), deferred[0].line)
     return [Node("try", "", (test.body, listed([catch]), NOTHING), test.line)]
+
+
+def _only_demands_panic(deferred: Node) -> bool:
+    conditions = [node.parts[0] for node in deferred.walk() if node.kind == "if"]
+    is_plain = len(conditions) == 1 and deferred.names.isdisjoint({"assert", "require"})
+    return is_plain and conditions[0].text == "==" and conditions[0].body.text == "null"
 
 
 def _constraints(source: Source) -> Iterator[Node]:

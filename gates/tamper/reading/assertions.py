@@ -15,6 +15,8 @@ _LIBRARIES = frozenset({"assert", "require", "Assert", "Require", "Assertions", 
 _FAILS = frozenset({"Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow"})
 _FLUENT_START = re.compile(r"expect|assert_?that\w*|assertWithMessage|then|verify|should|soft", re.I)
 _CHECK_NAME = re.compile(r"_*(?:debug_)?(?:assert|check|verify|expect|andExpect)(?![a-z])\w*|Assert\w+")
+# Often imported by name.
+_NODE_ASSERT = re.compile(r"(?:not)?(?:[dD]eep)?(?:[sS]trict)?[eE]qual|ok|match|throws|rejects|doesNot\w+")
 _NOT_MATCHERS = frozenset({"as", "describedAs", "withFailMessage", "that", "usingRecursiveComparison", "isThrownBy"})
 
 
@@ -196,6 +198,7 @@ def _flat(node: Node, language: str, tags: Set[str]) -> list[Claim]:
     )
     owner = node.receiver.receiver if node.receiver.name == "New" else node.receiver
     library = owner.name in _LIBRARIES and (language == "go" or owner.name not in ("s", "suite"))
+    library |= language == "javascript" and owner is NOTHING and _NODE_ASSERT.fullmatch(node.name) is not None
     is_assertion = re.match(r"(?i)(?:debug_|prop_)?assert", node.name) or node.name in ("raises", "warns")
     if not (is_assertion or (library and meaning_of(node.name))):
         is_helper = _CHECK_NAME.fullmatch(node.name) or node.receiver.name in ("assert", "require")

@@ -152,6 +152,8 @@ class Flow:
                 ledger.hinder(start, [swallowing(caught, catch.line)], end)
         if failures:  # try { act(); fail(); } catch (Expected e) {}
             ledger.add([Claim(Relation.RAISES, value, catches.parts[0].parts[0])], scope, failures[0].line)
+        if any(statement.kind == "return" for statement in finish.parts):
+            ledger.hinder(start, [swallowing(NOTHING, finish.body.line)], end)
         self._statement(finish, scope)
         return value
 

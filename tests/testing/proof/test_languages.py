@@ -13,7 +13,10 @@ SCRIPT = "function add(a, b) {\n  return Math.abs(a) + b\n}\nfunction double(a) 
 SCRIPT_FIXED = SCRIPT.replace("Math.abs(a)", "a")
 DOUBLES = 'test("doubles", () => { assert.equal(double(4), 8) })\n'
 NEGATIVE = 'test("adds negatives", () => { assert.equal(add(-1, 2), 1) })\n'
-COMMON_JS = ("module.exports = { add, double }\n", 'const assert = require("assert")\nconst { add, double } = require("./calc")\n')
+COMMON_JS = (
+    "module.exports = { add, double }\n",
+    'const assert = require("assert")\nconst { add, double } = require("./calc")\n',
+)
 RUNNERS = {
     "node --test": ("js", COMMON_JS[0], 'const { test } = require("node:test")\n' + COMMON_JS[1]),
     "jest": ("js", *COMMON_JS),
@@ -77,7 +80,9 @@ mod tests {
     fn doubles() { assert_eq!(double(4), 8); }
 }
 """
-RUST_FIXED = RUST.replace("a.abs()", "a").replace("    #[test]", "    #[test]\n    fn negative() { assert_eq!(add(-1, 2), 1); }\n    #[test]")
+RUST_FIXED = RUST.replace("a.abs()", "a").replace(
+    "    #[test]", "    #[test]\n    fn negative() { assert_eq!(add(-1, 2), 1); }\n    #[test]"
+)
 CRATE = {
     ".gitignore": "target\nCargo.lock\n",
     "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n',

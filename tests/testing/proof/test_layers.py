@@ -101,3 +101,16 @@ def test_doctests_are_parted_from_the_fix():
     layers = split({"a.py": "def f():\n    return 1\n"}, {"a.py": new})
     assert layers.tests_first.written["a.py"].decode() == new.replace("return 2", "return 1")
     assert b">>>" not in layers.old_tests.written["a.py"]
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "is_fix"),
+    [
+        ("fixtures/in.txt", "2", False),
+        ("samples/in.txt", "2", False),
+        ("samples/in.txt", "open('samples/in.txt')", True),
+    ],
+)
+def test_data_outside_a_test_folder_goes_with_whoever_names_it(path, source, is_fix):
+    layers = split({"a.py": "1"}, {"a.py": source, "test_a.py": f"open({path!r})", path: "text"})
+    assert (path in fix_of(layers), path in layers.tests_first.taken) == (is_fix, not is_fix)
