@@ -13,7 +13,7 @@ from agent.testing.proof.names import listed
 from agent.testing.suites import find_suites
 from agent.workspace.workspace import Workspace
 
-# A test that passed before and after the real fix may be flaky in a way that nobody saw. One that fails so often is not.
+# A test may be flaky in a way that mining did not see. One that fails so many times running is broken.
 _TRIES = 4
 
 

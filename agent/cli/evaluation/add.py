@@ -7,6 +7,8 @@ from agent.cli.options import add_settings_flags, overrides
 from agent.cli.output import print_json
 from agent.errors import BadInput
 from agent.journal.narration import printable
+from agent.wiring.settings import local_settings
+from agent.workspace.repository import open_repository
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,8 +26,6 @@ def run(args: argparse.Namespace) -> int:
     from agent.evals.mining.from_run import case_of, find_fix
     from agent.evals.suite import read_suite, write_suite
     from agent.journal.folder import ResultFolder
-    from agent.wiring.settings import local_settings
-    from agent.workspace.repository import open_repository
     from agent.workspace.workspace import open_workspace
 
     task = ResultFolder(args.result).load().task

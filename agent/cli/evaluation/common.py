@@ -1,12 +1,19 @@
-"""Argument types and output that `darner eval` and `darner stats` share."""
+"""What `darner eval` and `darner stats` share."""
 
 import argparse
 import math
 import sys
+from collections.abc import Mapping
+from pathlib import Path
 
 from agent.cli.output import stdout
+from agent.config.load import load_settings
+from agent.config.settings import Settings
 from agent.journal.narration import printable
 from agent.safety.markdown import without_workflow_commands
+from agent.wiring.settings import local_settings
+from agent.workspace.checkout import NotARepository
+from agent.workspace.repository import open_repository
 
 
 def count(text: str) -> int:
@@ -23,6 +30,15 @@ def amount(text: str) -> float:
     if not 0 < number < math.inf:
         raise argparse.ArgumentTypeError(f"expected a number above 0, got {text!r}")
     return number
+
+
+def settings_here(overrides: Mapping[str, object]) -> Settings:
+    """Those of the checkout that this is, if it is one: a public benchmark needs none."""
+    try:
+        with open_repository(Path.cwd()) as repo:
+            return local_settings(repo, overrides)
+    except NotARepository:
+        return load_settings(None, overrides)
 
 
 def say(text: str) -> None:

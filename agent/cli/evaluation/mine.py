@@ -9,6 +9,8 @@ from agent.cli.evaluation.common import amount, count, say
 from agent.cli.options import add_settings_flags, overrides
 from agent.cli.output import print_json
 from agent.errors import BadInput
+from agent.wiring.settings import local_settings
+from agent.workspace.repository import open_repository
 
 if TYPE_CHECKING:
     from agent.evals.mining.miner import Harvest
@@ -36,9 +38,7 @@ def run(args: argparse.Namespace) -> int:
     from agent.evals.mining.miner import mine
     from agent.evals.suite import write_suite
     from agent.evals.task import EvalTask
-    from agent.wiring.settings import local_settings
     from agent.wiring.signals import cancel_on_signals
-    from agent.workspace.repository import open_repository
     from agent.workspace.workspace import open_workspace
 
     def tell(candidate: Candidate, found: EvalTask | Dropped) -> None:

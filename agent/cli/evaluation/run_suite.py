@@ -7,10 +7,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent.cli.evaluation.common import amount, count, say
+from agent.cli.evaluation.common import amount, count, say, settings_here
 from agent.cli.evaluation.report import show_report
 from agent.cli.options import add_settings_flags, overrides
-from agent.config.settings import Settings
 from agent.errors import BadInput, DarnerError
 
 if TYPE_CHECKING:
@@ -54,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
 
     _check_flags(args)
     tasks = choose(read_suite(args.suite), only=args.task, sample=args.sample)
-    shard, settings = Shard(*args.shard), _settings(args)
+    shard, settings = Shard(*args.shard), settings_here(overrides(args))
     if args.solver == AGENT:
         find_access(settings, os.environ)
         most = min(args.budget_usd or float("inf"), len(tasks) * settings.max_cost_usd)
@@ -88,20 +87,6 @@ def _check_flags(args: argparse.Namespace) -> None:
         raise BadInput("--judge needs --solver reference, and grading. The agent's patches are always judged.")
     if args.prepare and not args.checkouts:
         raise BadInput("--prepare needs --checkouts DIR, the folder in which it makes them.")
-
-
-def _settings(args: argparse.Namespace) -> Settings:
-    """A public benchmark needs no repository here."""
-    from agent.config.load import load_settings
-    from agent.wiring.settings import local_settings
-    from agent.workspace.checkout import NotARepository
-    from agent.workspace.repository import open_repository
-
-    try:
-        with open_repository(Path.cwd()) as repo:
-            return local_settings(repo, overrides(args))
-    except NotARepository:
-        return load_settings(None, overrides(args))
 
 
 def _tell(place: str, task: "EvalTask", news: "Grade | DarnerError | None") -> None:

@@ -12,6 +12,7 @@ from tests.support.github.areas import (
     dependencies,
     gitdata,
     graphql,
+    history,
     issues,
     pulls,
     reviews,
@@ -22,7 +23,7 @@ from tests.support.github.hub import WRITE_ALL, Hub
 from tests.support.github.remote import serve_git
 from tests.support.github.routing import Refusal, Request
 
-AREAS = (accounts, checks, dependencies, gitdata, issues, pulls, graphql, reviews, workflows)
+AREAS = (accounts, checks, dependencies, gitdata, issues, pulls, graphql, reviews, workflows, history)
 
 
 class GitHubServer:

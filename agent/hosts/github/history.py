@@ -1,0 +1,77 @@
+"""What became of pull requests: the reads that `darner stats` makes."""
+
+from datetime import datetime
+from itertools import islice, takewhile
+from typing import Any
+
+from github.Repository import Repository as Remote
+
+from agent.domain.record import Record
+from agent.hosts.github.connection import Action, Connection
+from agent.hosts.github.raw import listed
+from agent.hosts.github.records import ChangedFile, PullRequest
+
+_MOST_FILES = 300
+
+
+class DatedPull(PullRequest):
+    created_at: datetime
+    merge_commit_sha: str | None = None
+
+
+class ListedCommit(Record):
+    sha: str
+    tree: str
+    message: str
+    # The account, where GitHub knows whose the author's address is.
+    author: str | None
+    at: datetime
+    is_merge: bool
+
+
+class History:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def pulls_since(self, moment: datetime) -> list[DatedPull]:
+        """Those that anything has happened to since then."""
+
+        def read(remote: Remote) -> list[DatedPull]:
+            pulls = listed(remote, "pulls", state="all", sort="updated", direction="desc")
+            recent = takewhile(lambda pull: datetime.fromisoformat(pull["updated_at"]) >= moment, pulls)
+            # One that is updated meanwhile pushes another onto the next page, where it is seen again.
+            return list({pull["number"]: DatedPull.model_validate(pull) for pull in recent}.values())
+
+        return self._connection.call(Action("list pull requests", "pull-requests: read"), read)
+
+    def commits_of(self, number: int) -> list[ListedCommit]:
+        return self._connection.call(
+            Action(f"read the commits of pull request {number}", "pull-requests: read"),
+            lambda remote: list(map(_commit, listed(remote, f"pulls/{number}/commits"))),
+        )
+
+    def commits_on(self, branch: str, since: datetime) -> list[ListedCommit]:
+        query = {"sha": branch, "since": f"{since:%Y-%m-%dT%H:%M:%SZ}"}
+        return self._connection.call(
+            Action(f"read the commits of {branch}", "contents: read"),
+            lambda remote: list(map(_commit, listed(remote, "commits", **query))),
+        )
+
+    def files_of_commit(self, sha: str) -> list[ChangedFile]:
+        def read(remote: Remote) -> list[ChangedFile]:
+            _, commit = remote.requester.requestJsonAndCheck("GET", f"{remote.url}/commits/{sha}")
+            return list(map(ChangedFile.model_validate, islice(commit.get("files", []), _MOST_FILES)))
+
+        return self._connection.call(Action(f"read the commit {sha[:12]}", "contents: read"), read)
+
+
+def _commit(data: Any) -> ListedCommit:
+    commit = data["commit"]
+    return ListedCommit(
+        sha=data["sha"],
+        tree=commit["tree"]["sha"],
+        message=commit["message"],
+        author=(data.get("author") or {}).get("login"),
+        at=commit["committer"]["date"],
+        is_merge=len(data["parents"]) > 1,
+    )
