@@ -14,6 +14,7 @@ import pytest
 
 from agent.hosts.github import client
 from agent.hosts.github.connection import Patience
+from agent.publish.status import StatusComment
 from agent.workspace import repository
 from tests.support import messages
 from tests.support.github import events
@@ -108,6 +109,8 @@ def open_world(folder):
         MessagesServer(Dial.script()) as model,
     ):
         patch.setattr(repository, "FETCH_PAUSES", (0, 0, 0))
+        # Updates on a timer would make the number of calls depend on the machine's speed.
+        patch.setattr(StatusComment, "_keep_updating", lambda _: None)
         yield World(folder, server, model, patch)
     shutil.rmtree(folder)
 
