@@ -42,6 +42,8 @@ class Description(Record):
     title: str
     cause: str
     change: str
+    # In a review round, one reply for each request, in order.
+    answers: list[str] = []
 
 
 class Result(Record):

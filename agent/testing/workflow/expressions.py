@@ -6,9 +6,11 @@ import operator
 import re
 from collections import deque
 from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 Contexts = Mapping[str, Any]
+NO_CONTEXTS: Contexts = MappingProxyType({})
 
 EXPRESSION = re.compile(r"\$\{\{((?:'[^']*'|[^'}])*+)\}\}")
 MAX_CHARACTERS = 100_000

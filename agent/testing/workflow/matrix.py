@@ -4,7 +4,7 @@ import itertools
 import math
 from typing import Any
 
-from agent.testing.workflow.expressions import Contexts, Partial, Unresolved, as_text, value_of
+from agent.testing.workflow.expressions import NO_CONTEXTS, Contexts, Partial, Unresolved, as_text, value_of
 from agent.testing.workflow.read import Job
 
 Leg = dict[str, Any]
@@ -13,7 +13,7 @@ Leg = dict[str, Any]
 _MOST_COMBINATIONS = 10_000
 
 
-def legs(job: Job, contexts: Contexts = {}) -> list[Leg]:
+def legs(job: Job, contexts: Contexts = NO_CONTEXTS) -> list[Leg]:
     """One empty leg for a job without a matrix. A matrix that is computed as CI runs gives one, of unknown values."""
     try:
         matrix = value_of(job.matrix or {}, contexts)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from agent.errors import BadInput
-from agent.testing.workflow.expressions import EXPRESSION, Contexts, Partial, Unresolved, render, value_of
+from agent.testing.workflow.expressions import EXPRESSION, NO_CONTEXTS, Contexts, Partial, Unresolved, render, value_of
 from agent.testing.workflow.matrix import Leg, leg_values, legs
 from agent.testing.workflow.read import Job, Workflow, read_workflow
 from agent.testing.workflow.resolve import ResolvedStep, resolve_step
@@ -34,7 +34,7 @@ class Located:
         return max((entry for entry in scored if entry[0]), key=lambda entry: entry[:2], default=(None,))[-1]
 
 
-def locate_job(workflow: Workflow, name: str, read: Read, contexts: Contexts = {}) -> Located | None:
+def locate_job(workflow: Workflow, name: str, read: Read, contexts: Contexts = NO_CONTEXTS) -> Located | None:
     """`name` is such as `test (ubuntu-latest, 3.13)`, or `ci / lint` for a job of a reusable workflow."""
     return max(_candidates(workflow, name, read, contexts, _DEEPEST_CALL), key=lambda pair: pair[0], default=(None,))[
         -1

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from agent.testing.workflow.expressions import Contexts, Partial, render
+from agent.testing.workflow.expressions import NO_CONTEXTS, Contexts, Partial, render
 from agent.testing.workflow.matrix import Leg, leg_values
 from agent.testing.workflow.read import Job, Step
 
@@ -30,7 +30,7 @@ class ResolvedStep:
     """The names of the variables that were left out, such as those that hold a secret."""
 
 
-def resolve_step(job: Job, step: Step, leg: Leg, contexts: Contexts = {}) -> ResolvedStep:
+def resolve_step(job: Job, step: Step, leg: Leg, contexts: Contexts = NO_CONTEXTS) -> ResolvedStep:
     """`contexts` has what else is known, such as `{"github": Partial(ref_name="main")}`."""
     known = {**contexts, "matrix": leg}
     system = system_of(job, known)
