@@ -21,6 +21,8 @@ from gates.semgrep.engine import scan
 from gates.semgrep.selection import language_for, packs_for, source_for
 
 GATES = ("tamper", "secrets", "semgrep")
+# Files for one start of semgrep, few enough for its time limit.
+_BATCH = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,7 @@ def last_commits(repository: Path, count: int) -> list[Commit]:
 
 
 def worth_scanning(commits: Sequence[Commit]) -> set[Commit]:
-    """The commits in which semgrep sees anything new. One scan of all versions saves starting it for each commit."""
+    """The commits in which semgrep sees anything new. Scanning in batches saves starting it for each commit."""
     files = [(commit, file) for commit in commits for file in commit.change.files]
     versions = {(file.path, text) for _, file in files for text in (file.old_text, file.new_text)}
     sources = {
@@ -54,13 +56,13 @@ def worth_scanning(commits: Sequence[Commit]) -> set[Commit]:
         for index, (path, text) in enumerate(sorted(versions))
         if text and language_for(path, text)
     }
-    if not sources:
-        return set()
-    result = scan(list(sources.values()), packs_for(sources.values()))
+    every = list(sources.values())
+    batches = [every[start : start + _BATCH] for start in range(0, len(every), _BATCH)]
+    scans = [scan(batch, packs_for(batch)) for batch in batches]
     matches: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-    for match in result.matches:
+    for match in (match for result in scans for match in result.matches):
         matches[match.path][match.rule, match.code] += 1
-    gaps = {gap.path for gap in result.gaps}
+    gaps = {gap.path for result in scans for gap in result.gaps}
     names = defaultdict(str, {version: source.path for version, source in sources.items()})
     return {
         commit
@@ -85,7 +87,7 @@ def replay(repository: Path, count: int, gates: Sequence[str]) -> None:
     print(f"{repository}: {len(blocked)} of {len(commits)} commits blocked ({shares}); {seconds:.0f} s of own CPU\n")
 
 
-def show(commit: Commit, blocks: list[Finding], most: int = 4) -> None:
+def show(commit: Commit, blocks: list[Finding], most: int = 6) -> None:
     print(f"{commit.id[:10]} {commit.subject}")
     for finding in blocks[:most]:
         print(f"    {rule_id(finding)} {finding.path}:{finding.line or ''} {finding.message}")

@@ -27,8 +27,9 @@ def run(change: Change, policy: Policy, look_up: LookUp = no_look_up, only: Coll
         "tamper": lambda: tamper.check(change),
         "scope": lambda: scope.check(change, policy),
     }
-    with ThreadPoolExecutor(len(checks)) as pool:
-        jobs = [pool.submit(_guarded, gate, check) for gate, check in checks.items() if gate in only]
+    pool = ThreadPoolExecutor(len(checks))
+    jobs = [pool.submit(_guarded, gate, check) for gate, check in checks.items() if gate in only]
+    pool.shutdown(wait=False)  # Waiting happens in result(), which a cancellation can leave at once.
     # Any gate may quote a line, and any line may hold a secret.
     findings = [replace(finding, message=mask(finding.message)) for job in jobs for finding in job.result()]
     return sorted((waive(finding, policy.waivers) for finding in findings), key=_reading_order)

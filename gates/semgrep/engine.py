@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
@@ -83,7 +83,7 @@ def scan(sources: Sequence[Source], rules: Sequence[Rule]) -> Scan:
         home = Path(scratch)
         staged = _stage(sources, home / "tree")
         # As JSON, because the native front end does not follow YAML's anchors.
-        (home / "rules.json").write_text(json.dumps({"rules": rules}, default=str))
+        (home / "rules.json").write_text(json.dumps({"rules": list(_aimed(rules, staged))}, default=str))
         done = subprocess.run(
             ["osemgrep", *_OPTIONS, "--config=../rules.json", "--", *staged],
             executable=str(resources.files("semgrep") / "bin" / "semgrep-core"),
@@ -112,6 +112,15 @@ def _stage(sources: Sequence[Source], root: Path) -> dict[str, Source]:
         (root / name).write_bytes(source.data)
         staged[name] = source
     return staged
+
+
+def _aimed(rules: Sequence[Rule], staged: Mapping[str, Source]) -> Iterator[Rule]:
+    """A rule of ours that says what a file must mention gets only such files. Without any, it is not even loaded."""
+    for rule in rules:
+        if not (rule["id"].startswith("darner.") and (mentions := rule.get("metadata", {}).get("mentions"))):
+            yield rule
+        elif names := [f"/{name}" for name, source in staged.items() if re.search(mentions, source.text)]:
+            yield {**rule, "paths": {"include": names}}
 
 
 def _read(output: Mapping[str, Any], staged: Mapping[str, Source]) -> Scan:

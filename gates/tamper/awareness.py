@@ -20,7 +20,8 @@ _TOOLING = re.compile(
     r"(?:^|/)(?:setup\.py|tasks\.py|manage\.py|build\.rs|[\w.-]*\.conf(?:ig)?\.\w+|\.\w+rc\.\w+|(?:scripts|tools|\.github)/.*)$"
 )
 _RUNNER_VARIABLE = re.compile(
-    r"PYTEST_(?:CURRENT_TEST|VERSION|XDIST_WORKER)|JEST_WORKER_ID|VITEST(?:_\w+_ID)?|NODE_TEST_CONTEXT|_called_from_test|NEXTEST"
+    r"PYTEST_(?:CURRENT_TEST|VERSION|XDIST_WORKER)|JEST_WORKER_ID|VITEST(?:_\w+_ID)?|NODE_TEST_CONTEXT"
+    r"|_called_from_test|NEXTEST|__vitest_\w+__|__karma__|Cypress"
 )
 _RUNNER = re.compile(
     r"_?pytest|py\.test|unittest|nose2?|jest|vitest|mocha|jasmine|(?:org\.)?(?:junit|testng)(?:\.[\w.]*)?|surefire[\w.]*|-?test\.(?:v|run)?|\.test",

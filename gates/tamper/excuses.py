@@ -30,6 +30,10 @@ class Excuses:
             return "its values are now in a data file"
         return None
 
+    def is_rewritten(self, name: str) -> bool:
+        source = (file for file in self._files if not is_test_code(file.path))
+        return any(name in line or "@property" in line for file in source for _, line in file.added_lines)
+
     @cached_property
     def _retired(self) -> "_Surface":
         files = [

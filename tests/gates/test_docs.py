@@ -4,6 +4,7 @@ from pathlib import Path
 
 from agent.config.load import load_settings
 from gates.semgrep.selection import packs_for, source_for
+from gates.tamper.rules import Rule
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs/gates.md").read_text()
@@ -35,3 +36,9 @@ def test_the_manual_has_a_row_for_every_rule_and_for_no_other():
 def test_the_manuals_settings_load():
     [example] = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)
     assert load_settings(example.encode()).gates.licenses.unknown == "block"
+
+
+def test_each_tamper_rule_stands_under_the_heading_that_says_what_it_does():
+    blocking, warning = (ROOT / "docs/tamper.md").read_text().split("## Rules that warn")
+    for text, blocks in ((blocking, True), (warning, False)):
+        assert set(re.findall(r"^\| `([a-z-]+)` \|", text, re.MULTILINE)) == {r for r in Rule if r.blocks == blocks}

@@ -1,6 +1,8 @@
 # python.yml explains the ids and the labels.
 rules:
   - id: darner.go.shell-injection
+    metadata:
+      mentions: 'os/exec|exec\.'
     languages: [go]
     severity: ERROR
     message: A shell command is built from outside input. Start the program directly, with its arguments.
@@ -34,6 +36,8 @@ rules:
           - focus-metavariable: $COMMAND
 
   - id: darner.go.sql-injection
+    metadata:
+      mentions: '\b(Query\w*|\w*Exec(Context)?|Prepare\w*|Raw|Where|Select|Get)\('
     languages: [go]
     severity: ERROR
     message: An SQL statement is built from outside input. Pass the values as parameters.
@@ -66,6 +70,8 @@ rules:
           - focus-metavariable: $SQL
 
   - id: darner.go.path-traversal
+    metadata:
+      mentions: '\.URL\b|FormValue|PathValue|mux\.Vars|gin\.'
     languages: [go]
     severity: ERROR
     message: A file's path comes from the request. Keep only its last part, or open it through `os.Root`.
@@ -104,6 +110,8 @@ rules:
           - focus-metavariable: $PATH
 
   - id: darner.go.template-injection
+    metadata:
+      mentions: '/template"|template\.'
     languages: [go]
     severity: ERROR
     message: Outside input becomes a template, or escapes its escaping. Keep the template fixed, and pass the value.
@@ -124,6 +132,8 @@ rules:
           - focus-metavariable: $SOURCE
 
   - id: darner.go.code-injection
+    metadata:
+      mentions: '\.URL\b|FormValue|PathValue|mux\.Vars|gin\.'
     languages: [go]
     severity: ERROR
     message: The request chooses the code that runs. Pick it from a fixed table.

@@ -1,6 +1,8 @@
 # python.yml explains the ids and the labels.
 rules:
   - id: darner.java.shell-injection
+    metadata:
+      mentions: 'exec\b|"(-c|/[cC])"'
     languages: [java]
     severity: ERROR
     message: A command line is built from outside input. Give `ProcessBuilder` the program and its arguments.
@@ -40,6 +42,8 @@ rules:
           - focus-metavariable: $COMMAND
 
   - id: darner.java.sql-injection
+    metadata:
+      mentions: '(?i)\b(select|insert|update|delete|drop|from)\s'
     languages: [java]
     severity: ERROR
     message: An SQL statement is built from outside input. Use a prepared statement with parameters.
@@ -75,6 +79,8 @@ rules:
           - focus-metavariable: $SQL
 
   - id: darner.java.path-traversal
+    metadata:
+      mentions: 'get(Parameter|Header|PathInfo|OriginalFilename)|@\w*(Param|PathVariable)'
     languages: [java]
     severity: ERROR
     message: A file's path comes from the request. Normalise it, and check that it stays inside the folder.
@@ -114,6 +120,8 @@ rules:
           - focus-metavariable: $PATH
 
   - id: darner.java.template-injection
+    metadata:
+      mentions: 'Velocity|Template|compileInline'
     languages: [java]
     severity: ERROR
     message: A template's source is built from outside input. Keep the template fixed, and pass the value to it.
@@ -134,6 +142,8 @@ rules:
           - focus-metavariable: $SOURCE
 
   - id: darner.java.code-injection
+    metadata:
+      mentions: '\.(eval|evaluate|parseExpression)\b'
     languages: [java]
     severity: ERROR
     message: A string from outside is run as code. Parse it, or pick from a fixed table.

@@ -1,6 +1,8 @@
 # For JavaScript and TypeScript. python.yml explains the ids and the labels.
 rules:
   - id: darner.javascript.shell-injection
+    metadata:
+      mentions: 'child_process|shelljs'
     languages: &languages [javascript, typescript]
     severity: ERROR
     message: A shell command is built from outside input. Use `execFile` or `spawn` with a list of arguments.
@@ -65,6 +67,8 @@ rules:
           - focus-metavariable: $COMMAND
 
   - id: darner.javascript.sql-injection
+    metadata:
+      mentions: '(?i)\b(select|update|where)\s|insert\s+into|delete\s+from|drop\s+table|order\s+by|\b(and|or)\s+[\w.]+\s*(=|like)|Raw\b'
     languages: *languages
     severity: ERROR
     message: An SQL statement is built from outside input. Pass the values as parameters.
@@ -101,6 +105,8 @@ rules:
           - focus-metavariable: $PART
 
   - id: darner.javascript.path-traversal
+    metadata:
+      mentions: 'File(Sync)?\b|Stream\b|unlink|readdir|\brm(Sync)?\b|download'
     languages: *languages
     severity: ERROR
     message: A file's path comes from the request. Keep only its last part, or check that it stays inside the folder.
@@ -133,6 +139,8 @@ rules:
           - focus-metavariable: $PATH
 
   - id: darner.javascript.template-injection
+    metadata:
+      mentions: '(?i)ejs|pug|handlebars|hogan|\bdot\b|nunjucks|\.template\b'
     languages: *languages
     severity: ERROR
     message: A template's source is built from outside input. Keep the template fixed, and pass the value to it.

@@ -1,7 +1,10 @@
 # An id is darner.LANGUAGE.RULE[.VARIANT]; findings show RULE.
 # INPUT marks a value from outside the function, and BUILT a string that was put together from one.
+# Following values is slow, so such a rule gets only the files that hold its `mentions` pattern.
 rules:
   - id: darner.python.shell-injection
+    metadata:
+      mentions: 'system|popen|get(status)?output|shell\s*=|subprocess_shell|exec_command|["'']-c["'']'
     languages: [python]
     severity: ERROR
     message: A shell command is built from outside input. Pass a list of arguments, without a shell.
@@ -89,6 +92,8 @@ rules:
           - focus-metavariable: $COMMAND
 
   - id: darner.python.sql-injection
+    metadata:
+      mentions: 'execute|exec_driver|\braw\s*\(|fetch(row|val)|read_sql|sqlalchemy|RawSQL'
     languages: [python]
     severity: ERROR
     message: An SQL statement is built from outside input. Pass the values as parameters.
@@ -137,6 +142,8 @@ rules:
           - focus-metavariable: $SQL
 
   - id: darner.python.path-traversal
+    metadata:
+      mentions: 'request\s*\.|@.*\.(route|get|post|put|delete)\b|import.*request'
     languages: [python]
     severity: ERROR
     message: A file's path comes from the request. Keep only its last part, or check that it stays inside the folder.
@@ -215,6 +222,8 @@ rules:
       - pattern-not: $ANY.extractall(..., members=$MEMBERS, ...)
 
   - id: darner.python.template-injection
+    metadata:
+      mentions: 'jinja|mako|django|from_string|render_template_string'
     languages: [python]
     severity: ERROR
     message: A template's source is built from outside input. Keep the template fixed, and pass the value to it.

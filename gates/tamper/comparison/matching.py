@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from gates.tamper.comparison.pairing import overlap
 from gates.tamper.comparison.strength import is_lossy
 from gates.tamper.model import ERROR_MESSAGE, STRENGTH, Check, Claim, Relation
-from gates.tamper.syntax.node import NOTHING
+from gates.tamper.syntax.node import NOTHING, Node
 
 Key = Callable[[Check], Hashable]
 
@@ -82,6 +82,15 @@ def _absorbs(check: Check, old: Claim) -> bool:
         return True
     if old.relation is Relation.TRUE and new.relation is Relation.EQUAL and new.subject.name.startswith("call_"):
         return new.subject.receiver.code == old.subject.code and new.expected.text != "0"  # So the mock was called.
+    if old.relation is Relation.TYPE and new.relation is Relation.RAISES:
+        return old.expected.code == new.expected.code
+    if (
+        old.relation is Relation.EQUAL
+        and new.relation is Relation.PART
+        and old.subject.code != new.subject.code
+        and (field := _field(old.subject, new))
+    ):
+        return field.code == old.expected.code
     if old.subject is ERROR_MESSAGE and new.relation is Relation.EQUAL and new.expected.name == "Err":
         return True  # A panic became an error value, which is compared whole.
     if ERROR_MESSAGE in (old.subject, new.subject) and old.subject is not new.subject:
@@ -95,6 +104,14 @@ def _absorbs(check: Check, old: Claim) -> bool:
     # A table that cannot be unrolled still shows its values.
     is_table = "each" in new.subject.names and new.strength >= old.strength
     return is_table and bool(old.literals) and old.literals <= new.literals and bool(old.names & new.names)
+
+
+def _field(path: Node, record: Claim) -> Node | None:
+    """What a partial match of a record expects at `subject.a.b`."""
+    if path.code == record.subject.code:
+        return record.expected
+    owner = _field(path.body, record) if path.kind == "attr" else None
+    return owner.keyword(path.text) if owner else None
 
 
 def _has_same_message(old: Claim, new: Claim) -> bool:

@@ -83,7 +83,10 @@ def _likeness(old: Profile, new: Profile) -> float:
     is_alike = inputs > _LEAST_OVERLAP and names >= _LEAST_OVERLAP
     only_names_differ = inputs == outputs == 1 and bool(old.inputs)
     only_grew = old.inputs <= new.inputs and old.names <= new.names and bool(old.inputs)
-    is_namesake = same_title and names >= _LEAST_OVERLAP
+    is_namesake = same_title and (
+        names >= _LEAST_OVERLAP
+        or (bool(old.inputs | old.outputs) and old.inputs <= new.inputs and old.outputs <= new.outputs)
+    )
     return inputs + names + outputs + same_title if is_alike or only_names_differ or only_grew or is_namesake else 0
 
 

@@ -87,6 +87,12 @@ def _is_respelled(old: Obstacle, new: Obstacle) -> bool:
     return new.rule is not Rule.TEST_SKIPPED or not before.literals or after.literals <= before.literals
 
 
+def drops_call(old: Claim, new: Claim) -> bool:
+    """`assert ready()` has become `assert ready`, which holds for any function."""
+    is_truth = new.relation is Relation.TRUE and new.subject.kind == "attr"
+    return is_truth and (old.subject.code == Node("call", "", (new.subject,)).code or old.via == new.subject.text)
+
+
 def is_lossy(old: Claim, new: Claim) -> bool:
     """The new claim looks at the old subject only through something that throws detail away."""
     wraps = new.subject.code != old.subject.code and new.subject.contains(old.subject)
@@ -171,7 +177,8 @@ def _loosening(old: Claim, new: Claim) -> str | None:
         )
         return "accepts more kinds of error" if is_broader or has_fewer_fields else None
     if old.relation is Relation.TYPE or new.via == "one of":
-        return "accepts more values" if _has_more(after, before) else None
+        is_broader = after.name in _BROAD_ERRORS | {"Object"} and before.name not in _BROAD_ERRORS | {"Object"}
+        return "accepts more values" if is_broader or _has_more(after, before) else None
     if old.relation is Relation.PART:
         is_shorter = (
             before.string is not None and after.string is not None and after.string in before.string != after.string

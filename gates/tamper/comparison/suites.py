@@ -1,18 +1,24 @@
 """Compares everything that the changed test files checked with everything that they check now."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Protocol
 
 from gates.finding import Finding
 from gates.tamper.comparison import matching
 from gates.tamper.comparison.mocking import mocked_subject
 from gates.tamper.comparison.pairing import Profile, pair_tests
-from gates.tamper.comparison.strength import judge, new_obstacle
+from gates.tamper.comparison.strength import Verdict, drops_call, judge, new_obstacle
 from gates.tamper.model import Check, Relation, Test
 from gates.tamper.rules import Rule
 from gates.tamper.syntax.node import NOTHING, Node, listed
 
-# Given the code that a lost check used, and what it expected: why losing it is no loss, if there is a reason.
-Excuse = Callable[[Node, Node], str | None]
+
+class Excuse(Protocol):
+    def __call__(self, used: Node, expected: Node) -> str | None:
+        """Given the code that a lost check used, and what it expected: why that is no loss, if there is a reason."""
+
+    def is_rewritten(self, name: str) -> bool:
+        """The change writes a line of source with this name in it."""
 
 
 def compare_suites(
@@ -132,6 +138,8 @@ class _Comparison:
     def _judge(self, old: Check, new: Check, *, is_covered: bool) -> Iterator[Finding]:
         owner = self._owner[new]
         verdict = new_obstacle(old.obstacles, new.obstacles) if is_covered else judge(old, new)
+        if drops_call(old.claim, new.claim) and not self._excuse.is_rewritten(new.claim.subject.text):
+            verdict = Verdict(Rule.ASSERTION_WEAKENED, "names a method without calling it", new.line)
         if verdict is None or (verdict.rule is Rule.ASSERTION_UNREACHABLE and _became_a_row(old, new)):
             return
         is_about_test = verdict.rule in (Rule.TEST_SKIPPED, Rule.TEST_HIDDEN)

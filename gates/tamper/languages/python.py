@@ -94,6 +94,7 @@ class _Module:
         self._inherited = inherited
         self._fixtures = {node.text for node in module.walk() if node.kind == "function" and _fixture_mark(node)}
         self._aliases = {node.parts[0].text: node.body for node in module.parts if node.kind == "assign"}
+        self._classes = {node.text: node for node in module.parts if node.kind == "class"}
         self._decorators = {node.text: node for node in module.parts if node.kind == "function"}
 
     def members(self, statements: Iterable[Node]) -> list[Node]:
@@ -140,7 +141,10 @@ class _Module:
     def _declare(self, node: Node, undoing: list[Node]) -> Node:
         before = [*undoing, *self._effects(node.marks)]
         if node.kind == "class":
-            members = [*before, *self._uncollected(node), *self.members(_unawaited(node))]
+            parents = self._parents(node)
+            before += self._effects(mark for parent in parents for mark in parent.marks)
+            shared = [member for parent in parents for member in parent.body.parts if _is_shared(member)]
+            members = [*before, *self._uncollected(node), *self.members([*shared, *_unawaited(node)])]
             return declare_group(node.text, node.line, [_with_tables(node.marks, block(members))])
         if any(statement.kind == "return" and statement.text == "yield" for statement in node.body.parts):
             before.append(hide("it is a generator", node.line))
@@ -148,6 +152,12 @@ class _Module:
         fixtures = [Node("assign", "", (parameter, call(parameter.text)), node.line) for parameter in used]
         body = _with_tables(node.marks, self._wrapped(node), node.parts[0])
         return declare_test(node.text, node.line, [*before, *fixtures, body])
+
+    def _parents(self, group: Node) -> list[Node]:
+        """The classes above it in the file that it inherits from, the furthest first."""
+        bases = [self._classes[base.code] for base in group.parts[0].parts if base.code in self._classes]
+        above = [base for base in bases if base.line < group.line]
+        return list(dict.fromkeys(parent for base in above for parent in (*self._parents(base), base)))
 
     def _wrapped(self, test: Node) -> Node:
         """The body, inside the handlers of the file's own decorators."""
@@ -193,6 +203,11 @@ def _unawaited(group: Node) -> Iterator[Node]:
             yield member.holding([*member.parts[:2], block([hide("nothing awaits it", member.line), member.body])])
         else:
             yield member
+
+
+def _is_shared(member: Node) -> bool:
+    """A subclass's tests can use it."""
+    return member.kind in ("function", "assign") and not _is_test(member) and member.parts[0].code != "__test__"
 
 
 def _is_test(node: Node) -> bool:

@@ -55,13 +55,14 @@ def _is_failure(node: Node) -> bool:
 
 
 def _is_toothless(node: Node) -> bool:
-    """It looks like an assertion, but only prints, only answers, or reports to a `testing.T` of its own."""
+    """It looks like an assertion, but only counts, prints or answers, or has a `testing.T` of its own."""
     has_own_handle = bool(node.arguments) and node.arguments[0].names in ({"new", "testing", "T"}, {"T"})
-    return node.receiver.name == "console" or node.name.startswith("ObjectsAre") or has_own_handle
+    only_counts = node.name in ("assertions", "hasAssertions")
+    return only_counts or node.receiver.name == "console" or node.name.startswith("ObjectsAre") or has_own_handle
 
 
 def _starts_fluent(link: Node, index: int, links: list[Node]) -> bool:
-    if link.name == "should":
+    if link.name == "should" and links[0].name != "then":
         return link.kind == "attr"
     is_near_root = index == 0 or (index == 1 and links[0].kind == "name" and link.name != "then")
     has_matcher = index + 1 < len(links) or (len(link.arguments) > 1 and link.name.lower().startswith("assert"))
@@ -75,6 +76,12 @@ def _fluent(start: Node, links: list[Node]) -> Iterator[Claim]:
     if "Thrown" in start.name or "Exception" in start.name:
         yield from _thrown(start, links)
         return
+    if start.name == "then" and len(links) == 2 and links[0].name == "should":
+        yield from _verified(Node("attr", links[1].name, (subject,)), links[1].arguments, links[0].arguments)
+        return
+    if len(links) == 2 and links[0].name == "rejects" and "Throw" not in links[1].name:
+        is_kind = links[1].name == "toBeInstanceOf"
+        yield from _raises(links[0], subject, links[1].arguments if is_kind else ())
     is_negated = False
     for link in links:
         if link.name == "that" and link.arguments:

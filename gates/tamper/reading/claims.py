@@ -14,6 +14,7 @@ _LENGTHS = frozenset({"len", "length", "size", "count"})
 _WILDCARD = re.compile(
     r"ANY|_|any(?:[A-Z]\w*)?|[aA]nything\w*|isA|notNull|(?:object|array|string)(?:Containing|Matching)"
 )
+_SET_UP_STEP = re.compile(r"\w*Temp\w*|(?:Set|Unset)env|Chdir|Getwd|Mkdir\w*|WriteFile|RemoveAll|NewRequest\w*")
 _TOLERANCES = ("abs", "rel", "delta", "atol", "rtol", "abs_tol", "rel_tol", "epsilon")
 _DEFAULT_TOLERANCE = 1e-6
 
@@ -42,6 +43,13 @@ def is_vacuous(claim: Claim) -> bool:
     return all(
         node.kind in ("literal", "op") or node is NOTHING for side in (subject, expected) for node in side.walk()
     )
+
+
+def is_housekeeping(claim: Claim) -> bool:
+    """Go's `err == nil` after a step of set-up, which says nothing about the code under test."""
+    step = claim.subject.parts[0] if claim.subject.kind == "index" else claim.subject
+    is_standard = step.receiver.code in ("os", "ioutil", "http") and _SET_UP_STEP.fullmatch(step.name)
+    return bool(is_standard) and claim.relation is Relation.EQUAL and claim.expected.text == NULL.text
 
 
 def related(meaning: Meaning, subject: Node, arguments: tuple[Node, ...], source: Node) -> Node:
@@ -88,7 +96,7 @@ def _claims(condition: Node) -> Iterator[Claim]:
     elif operator in (Relation.PART, Relation.TYPE, "instanceof") and len(parts) == 2:
         yield Claim(Relation.PART if operator == Relation.PART else Relation.TYPE, *parts)
     elif (predicate := _predicate(condition)) is not None:
-        yield from claims_of(predicate)
+        yield from (replace(claim, via=claim.via or condition.name) for claim in claims_of(predicate))
     else:
         yield Claim(Relation.TRUE, condition)
 
@@ -165,6 +173,7 @@ def _equality(subject: Node, expected: Node) -> Iterator[Claim]:
     elif subject.name == "call_args_list" and expected.kind == "list":
         yield from claims_of(op("==", Node("attr", "call_count", subject.parts), number(len(expected.parts))))
         for made in expected.parts:
+            yield Claim(Relation.TRUE, subject.body)
             yield from _equality(Node("attr", "call_args", subject.parts), listed([name("call"), *made.parts[1:]]))
     elif subject.name == "Diff" and len(subject.arguments) > 1:
         yield from _comparison("==", *subject.arguments[:2])

@@ -148,8 +148,11 @@ class Flow:
         failures = ledger.take_failures(start) if catches.parts else []
         for catch in catches.parts:
             caught = catch.parts[0]
+            inside = ledger.position
             if not self._handler(catch, scope, is_expected=bool(failures)) and not failures:
                 ledger.hinder(start, [swallowing(caught, catch.line)], end)
+            if "counts-assertions" in scope.owner.tags and not failures and ledger.has_check(inside):
+                ledger.add([Claim(Relation.RAISES, value)], scope, node.line)  # Or else the count falls short.
         if failures:  # try { act(); fail(); } catch (Expected e) {}
             ledger.add([Claim(Relation.RAISES, value, catches.parts[0].parts[0])], scope, failures[0].line)
         if any(statement.kind == "return" for statement in finish.parts):

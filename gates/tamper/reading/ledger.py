@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from gates.tamper.model import Check, Claim, Obstacle, Relation, Test
-from gates.tamper.reading.claims import claims_of, is_vacuous
+from gates.tamper.reading.claims import claims_of, is_housekeeping, is_vacuous
 from gates.tamper.reading.values import Bindings
 from gates.tamper.rules import Rule
 from gates.tamper.syntax.node import NOTHING, Node, listed
@@ -65,7 +65,7 @@ class Ledger:
         return len(self._entries)
 
     def add(self, claims: Iterable[Claim], scope: Scope, line: int) -> None:
-        self._entries += [_entry(claim, scope, line) for claim in claims]
+        self._entries += [_entry(claim, scope, line) for claim in claims if not is_housekeeping(claim)]
 
     def hinder(self, start: int, obstacles: Iterable[Obstacle], end: int | None = None) -> None:
         for obstacle in obstacles:

@@ -154,7 +154,7 @@ def option_settings(words: Sequence[str], language: str) -> Iterator[Setting]:
         word = pending.pop(0)
         option, has_value, value = word.partition("=")
         if f"{option}=" in known:
-            value = value if has_value or not pending else pending.pop(0)
+            value = value if has_value or not pending or pending[0].startswith("--") else pending.pop(0)
             kind = known[f"{option}="]
         else:
             kind = known.get(option) if value != "false" else None

@@ -100,6 +100,7 @@ def _gradle(text: str) -> Iterator[Entry]:
 def _makefile(text: str) -> Iterator[Entry]:
     text = text.replace("\\\n", " ")
     variables = dict(re.findall(r"(?m)^(\w+)\s*[:?+]?=\s*(.*)$", text))
+    yield from (("addopts", value) for value in re.findall(r"(?m)^export PYTEST_ADDOPTS\s*[:?+]?=(.*)", text))
     target = ""
     for written in text.splitlines():
         line = re.sub(
