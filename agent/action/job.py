@@ -1,20 +1,23 @@
 """All that a mode works with, built once from the step's environment."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from agent.action import paths
 from agent.action.inputs import Inputs
 from agent.action.runner import Runner
 from agent.config.settings import Settings
+from agent.domain.result import Outcome
 from agent.domain.task import Task
-from agent.errors import BadInput, BadSettings
+from agent.errors import BadInput, BadSettings, DarnerError
 from agent.hosts.github.client import GitHub, connect_github
 from agent.journal.folder import ResultFolder
+from agent.publish.marker import Marker, own_comments
+from agent.publish.render import render
 from agent.publish.status import Run
 from agent.triggers.dispatch import find_task
-from agent.triggers.event import Event, Ignored, Occasion, read_event
+from agent.triggers.event import Declined, Event, Ignored, Occasion, read_event
 from agent.wiring.settings import settings_at
 from agent.workspace.repository import Repository, open_repository
 
@@ -46,6 +49,15 @@ class Job:
                 return self._task(Settings())
             except Ignored:
                 raise mistake from None
+
+    def decline(self, declined: Declined) -> None:
+        """One answer for a workflow run. A job that may not write leaves it to the next."""
+        marker = Marker(run=self.run.id, outcome=Outcome.SKIPPED)
+        with suppress(DarnerError):
+            earlier = own_comments(self.github, self.github.issues.comments(declined.number))
+            if self.settings().rollout != "shadow" and all(each.marker.run != self.run.id for each in earlier):
+                text = render("notice", outcome=marker.outcome, text=declined)
+                self.github.issues.add_comment(declined.number, marker.heading(text))
 
     def _task(self, settings: Settings) -> Task:
         own = self.inputs.own

@@ -6,18 +6,20 @@ from typing import TextIO
 from agent.action import paths
 from agent.action.inputs import Inputs, read_inputs
 from agent.action.job import Job, open_job
-from agent.action.modes import full, matrix, publish, solve, verify
+from agent.action.modes import full, matrix, publish, route, solve, verify
 from agent.action.outputs import Ending
 from agent.action.runner import Runner
 from agent.errors import BadSettings
 from agent.journal.folder import ResultFolder
 from agent.safety.redaction import Redactor
+from agent.triggers.event import Declined
 from agent.wiring.signals import cancel_on_signals
 
 MODES: dict[str, Callable[[Job], Ending]] = {
     "full": full.run,
     "solve": solve.run,
     "publish": publish.run,
+    "route": route.run,
     "verify": verify.run,
     "plan": matrix.plan,
     "part": matrix.part,
@@ -49,6 +51,10 @@ def _run(environ: Mapping[str, str], inputs: Inputs, runner: Runner, folder: Res
         if mode is None:
             raise BadSettings(f"There is no mode {inputs.own.mode!r}. The modes are {', '.join(MODES)}.")
         with cancel_on_signals(), open_job(environ, inputs, runner, folder) as job:
-            return mode(job)
+            try:
+                return mode(job)
+            except Declined as declined:
+                job.decline(declined)
+                raise
     except Exception as error:
         return Ending.of_error(runner.explain(error))

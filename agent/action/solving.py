@@ -2,6 +2,7 @@
 
 from agent.action.job import Job
 from agent.action.outputs import Ending, outcome_of
+from agent.action.stopping import StopOrders
 from agent.config.settings import Settings
 from agent.domain.result import Outcome, Result
 from agent.domain.task import Task
@@ -9,8 +10,10 @@ from agent.errors import BadInput, DarnerError
 from agent.publish.branch import open_pull_request, require_start_on_target
 from agent.publish.publisher import already_proposed, describe, publish, report
 from agent.publish.recheck import differences, recheck
+from agent.publish.rollout import settle_rollout
 from agent.publish.spending import within_daily_cap
 from agent.publish.status import StatusComment
+from agent.triggers.past_fixes.search import with_past_fixes
 from agent.wiring.solve import USUAL, Options, solve
 
 _UNFINISHED = {Outcome.RUNNING, Outcome.CANCELLED, Outcome.FAILED}
@@ -21,7 +24,8 @@ def solve_into_folder(job: Job, task: Task, status: StatusComment | None, option
     earlier = _earlier_run(job, task)
     try:
         settings = job.settings()
-        if pull := open_pull_request(job.github, task, settings):
+        proposes = task.round is None and task.rollout != "explain"
+        if proposes and (pull := open_pull_request(job.github, task, settings)):
             job.folder.save(already_proposed(Result(task=task), pull), b"")
         elif earlier and earlier.outcome is Outcome.PROVEN:
             job.runner.log("The result folder holds a proven change for this task, so no model is needed.")
@@ -30,6 +34,7 @@ def solve_into_folder(job: Job, task: Task, status: StatusComment | None, option
             _solve(
                 job, task, settings, status, earlier if earlier and earlier.outcome in _UNFINISHED else None, options
             )
+        settle_rollout(job.repo, job.folder)
     except Exception as error:
         save_failure(job, task, job.runner.explain(error))
 
@@ -54,9 +59,10 @@ def publish_folder(job: Job, status: StatusComment) -> Ending:
     try:
         # Only a proven change needs the settings, and a mistake in them may be the very thing to report.
         if job.folder.load().outcome is Outcome.PROVEN:
-            publish(job.github, job.repo, job.folder, job.settings(), status=status)
+            publish(job.github, job.repo, job.folder, job.settings(), status=status, environ=job.environ)
         else:
-            report(job.github, job.folder, status)
+            settle_rollout(job.repo, job.folder)
+            report(job.github, job.folder, status, environ=job.environ)
     except DarnerError as error:
         return ending_of_folder(job, error)
     return ending_of_folder(job)
@@ -72,22 +78,27 @@ def ending_of_folder(job: Job, error: DarnerError | None = None) -> Ending:
 def _solve(
     job: Job, task: Task, settings: Settings, status: StatusComment | None, resumed: Result | None, options: Options
 ) -> None:
-    require_start_on_target(job.github, task)
+    if task.round is None:
+        require_start_on_target(job.github, task)
+    stops = StopOrders(job.github, task, settings, is_rerun=job.environ.get("GITHUB_RUN_ATTEMPT", "1") != "1")
     listeners = [job.runner.listen]
-    if status:
-        status.start(settings.max_cost_usd, resumed=resumed)
-        listeners.append(status.listen)
-    settings = within_daily_cap(job.github, settings, job.run.id)
-    solve(
-        task,
-        settings,
-        job.repo,
-        job.folder,
-        environ=job.environ,
-        listeners=listeners,
-        resume=resumed is not None,
-        options=options,
-    )
+    with stops.obeyed():
+        if status:
+            status.start(settings.max_cost_usd, resumed=resumed)
+            listeners.append(status.listen)
+        settings = within_daily_cap(job.github, settings, job.run.id)
+        result = solve(
+            with_past_fixes(task, job.github, job.repo, settings),
+            settings,
+            job.repo,
+            job.folder,
+            environ=job.environ,
+            listeners=listeners,
+            resume=resumed is not None,
+            options=options,
+        )
+    if result.outcome is Outcome.PROVEN:
+        stops.check()
 
 
 def _earlier_run(job: Job, task: Task) -> Result | None:

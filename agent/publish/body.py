@@ -2,9 +2,13 @@
 
 import re
 import textwrap
+from typing import TYPE_CHECKING
 
 from agent.domain.result import Result
-from agent.publish.render import render
+from agent.publish.render import MAX_BYTES, PART, render
+
+if TYPE_CHECKING:
+    from agent.publish.customs.ci import CiStatus
 
 _TITLE_WIDTH = 120
 _COMMIT_WIDTH = 72
@@ -25,17 +29,25 @@ def pull_request_title(result: Result) -> str:
 
 
 def pull_request_body(result: Result, *, run_url: str | None = None) -> str:
-    return render("pull_request", result=result, run_url=run_url)
+    return "".join(pull_request_parts(result, run_url=run_url).values())
 
 
-def commit_message(result: Result) -> str:
+def pull_request_parts(
+    result: Result, *, run_url: str | None = None, ci: "CiStatus | None" = None, limit: int = MAX_BYTES
+) -> dict[str, str]:
+    """By name and in order. Some may be empty."""
+    pieces = render("pull_request", limit=limit, result=result, run_url=run_url, ci=ci).split(PART)
+    return {name: text.lstrip("\n") for name, text in zip(pieces[1::2], pieces[2::2], strict=True)}
+
+
+def commit_message(result: Result, subject: str | None = None) -> str:
     paragraphs = [result.description.cause, result.description.change] if result.description else []
     wrapped = (
         textwrap.fill(_plain(text[:_COMMIT_BODY_CHARACTERS]), _COMMIT_WIDTH, break_long_words=False)
         for text in paragraphs
         if text.strip()
     )
-    return "\n\n".join([pull_request_title(result), *wrapped]) + "\n"
+    return "\n\n".join([subject or pull_request_title(result), *wrapped]) + "\n"
 
 
 def _plain(text: str) -> str:

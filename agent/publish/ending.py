@@ -1,7 +1,8 @@
 """What a person reads when a run is over: on the issue, and in the job's summary."""
 
 from agent.domain.result import Outcome, Result
-from agent.publish.render import render
+from agent.publish.memory import remembered
+from agent.publish.render import MAX_BYTES_WITH_MEMORY, render
 from agent.safety.redaction import Redactor
 
 
@@ -15,16 +16,26 @@ def ending_text(
     problem: str | None = None,
 ) -> str:
     """`problem` is why a proven change has no pull request."""
-    # The gates know kinds of secret that the redactor does not.
-    withheld = any(finding.gate == "secrets" for finding in result.findings)
-    shown = not (withheld or result.pull_request or result.branch)
+    kept = remembered(result, redactor, with_text=False) if result.outcome is Outcome.PLANNED else None
     # Redacting comes first: once escaped or cut short, a secret is no longer recognised.
     return render(
         "ending",
+        limit=MAX_BYTES_WITH_MEMORY,
+        approvable=bool(kept and kept.plan),
         result=Result.model_validate(redactor.data(result.model_dump())),
-        patch=redactor.text(patch.decode(errors="replace")) if shown else "",
-        patch_withheld=withheld and result.outcome is not Outcome.PROVEN,
+        patch=redactor.text(patch.decode(errors="replace")) if shows_patch(result) else "",
+        patch_withheld=_may_hold_a_secret(result) and result.outcome is not Outcome.PROVEN,
         run_url=run_url,
         branch_url=branch_url,
         problem=problem and redactor.text(problem),
     )
+
+
+def shows_patch(result: Result) -> bool:
+    held_back = result.outcome in (Outcome.PLANNED, Outcome.EXPLAINED)
+    return not (held_back or _may_hold_a_secret(result) or result.pull_request or result.branch)
+
+
+def _may_hold_a_secret(result: Result) -> bool:
+    """The gates know kinds of secret that the redactor does not."""
+    return any(finding.gate == "secrets" for finding in result.findings)

@@ -1,21 +1,31 @@
-"""What Darner remembers between runs, hidden in the first line of its own comments."""
+"""What Darner remembers between runs, hidden in the first line of its own comments and pull requests."""
 
+import json
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
 from agent.domain.record import Record
-from agent.domain.result import Outcome
+from agent.domain.result import Outcome, Result
+from agent.domain.task import Task
 from agent.hosts.github.client import GitHub
 from agent.hosts.github.records import IssueComment
+from agent.publish.memory import remembered
+from agent.safety.redaction import Redactor
 
 # Only at the very start: another workflow that writes under the same name may quote a stranger further down.
 _MARKER = re.compile(r"<!-- darner (\{[^\n]*?\}) -->")
+# JSON has these in strings only. Escaped, they can neither end the comment nor mean anything to GitHub.
+_ESCAPES = str.maketrans({character: f"\\u{ord(character):04x}" for character in "<>@#!"} | {"/": "\\/"})
+_MAX_BODY_CHARACTERS = 65_536
 
 
 class Marker(Record):
+    format: Literal[1] = 1
     run: str
     outcome: Outcome
     cost_usd: float = Field(default=0, ge=0, allow_inf_nan=False)
@@ -23,10 +33,30 @@ class Marker(Record):
     reserved_usd: float = Field(default=0, ge=0, allow_inf_nan=False)
     # What earlier attempts of the same workflow run cost. They shared this comment.
     earlier_usd: float = Field(default=0, ge=0, allow_inf_nan=False)
+    # The proven tree, if it was pushed.
+    tree: str | None = None
+    # The task, with the plan and the failures that the run came to, for a later run to go on from.
+    task: Task | None = None
+
+    @classmethod
+    def of(cls, result: Result, run: str, redactor: Redactor, *, pushed: bool, with_text: bool) -> "Marker":
+        cost = max(0.0, result.cost_usd) if math.isfinite(result.cost_usd) else 0.0
+        task = remembered(result, redactor, with_text=with_text)
+        return cls(run=run, outcome=result.outcome, cost_usd=cost, tree=result.tree if pushed else None, task=task)
+
+    @property
+    def awaiting_approval(self) -> Task | None:
+        return self.task if self.outcome is Outcome.PLANNED and self.task and self.task.plan else None
+
+    def data(self) -> dict[str, Any]:
+        return {"format": self.format} | self.model_dump(mode="json", exclude_defaults=True)
 
     def heading(self, text: str) -> str:
-        data = self.model_dump_json(exclude_defaults=True).replace(">", "\\u003e")
-        return f"<!-- darner {data} -->\n{text}"
+        data = json.dumps(self.data(), separators=(",", ":"), ensure_ascii=False).translate(_ESCAPES)
+        body = f"<!-- darner {data} -->\n{text}"
+        if self.task and len(body) > _MAX_BODY_CHARACTERS:
+            return self.model_copy(update={"task": None}).heading(text)
+        return body
 
 
 @dataclass(frozen=True)
@@ -36,12 +66,12 @@ class OwnComment:
 
     @property
     def text(self) -> str:
-        return self.comment.body.partition("\n")[2]
+        return without_marker(self.comment.body)
 
 
 def own_comments(github: GitHub, comments: Iterable[IssueComment]) -> list[OwnComment]:
     """Anyone can write a marker, so it counts only in a comment by the token's own account."""
-    marked = ((comment, _read(comment.body)) for comment in comments)
+    marked = ((comment, read_marker(comment.body)) for comment in comments)
     return [
         OwnComment(comment, marker)
         for comment, marker in marked
@@ -49,9 +79,14 @@ def own_comments(github: GitHub, comments: Iterable[IssueComment]) -> list[OwnCo
     ]
 
 
-def _read(body: str) -> Marker | None:
+def read_marker(body: str) -> Marker | None:
+    """None also for one that is damaged, or of a later format."""
     match = _MARKER.match(body)
     try:
         return Marker.model_validate_json(match[1]) if match else None
     except ValidationError:
         return None
+
+
+def without_marker(body: str) -> str:
+    return body.partition("\n")[2] if _MARKER.match(body) else body

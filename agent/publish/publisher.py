@@ -1,5 +1,8 @@
 """The last step of a run: a pull request if the change is proven, and a comment whatever happened."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from urllib.parse import quote
 
 from agent.config.settings import Settings
@@ -8,27 +11,43 @@ from agent.errors import BadInput, Cancelled, DarnerError
 from agent.hosts.github.client import GitHub
 from agent.hosts.github.pulls import DraftsUnsupported
 from agent.hosts.github.records import PullRequest
+from agent.hosts.jira.client import connect_jira
 from agent.journal.folder import ResultFolder
-from agent.publish.body import commit_message, pull_request_body, pull_request_title
 from agent.publish.branch import open_pull_request, push, require_start_on_target
+from agent.publish.customs.layout import lay_out, read_template
 from agent.publish.ending import ending_text
+from agent.publish.proposal import Proposal
+from agent.publish.rollout import settle_rollout
+from agent.publish.rounds import answer_threads, continue_pull_request
 from agent.publish.status import Run, StatusComment
+from agent.publish.ticket import Unpublished, comment_on_ticket
 from agent.workspace.repository import Repository
 
 
 def publish(
-    github: GitHub, repo: Repository, folder: ResultFolder, settings: Settings, *, status: StatusComment | None = None
+    github: GitHub,
+    repo: Repository,
+    folder: ResultFolder,
+    settings: Settings,
+    *,
+    status: StatusComment | None = None,
+    environ: Mapping[str, str] = {},
 ) -> Result:
-    """Safe to repeat. If GitHub refuses, the comment says so, the folder stays publishable, and the error is raised."""
-    result = folder.load()
-    status = status or StatusComment(github, result.task, Run())
-    if result.outcome is Outcome.PROVEN and result.task.rollout == "pr":
-        try:
-            _propose(github, repo, folder, settings, status.run)
-        except DarnerError as error:
-            report(github, folder, status, error)
-            raise
-    return report(github, folder, status)
+    """Safe to repeat. If GitHub refuses, the comment says so, the folder stays publishable, and the error is raised.
+
+    `environ` has the way to Jira, for a task that came from there.
+    """
+    status = status or StatusComment(github, folder.load().task, Run())
+    try:
+        result = settle_rollout(repo, folder)
+        if result.outcome is Outcome.PROVEN and result.task.rollout != "shadow":
+            tree = proven_tree(repo, result, folder.patch())
+            _propose(Proposal(github, repo, settings, status.run, result, tree), folder)
+            _move_ticket(folder, settings, environ)
+    except DarnerError as error:
+        report(github, folder, status, error, environ=environ)
+        raise
+    return report(github, folder, status, environ=environ)
 
 
 def proven_tree(repo: Repository, result: Result, patch: bytes) -> str:
@@ -46,54 +65,91 @@ def proven_tree(repo: Repository, result: Result, patch: bytes) -> str:
 
 
 def already_proposed(result: Result, pull: PullRequest) -> Result:
-    message = "This task already has an open pull request. Close that one to have Darner start afresh."
+    message = "This task already has an open pull request. Ask for changes there, or close it to start afresh."
     update = {"outcome": Outcome.SKIPPED, "message": message, "branch": pull.head.ref, "pull_request": pull.html_url}
     return result.model_copy(update=update)
 
 
-def _propose(github: GitHub, repo: Repository, folder: ResultFolder, settings: Settings, run: Run) -> None:
-    result = folder.load()
-    task = result.task
-    tree = proven_tree(repo, result, folder.patch())
-    pull = open_pull_request(github, task, settings)
-    if pull and github.git.commit(pull.head.sha).tree != tree:
+def _propose(proposal: Proposal, folder: ResultFolder) -> None:
+    github, result, task = proposal.github, proposal.result, proposal.result.task
+    if task.round and task.number:
+        folder.save(continue_pull_request(proposal, task.round, task.number))
+        return
+    pull = open_pull_request(github, task, proposal.settings)
+    if pull and github.git.commit(pull.head.sha).tree != proposal.tree:
         folder.save(already_proposed(result, pull))
         return
+    warnings = []
     if pull is None:
         require_start_on_target(github, task)
-        branch = push(github, repo, task, settings, tree=tree, message=commit_message(result))
+        branch = push(github, proposal.repo, task, proposal.settings, tree=proposal.tree, message=proposal.message)
         folder.save(result.model_copy(update={"branch": branch}))
-        pull = _open(github, result, branch, run)
-    folder.save(result.model_copy(update={"branch": pull.head.ref, "pull_request": pull.html_url}))
+        pull = _open(proposal, branch)
+        warnings = proposal.request_reviews(pull.number)
+    update = {"branch": pull.head.ref, "pull_request": pull.html_url, "warnings": [*result.warnings, *warnings]}
+    folder.save(result.model_copy(update=update))
 
 
-def _open(github: GitHub, result: Result, branch: str, run: Run) -> PullRequest:
-    title, body, target = pull_request_title(result), pull_request_body(result, run_url=run.url), result.task.target
+def _open(proposal: Proposal, branch: str) -> PullRequest:
+    template = read_template(proposal.repo, proposal.trusted)
+    body = proposal.marker.heading(lay_out(proposal.parts(proposal.start_ci(branch), template), template))
+    create = partial(proposal.github.pulls.create, branch=branch, target=proposal.result.task.target, body=body)
     try:
-        return github.pulls.create(branch=branch, target=target, title=title, body=body, draft=True)
+        return create(title=proposal.title, draft=True)
     except DraftsUnsupported:
-        return github.pulls.create(branch=branch, target=target, title=f"Draft: {title}", body=body, draft=False)
+        return create(title=f"Draft: {proposal.title}", draft=False)
 
 
-def report(github: GitHub, folder: ResultFolder, status: StatusComment, error: DarnerError | None = None) -> Result:
-    """Gives the comment its final text. Failing to do so is a warning: the work itself is safe."""
+def _move_ticket(folder: ResultFolder, settings: Settings, environ: Mapping[str, str]) -> None:
     result = folder.load()
-    text = describe(github, result, folder.patch(), status.run, error)
-    try:
-        status.finish(result, text, hurry=result.outcome is Outcome.CANCELLED or isinstance(error, Cancelled))
-    except DarnerError as failure:
-        result = result.model_copy(update={"warnings": [*result.warnings, str(failure)]})
-        folder.save(result)
-    return result
+    if result.task.ticket and not result.task.round and settings.jira_transition and result.outcome is Outcome.PROVEN:
+        with _failure_as_warning(folder):
+            connect_jira(environ).move(result.task.ticket, settings.jira_transition)
+
+
+def report(
+    github: GitHub,
+    folder: ResultFolder,
+    status: StatusComment,
+    error: DarnerError | None = None,
+    *,
+    environ: Mapping[str, str] = {},
+) -> Result:
+    """Answers wherever people are waiting. Failing to do so is a warning: the work itself is safe."""
+    result, patch = folder.load(), folder.patch()
+    hurry = result.outcome is Outcome.CANCELLED or isinstance(error, Cancelled)
+    problem = github.connection.redactor.text(str(error)) if error else None
+    with _failure_as_warning(folder):
+        status.finish(result, describe(github, result, patch, status.run, error), hurry=hurry)
+    if not hurry:
+        with _failure_as_warning(folder):
+            answer_threads(github, result, status.run, problem)
+    if result.task.ticket and not result.task.round and result.task.rollout != "shadow":
+        with _failure_as_warning(folder):
+            unpublished = Unpublished(problem, _branch_url(github, result))
+            comment_on_ticket(connect_jira(environ), result.task.ticket, result, patch, status.run, unpublished)
+    return folder.load()
 
 
 def describe(github: GitHub, result: Result, patch: bytes, run: Run, error: DarnerError | None = None) -> str:
-    comparison = f"{github.url}/compare/{quote(result.task.target)}...{quote(result.branch or '')}?expand=1"
     return ending_text(
         result,
         patch,
         github.connection.redactor,
         run_url=run.url,
-        branch_url=comparison if result.branch else None,
+        branch_url=_branch_url(github, result),
         problem=str(error) if error else None,
     )
+
+
+def _branch_url(github: GitHub, result: Result) -> str | None:
+    return result.branch and f"{github.url}/compare/{quote(result.task.target)}...{quote(result.branch)}?expand=1"
+
+
+@contextmanager
+def _failure_as_warning(folder: ResultFolder) -> Iterator[None]:
+    try:
+        yield
+    except DarnerError as failure:
+        result = folder.load()
+        folder.save(result.model_copy(update={"warnings": [*result.warnings, str(failure)]}))

@@ -14,6 +14,10 @@ from agent.safety import markdown
 
 # GitHub takes 65,536 characters in a body, and 65,535 bytes in a check. The rest is kept for a marker.
 MAX_BYTES = 65_000
+# For a text whose marker also holds a task.
+MAX_BYTES_WITH_MEMORY = 48_000
+# Starts a part of a page. No value can hold this character, since every filter drops it.
+PART = "\0"
 
 
 class Safe(str):
@@ -34,12 +38,12 @@ _NAMES_IN_A_SENTENCE = 5
 _OPENS_A_BLOCK = re.compile(r"[#>*_+~-]|```|\d+[.)]")
 
 
-def render(template: str, **values: object) -> str:
+def render(template: str, *, limit: int = MAX_BYTES, **values: object) -> str:
     for room in _ROOMS:
         text = _environment().get_template(f"{template}.md.j2").render(room=room, **values).strip() + "\n"
         # A file name that is not UTF-8 leaves characters that no request can carry.
         encoded = text.encode(errors="replace")
-        if len(encoded) <= MAX_BYTES:
+        if len(encoded) <= limit:
             break
     return encoded.decode()
 
@@ -129,6 +133,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    environment.globals["part"] = lambda name: Safe(f"{PART}{name}{PART}")
     environment.filters |= {
         "line": _line,
         "code": _code,

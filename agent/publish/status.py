@@ -38,6 +38,8 @@ class StatusComment:
         self._github = github
         self._hurried = github.hurried(_HURRIED_TIMEOUT)
         self._number = None if task.rollout == "shadow" else task.number
+        # Until its files are known, such a run must not show itself.
+        self._may_be_shadow = "shadow" in task.path_rules.possible
         self._pace = pace
         self._comment_id: int | None = None
         self._marker = Marker(run=run.id, outcome=Outcome.RUNNING)
@@ -47,7 +49,7 @@ class StatusComment:
 
     def start(self, reserved_usd: float, *, resumed: Result | None = None) -> None:
         """A comment that cannot be posted now is no reason to stop: `finish` tries again."""
-        if self._number is None:
+        if self._number is None or self._may_be_shadow:
             return
         if resumed:
             self._progress = Progress(plan=resumed.plan, turns=resumed.turns, cost_usd=resumed.cost_usd)
@@ -63,16 +65,19 @@ class StatusComment:
 
     def finish(self, result: Result, text: str, *, hurry: bool = False) -> None:
         self._finished.set()
-        if self._number is None:
+        if self._number is None or result.task.rollout == "shadow":
             return
         if self._updater.is_alive():
             # An update that is on its way must not land on top of the final text.
             self._updater.join(_HURRIED_TIMEOUT if hurry else None)
         github = self._hurried if hurry else self._github
-        cost = max(0.0, result.cost_usd) if math.isfinite(result.cost_usd) else 0.0
+        pushed = result.outcome is Outcome.PROVEN and bool(result.pull_request)
+        # An issue's text can be read again, and a pull request's body has its own copy.
+        with_text = result.outcome is Outcome.PLANNED and result.task.origin not in ("issue", "review")
+        marker = Marker.of(result, self.run.id, github.connection.redactor, pushed=pushed, with_text=with_text)
         if self._comment_id is None:
-            self._take_over(github, self._number, cost)
-        marker = Marker(run=self.run.id, outcome=result.outcome, cost_usd=cost, earlier_usd=self._marker.earlier_usd)
+            self._take_over(github, self._number, marker.cost_usd)
+        marker = marker.model_copy(update={"earlier_usd": self._marker.earlier_usd})
         self._write(github, self._number, marker.heading(text))
 
     def _take_over(self, github: GitHub, number: int, cost_so_far: float) -> None:

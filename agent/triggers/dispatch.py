@@ -4,9 +4,10 @@ from typing import Protocol
 
 from agent.domain.task import Task
 from agent.hosts.github.records import Account
-from agent.triggers import label, task_input
+from agent.triggers import answer, backlog, command, label, task_input, ticket
 from agent.triggers.access import may_direct
 from agent.triggers.event import Ignored, Occasion
+from agent.triggers.rollout import under_rollout
 
 
 class Trigger(Protocol):
@@ -19,8 +20,16 @@ class Trigger(Protocol):
 # The first that applies wins.
 TRIGGERS: tuple[Trigger, ...] = (
     task_input,
+    backlog,
     label,
+    command,
+    answer,
+    ticket,
 )
+# These decide for themselves who may start them.
+SELF_CHECKING: tuple[Trigger, ...] = (answer,)
+# Their triggers know of labels and commands, and have settled the rollout.
+_WITH_LABELS = ("issue", "review", "jira")
 
 
 def find_task(occasion: Occasion) -> Task:
@@ -28,10 +37,13 @@ def find_task(occasion: Occasion) -> Task:
     if trigger is None:
         raise Ignored(
             f"This {occasion.event} event asks nothing of Darner. It acts on the label "
-            f"`{occasion.settings.label}` on an issue, and on the `task` input."
+            f"`{occasion.settings.label}` on an issue, on `/darner` in a comment, on requested changes, "
+            "on a dispatch with a `ticket`, and on the `task` input."
         )
-    _require_authority(occasion)
-    return trigger.build(occasion)
+    if trigger not in SELF_CHECKING:
+        _require_authority(occasion)
+    task = trigger.build(occasion)
+    return task if task.origin in _WITH_LABELS else under_rollout(task, occasion.settings)
 
 
 def _require_authority(occasion: Occasion) -> None:

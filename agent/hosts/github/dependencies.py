@@ -5,7 +5,7 @@ from typing import Any
 
 from github.Repository import Repository as Remote
 
-from agent.errors import DarnerError
+from agent.errors import BadSettings, ServiceFailed
 from agent.hosts.github.client import GitHub
 from agent.hosts.github.connection import Action
 from gates.license.dependency import Dependency, Ecosystem, Facts
@@ -30,7 +30,7 @@ def reported_dependencies(github: GitHub, base: str, head: str) -> dict[Dependen
 
     try:
         entries = github.hurried(_TIMEOUT).connection.call(Action("compare dependencies", "contents: read"), compare)
-    except DarnerError:
+    except (ServiceFailed, BadSettings):
         return {}
     return {
         _dependency(entry): _facts(entry)

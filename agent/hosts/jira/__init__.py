@@ -1,0 +1,1 @@
+"""Jira Cloud and Data Center: a ticket, its comments and its transitions."""

@@ -1,0 +1,69 @@
+"""What a new pull request and a review round share: a proven tree, worded in the repository's own ways."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from agent.config.settings import Settings
+from agent.domain.proof import ProofKind
+from agent.domain.result import Result
+from agent.hosts.github.client import GitHub
+from agent.publish.body import commit_message, pull_request_parts, pull_request_title
+from agent.publish.customs.ci import CiStatus, start_ci
+from agent.publish.customs.layout import size_around_parts
+from agent.publish.customs.owners import code_owners, request_reviews
+from agent.publish.customs.subjects import Change, subject_in
+from agent.publish.marker import Marker
+from agent.publish.render import MAX_BYTES_WITH_MEMORY
+from agent.publish.rollout import changed_paths
+from agent.publish.status import Run
+from agent.workspace.repository import Repository
+
+
+@dataclass(frozen=True)
+class Proposal:
+    github: GitHub
+    repo: Repository
+    settings: Settings
+    run: Run
+    result: Result
+    tree: str
+
+    @property
+    def trusted(self) -> str:
+        return self.result.task.trusted or self.result.task.base
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return changed_paths(self.repo, self.result.task.start, self.tree)
+
+    @cached_property
+    def title(self) -> str:
+        result = self.result
+        kind = result.proof.kind if result.proof else ProofKind.BUG
+        change = Change(pull_request_title(result), kind, self.paths, result.task.ticket)
+        return subject_in(self.repo, self.trusted, change, self.settings.commit_convention)
+
+    @property
+    def message(self) -> str:
+        return commit_message(self.result, self.title)
+
+    @property
+    def marker(self) -> Marker:
+        # A ticket may be private where the repository is not.
+        with_text = self.result.task.ticket is None
+        return Marker.of(self.result, self.run.id, self.github.connection.redactor, pushed=True, with_text=with_text)
+
+    def start_ci(self, branch: str) -> CiStatus:
+        return start_ci(self.github, self.repo, self.trusted, branch, self.settings.ci_workflows)
+
+    def parts(self, ci: CiStatus, beside: str) -> dict[str, str]:
+        """The parts of the body, short enough to fit beside that text."""
+        limit = MAX_BYTES_WITH_MEMORY - size_around_parts(beside)
+        return pull_request_parts(self.result, run_url=self.run.url, ci=ci, limit=limit)
+
+    def request_reviews(self, number: int, also: tuple[str, ...] = ()) -> list[str]:
+        """Returns warnings."""
+        if not self.settings.request_reviews:
+            return []
+        reviewers = dict.fromkeys([*also, *code_owners(self.repo, self.trusted, self.paths)])
+        return request_reviews(self.github, number, reviewers) if reviewers else []

@@ -1,0 +1,1 @@
+"""A review round: more work on a pull request of Darner's."""
