@@ -3,6 +3,7 @@
 import re
 import string
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any, Self
 
 from agent.safety.encodings import encoded_forms
@@ -14,6 +15,7 @@ MARKER = "[REDACTED]"
 _SHORTEST = 8
 # From this many letters and digits on, a secret is also found when wrapped, spaced out or in another case.
 _SHORTEST_LOOSE = 20
+_LONGEST_REMEMBERED = 8192
 
 _SECRET_NAME = r"(?i)(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY|(^|[_-])(KEY|PAT|PASS|AUTH))$"
 _NOT_ALPHANUMERIC = bytes(set(range(256)) - set((string.ascii_letters + string.digits).encode()))
@@ -24,6 +26,8 @@ class Redactor:
         stripped = {secret.strip() for secret in secrets}
         self._forms = {form for secret in stripped if _is_distinctive(secret) for form in encoded_forms(secret)}
         self._loose_forms = {bare for form in self._forms if len(bare := _bare(form)) >= _SHORTEST_LOOSE}
+        # Each checkpoint repeats hundreds of the last one's strings.
+        self._remembered = lru_cache(maxsize=4096)(self._redact)
 
     @classmethod
     def from_environ(cls, environ: Mapping[str, str]) -> Self:
@@ -34,6 +38,11 @@ class Redactor:
 
     def text(self, text: str, *, shapes: bool = True) -> str:
         """Without `shapes`, only known secrets go. The number of lines stays the same."""
+        if len(text) < _SHORTEST:
+            return text
+        return (self._remembered if len(text) <= _LONGEST_REMEMBERED else self._redact)(text, shapes)
+
+    def _redact(self, text: str, shapes: bool) -> str:
         spans = [*self._known_spans(text), *(token_spans(text) if shapes else ())]
         parts, position = [], 0
         for start, end in _merged(spans):

@@ -5,6 +5,7 @@ import shutil
 import stat
 from collections.abc import Collection
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from agent.sandbox.base import Owner
@@ -14,7 +15,7 @@ from agent.workspace.git import join_names
 from agent.workspace.repository import Repository
 from agent.workspace.scan import Stamp, folders_of, scan, stamp
 from agent.workspace.scratch import give, remove
-from agent.workspace.trees import SUBMODULE, Entry
+from agent.workspace.trees import SUBMODULE
 
 
 class TrackedFiles:
@@ -27,7 +28,7 @@ class TrackedFiles:
         self._owner = owner
         self._ignored = set(ignored)
         self._tree = repo.empty_tree()
-        self._entries: dict[str, Entry] = {}
+        self._entries = lru_cache(maxsize=2)(repo.entries)
         self._stamps: dict[str, Stamp] = {}
 
     @property
@@ -46,24 +47,24 @@ class TrackedFiles:
                 index.set(dict.fromkeys(removed))
                 index.add(path for path in changed if not self._is_smudged(path))
                 self._tree = index.write()
-            self._entries, self._stamps = self._repo.entries(self._tree), found
+            self._stamps = found
         return self._tree
 
     def restore(self, tree: str, *, save_index: Path | None = None) -> None:
         """Write only the files that differ from `tree`, so that they alone look new to a build tool."""
         tree = self._repo.tree_of(tree)
-        entries = self._repo.entries(tree)
+        before, entries = self._entries(self._tree) if self._stamps else {}, self._entries(tree)
         wanted = {path for path, entry in entries.items() if entry.mode != SUBMODULE}
         found = self._scan()
         self._stamps = {
             path: now
             for path, now in found.items()
-            if path in wanted and self._stamps.get(path) == now and self._entries[path] == entries[path]
+            if path in wanted and self._stamps.get(path) == now and before.get(path) == entries[path]
         }
         outdated, folders = found.keys() - self._stamps.keys(), folders_of(wanted)
         self._remove(outdated, keep=folders)
         self._write(tree, sorted(wanted - self._stamps.keys()), save_index)
-        self._tree, self._entries = tree, entries
+        self._tree = tree
         self.submodules.clear()
         self.submodules.update(entries.keys() - wanted)
         if any(path.endswith(".gitignore") for path in outdated):  # What only the old rules ignored now shows.
@@ -111,4 +112,4 @@ class TrackedFiles:
             shutil.copyfile(content, file)
 
     def _is_smudged(self, path: str) -> bool:
-        return path in self._entries and self._repo.is_smudged(self._tree, path, self._root)
+        return self._repo.is_smudged(self._tree, path, self._root)

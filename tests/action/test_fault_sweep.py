@@ -37,6 +37,12 @@ FAULTS = {
     "answer lost": ("lost", messages.hang_up()),
 }
 LONGER_THAN_ANY_RUN = 100
+IN_FULL = bool(os.environ.get("DARNER_FULL_SWEEP"))
+CASES = [
+    (service, fault)
+    for service in SERVICES
+    for fault in (FAULTS if IN_FULL or service == "api" else random.Random(service).sample(list(FAULTS), 2))
+]
 
 
 class World:
@@ -125,7 +131,7 @@ def calls_of_a_run(tmp_path_factory):
 
 def turns(calls_of_a_run, service, seed, sample):
     every = range(1, calls_of_a_run[service] + 1)
-    return every if os.environ.get("DARNER_FULL_SWEEP") else random.Random(seed).sample(every, sample)
+    return every if IN_FULL else random.Random(seed).sample(every, sample)
 
 
 def assert_published_once(world, step):
@@ -136,8 +142,7 @@ def assert_published_once(world, step):
     assert [pull["html_url"] in comment["body"] for comment in world.hub.comments] == [True], step.log
 
 
-@pytest.mark.parametrize("fault", FAULTS)
-@pytest.mark.parametrize("service", SERVICES)
+@pytest.mark.parametrize(("service", "fault"), CASES)
 def test_a_call_that_fails_once_changes_nothing(calls_of_a_run, tmp_path, service, fault):
     for call in turns(calls_of_a_run, service, fault, sample=1):
         print(f"{fault} at call {call} of {calls_of_a_run[service]} to the {service}")
