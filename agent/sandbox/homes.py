@@ -29,6 +29,7 @@ TOOLS: Places = (
 CACHES: Places = (
     ("CARGO_HOME", ".cargo", "registry git/db git/checkouts"),
     ("GRADLE_USER_HOME", ".gradle", "caches wrapper"),
+    ("PRE_COMMIT_HOME", ".cache/pre-commit", "."),
     ("", ".", ".m2/repository .m2/wrapper .cache/go-build"),
 )
 
