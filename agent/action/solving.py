@@ -1,5 +1,6 @@
 """The two halves of a run, which one job does in turn or two jobs share."""
 
+from agent.action import red_ci
 from agent.action.job import Job
 from agent.action.outputs import Ending, outcome_of
 from agent.action.stopping import StopOrders
@@ -37,6 +38,8 @@ def solve_into_folder(job: Job, task: Task, status: StatusComment | None, option
         settle_rollout(job.repo, job.folder)
     except Exception as error:
         save_failure(job, task, job.runner.explain(error))
+    if on_base := red_ci.follow_up(job, task):
+        solve_into_folder(job, on_base, None, options)
 
 
 def recheck_folder(job: Job, task: Task, settings: Settings) -> None:
@@ -57,6 +60,7 @@ def save_failure(job: Job, task: Task, error: DarnerError) -> None:
 def publish_folder(job: Job, status: StatusComment) -> Ending:
     job.runner.group("publish")
     try:
+        red_ci.before_publishing(job)
         # Only a proven change needs the settings, and a mistake in them may be the very thing to report.
         if job.folder.load().outcome is Outcome.PROVEN:
             publish(job.github, job.repo, job.folder, job.settings(), status=status, environ=job.environ)
@@ -64,8 +68,8 @@ def publish_folder(job: Job, status: StatusComment) -> Ending:
             settle_rollout(job.repo, job.folder)
             report(job.github, job.folder, status, environ=job.environ)
     except DarnerError as error:
-        return ending_of_folder(job, error)
-    return ending_of_folder(job)
+        return red_ci.after_publishing(job, ending_of_folder(job, error))
+    return red_ci.after_publishing(job, ending_of_folder(job))
 
 
 def ending_of_folder(job: Job, error: DarnerError | None = None) -> Ending:

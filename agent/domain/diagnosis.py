@@ -44,9 +44,13 @@ class Failure(Record):
     file: str | None = None
     line: int | None = None
     message: str = ""
-    # The command that is red, or that runs the test where it is CI's own.
+    # The suite that showed it, and CI's step.
+    suite: str = ""
+    step: str = ""
+    # The command that is red. For a test, the one that runs it, where that is CI's own.
     check: Check | None = None
-    jobs: list[str] = []
+    # It fails in a pull request's merge with its base, and not on the branch alone.
+    only_merged: bool = False
 
 
 class Diagnosis(Record):
@@ -59,6 +63,8 @@ class Diagnosis(Record):
     seconds: float = 0.0
     # What is left for a job that may write: run the failed jobs again, or fix the base branch.
     next_step: Literal["rerun", "fix_base"] | None = None
+    # What came of asking for the re-run.
+    rerun: str = ""
 
 
 class ReportedFailure(Record):
@@ -89,6 +95,7 @@ class RedRun(Record):
     id: int
     attempt: int = 1
     workflow: str
+    workflow_file: str = ""
     url: str
     # Whether the run is over, which it must be before it can be run again.
     finished: bool = False
@@ -106,7 +113,6 @@ class RedRun(Record):
     steps: list[RedStep] = []
     failures: list[ReportedFailure] = []
     notes: list[str] = []
-    has_model_key: bool = True
     # Why no fix may be proposed, if none may.
     no_fix: str | None = None
     # For a fix on the base branch: the diagnosis of the run that led there.

@@ -7,6 +7,7 @@ from agent.hosts.github.records import Account
 from agent.triggers import answer, backlog, command, label, task_input, ticket
 from agent.triggers.access import may_direct
 from agent.triggers.event import Ignored, Occasion
+from agent.triggers.red_ci import trigger as red_ci
 from agent.triggers.rollout import under_rollout
 
 
@@ -25,9 +26,10 @@ TRIGGERS: tuple[Trigger, ...] = (
     command,
     answer,
     ticket,
+    red_ci,
 )
 # These decide for themselves who may start them.
-SELF_CHECKING: tuple[Trigger, ...] = (answer,)
+SELF_CHECKING: tuple[Trigger, ...] = (answer, red_ci)
 # Their triggers know of labels and commands, and have settled the rollout.
 _WITH_LABELS = ("issue", "review", "jira")
 
@@ -38,7 +40,7 @@ def find_task(occasion: Occasion) -> Task:
         raise Ignored(
             f"This {occasion.event} event asks nothing of Darner. It acts on the label "
             f"`{occasion.settings.label}` on an issue, on `/darner` in a comment, on requested changes, "
-            "on a dispatch with a `ticket`, and on the `task` input."
+            "on a dispatch with a `ticket`, on red CI, and on the `task` input."
         )
     if trigger not in SELF_CHECKING:
         _require_authority(occasion)

@@ -1,5 +1,6 @@
 """The job that may write. It has no model, runs none of the repository's code, and checks the folder it is given."""
 
+from agent.action import red_ci
 from agent.action.job import Job
 from agent.action.outputs import Ending
 from agent.action.solving import publish_folder, recheck_folder, save_failure
@@ -8,7 +9,7 @@ from agent.publish.status import StatusComment
 
 
 def run(job: Job) -> Ending:
-    task = job.task()
+    task = red_ci.as_solved(job, job.task())
     try:
         if not job.folder.result_path.exists():
             raise BadInput(

@@ -7,7 +7,8 @@ _NO_NETWORK = (
     r"failure in name resolution|name or service not known|nodename nor servname|getaddrinfo (?:failed|E)|gaierror"
     r"|could(?:n't| not) resolve (?:host|proxy)|no such host|lookup \S+ on \S+:53|dns error|NameResolutionError"
     r"|failed to lookup address|UnknownHostException|network is unreachable|\bE(?:NOTFOUND|AI_AGAIN|NETUNREACH)\b"
-    r"|GOPROXY=off|\bENOTCACHED\b|in offline mode|--offline was specified|network (?:connectivity|access) (?:is )?disabled"
+    r"|GOPROXY=off|\bENOTCACHED\b|in offline mode|--offline was specified"
+    r"|network (?:connectivity|access) (?:is )?disabled"
 )
 _STATUS = r"(?:HTTP\S*(?: error)?|HTTPError|status(?: code)?|response(?: code)?|returned error|responded with)\W{1,3}"
 _CAUSES = {

@@ -50,7 +50,7 @@ class Present:
             self.lab.side_by_side(self.probe, [self.run] * (RUNS - 1))
         failed = {case.id: case for seen in self.wholes for case in seen.report.failures}
         for case in failed.values():
-            self.suspects.append(suspect := Suspect(case, case))
+            self.suspects.append(suspect := Suspect(case, case, suite=self.probe.name))
             for seen in self.wholes:
                 suspect.record(seen, alone=False)
 
@@ -62,7 +62,7 @@ class Present:
             seen = self.run(select)
             for suspect in suspects:
                 if suspect.test is None and (test := _counterpart(suspect.reported, seen)):
-                    suspect.test = test
+                    suspect.test, suspect.suite = test, self.probe.name
                     self.suspects.append(suspect)
                 if suspect.test:
                     suspect.record(seen, alone=bool(select) and seen.narrowed)

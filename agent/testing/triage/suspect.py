@@ -20,6 +20,7 @@ class Suspect:
     alone: list[bool] = field(default_factory=list)
     among: list[bool] = field(default_factory=list)
     """Whether it failed, in each run apart from the rest of its suite and in each run of the whole suite."""
+    suite: str = ""
     selectable: bool = True
     solitary: bool = False
     """Even the other failing tests change its outcome."""
@@ -97,6 +98,7 @@ class Suspect:
             name=reported.name or reported.id,
             id=case.id,
             classname=reported.classname,
+            suite=self.suite,
             file=case.file or reported.file,
             line=case.line if case.broken else reported.line,
             message=case.message if case.broken else reported.message,

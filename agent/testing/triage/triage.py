@@ -67,7 +67,9 @@ class Triage:
         if _does_not_start(first) or not (first.report.cases or first.completed.exit_code):
             raise TestsDoNotStart(first)
         if not suspects and first.completed.exit_code:
-            return [self._of_exit_code(ExitProbe(probe), evidence_in(first.completed), RUNS)]
+            failure = self._of_exit_code(ExitProbe(probe), evidence_in(first.completed), RUNS)
+            check = Check(command=suite.command, folder=suite.folder)
+            return [failure.model_copy(update={"suite": suite.name, "check": check})]
         present.suspects = _sample(suspects)
         with suppress(OutOfTime):
             self._study(present, ())
@@ -99,6 +101,15 @@ class Triage:
         # Failures that a commit caused matter most, so they get the time first.
         explain_failing(present, self._base)
         explain_passing(present, reported_order)
+
+
+def by_words_alone(case: Case, otherwise: Kind, why: str) -> Failure:
+    """The verdict on what cannot be run."""
+    suspect = Suspect(case)
+    suspect.conclude(otherwise, why)
+    if (outage := suspect.outage) and (outage.certain or otherwise is Kind.NOT_REPRODUCED):
+        suspect.conclude_outage(outage)
+    return suspect.failure()
 
 
 def _sample(suspects: Sequence[Suspect]) -> list[Suspect]:

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from tests.support.github.areas import (
     accounts,
+    actions,
     checks,
     dependencies,
     gitdata,
@@ -23,7 +24,7 @@ from tests.support.github.hub import WRITE_ALL, Hub
 from tests.support.github.remote import serve_git
 from tests.support.github.routing import Refusal, Request
 
-AREAS = (accounts, checks, dependencies, gitdata, issues, pulls, graphql, reviews, workflows, history)
+AREAS = (accounts, actions, checks, dependencies, gitdata, issues, pulls, graphql, reviews, workflows, history)
 
 
 class GitHubServer:
@@ -104,6 +105,8 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):
             if address.path.startswith("/api/"):
                 self._serve_api(stand_in, request)
+            elif address.path.startswith("/downloads/"):
+                self._send(actions.download(stand_in.hub, request))
             else:
                 self._send(serve_git(stand_in.hub, request))
 

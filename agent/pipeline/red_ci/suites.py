@@ -1,0 +1,55 @@
+"""Which commands run the tests of a red run: the settings' if there are any, or else CI's own."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from agent.config.settings import Settings
+from agent.config.testing import SuiteKeys
+from agent.domain.diagnosis import RedStep
+from agent.domain.proof import Check
+from agent.errors import BadSettings
+from agent.testing.runners.registry import recognise
+from agent.testing.suites import Suite, find_suites
+from agent.testing.workflow.script import as_line
+from agent.workspace.repository import Repository
+
+_TEST_COMMAND = re.compile(
+    r"\b(?:make|just|task|run|rake|npm|yarn|pnpm|dotnet|mix|swift|bazel|hatch) (?:\S*[:_-])?tests?\b"
+    r"|\b(?:ctest|rspec|phpunit|mocha)\b|\b[tn]ox\b(?!.*(?:lint|style|typ|format|docs))|test\S*\.sh\b"
+)
+_TEST_NAME = re.compile(r"\b(?:tests?|pytest|specs?)\b", re.IGNORECASE)
+
+
+def runs_tests(step: RedStep, repo: Repository, tree: str) -> bool:
+    if step.check is None:
+        return bool(_TEST_NAME.search(step.name))
+    command = step.check.command
+    has_own_name = step.name.removeprefix("Run ") not in command
+    if _TEST_COMMAND.search(command) or (has_own_name and _TEST_NAME.search(step.name)):
+        return True
+    return bool(recognise(command, step.check.folder, partial(repo.read, tree))[1])
+
+
+def suite_of(step: RedStep, repo: Repository, tree: str, settings: Settings) -> Suite | None:
+    if step.check is None or settings.test_command or settings.suites:
+        return None
+    (suite,) = find_suites(repo, tree, running([step.check], settings))
+    return replace(suite, name=f"CI's {step.name}")
+
+
+def own_suites(repo: Repository, tree: str, settings: Settings) -> list[Suite]:
+    with suppress(BadSettings):
+        return find_suites(repo, tree, settings)
+    return []
+
+
+def running(checks: Sequence[Check], settings: Settings) -> Settings:
+    """The settings, with these commands as the way to run the tests."""
+    lines = list(dict.fromkeys(map(as_line, checks)))
+    if len(lines) == 1:
+        return settings.model_copy(update={"test_command": lines[0]})
+    suites = tuple(SuiteKeys(name=f"step {number}", command=line) for number, line in enumerate(lines, 1))
+    return settings.model_copy(update={"suites": suites})

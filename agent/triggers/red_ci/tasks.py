@@ -1,0 +1,54 @@
+"""A red run as a `Task`."""
+
+import hashlib
+import re
+
+from agent.domain.diagnosis import Diagnosis, Kind, RedRun
+from agent.domain.task import Task
+from agent.triggers.red_ci.guards import KEY_PREFIX
+
+
+def red_task(red: RedRun, *, start: str, target: str, number: int | None) -> Task:
+    """A repair answers for its own edits, so its proof compares with the red commit."""
+    return Task(
+        key=_key(red),
+        origin="red_ci",
+        title=f"{red.workflow} is red on {red.branch}",
+        start=start,
+        base=start,
+        target=target,
+        red_run=red,
+        number=number,
+        url=red.url,
+    )
+
+
+def on_base(task: Task, red: RedRun, diagnosis: Diagnosis, *, branch: str, head: str, base: str) -> Task:
+    """The task of fixing on `branch`, which is at `head`, what was already red there. It reports where `task` does."""
+    old = [failure for failure in diagnosis.failures if failure.kind is Kind.PREEXISTING]
+    tests = {(failure.classname, failure.name) for failure in old}
+    there = red.model_copy(
+        update={
+            "branch": branch,
+            "base_branch": None,
+            "head": head,
+            "tested": head,
+            "base": base,
+            "steps": [step for step in red.steps if any(failure.step == step.name for failure in old)],
+            "failures": [failure for failure in red.failures if (failure.classname, failure.name) in tests],
+            "notes": [],
+            "led_by": diagnosis,
+        }
+    )
+    moved = red_task(there, start=head, target=branch, number=task.number)
+    return task.model_copy(update={name: getattr(moved, name) for name in _MOVED_FIELDS})
+
+
+_MOVED_FIELDS = ("key", "title", "start", "base", "target", "red_run")
+
+
+def _key(red: RedRun) -> str:
+    """The same failures on one branch get one pull request, whichever commit or run shows them."""
+    what = sorted(failure.id for failure in red.failures) or sorted(step.name for step in red.steps)
+    digest = hashlib.sha256(repr((red.from_fork, red.branch, what)).encode()).hexdigest()[:8]
+    return KEY_PREFIX + "-".join([*re.findall(r"[a-z0-9]{1,16}", red.branch.lower())[:4], digest])
