@@ -41,9 +41,10 @@ def run(args: argparse.Namespace) -> int:
     if args.text in COMMANDS:
         raise BadInput(f"The command comes before its options: `darner {args.text} ...`.")
     at_a_terminal = bool(sys.stdin and sys.stdin.isatty())
-    piped = "" if at_a_terminal or not sys.stdin else _piped()
+    data = b"" if at_a_terminal or not sys.stdin else sys.stdin.buffer.read(MAX_TEXT_BYTES + 1)
     # Whoever pipes something in gets JSON, even if the answer is an error.
-    args.json = args.json or bool(piped) or (not at_a_terminal and args.text is None)
+    args.json = args.json or bool(data) or (not at_a_terminal and args.text is None)
+    piped = _COLOUR.sub("", checked_text(data, "standard input"))
     text = "\n\n".join(part for part in (args.text, piped) if part and part != "-").strip()
     interactive = at_a_terminal and args.text is None
     if not text and not interactive:
@@ -68,14 +69,10 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _piped() -> str:
-    return _COLOUR.sub("", checked_text(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1), "standard input")).strip()
-
-
 def _once(chat: Chat, text: str, *, as_json: bool) -> int:
     desk = chat.desk
     exchange = desk.send("task", text)
-    folder = desk.folder.run(len(desk.session.exchanges))
+    folder = desk.folder.run(exchange.number)
     result = folder.load()
     if as_json or (result.error_code and not result.turns):
         report(result, folder, as_json=as_json)

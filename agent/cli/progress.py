@@ -13,7 +13,7 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from agent.cli.output import stderr
-from agent.journal.events import Entry, ModelCalled, ModelFailed, StageStarted
+from agent.journal.events import Entry, Event, ModelCalled, ModelFailed, StageStarted
 from agent.journal.narration import narrate, printable
 
 
@@ -41,7 +41,7 @@ class Progress:
             if isinstance(event, StageStarted):
                 self._stage = event.stage
                 self._console.print(f"● {self._tally()}", style="bold")
-            elif line := narrate(event):
+            elif not _is_an_interruption(event) and (line := narrate(event)):
                 self._console.print(f"  {line}", style="dim", soft_wrap=True)
 
     def stream(self, piece: str) -> None:
@@ -101,6 +101,11 @@ def terminal_progress() -> Iterator[Progress]:
         yield progress
     finally:
         progress.stop()
+
+
+def _is_an_interruption(event: Event) -> bool:
+    """Whoever pressed Ctrl-C should not read that the model failed."""
+    return isinstance(event, ModelFailed) and event.error.startswith("The run was cancelled")
 
 
 def _indented(words: str) -> Padding:

@@ -1,6 +1,7 @@
 """Darner in a real pseudo-terminal, with an emulator that keeps what a person would see."""
 
 import os
+import signal
 import time
 from contextlib import contextmanager
 
@@ -93,4 +94,8 @@ def terminal_in(project, *arguments, env=None):
     try:
         yield Terminal(process)
     finally:
-        process.close(force=True)
+        if process.isalive():
+            process.kill(signal.SIGTERM)
+            process.expect(pexpect.EOF, timeout=PATIENCE_SECONDS)
+            process.wait()
+        process.close()

@@ -45,7 +45,7 @@ class Chat:
         views.say(self._console, text, style)
 
     def show(self, exchange: Exchange) -> None:
-        folder = self.desk.folder.run(len(self.desk.session.exchanges))
+        folder = self.desk.folder.run(exchange.number)
         result = folder.load() if folder.result_path.exists() else None
         views.show_exchange(self._console, exchange, result, self.desk.patch_of(exchange) if exchange.changed else b"")
 
@@ -184,18 +184,18 @@ class Chat:
         self._suggest()
 
     def _suggest(self) -> None:
-        last, hints = self.desk.last, []
+        last, hints = self.desk.session.latest_work(), []
         if last and last.can_go_on:
             planned = last.outcome is Outcome.PLANNED
             hints.append(
                 "/continue carries it out; a remark changes it." if planned else "/continue goes on from here."
             )
-        elif last and last.outcome is Outcome.NEEDS_ANSWERS:
+        elif last and last.outcome is Outcome.NEEDS_ANSWERS and last.state == "pending":
             hints.append("Your next message answers this.")
         if self.desk.session.has_change:
             hints.append("/diff shows the change, /apply writes it to the checkout, /undo takes it back.")
-        if hints:
-            self.say(" ".join(hints))
+        for hint in hints:
+            self.say(hint)
 
     def _confirm(self, question: str) -> bool:
         return confirm(self._console, question)

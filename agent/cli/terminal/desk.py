@@ -35,28 +35,25 @@ class Desk:
             # Switching the sandbox off is never remembered.
             self.session.overrides |= {key: value for key, value in flags.items() if key != "sandbox"}
             self.settings: Settings = self._settings(repo)
-            if (last := self.last) and last.outcome is Outcome.RUNNING:
-                self._take_in(last, repo)
+            for exchange in self.session.exchanges:
+                if exchange.outcome is Outcome.RUNNING:
+                    self._take_in(exchange, repo)
             if not stored and (paths := repo.changes("HEAD", now)):
                 tell(f"Your uncommitted work is included ({len(paths)} file{'s' * (len(paths) > 1)}).")
 
-    @property
-    def last(self) -> Exchange | None:
-        return self.session.exchanges[-1] if self.session.exchanges else None
-
     def send(self, kind: Kind, text: str) -> Exchange:
         with self._up_to_date() as repo:
-            return self._run(self._exchange(kind, text, repo), self.session.exchanges, repo)
+            return self._run(self._exchange(kind, text, repo), repo)
 
     def go_on(self) -> Exchange:
         """Resume the last run where it stopped, or carry out its plan."""
-        last = self.last
+        last = self.session.latest_work()
         if not last or not last.can_go_on:
             raise BadInput("There is no stopped run or waiting plan to go on with. Say what to do instead.")
         if last.outcome is Outcome.PLANNED:
             last.kind = "task"
         with self.folder.repository() as repo:
-            return self._run(last, self.session.exchanges[:-1], repo)
+            return self._run(last, repo)
 
     def shell(self, command: str, listener: Listener, keep: Confirm) -> Exchange:
         """Run a command on the session's files, in the sandbox. The model reads its output with the next message."""
@@ -142,22 +139,31 @@ class Desk:
                 break
             against = reverted.tree
         tree = session.tree
-        return Exchange(kind=kind, text=text, checkout=session.checkout, before=tree, after=tree, against=against)
+        return Exchange(
+            number=len(session.exchanges) + 1,
+            kind=kind,
+            text=text,
+            checkout=session.checkout,
+            before=tree,
+            after=tree,
+            against=against,
+        )
 
-    def _run(self, exchange: Exchange, earlier: list[Exchange], repo: Repository) -> Exchange:
+    def _run(self, exchange: Exchange, repo: Repository) -> Exchange:
+        earlier = self.session.exchanges[: exchange.number - 1]
         task, settings = task_for(exchange, earlier, repo), self._settings(repo)
-        self.session.exchanges = [*earlier, exchange]
+        self.session.exchanges[len(earlier) : exchange.number] = [exchange]
         exchange.outcome = Outcome.RUNNING
         try:
             self._save(repo)
-            run_exchange(exchange, task, settings, repo, self.folder.run(len(earlier) + 1))
+            run_exchange(exchange, task, settings, repo, self.folder.run(exchange.number))
         finally:
             self._take_in(exchange, repo)
         return exchange
 
     def _take_in(self, exchange: Exchange, repo: Repository) -> None:
         with uninterrupted():
-            take_in(exchange, repo, self.folder.run(len(self.session.exchanges)))
+            take_in(exchange, repo, self.folder.run(exchange.number))
             self.session.checkout, self.session.tree = exchange.checkout, exchange.after
             self._save(repo)
 

@@ -17,6 +17,8 @@ UNFINISHED = (Outcome.CANCELLED, Outcome.LIMIT_REACHED, Outcome.FAILED, Outcome.
 class Exchange(BaseModel):
     """One message, and what came of it."""
 
+    # Its place in the session, from 1.
+    number: int
     kind: Kind
     text: str
     # The checkout when it was sent, and the session's files before and after it.
@@ -42,6 +44,11 @@ class Exchange(BaseModel):
         return self.before != self.after
 
     @property
+    def is_aside(self) -> bool:
+        """A look around, after which the work can go on as if it had not happened."""
+        return self.kind in ("question", "command") and not self.changed
+
+    @property
     def can_go_on(self) -> bool:
         return self.state == "pending" and self.outcome in UNFINISHED
 
@@ -62,6 +69,12 @@ class Session(BaseModel):
     @property
     def cost_usd(self) -> float:
         return sum(each.cost_usd for each in self.exchanges)
+
+    def latest_work(self) -> Exchange | None:
+        """What `/continue` and a reply refer to."""
+        if self.exchanges and self.exchanges[-1].can_go_on:
+            return self.exchanges[-1]
+        return next((each for each in reversed(self.exchanges) if not each.is_aside), None)
 
     def trees(self) -> set[str]:
         named = (tree for each in self.exchanges for tree in (each.checkout, each.before, each.after, each.against))

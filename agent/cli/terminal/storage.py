@@ -61,7 +61,7 @@ class SessionFolder:
         self._lock: ExitStack | None = None
 
     def run(self, number: int) -> ResultFolder:
-        """The result folder of an exchange, counted from 1."""
+        """The result folder of an exchange."""
         return ResultFolder(self.path / f"run-{number}")
 
     def read(self) -> Session:

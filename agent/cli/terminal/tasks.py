@@ -30,12 +30,13 @@ _UNPROVEN = (
 
 def task_for(exchange: Exchange, earlier: Sequence[Exchange], repo: Repository) -> Task:
     """An answer to the planner's questions, or a remark on its plan, continues the task that they were about."""
-    waiting = list(takewhile(_waits_for_a_reply, reversed(earlier)))[::-1] if exchange.kind != "question" else []
+    work = [] if exchange.kind == "question" else [each for each in earlier if not each.is_aside]
+    waiting = list(takewhile(_waits_for_a_reply, reversed(work)))[::-1]
     first, *replies = [*waiting, exchange]
     comments = []
     for asked, reply in zip(waiting, replies, strict=True):
         comments += [Comment(author="Darner", text=_reply(asked)), Comment(author="The user", text=reply.text)]
-    before = earlier[: len(earlier) - len(waiting)]
+    before = [each for each in earlier if each not in waiting]
     builds_on_unproven = exchange.against != exchange.before
     start = _commit(repo, exchange.against)
     return task_from_text(first.text, repo).model_copy(
@@ -48,7 +49,7 @@ def task_for(exchange: Exchange, earlier: Sequence[Exchange], repo: Repository) 
             # Never `start`: that may hold the session's own edits to scripts and guides.
             "trusted": trusted_commit(repo) or _commit(repo, exchange.checkout),
             "rollout": "plan" if exchange.kind == "plan" else "pr",
-            "failures": earlier[-1].failures if earlier and earlier[-1].outcome is not Outcome.PROVEN else [],
+            "failures": work[-1].failures if work and work[-1].outcome is not Outcome.PROVEN else [],
         }
     )
 

@@ -11,8 +11,8 @@ _HEADINGS = {"task": "Task", "plan": "Plan", "question": "Question", "command": 
 
 def transcript(name: str, session: Session, patch: bytes) -> str:
     parts = [f"# Darner session {name}", f"{spent(session.exchanges)}."]
-    for number, exchange in enumerate(session.exchanges, 1):
-        parts += [f"## {number}. {_HEADINGS[exchange.kind]} ({fate(exchange)})", *_account(exchange)]
+    for exchange in session.exchanges:
+        parts += [f"## {exchange.number}. {_HEADINGS[exchange.kind]} ({fate(exchange)})", *_account(exchange)]
     if patch:
         heading = f"## The change that is not applied yet ({STANDINGS[session.standing()]})"
         parts += [heading, code_block(patch.decode(errors="replace"), "diff")]

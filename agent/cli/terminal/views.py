@@ -1,5 +1,6 @@
 """How a session is shown. All of its text is untrusted, and must not steer the terminal."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Sequence
 
@@ -18,11 +19,13 @@ from agent.pipeline.verdict import describe_finding
 DIFF_LINES = 120
 
 STANDINGS = {"proven": "proven", "outdated": "not tested as it now stands", "unproven": "not proven"}
+_PATH = re.compile(r"\s'?/\S+/")
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def say(console: Console, text: str, style: str = "") -> None:
-    console.print(printable(text), style=style, soft_wrap=True)
+    """Prose is wrapped between words. A line with a path in it stays whole, so that it can be copied."""
+    console.print(printable(text), style=style, soft_wrap=bool(_PATH.search(text)))
 
 
 def show_diff(console: Console, patch: bytes, most_lines: int | None = None) -> None:

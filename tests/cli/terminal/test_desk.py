@@ -118,5 +118,6 @@ def test_an_answer_continues_the_task_and_going_on_lifts_a_limit(project, open_d
     assert desk.send("task", "The dial is wrong").questions == ["Which word?"]
     assert desk.send("task", "It should be abc").outcome == "limit_reached"
     assert all(text in server.requests[1].first for text in ("The dial is wrong", "The user wrote:\nIt should be abc"))
+    shell(desk, "cat dial.dat")
     assert desk.go_on().outcome == "gave_up"
     assert list(map(role_of, server.requests)) == ["planner", "planner", "coder"]

@@ -89,7 +89,9 @@ def test_a_plan_an_interruption_a_follow_up_and_a_closed_window(project):
     assert (project.root / "dial.dat").read_text() == "abx\n"
 
     with terminal_in(project, "-c") as terminal:
-        assert all(line in terminal.do("/diff") for line in ("+It shows abc", "-abx\n+abc"))
+        diff = terminal.do("/diff")
+        assert "+It shows abc" in diff
+        assert "-abx\n+abc" in diff
         assert "Undid: Document the word" in terminal.do("/undo")
         assert "Wrote dial.dat." in terminal.do("/apply")
     assert (project.root / "dial.dat").read_text() == "abc\n"
