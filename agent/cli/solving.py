@@ -80,4 +80,4 @@ def github_of(repo: Repository) -> "GitHub":
 def publish_to(github: "GitHub", repo: Repository, folder: ResultFolder, settings: Settings) -> Result:
     from agent.publish.publisher import publish
 
-    return publish(github, repo, folder, settings)
+    return publish(github, repo, folder, settings, environ=os.environ)

@@ -1,7 +1,10 @@
 """Before any token is spent: do the tests start in the sandbox, and is there time to prove a change?"""
 
+import re
+
 from agent.domain.proof import ProofKind
-from agent.errors import BadSettings
+from agent.errors import BadInput, BadSettings
+from agent.pipeline.briefing import task_text
 from agent.pipeline.run import Run
 from agent.safety.untrusted import injection_signs
 from agent.testing.suites import find_suites
@@ -12,6 +15,8 @@ MOST_TIME_FOR_PROOF = 0.5
 
 def prepare(run: Run) -> None:
     run.enter("prepare")
+    if run.task.origin == "issue" and not re.search(r"\w", task_text(run.task)):
+        raise BadInput("The issue is empty. Say what is wrong, or what should change.")
     _flag_injections(run)
     if _find_suites(run):
         baseline = run.prover.preflight(run.task.start, seconds=run.budget.seconds_left)
