@@ -40,6 +40,7 @@ _TOPICS = {
     "github": "GitHub",
     "red_ci": "Red CI",
     "index": "Finding code",
+    "trace": "Telemetry",
     "extensions": "Extensions",
 }
 

@@ -10,10 +10,21 @@ from agent.config.proof import ProofKeys
 from agent.config.red_ci import RedCiKeys
 from agent.config.sandbox import SandboxKeys
 from agent.config.testing import TestingKeys
+from agent.config.trace import TraceKeys
 
 
 class Settings(
-    ExtensionKeys, RedCiKeys, GateKeys, SandboxKeys, IndexKeys, GitHubKeys, AgentKeys, ModelKeys, ProofKeys, TestingKeys
+    TraceKeys,
+    ExtensionKeys,
+    RedCiKeys,
+    GateKeys,
+    SandboxKeys,
+    IndexKeys,
+    GitHubKeys,
+    AgentKeys,
+    ModelKeys,
+    ProofKeys,
+    TestingKeys,
 ):
     """Every key of `.github/darner.yml`. Action inputs and flags of the same name override them."""
 

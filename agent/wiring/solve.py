@@ -33,6 +33,7 @@ from agent.tools.bench import Workshop
 from agent.tools.guides import Guides
 from agent.tools.linters import find_lint
 from agent.tools.toolbox import Approve
+from agent.wiring.evidence import leaving_evidence
 from agent.wiring.indexing import index_builder
 from agent.workspace.repository import Repository
 from agent.workspace.workspace import open_workspace
@@ -78,7 +79,7 @@ def solve(
     store = Store(checkpoint, folder, repo, budget)
 
     # The ending is saved before the sandboxes are cleared away: after a cancellation, seconds count.
-    with ExitStack() as resources:
+    with leaving_evidence(folder, journal, settings, environ, redactor), ExitStack() as resources:
         try:
             journal.append(RunStarted(version=__version__, task=task, resumed=resume))
             store.report(outcome=Outcome.RUNNING, message="", error_code=None)

@@ -1,0 +1,1 @@
+"""A journal as one page for people, and as spans for a collector."""
