@@ -25,7 +25,7 @@ jobs:
           persist-credentials: false
 
       # The same set-up as in your CI. Install the project in place, so that tests run each task's own source.
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.13"
       - run: pip install -e ".[test]"
@@ -38,7 +38,7 @@ jobs:
 
       # A re-run goes on from where the last attempt stopped.
       - if: github.run_attempt > 1
-        uses: actions/download-artifact@v7
+        uses: actions/download-artifact@v8
         continue-on-error: true
         with:
           name: eval-shard-${{ matrix.shard }}
@@ -53,7 +53,7 @@ jobs:
         run: darner eval run .github/darner-suite.jsonl --shard "$SHARD" --budget-usd 100 --out "$RUNNER_TEMP/eval"
 
       - if: always()
-        uses: actions/upload-artifact@v6
+        uses: actions/upload-artifact@v7
         with:
           name: eval-shard-${{ matrix.shard }}
           path: ${{ runner.temp }}/eval
@@ -67,7 +67,7 @@ jobs:
     timeout-minutes: 10
     steps:
       - run: pipx install "git+https://github.com/OWNER/darner@v0"
-      - uses: actions/download-artifact@v7
+      - uses: actions/download-artifact@v8
         with:
           pattern: eval-shard-*
           path: shards

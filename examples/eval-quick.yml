@@ -22,7 +22,7 @@ jobs:
           persist-credentials: false
 
       # The same set-up as in your CI. Install the project in place, so that tests run each task's own source.
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.13"
       - run: pip install -e ".[test]"
@@ -41,7 +41,7 @@ jobs:
           --out "$RUNNER_TEMP/eval" >> "$GITHUB_STEP_SUMMARY"
 
       - if: always()
-        uses: actions/upload-artifact@v6
+        uses: actions/upload-artifact@v7
         with:
           name: eval-quick
           path: ${{ runner.temp }}/eval

@@ -82,7 +82,8 @@ def load_evaluation(paths: Sequence[Path]) -> Evaluation:
     for run in runs[1:]:
         if difference := manifest.difference(_manifest(run)):
             raise BadInput(f"{run} is no shard of {runs[0]}: it has {difference}. To compare two runs, use --against.")
-    grades, folders = {}, {}
+    grades: dict[str, Grade] = {}
+    folders = {}
     for folder, task_id in ((TaskFolder(run, task_id), task_id) for task_id in manifest.tasks for run in runs):
         if grade := folder.grade():
             if grades.setdefault(task_id, grade) != grade:

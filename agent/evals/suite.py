@@ -3,6 +3,7 @@
 import difflib
 import hashlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,6 +47,15 @@ def read_suite(path: Path, *, may_be_empty: bool = False) -> list[EvalTask]:
 
 def write_suite(path: Path, tasks: Sequence[EvalTask]) -> None:
     write_rows(path, [{"format": SUITE_FORMAT} | task.model_dump(exclude_defaults=True) for task in tasks])
+
+
+def write_mined(path: Path, tasks: Sequence[EvalTask]) -> None:
+    """Replaces an earlier suite, except for the tasks made of real runs: mining cannot find those again."""
+    added = []
+    with suppress(BadInput):
+        added = [task for task in read_suite(path) if task.source == "run"]
+    fixes = {task.commit for task in added}
+    write_suite(path, [*added, *(task for task in tasks if task.commit not in fixes)])
 
 
 def choose(tasks: Sequence[EvalTask], *, only: Sequence[str] = (), sample: int | None = None) -> list[EvalTask]:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from agent.errors import BadInput
 from agent.evals.spellings import not_passing
-from agent.evals.suite import Shard, choose, read_suite, write_suite
+from agent.evals.suite import Shard, choose, read_suite, write_mined, write_suite
 from agent.evals.task import EvalTask, slug_of
 from agent.testing.report import Case
 from tests.support.histories import write_records
@@ -73,6 +73,13 @@ def test_a_swe_bench_record_hides_its_hints_and_runs_the_files_of_its_tests(tmp_
     [task] = read_suite(write_records(tmp_path / "suite", record))
     assert (task.statement, task.fail_to_pass) == ("It is wrong.", ["tests/test_a.py::test_new"])
     assert task.test_files == ["tests/test_a.py", "tests/test_b.py"]
+
+
+def test_mining_again_keeps_the_tasks_made_of_real_runs(tmp_path):
+    added = EvalTask(id="issue-7", source="run", statement="Mend", commit="a" * 40)
+    write_suite(tmp_path / "suite", [added, TASKS[0]])
+    write_mined(tmp_path / "suite", [TASKS[1], TASKS[2].model_copy(update={"commit": added.commit})])
+    assert read_suite(tmp_path / "suite") == [added, TASKS[1]]
 
 
 @given(st.integers(1, 30))

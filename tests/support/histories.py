@@ -1,4 +1,4 @@
-"""A project whose history has every kind of commit that mining meets. Its tests are shell scripts, so they are quick."""
+"""A project with every kind of commit that mining meets. Its tests are shell scripts, so they are quick."""
 
 import json
 from contextlib import chdir, redirect_stderr, redirect_stdout

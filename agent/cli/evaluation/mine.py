@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     from agent.evals.mining.experiment import Dropped
     from agent.evals.mining.history import Candidate, candidates
     from agent.evals.mining.miner import mine
-    from agent.evals.suite import write_suite
+    from agent.evals.suite import write_mined
     from agent.evals.task import EvalTask
     from agent.wiring.signals import cancel_on_signals
     from agent.workspace.workspace import open_workspace
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
         raise BadInput(f"{args.path} is not a folder. Give the path of a git checkout.")
     if args.out.is_dir():
         raise BadInput(f"{args.out} is a folder. Give --out the name of a file, such as suite.jsonl.")
-    save = partial(write_suite, args.out)
+    save = partial(write_mined, args.out)
     with open_repository(args.path) as repo, cancel_on_signals():
         settings, head = local_settings(repo, overrides(args)), repo.resolve(args.rev)
         with open_workspace(repo, settings) as workspace:

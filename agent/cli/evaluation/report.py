@@ -42,7 +42,7 @@ def show_report(
     from agent.evals.reporting.summary import compare, summarise
 
     summary = summarise(evaluation.manifest, evaluation.grades)
-    comparison = other and compare(evaluation.manifest, evaluation.grades, other.manifest, other.grades)
+    comparison = compare(evaluation.manifest, evaluation.grades, other.manifest, other.grades) if other else None
     if as_json:
         extras = {"comparison": comparison and comparison.model_dump(mode="json"), "stopped": stopped}
         print_json(summary.model_dump(mode="json") | extras)

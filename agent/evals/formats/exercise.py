@@ -43,7 +43,7 @@ def exercise(
         files={SOLUTION: "".join(_lines(stub)), "test_solution.py": _VISIBLE_TEST},
         patch=_rewrite(SOLUTION, _lines(stub), _lines(solution)),
         test_patch=_rewrite(_HIDDEN, None, _lines(_HIDDEN_TEST.format(checks=checks))),
-        fail_to_pass=[f"{_HIDDEN}::HiddenTest::test_checks"],
+        fail_to_pass=["test_hidden.HiddenTest.test_checks"],
         test_command="python3 -m unittest",
         test_files=[_HIDDEN],
         grade_seconds=_GRADE_SECONDS,

@@ -20,7 +20,7 @@ def report_page(summary: Summary, comparison: Comparison | None = None) -> str:
         table(["Figure", "Value"], _figures(summary)),
         _iterations(summary),
         _buckets(summary),
-        comparison and _comparison(comparison, summary),
+        _comparison(comparison, summary) if comparison else None,
         _listing("Not attempted", {one.id: one.reason for one in summary.grades if one.status is Status.INVALID}),
         _listing("Right, but refused", {one.id: _objections(one) for one in summary.grades if one.resolved}),
         _listing("Unresolved", {one.id: one.reason for one in summary.grades if one.status is Status.UNRESOLVED}),
