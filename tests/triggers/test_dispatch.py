@@ -4,24 +4,10 @@ from agent.config.settings import Settings
 from agent.domain.result import Outcome
 from agent.errors import BadInput
 from agent.publish.marker import Marker
-from agent.triggers.dispatch import find_task
-from agent.triggers.event import Event, Ignored, Occasion
+from agent.triggers.event import Ignored
 from agent.triggers.issue import task_from_issue
 from tests.support.github import events
 from tests.support.github.hub import ACTIONS_BOT
-
-
-@pytest.fixture
-def number(hub):
-    return hub.open_issue("The total is too low", "By one item.")
-
-
-@pytest.fixture
-def task_for(github, repo):
-    def find(event, text="", **settings):
-        return find_task(Occasion(Event(*event), text, github, repo, Settings(**settings), "main"))
-
-    return find
 
 
 def test_the_label_makes_a_task_of_the_issue(hub, repo, number, task_for):

@@ -7,6 +7,7 @@ from agent.hosts.github.connection import Patience
 from agent.journal.folder import ResultFolder
 from agent.workspace.repository import open_repository
 from tests.support.github.server import GitHubServer
+from tests.support.jira import JiraServer
 
 NO_WAITING = Patience(pauses=(0, 0, 0))
 
@@ -32,10 +33,16 @@ def repo(server, project):
     """A small project that is on the stand-in too."""
     project.commit({"shop.py": "def total(prices):\n    return sum(prices[1:])\n", "README.md": "# Shop\n"})
     server.push(project)
-    with open_repository(project.root) as opened:
+    with open_repository(project.root, remote_url=str(server.hub.git_dir)) as opened:
         yield opened
 
 
 @pytest.fixture
 def folder(tmp_path):
     return ResultFolder(tmp_path / "result")
+
+
+@pytest.fixture
+def jira():
+    with JiraServer() as running:
+        yield running

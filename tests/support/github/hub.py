@@ -232,3 +232,16 @@ class Hub:
 
     def comments_on(self, number):
         return [comment for comment in self.comments if comment["issue_url"] == self.issues[number]["url"]]
+
+    def commit_to(self, branch, files, message="Change", *, by="maintainer"):
+        """A person's commit on top of a branch. `files` has the new text of each."""
+        index = {"GIT_INDEX_FILE": f"{self.git_dir}/index-{self.next_id()}"}
+        self.git("read-tree", branch, env=index)
+        for path, text in files.items():
+            blob = self.git("hash-object", "-w", "--stdin", stdin=text.encode())
+            self.git("update-index", "--add", "--cacheinfo", f"100644,{blob},{path}", env=index)
+        identity = ["-c", f"user.name={by}", "-c", "user.email=test@example.invalid"]
+        tree = self.git("write-tree", env=index)
+        commit = self.git(*identity, "commit-tree", "--no-gpg-sign", tree, "-p", branch, "-m", message)
+        self.git("update-ref", f"refs/heads/{branch}", commit)
+        return commit

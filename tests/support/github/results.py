@@ -5,6 +5,9 @@ from agent.domain.proof import Proof, RedToGreen
 from agent.domain.result import Description, Outcome, Result
 from agent.domain.review import Review, ReviewItem
 from agent.domain.task import Task
+from agent.publish.marker import Marker
+from agent.safety.redaction import Redactor
+from tests.support.github.hub import ACTIONS_BOT
 
 FIX = {"shop.py": b"def total(prices):\n    return sum(prices)\n"}
 TEST = "tests/test_shop.py::test_first_price_counts"
@@ -54,3 +57,10 @@ def save_proven(folder, repo, files=FIX, *, tree=None, task=None, **changes):
     result = proven_result(task, tree, **changes)
     folder.save(result, repo.patch(task.start, tree))
     return result
+
+
+def reported(hub, outcome, task=None, *, run="earlier", author=ACTIONS_BOT, **changes):
+    """The comment that a run with that outcome leaves."""
+    result = proven_result(task, outcome=outcome, **changes)
+    marker = Marker.of(result, run, Redactor(), pushed=False, with_text=True)
+    return hub.comment(result.task.number, marker.heading(f"It ended as {outcome}."), author=author)
