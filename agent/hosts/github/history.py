@@ -1,7 +1,8 @@
 """What became of pull requests: the reads that `darner stats` makes."""
 
+from collections.abc import Iterator
 from datetime import datetime
-from itertools import islice, takewhile
+from itertools import count, islice, takewhile
 from typing import Any
 
 from github.Repository import Repository as Remote
@@ -12,6 +13,7 @@ from agent.hosts.github.raw import listed
 from agent.hosts.github.records import ChangedFile, PullRequest
 
 _MOST_FILES = 300
+_PAGE_SIZE = 100
 
 
 class DatedPull(PullRequest):
@@ -63,6 +65,30 @@ class History:
             return list(map(ChangedFile.model_validate, islice(commit.get("files", []), _MOST_FILES)))
 
         return self._connection.call(Action(f"read the commit {sha[:12]}", "contents: read"), read)
+
+    def artifacts(self, name: str, since: datetime, most: int) -> list[int]:
+        """The ids of the newest. A fork's workflow can upload anything under any name, so those are left out."""
+
+        def read(remote: Remote) -> list[int]:
+            every = _artifacts(remote, name)
+            recent = takewhile(lambda artifact: datetime.fromisoformat(artifact["created_at"]) >= since, every)
+            return [artifact["id"] for artifact in islice(filter(_is_own_and_kept, recent), most)]
+
+        return self._connection.call(Action("list artifacts", "actions: read"), read)
+
+
+def _artifacts(remote: Remote, name: str) -> Iterator[Any]:
+    for page in count(1):
+        query = {"name": name, "per_page": _PAGE_SIZE, "page": page}
+        _, answer = remote.requester.requestJsonAndCheck("GET", f"{remote.url}/actions/artifacts", query)
+        yield from answer["artifacts"]
+        if len(answer["artifacts"]) < _PAGE_SIZE:
+            return
+
+
+def _is_own_and_kept(artifact: Any) -> bool:
+    run = artifact.get("workflow_run") or {}
+    return not artifact["expired"] and run.get("head_repository_id") == run.get("repository_id")
 
 
 def _commit(data: Any) -> ListedCommit:

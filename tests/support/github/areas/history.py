@@ -1,6 +1,7 @@
 import re
 from datetime import datetime
 
+from tests.support.github.areas.actions import ci_of
 from tests.support.github.areas.pulls import pull_of
 from tests.support.github.routing import REPO, Reply, Routes, found, page
 
@@ -30,6 +31,19 @@ def get_commit(hub, request, ref):
         for name in hub.git("diff", "--name-only", f"{sha}^", sha).splitlines()
     ]
     return Reply(200, _commits(hub, sha)[0] | {"files": files})
+
+
+@routes.add("GET", REPO + "/actions/artifacts", "actions: read")
+def list_all_artifacts(hub, request):
+    ci = ci_of(hub)
+    artifacts = [
+        artifact | {"workflow_run": {"repository_id": hub.repository_id, "head_repository_id": source["id"]}}
+        for run, of_run in ci.artifacts.items()
+        for source in [ci.runs[run]["head_repository"]]
+        for artifact in of_run
+        if request.query.get("name", artifact["name"]) == artifact["name"]
+    ]
+    return page(request, sorted(artifacts, key=lambda artifact: -artifact["id"]), key="artifacts")
 
 
 def _commits(hub, revisions):
