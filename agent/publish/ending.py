@@ -32,7 +32,7 @@ def ending_text(
 
 
 def shows_patch(result: Result) -> bool:
-    held_back = result.outcome in (Outcome.PLANNED, Outcome.EXPLAINED)
+    held_back = result.outcome is Outcome.PLANNED or result.task.rollout == "explain"
     return not (held_back or _may_hold_a_secret(result) or result.pull_request or result.branch)
 
 

@@ -27,6 +27,8 @@ def remembered(result: Result, redactor: Redactor, *, with_text: bool) -> Task |
         "plan": data["plan"] or task["plan"],
         "failures": [{name: text[:_FAILURE_CHARACTERS] for name, text in each.items()} for each in failures],
         "round": task["round"] and task["round"] | {"requests": []},
+        # Whatever goes on from here has a plan, and needs no triage.
+        "red_run": None,
         "path_rules": {},
         "trusted": None,
     }

@@ -1,9 +1,11 @@
 """The last word on how far a task goes. A plan only says which files a change may touch; the change itself knows."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 
 from agent.domain.plan import Plan, PlannedFile
 from agent.domain.result import Outcome, Result
+from agent.errors import BadInput
 from agent.journal.folder import ResultFolder
 from agent.workspace.repository import Repository
 
@@ -13,11 +15,12 @@ _PATHS_NAMED = 5
 def settle_rollout(repo: Repository, folder: ResultFolder) -> Result:
     """Records in the folder which rollout applies, and holds back a proven change that went beyond it."""
     result = folder.load()
-    task = result.task
-    if result.outcome is Outcome.PROVEN and task.path_rules.paths:
-        paths = changed_paths(repo, task.start, repo.apply(repo.tree_of(task.start), folder.patch()))
-    else:
-        paths = [file.path for file in result.plan.files] if result.plan else []
+    task, proven = result.task, result.outcome is Outcome.PROVEN
+    paths = [file.path for file in result.plan.files] if result.plan and not proven else []
+    if task.path_rules.paths:
+        # An attempt counts too, since its patch would be shown. One that does not apply must still be reported.
+        with nullcontext() if proven else suppress(BadInput):
+            paths += changed_paths(repo, task.start, repo.apply(repo.tree_of(task.start), folder.patch()))
     if (settled := within_rollout(result, paths)) != result:
         folder.save(settled)
     return settled

@@ -76,3 +76,20 @@ def test_a_bug_is_a_message_too(labelled, monkeypatch):
     monkeypatch.setitem(main.MODES, "full", lambda job: 1 / 0)
     step = labelled().run()
     assert (step.exit_code, "Unexpected ZeroDivisionError" in step.summary) == (3, True)
+
+
+def test_route_names_the_commit_or_answers_why_not(server, hub, repo, tmp_path):
+    number = hub.open_issue("The total is too low")
+    asked = Job(server, tmp_path, events.issue_commented(hub, number, "/darner")).run(mode="route")
+    assert (asked.outputs["ref"], server.writes()) == (hub.resolve("main"), [])
+    job = Job(server, tmp_path, events.issue_commented(hub, number, "/darner approve"), run_id=2)
+    declined = [job.run(mode="route") for _ in range(2)]
+    assert [(step.exit_code, step.outputs["ref"]) for step in declined] == [(0, "")] * 2
+    assert ["No plan" in comment["body"] for comment in hub.comments[2:]] == [True]
+
+
+def test_a_stop_before_the_step_starts_holds_until_the_job_is_rerun(server, hub, repo, tmp_path):
+    job = Job(server, tmp_path, events.issue_labeled(hub, hub.open_issue("The total is too low")))
+    hub.comment(1, "/darner stop", author="maintainer")
+    assert "maintainer stopped the run" in job.run().said("error")
+    assert "ANTHROPIC_API_KEY" in job.run({"GITHUB_RUN_ATTEMPT": "2"}).said("error")

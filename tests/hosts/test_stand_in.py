@@ -7,13 +7,18 @@ import pytest
 from agent.config.settings import Settings
 from agent.hosts.github.checks import Annotation, CheckRun
 from agent.hosts.github.dependencies import reported_dependencies
-from agent.hosts.github.records import Account, Issue, Label, PullRequest
+from agent.hosts.github.issues import EDITS_QUERY
+from agent.hosts.github.records import Account, Issue, IssueComment, Label, PullRequest, Review, ReviewComment
+from agent.hosts.github.reviews import THREADS_QUERY
+from agent.hosts.github.workflows import dispatch_workflow
 from agent.publish.publisher import publish
 from agent.publish.spending import within_daily_cap
 from agent.publish.status import Run, StatusComment
+from agent.triggers.dispatch import find_task
+from agent.triggers.event import Event, Occasion
 from tests.support.github import events
 from tests.support.github.areas.dependencies import added_package
-from tests.support.github.description import Description, paths_in, published
+from tests.support.github.description import Description, graphql_faults, paths_in, published
 from tests.support.github.hub import READ_ONLY
 from tests.support.github.results import FIX, save_proven
 from tests.support.github.server import AREAS
@@ -44,6 +49,14 @@ def test_routes_requests_and_replies_fit_githubs_description(server, github, hub
         publish(github, repo, folder, Settings(), status=status)
     within_daily_cap(github, Settings(max_daily_cost_usd=5), "run")
     github.issues.get(number), github.issues.labellings(number), github.accounts.can_write("maintainer")
+    hub.edit_comment(hub.issues[number], "Edited"), github.issues.edits(github.issues.get(number))
+    review = events.reviewed(hub, 2, body="No.", comments=[("shop.py", 2, "Round it.")])
+    task = find_task(Occasion(Event(*review), "", github, repo, Settings(), "main"))
+    save_proven(folder, repo, {"more.txt": b"1\n"}, task=task)
+    assert publish(github, repo, folder, Settings()).warnings == []
+    hub.merge(2), github.pulls.closed(1), github.pulls.files(2, 9), github.issues.renamings(number)
+    hub.commit_to("main", {".github/workflows/ci.yml": "on: workflow_dispatch"})
+    dispatch_workflow(github, "ci.yml", "main")
     github.git.head(github.git.default_branch())
     hub.dependency_changes = [added_package("left-pad", "1.0", "GHSA-1")]
     assert reported_dependencies(github, "main", "main")
@@ -74,6 +87,7 @@ def test_payloads_have_only_what_githubs_examples_have(hub, repo):
         events.issue_commented(hub, number, "Still so."),
         events.pull_request_opened(hub, hub.open_pull("main", body="Why")),
         events.workflow_dispatched(hub),
+        events.reviewed(hub, 2, body="No.", comments=[("shop.py", 2, "Round it.")]),
     ]
     examples = {hook["name"]: hook["examples"] for hook in published("webhooks-examples/api.github.com/index.json")}
     for name, payload in made:
@@ -85,5 +99,13 @@ def test_payloads_have_only_what_githubs_examples_have(hub, repo):
 def test_githubs_example_payloads_are_readable():
     examples = {hook["name"]: hook["examples"] for hook in published("webhooks-examples/api.github.com/index.json")}
     parts = [("issues", "issue", Issue), ("issues", "label", Label), ("issues", "sender", Account)]
+    parts += [("issue_comment", "comment", IssueComment), ("pull_request_review", "review", Review)]
+    parts += [("pull_request_review_comment", "comment", ReviewComment)]
     for name, key, record in [*parts, ("issue_comment", "issue", Issue), ("pull_request", "pull_request", PullRequest)]:
         assert [record.model_validate(example[key]) for example in examples[name] if key in example]
+
+
+@pytest.mark.slow
+def test_queries_fit_githubs_graphql_schema():
+    assert graphql_faults(EDITS_QUERY, THREADS_QUERY, "query { viewer { login } }") == []
+    assert "madeUp" in graphql_faults(EDITS_QUERY.replace("editedAt", "madeUp"))[0]

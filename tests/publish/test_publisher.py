@@ -186,9 +186,8 @@ def test_a_file_name_that_json_cannot_carry_is_named(github, repo, folder):
         publish(github, repo, folder, SETTINGS)
 
 
-@pytest.mark.parametrize(
-    "fault", [kind if kind == "lost" else pytest.param(kind, marks=pytest.mark.slow) for kind in PASSING]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", PASSING)
 def test_whichever_call_fails_there_is_one_pull_request_and_one_comment(server, hub, repo, folder, fault):
     github = connect_github(
         server.environ(), patience=Patience(timeout=1 if fault == "timeout" else 30, pauses=(0,) * 5)

@@ -57,12 +57,15 @@ def test_a_proven_change_is_held_to_what_was_approved(approved, paths, outcome):
         assert "+secret sauce" not in ending_text(result, b"+secret sauce\n", Redactor())
 
 
-def test_moving_a_file_out_of_a_shadowed_path_publishes_nothing(server, github, hub, repo, folder):
+@pytest.mark.parametrize("outcome", ["proven", "unproven"])
+def test_moving_a_file_out_of_a_shadowed_path_publishes_nothing(server, github, hub, repo, folder, outcome):
     hub.open_issue("The total is too low")
     task = ruled(task=task_at(repo.resolve("HEAD")), paths={"shop.py": "shadow"})
     status = StatusComment(github, task, Run())
     status.start(2)
-    save_proven(folder, repo, {"shop.py": None, "till.py": repo.read(task.start, "shop.py")}, task=task)
+    save_proven(
+        folder, repo, {"shop.py": None, "till.py": repo.read(task.start, "shop.py")}, task=task, outcome=outcome
+    )
     assert (publish(github, repo, folder, Settings(), status=status).task.rollout, server.writes()) == ("shadow", [])
 
 

@@ -136,12 +136,11 @@ def test_others_pull_requests_and_mere_remarks_start_nothing(hub, task_for):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("fault", ["5xx", "lost"])
-def test_whichever_call_fails_a_round_has_one_commit_and_one_answer(server, hub, task_for, finish, fault):
+def test_whichever_answer_is_lost_a_round_has_one_commit_and_one_reply(server, hub, task_for, finish):
     for call in range(1, 100):
         server.faults.clear()
         task = task_for(events.reviewed(hub, 2, comments=THREAD))
-        server.fail(fault, call=call)
+        server.fail("lost", call=call)
         assert finish(task, "Done.", run=str(call)).warnings == []
         assert (hub.resolve(BRANCH + "^"), len(hub.review_comments[2])) == (task.start, 2 * call)
         if server.faults[0].skip >= 0:

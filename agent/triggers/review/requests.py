@@ -67,7 +67,7 @@ def _threads(discussion: Discussion, window: Window, may_ask: Callable[[Authored
     for comment in discussion.on_the_diff:
         threads.setdefault(comment.thread, []).append(comment)
     for thread, comments in threads.items():
-        timely = (each for each in comments if said_at(each) in window or each.created_at == window.until)
+        timely = (each for each in comments if said_at(each) in window or each.updated_at == window.until)
         asks = [each for each in timely if _wish(each.body, bare=True) and may_ask(each)]
         if not asks or comments[0].node_id in discussion.resolved:
             continue

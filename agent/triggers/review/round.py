@@ -68,7 +68,6 @@ def round_task(occasion: Occasion, pull: PullRequest, order: Order, *, approved:
             "base": base,
             "target": pull.base.ref,
             "kind": labelled_kind(github, pull.number, pull.labels, settings) or first.kind or repair,
-            "red_run": None,
             "rollout": "pr",
             "plan": approved or (None if order.rollout else _going_on(first.plan)),
             "failures": latest.marker.task.failures if latest and latest.marker.task else first.failures,

@@ -9,7 +9,7 @@ import pytest
 from jsonschema import Draft7Validator
 
 _CACHE = Path(__file__).parents[3] / ".cache" / "octokit"
-_PACKAGES = ["@octokit/openapi@24.0.0", "@octokit/webhooks-examples@7.6.1"]
+_PACKAGES = ["@octokit/openapi@24.0.0", "@octokit/webhooks-examples@7.6.1", "@octokit/graphql-schema@16.0.0"]
 
 
 def published(path):
@@ -22,6 +22,15 @@ def published(path):
         install = ["npm", "install", "--prefix", _CACHE, "--ignore-scripts", "--no-audit", "--no-fund", *_PACKAGES]
         subprocess.run(["flock", _CACHE, *install], check=True, capture_output=True)
     return json.loads(file.read_bytes())
+
+
+def graphql_faults(*queries):
+    published("graphql-schema/package.json")
+    script = """
+        import { validate } from "@octokit/graphql-schema";
+        console.log(JSON.stringify(process.argv.slice(1).flatMap((q) => validate(q)).map((error) => error.message)));
+    """
+    return json.loads(subprocess.check_output(["node", "--input-type=module", "-e", script, *queries], cwd=_CACHE))
 
 
 def paths_in(value, prefix=""):

@@ -59,9 +59,9 @@ class Hub:
         self._ids = itertools.count(1000)
         self._users = {}
         git_dir.mkdir(parents=True)
-        self.git("init", "--quiet", "--bare", "--initial-branch=main")
-        self.git("config", "uploadpack.allowAnySHA1InWant", "true")
-        self.git("config", "uploadpack.allowFilter", "true")
+        self.git("init", "--quiet", "--bare", "--template=", "--initial-branch=main")
+        with (git_dir / "config").open("a") as config:
+            config.write("[uploadpack]\nallowAnySHA1InWant = true\nallowFilter = true\n")
 
     def git(self, *arguments, stdin=b"", env=None):
         done = subprocess.run(
