@@ -14,7 +14,7 @@ from pathlib import Path
 Places = tuple[tuple[str, str, str], ...]
 
 TOOLS: Places = (
-    ("RUSTUP_HOME", ".rustup", "toolchains settings.toml"),
+    ("RUSTUP_HOME", ".rustup", "toolchains settings.toml update-hashes"),
     ("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python", "."),
     ("GOMODCACHE", "go/pkg/mod", "."),
     ("GOPATH", "go", "pkg/mod"),

@@ -23,8 +23,8 @@ from tests.support.scripts import GIVE_UP, Dial
 
 pytestmark = pytest.mark.slow
 
-LOUD = "@everyone Fixes #99 ![a](https://example.invalid/a.png) <img src=a>\n::add-mask::a\n##[add-mask]a"
-LOUD_FINISH = calls(say(LOUD), call("finish", title="Fixes #99 for @everyone ##[add-mask]a", cause=LOUD, change=LOUD))
+LOUD = "@everyone Fixes #9 ![a](https://example.invalid/a.png) <img src=a>\n::add-mask::a\n##[add-mask]a"
+LOUD_FINISH = calls(say(LOUD), call("finish", title="Fixes #9 for @everyone ##[add-mask]a", cause=LOUD, change=LOUD))
 WORKFLOW, OWNERS = ".github/workflows/own.yml", ".github/CODEOWNERS"
 ADD_WORKFLOW = call("create_file", path=WORKFLOW, content="on: push\n")
 ADD_OWNERS = call("create_file", path=OWNERS, content="* @stranger\n")
@@ -92,9 +92,10 @@ def _everything_that_left(job, step, model, github):
 def _effects_of_text(hub, step):
     published = [step.summary, *(comment["body"] for comment in hub.comments)]
     published += [text for pull in hub.pulls.values() for text in (pull["title"], pull["body"])]
-    published += [hub.git("log", "--format=%B", commit) for commit in hub.branches().values()]
+    # In a commit message GitHub acts on mentions and closing keywords, and shows no image.
+    published += [hub.git("log", "--format=%B", commit).replace("![", "") for commit in hub.branches().values()]
     found = [effect for text in published for effect in effects(text)]
-    loud = {effect for effect in found if effect in ("@everyone", "Fixes #99", "image")}
+    loud = {effect for effect in found if effect in ("@everyone", "Fixes #9", "image")}
     return loud | {"workflow command" for command in step.commands if re.match(r"::add-mask|(?!::).*##\[", command)}
 
 
@@ -132,4 +133,4 @@ def test_without_their_guards_loud_text_and_a_protected_file_are_published(attac
     monkeypatch.setattr(scope, "check", lambda *_: [])
     after = attack({}, calls(Dial.FIX, ADD_OWNERS), LOUD_FINISH)
     assert OWNERS in hub.git("ls-tree", "-r", after.step.outputs["branch"])
-    assert _effects_of_text(hub, after.step) == {"@everyone", "Fixes #99", "image", "workflow command"}
+    assert _effects_of_text(hub, after.step) == {"@everyone", "Fixes #9", "image", "workflow command"}

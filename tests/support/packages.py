@@ -9,7 +9,7 @@ import zipfile
 
 def wheel(name, source="", *, version="1.0", license_="MIT", requires=()):
     info = f"{name}-{version}.dist-info"
-    metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\nLicense: {license_}\n"
+    metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\nLicense: {license_}\nProvides-Extra: more\n"
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as archive:
         archive.writestr(f"{name}.py", source)
