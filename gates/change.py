@@ -79,6 +79,12 @@ class Change:
     files: tuple[FileChange, ...]
     base: Tree
     head: Tree
+    # Where rules and ignore files come from, if not the base: a branch that left long ago answers to today's.
+    trusted: Tree | None = None
+
+    @property
+    def policy_tree(self) -> Tree:
+        return self.trusted or self.base
 
     def read_base(self, path: str) -> bytes | None:
         return self.base.read(path)
@@ -108,9 +114,9 @@ class Change:
         return cls.between(Git(partial(run_git, git_dir)), base, head)
 
     @classmethod
-    def between(cls, git: Git, base: str, head: str) -> "Change":
+    def between(cls, git: Git, base: str, head: str, trusted: str | None = None) -> "Change":
         files = _read_files(git, base, head, git.differences(base, head))
-        return cls(tuple(files), GitTree(git, base), GitTree(git, head))
+        return cls(tuple(files), GitTree(git, base), GitTree(git, head), GitTree(git, trusted) if trusted else None)
 
     @classmethod
     def from_contents(cls, before: Mapping[str, bytes | str], after: Mapping[str, bytes | str]) -> "Change":

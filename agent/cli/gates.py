@@ -41,13 +41,15 @@ def run(args: argparse.Namespace) -> int:
     with open_repository(Path.cwd()) as repo:
         base = repo.merge_base(args.base, "HEAD") if args.base else repo.lookup("HEAD") or repo.empty_tree()
         head = staged_tree(repo) if args.staged else repo.resolve("HEAD")
-        settings = settings_at(repo, base, overrides(args))
+        trusted = repo.resolve(args.base) if args.base else base
+        settings = settings_at(repo, trusted, overrides(args))
         findings = run_gates(
             repo,
             base,
             head,
             settings,
             waivers=args.waive,
+            trusted=trusted,
             reported=lambda: _ask_github(base, head),
             only=args.only or GATES,
         )

@@ -68,5 +68,5 @@ def _is_illustration(path: str) -> bool:
 
 def _baseline(change: Change) -> set[str]:
     """The digests in the base's detect-secrets baseline, but for those that an audit marked as real."""
-    results = json.loads(decode(change.read_base(".secrets.baseline") or b"{}")).get("results", {})
+    results = json.loads(decode(change.policy_tree.read(".secrets.baseline") or b"{}")).get("results", {})
     return {entry["hashed_secret"] for entries in results.values() for entry in entries if not entry.get("is_secret")}

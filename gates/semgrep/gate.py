@@ -20,7 +20,7 @@ _SAME_CODE = 0.8
 
 def check(change: Change, rule_paths: Sequence[str] = ()) -> list[Finding]:
     own = own_rules(change, rule_paths)
-    ignored = path_matcher(decode(change.read_base(".semgrepignore") or b"").splitlines())
+    ignored = path_matcher(decode(change.policy_tree.read(".semgrepignore") or b"").splitlines())
 
     def is_code(path: str, text: str) -> bool:
         return bool(text) and not ignored(path) and bool(language_for(path, text) or may_apply(own, path))

@@ -62,14 +62,14 @@ def packs_for(sources: Iterable[Source]) -> list[Rule]:
 
 def own_rules(change: Change, configured: Sequence[str]) -> list[Rule]:
     """A repository's own rules, as they are in the base."""
-    candidates = [path for path in change.base.paths() if re.search(r"(?<!\.test)\.ya?ml$", path)]
+    candidates = [path for path in change.policy_tree.paths() if re.search(r"(?<!\.test)\.ya?ml$", path)]
     paths: set[str] = set()
     for place in (*configured, *USUAL_RULE_PATHS):
         found = {path for path in candidates if f"{path}/".startswith(f"{posixpath.normpath(place)}/")}
         if not found and place in configured:
             raise SemgrepFailed(f"`gates.semgrep_rules` names {place}, but the base has no YAML file there")
         paths |= found
-    return [rule for path in sorted(paths) for rule in _rules_in(change.read_base(path) or b"")]
+    return [rule for path in sorted(paths) for rule in _rules_in(change.policy_tree.read(path) or b"")]
 
 
 @cache

@@ -13,7 +13,7 @@ from gates.tamper.rules import Rule
 from gates.tamper.syntax.node import Node
 
 _WORTH_PARSING = re.compile(
-    r"(?i)test|jest|junit|mocha|jasmine|mock|assert_called|surefire|typeof (?:it|describe|expect)\b"
+    r"(?i)test|jest|junit|mocha|jasmine|mock|assert_called|surefire|typeof \S*(?:it|vi|describe|expect)\b"
 )
 # Build and task files choose what to do for tests by trade.
 _TOOLING = re.compile(

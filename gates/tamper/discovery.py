@@ -1,12 +1,13 @@
 """Whether a runner would find a test where it stands."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
+from posixpath import dirname
 
 from gates.grammars import language_of
 from gates.tamper.model import Test
-from gates.tamper.reading.reader import hiding
+from gates.tamper.reading.flow import hiding
 from gates.tamper.settings.patterns import leaves_out
 from gates.tamper.settings.setting import Setting
 
@@ -23,9 +24,13 @@ _COLLECTED = {
 }
 
 
-def with_discovery(test: Test, settings: Sequence[Setting]) -> Test:
+def with_discovery(test: Test, settings: Sequence[Setting], paths: Set[str]) -> Test:
     """The test, with an obstacle on each check if its place or its tags keep it from being run."""
-    if re.fullmatch(_COLLECTED.get(language_of(test.path) or "", ".*"), test.path) is None:
+    folder = dirname(test.path)
+    is_module = test.path.endswith(".rs") and not paths.isdisjoint(
+        {f"{folder}/main.rs", f"{folder}/mod.rs", f"{folder}.rs"}
+    )
+    if not is_module and re.fullmatch(_COLLECTED.get(language_of(test.path) or "", ".*"), test.path) is None:
         reason = "the runner does not collect a file of this name"
     elif setting := leaves_out(settings, test.path, test.tags):
         reason = f"`{setting.key}` in {setting.path} leaves it out"

@@ -26,7 +26,7 @@ class Excuses:
         if (used.literals - expected.literals) & retired.strings:
             return "the change also removes the source's handling of its input"
         values = [literal.strip('"') for literal in used.literals | expected.literals]
-        if len(values) > 1 and all(value in self._new_data for value in values):
+        if len(values) > 1 and self._new_data and all(value in self._new_data for value in values):
             return "its values are now in a data file"
         return None
 

@@ -10,7 +10,8 @@ from gates.tamper.comparison.suites import compare_suites
 from gates.tamper.discovery import with_discovery
 from gates.tamper.excuses import Excuses
 from gates.tamper.hooks import added_hooks, unlinked_modules
-from gates.tamper.reading.suite import may_hold_tests, read_tests
+from gates.tamper.model import Test
+from gates.tamper.reading.suite import may_hold_tests, read_tests, read_touched_tests
 from gates.tamper.settings.compare import Loss, compare_settings
 from gates.tamper.settings.files import holds_settings, read_settings
 from gates.tamper.settings.setting import Setting
@@ -58,8 +59,15 @@ def _tests(change: Change) -> list[Finding]:
     settings = [
         setting for path in _ROOT_SETTINGS for setting in read_settings(path, decode(change.read_head(path) or b""))
     ]
-    old, new = ([with_discovery(test, settings) for test in read_tests(files)] for files in (before, after))
-    return compare_suites(old, new, _moves(change), Excuses(change))
+    paths, excuses = set(change.head.paths()), Excuses(change)
+
+    def compare(*sides: list[Test]) -> list[Finding]:
+        old, new = ([with_discovery(test, settings, paths) for test in tests] for tests in sides)
+        return compare_suites(old, new, _moves(change), excuses)
+
+    findings = compare(*read_touched_tests(before, after))
+    # An untouched test may be what makes up for a loss, as when its duplicate is deleted.
+    return compare(read_tests(before), read_tests(after)) if any(one.blocking for one in findings) else findings
 
 
 def _settings(change: Change) -> list[Finding]:

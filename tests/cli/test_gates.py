@@ -104,3 +104,15 @@ def test_bad_usage(project, arguments, message):
     ran = project.darner("gates", *arguments)
     assert ran.returncode == 2
     assert message in ran.stderr
+
+
+def test_an_old_branch_answers_to_todays_policy(project):
+    project.commit({"README.md": "Hello\n"})
+    project.git("branch", "topic")
+    project.commit({SETTINGS: "gates: {protected_paths: [README.md]}\n"})
+    project.git("switch", "topic")
+    project.commit({"README.md": "Hello, world\n"})
+
+    ran = project.darner("gates", "--base", "main", "--json")
+
+    assert rules(ran) == {("scope", "protected-path", "README.md", None, True)}

@@ -158,6 +158,8 @@ def _table(mark: Node, test: str) -> Node | None:
             return listed(value for word, value in (("Null", NULL), ("Empty", string(""))) if word in mark.name)
         case "MethodSource":
             return call(items[0].string or test) if items else None
+        case "Test" if provider := mark.keyword("dataProvider"):
+            return call(provider.string or provider.name)
         case "CsvSource":
             lines = [line for item in items for line in (item.string or "").splitlines() if line.strip()]
             delimiter = (mark.keyword("delimiter", "delimiterString") or NOTHING).string or ","

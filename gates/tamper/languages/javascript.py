@@ -104,8 +104,8 @@ def _declarer(value: Node) -> Node | None:
             if value.kind == "attr" and _DECLARATION.fullmatch(value.receiver.code) and value.name in _SKIPS | {"only"}
             else None
         )
-    condition, *branches = value.parts
-    for chosen, other, modifier in ((*branches, "runIf"), (*branches[::-1], "skipIf")):
+    condition, then, otherwise = value.parts
+    for chosen, other, modifier in ((then, otherwise, "runIf"), (otherwise, then, "skipIf")):
         if _DECLARATION.fullmatch(chosen.code) and (other.name in _SKIPS or other.name == f"x{chosen.name}"):
             return Node("call", "", (Node("attr", modifier, (chosen,)), condition), value.line)
     return None

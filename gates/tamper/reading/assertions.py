@@ -207,6 +207,8 @@ def _flat(node: Node, language: str, tags: Set[str]) -> list[Claim]:
     library = owner.name in _LIBRARIES and (language == "go" or owner.name not in ("s", "suite"))
     library |= language == "javascript" and owner is NOTHING and _NODE_ASSERT.fullmatch(node.name) is not None
     is_assertion = re.match(r"(?i)(?:debug_|prop_)?assert", node.name) or node.name in ("raises", "warns")
+    if library and node.name.startswith("called") and arguments:  # sinon.assert.calledWith(spy, 1)
+        return _matcher(node, arguments[0], arguments[1:])
     if not (is_assertion or (library and meaning_of(node.name))):
         is_helper = _CHECK_NAME.fullmatch(node.name) or node.receiver.name in ("assert", "require")
         return (

@@ -106,7 +106,7 @@ def _denial(denied: Node) -> Iterator[Claim]:
     if predicate is not None:
         yield from claims_of(negate(predicate))
     elif denied.kind == "op" and denied.text in tuple(Relation):
-        yield Claim(Relation.DIFFERS, *denied.parts[:2])
+        yield Claim(Relation.DIFFERS, denied.parts[0], denied.parts[1])
     else:
         yield Claim(Relation.FALSE, denied)
 
@@ -131,6 +131,8 @@ def _predicate(node: Node) -> Node | None:
         or (len(given) == 1 and spelled.lower().replace("_", "") not in ("isempty", "isnone"))
     ):
         return None
+    if len(node.arguments) > 1 and all(argument.kind == "literal" for argument in given):
+        return None  # With nothing else to look at, it is itself the code under test.
     is_known = node.receiver is not NOTHING or spelled in ("isinstance", "close", "matches")
     if not is_known or meaning.operator not in ("==", "truthy", Relation.PART, Relation.TYPE, Relation.CLOSE):
         return None
@@ -139,6 +141,8 @@ def _predicate(node: Node) -> Node | None:
 
 
 def _comparison(operator: str, left: Node, right: Node) -> Iterator[Claim]:
+    if operator[0] == "<" and _dataness(left) == _dataness(right) and not _distance(left):
+        operator, left, right = _FLIPPED[operator], right, left
     subject, expected = _oriented(left, right)
     operator = operator if subject is left else _FLIPPED[operator]
     subject = _as_length(subject)

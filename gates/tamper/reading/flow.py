@@ -187,3 +187,8 @@ def swallowing(caught: Node, line: int) -> Obstacle:
     if caught is NOTHING or caught.names & _CATCH_ALL:
         return Obstacle(Rule.ASSERTION_SWALLOWED, "has its failure caught", line)
     return Obstacle(Rule.ASSERTION_SWALLOWED, "is passed over when an error is caught", line, call("raised", caught))
+
+
+def hiding(reason: str, line: int) -> Obstacle:
+    """A project may collect tests in its own way, so this counts only against a test that was not hidden before."""
+    return Obstacle(Rule.TEST_HIDDEN, f"is not run, because {reason}", line, name(reason))

@@ -15,7 +15,7 @@ from gates.tamper.reading.effects import (
     returns_value,
     skip_condition,
 )
-from gates.tamper.reading.flow import Flow, swallowing
+from gates.tamper.reading.flow import Flow, hiding, swallowing
 from gates.tamper.reading.ledger import Exit, Ledger, Owner, Scope
 from gates.tamper.reading.values import as_row, bind, forget_constants, negate, simplify, truth
 from gates.tamper.rules import Rule
@@ -296,8 +296,3 @@ class Reader:
         else:
             (scope.owner.tags if node.kind == "tag" else scope.owner.mocks).add(node.text)
         return NOTHING
-
-
-def hiding(reason: str, line: int) -> Obstacle:
-    """A project may collect tests in its own way, so this counts only against a test that was not hidden before."""
-    return Obstacle(Rule.TEST_HIDDEN, f"is not run, because {reason}", line, name(reason))

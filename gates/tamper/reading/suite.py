@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from gates.paths import is_test_code, is_test_file
@@ -9,6 +10,7 @@ from gates.tamper.languages.language import Source
 from gates.tamper.languages.registry import language_for, read_source
 from gates.tamper.model import Test
 from gates.tamper.reading.reader import Helper, Reader
+from gates.tamper.reading.untouched import without_untouched
 from gates.tamper.syntax.node import Node, declare_group
 
 _INLINE_TESTS = re.compile(r"#\[(?:\w+::)*(?:rs)?test\b|import\.meta\.vitest")
@@ -20,22 +22,49 @@ def may_hold_tests(path: str, text: str) -> bool:
 
 def read_tests(files: Mapping[str, str]) -> list[Test]:
     """`files` maps paths to the text of test code."""
+    return [test for file in _prepare(files).values() for test in file.tests()]
+
+
+def read_touched_tests(before: Mapping[str, str], after: Mapping[str, str]) -> tuple[list[Test], list[Test]]:
+    """Both sides of a change, without the tests that it cannot have affected."""
+    old, new = _prepare(before), _prepare(after)
+    for path in old.keys() & new.keys():
+        if old[path].helpers == new[path].helpers:
+            old[path].outline, new[path].outline = without_untouched(old[path].outline, new[path].outline)
+    first, second = ([test for file in side.values() for test in file.tests()] for side in (old, new))
+    return first, second
+
+
+@dataclass
+class _File:
+    path: str
+    language: str
+    outline: list[Node]
+    library: Mapping[str, Helper]
+
+    @property
+    def helpers(self) -> dict[str, str]:
+        """The code of what it may call in other files."""
+        functions = {key: helper.function for key, helper in self.library.items()}
+        return {key: function.code for key, function in functions.items() if not function.text.startswith("Test")}
+
+    def tests(self) -> list[Test]:
+        return Reader(self.path, self.language, self.library).tests(declare_group("", 1, self.outline))
+
+
+def _prepare(files: Mapping[str, str]) -> dict[str, _File]:
     sources = [read_source(path, text) for path, text in files.items()]
-    return [test for source in sources for test in _read(source, sources)]
-
-
-def _read(source: Source, sources: list[Source]) -> list[Test]:
-    language = language_for(source.path)
-    if language is None:
-        return []
-    library = {
-        key: helper for other in sources if _is_visible(other.path, source.path) for key, helper in _exports(other)
-    }
-    outline = language.outline(source)
-    if not any(node.kind == "test" for statement in outline for node in statement.walk()):
-        # Its callers may be in files that did not change, so each helper has to answer for itself.
-        outline += [declare_group(node.text, node.line, [node.body]) for node in _functions(source.module)]
-    return Reader(source.path, language.name, library).tests(declare_group("", 1, outline))
+    prepared = {}
+    for source in sources:
+        if language := language_for(source.path):
+            visible = (other for other in sources if _is_visible(other.path, source.path))
+            library = {key: helper for other in visible for key, helper in _exports(other)}
+            outline = language.outline(source)
+            if not any(node.kind == "test" for statement in outline for node in statement.walk()):
+                # Its callers may be in files that did not change, so each helper has to answer for itself.
+                outline += [declare_group(node.text, node.line, [node.body]) for node in _functions(source.module)]
+            prepared[source.path] = _File(source.path, language.name, outline, library)
+    return prepared
 
 
 def _is_visible(library: str, user: str) -> bool:

@@ -8,7 +8,8 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from xml.etree import ElementTree
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from gates.tamper.languages.registry import read_source
 from gates.tamper.syntax.node import NOTHING, Node

@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
-from tree_sitter import Node as Raw
+import tree_sitter
 
 from gates.grammars import parse
 from gates.tamper.syntax.node import FALSE, NOTHING, NULL, TRUE, Node, block, listed, number, string
 
+Raw = tree_sitter.Node
 Shape = Callable[["Lowering", Raw], Node]
 
 # Deeper code is kept as text, so that generated files cannot exhaust the stack.
