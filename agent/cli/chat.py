@@ -4,7 +4,7 @@ import argparse
 import re
 import shlex
 import sys
-from contextlib import ExitStack
+from contextlib import closing
 from pathlib import Path
 
 from agent.cli.commands import COMMANDS
@@ -56,16 +56,15 @@ def run(args: argparse.Namespace) -> int:
     new = not (args.go_on or args.session)
     flags = {key: str(value) for key, value in overrides(args).items()}
     notes = stderr()
-    with leave_on_signals(), ExitStack() as stack:
-        folder = shelf.new() if new else shelf.find(args.session)
-        stack.callback(folder.close)
+    with closing(shelf.new() if new else shelf.find(args.session)) as folder:
         chat = Chat(Desk(folder, flags, lambda text: views.say(notes, text, "dim"), new=new), stdout())
         if not interactive:
             return _once(chat, text, as_json=args.json)
         # prompt_toolkit is slow to import, and one task does not need it.
         from agent.cli.terminal.loop import converse
 
-        converse(chat)
+        with leave_on_signals():
+            converse(chat)
     return 0
 
 

@@ -7,7 +7,7 @@ from agent.domain.task import Task
 from agent.extensions.hooks import HookRunner
 from agent.extensions.mcp.tools import McpTools
 from agent.extensions.stage_hooks import StageHooks
-from agent.extensions.tool_hooks import ToolHooks
+from agent.extensions.tool_hooks import ToolHooks, unknown_tools
 from agent.extensions.trusted import Trusted
 from agent.safety.redaction import Redactor
 from agent.tools.bench import Workshop
@@ -29,3 +29,6 @@ class Extensions:
         self.stage_hooks = StageHooks(hooks, runner, repo, task, warn)
         self.mcp = resources.enter_context(closing(McpTools(shop, trusted, environ, warn)))
         shop.journal.subscribe(self.stage_hooks.listen)
+        for hook in hooks:
+            for name in unknown_tools(hook):
+                warn("hook", f"The hook `{hook.name}` waits for the tool `{name}`, but there is no such tool.")

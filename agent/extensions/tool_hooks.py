@@ -50,6 +50,18 @@ class ToolHooks:
         return notes[1:]
 
 
+def unknown_tools(hook: Hook) -> list[str]:
+    """A misspelt name would switch a hook off in silence. What a server offers is not known yet."""
+    known = [getattr(tool, "name", "") for tool in _kinds_of(Tool)]
+    patterns = (*hook.before_tool, *hook.after_tool)
+    return [each for each in patterns if "__" not in each and not any(fnmatchcase(name, each) for name in known)]
+
+
+def _kinds_of(tool: type[Tool]) -> Iterator[type[Tool]]:
+    for kind in tool.__subclasses__():
+        yield from (kind, *_kinds_of(kind))
+
+
 def _matches(name: str, patterns: Sequence[str]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)
 

@@ -55,7 +55,7 @@ def run_gates(
 
         return nullcontext(workspace) if workspace else open_workspace(repo, settings, environ=environ)
 
-    change, policy = Change.between(Git(repo.git), base, head), policy_of(settings.gates, waivers)
+    change, policy = Change.between(Git(repo.git), base, head, trusted), policy_of(settings.gates, waivers)
     findings = runner.run(change, policy, look_up, only)
     if own := [gate for gate in settings.own_gates if "own" in only and (gate.recheck or not recheck)]:
         # Imported here, because the built-in gates need no sandbox and should start fast.

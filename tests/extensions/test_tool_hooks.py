@@ -16,8 +16,9 @@ def test_a_hook_refuses_a_call_whatever_the_model_did_to_its_script(extended):
 
 def test_edits_of_a_hook_are_kept_after_a_write_but_not_after_a_read(extended):
     hook = {"name": "shout", "after_tool": ["create_file", "read_file"], "command": "sed -i s/o/O/ {files}"}
-    veto = {"name": "veto", "after_tool": "finish", "command": "grep -o '\"paths[^]]*]'; exit 1"}
+    veto = {"name": "veto", "after_tool": ["finish", "Edit", "docs__*"], "command": "grep -o '\"paths[^]]*]'; exit 1"}
     do = extended({"a.txt": "one"}, hooks=[hook, veto])
+    assert do.warnings == ["The hook `veto` waits for the tool `Edit`, but there is no such tool."]
     do("read_file", path="a.txt")
     assert do.bench.untouched
     name = "-it's $(new).txt"

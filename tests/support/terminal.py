@@ -4,6 +4,7 @@ import os
 import signal
 import time
 from contextlib import contextmanager
+from functools import partial
 
 import pexpect
 import pyte
@@ -11,7 +12,7 @@ import pyte
 from tests.support.project import DARNER
 
 ROWS, COLUMNS = 500, 140
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 180
 UP, ALT_ENTER, CTRL_C, CTRL_D = "\x1b[A", "\x1b\r", "\x03", "\x04"
 
 
@@ -89,7 +90,11 @@ class Terminal:
 def terminal_in(project, *arguments, env=None):
     environ = {name: value for name, value in os.environ.items() if name not in ("NO_COLOR", "COLUMNS", "LINES")}
     environ |= {"TERM": "xterm-256color"} | (env or {})
-    process = pexpect.spawn(DARNER, list(arguments), cwd=project.root, env=environ, dimensions=(ROWS, COLUMNS))
+    # Tests that were started in the background would pass on that Ctrl-C is ignored.
+    hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = pexpect.spawn(
+        DARNER, list(arguments), cwd=project.root, env=environ, dimensions=(ROWS, COLUMNS), preexec_fn=hear_ctrl_c
+    )
     process.delaybeforesend = None
     try:
         yield Terminal(process)

@@ -112,7 +112,8 @@ class Chat:
         session, limits = self.desk.session, self.desk.settings
         paid = [each for each in session.exchanges if each.turns or each.cost_usd]
         rows = [(f"${each.cost_usd:.4f}", views.headline(each)) for each in paid]
-        views.show_rows(self._console, [*rows, (f"${session.cost_usd:.4f}", f"in all: {views.spent(paid)}")])
+        total = (f"${session.cost_usd:.4f}", f"in all; turns: {sum(each.turns for each in paid)}")
+        views.show_rows(self._console, [*rows, total])
         self.say(f"A message may use ${limits.max_cost_usd:.2f}, {limits.max_turns} turns, {limits.max_minutes:g} min.")
 
     def clear(self) -> None:

@@ -31,7 +31,7 @@ def converse(chat: Chat) -> None:
         else:
             _handle(chat, line)
     if chat.desk.session.exchanges:
-        chat.say(f"The session is saved; {describe_change(chat.desk.session)}. To take it up: darner --continue")
+        chat.say(f"The session is saved; {describe_change(chat.desk.session)}.\nTo take it up: darner --continue")
 
 
 def _handle(chat: Chat, line: str) -> None:

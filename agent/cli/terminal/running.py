@@ -1,13 +1,12 @@
 """Sends one exchange through the pipeline, and reads what came of it from its result folder."""
 
 import os
-import signal
 import sys
 from functools import partial
 
 from agent.cli.progress import terminal_progress
 from agent.cli.terminal.session import Exchange
-from agent.cli.terminal.signals import leave
+from agent.cli.terminal.signals import cancel_first
 from agent.config.settings import Settings
 from agent.domain.result import Outcome
 from agent.domain.task import Task
@@ -21,7 +20,6 @@ from agent.pipeline.run import MAIN, Run
 from agent.pipeline.talk.agent import Agent, Job
 from agent.tools.catalog import READING
 from agent.tools.tool import Context
-from agent.wiring.signals import cancel_on_signals
 from agent.wiring.solve import Options, solve
 from agent.workspace.repository import Repository
 
@@ -36,8 +34,7 @@ def run_exchange(exchange: Exchange, task: Task, settings: Settings, repo: Repos
     if exchange.before != exchange.against:
         # Coders side by side would each start without the earlier work.
         changes |= {"workers": 1, "attempts": 1}
-    with terminal_progress() as progress, cancel_on_signals():
-        signal.signal(signal.SIGTERM, leave)
+    with cancel_first(), terminal_progress() as progress:
         approve = progress.confirm if sys.stdin.isatty() and sys.stderr.isatty() else None
         options = Options(approve=approve, on_text=progress.stream, work=partial(_work, exchange))
         limited = settings.model_copy(update=changes)

@@ -78,7 +78,7 @@ def test_a_plan_an_interruption_a_follow_up_and_a_closed_window(project):
             assert "The change is proven" in terminal.do("/continue")
             assert list(map(role_of, server.requests)) == ["planner", "coder", "coder", "coder", "reviewer"]
             assert "It is abc." in terminal.do("/ask What is the word?")
-            assert "in all: 5 turns" in terminal.do("/cost")
+            assert "in all; turns: 5" in terminal.do("/cost")
 
             terminal.enter("Document the word")
             terminal.wait_for("edit README.md")
