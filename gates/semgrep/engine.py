@@ -13,7 +13,7 @@ from typing import Any
 
 Rule = Mapping[str, Any]
 
-_TIME_LIMIT = 900
+_TIME_LIMIT = 1800
 _OPTIONS = (
     "scan",
     "--experimental",  # Keeps to the native front end; the one in Python takes seconds to start.
@@ -26,7 +26,7 @@ _OPTIONS = (
     "--no-git-ignore",
     "--project-root=.",  # What the `paths` of a rule are relative to.
     "--max-target-bytes=0",
-    "--timeout=60",
+    "--timeout=600",  # For one rule on one file, by the clock: a busy runner must not make an honest file block.
 )
 # Given by name, a file is scanned wherever it is. These two would still be obeyed.
 _IGNORE_FILES = (".semgrepignore", ".gitignore")
