@@ -14,6 +14,7 @@ from agent.workspace.repository import open_repository
 from tests.support.messages import MessagesServer
 from tests.support.parts import Shelf
 from tests.support.project import Project
+from tests.support.scripts import role_of
 from tests.support.solving import solve_in
 
 SCRIPT = Shelf.contested({"attempt-1": Shelf.attempt("newer"), "attempt-2": Shelf.attempt("new")})
@@ -94,5 +95,5 @@ def test_on_the_command_line_the_attempts_that_arrived_compete(matrix, tmp_path)
         arguments = ["--combine", part.path, tmp_path / "two", "--out", tmp_path / "all", "--json"]
         last = project.darner("matrix", planned.path, *arguments, env=server.environ)
     assert last.json["outcome"] == "proven"
-    assert [asked.tools[-1] for asked in server.requests] == ["finish", "choose", "submit_review"]
+    assert list(map(role_of, server.requests)) == ["coder", "referee", "reviewer"]
     assert "+newer" not in ResultFolder(tmp_path / "all").patch().decode()

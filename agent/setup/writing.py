@@ -1,0 +1,129 @@
+"""The text of the workflow, of the settings, and of the job that is added to the user's own CI."""
+
+import io
+import re
+import textwrap
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
+
+from agent.config.yamlfile import line_of, read_yaml
+from agent.errors import BadInput
+from agent.setup.from_ci import CHECKOUT
+from agent.setup.recipe import Recipe, Yaml
+
+RED_CI_JOB = "darner"
+_UPLOAD = "actions/upload-artifact"
+_USES = re.compile(r"""(?m)^([ \t]*(?:- +)?uses: *)["']?([\w./-]+@[^\s"'#]+)["']?([ \t]+#[^\r\n]*)?""")
+_PINNED = re.compile(r"@[0-9a-f]{40}$")
+_WRITES = {"contents": "the branch", "pull-requests": "the draft pull request", "issues": "the comment"}
+_REASONS = _WRITES | {"actions": "the failed jobs' logs and reports"}
+
+# The commit that an action's tag or branch stands for, if that can be found out.
+Pin = Callable[[str], str | None]
+
+
+class Writer:
+    def __init__(self, recipe: Recipe, action: str, sources: str, pin: Pin) -> None:
+        """`sources` is the text of the user's workflows, whose versions of common actions are used again."""
+        self._recipe = recipe
+        self._action = action
+        self._comments = {found[2]: found[3] or "" for found in _USES.finditer(sources)}
+        self._pin = pin
+        self.unpinned: dict[str, None] = {}
+
+    def workflow(self, label: str) -> str:
+        quoted = label.replace("'", "''")
+        job = {
+            "if": f"github.event.label.name == '{quoted}' || github.event_name == 'workflow_dispatch'",
+            "concurrency": "darner-${{ github.event.issue.number }}",
+            **self._job({}, {"mode": "${{ github.event_name == 'workflow_dispatch' && 'doctor' || 'full' }}"}),
+        }
+        events = {"issues": {"types": ["labeled"]}, "workflow_dispatch": None}
+        document = {"name": "Darner", "on": events, "permissions": {}, "jobs": {"darner": job}}
+        heading = "# Label an issue, and get a draft pull request with proof. Started by hand, it checks the set-up.\n"
+        return heading + self._annotated(dump(document))
+
+    def with_red_ci_job(self, text: str, path: str, needs: list[str]) -> str:
+        """The job goes in as text after the last one, so that every other byte of the file stays."""
+        document = read_yaml(text.encode(), path)
+        jobs, lines = document["jobs"], text.splitlines(keepends=True)
+        if RED_CI_JOB in jobs:
+            raise BadInput(f"{path} already has a job called `{RED_CI_JOB}`.")
+        if jobs.fa.flow_style():
+            raise BadInput(f"{path} has its jobs between braces, so one cannot be added without rewriting the file.")
+        start = line_of(document, ["jobs"]) or 0
+        later = [line for key in document if (line := line_of(document, [key]) or 0) > start]
+        end = min(later, default=len(lines) + 1) - 1
+        while not lines[end - 1].strip() or lines[end - 1].startswith(("#", "...")):
+            end -= 1
+        job = {
+            "needs": needs,
+            "if": "failure()",
+            "concurrency": "darner-red-${{ github.ref }}",
+            **self._job({"actions": "read"}, {}),
+        }
+        block = "# When CI is red, find out why, and propose a fix if one is needed.\n"
+        block += self._annotated(dump({RED_CI_JOB: job}))
+        newline = "\r\n" if "\r\n" in text else "\n"
+        block = ("\n" + textwrap.indent(block, " " * jobs.lc.col)).replace("\n", newline)
+        head = "".join(lines[:end])
+        return (head if head.endswith("\n") else head + newline) + block + "".join(lines[end:])
+
+    def _job(self, permissions: Yaml, inputs: Yaml) -> Yaml:
+        steps = list(self._recipe.steps)
+        if not any(str(step.get("uses")).startswith(f"{CHECKOUT}@") for step in steps):
+            steps.insert(0, {"uses": self._usual(CHECKOUT), "with": {"persist-credentials": False}})
+        darner = {"uses": self._action, "with": {"anthropic_api_key": "${{ secrets.ANTHROPIC_API_KEY }}", **inputs}}
+        result = {"name": "darner", "path": "${{ runner.temp }}/darner", "overwrite": True}
+        upload = {"if": "always()", "uses": self._usual(_UPLOAD), "with": result | {"if-no-files-found": "ignore"}}
+        return {
+            **self._recipe.job,
+            "timeout-minutes": 60,
+            "permissions": dict.fromkeys(_WRITES, "write") | permissions,
+            "steps": [*steps, darner, upload],
+        }
+
+    def _usual(self, action: str) -> str:
+        """The commit that the repository already trusts, or else the current tag."""
+        trusted = (uses for uses in self._comments if uses.startswith(f"{action}@") and _PINNED.search(uses))
+        return next(trusted, f"{action}@v7")
+
+    def _annotated(self, text: str) -> str:
+        for scope, reason in _REASONS.items():
+            text = re.sub(rf"(?m)^( +{scope}: (?:read|write))$", rf"\1 # {reason}", text)
+        return _USES.sub(self._pinned, text)
+
+    def _pinned(self, found: re.Match[str]) -> str:
+        start, uses = found[1], found[2]
+        if _PINNED.search(uses):
+            return start + uses + self._comments.get(uses, "")
+        action, _, ref = uses.partition("@")
+        # Some actions read their own ref, to learn which toolchain or tool is wanted.
+        if re.match(r"v\d", ref) and (commit := self._pin(uses)):
+            return f"{start}{action}@{commit} # {ref}"
+        self.unpinned[uses] = None
+        return f"{start}{uses} # zizmor: ignore[unpinned-uses]"
+
+
+def dump(document: Mapping[str, Any]) -> str:
+    yaml, text = YAML(), io.StringIO()
+    yaml.width = 4096
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.dump(_styled(document), text)
+    return text.getvalue()
+
+
+def _styled(value: Any) -> Any:
+    """Copies, so that nothing is written as an alias."""
+    if isinstance(value, Mapping):
+        return {key: _styled(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_styled(item) for item in value]
+    if isinstance(value, str) and "\n" in value.strip():
+        return LiteralScalarString(value.strip("\n") + "\n")
+    if isinstance(value, str) and re.fullmatch(r"[\d:._]+|yes|no|on|off", value):
+        return DoubleQuotedScalarString(value)
+    return value.strip() if isinstance(value, str) else value
