@@ -16,7 +16,6 @@ from agent.setup.from_ci import recipe_from
 from agent.setup.from_files import guess_recipe
 from agent.setup.recipe import Recipe
 from agent.setup.writing import Pin, Writer, dump
-from agent.testing.runners.registry import recognise, runners_of
 from agent.testing.workflow.read import Workflow, read_workflow
 from agent.workspace.checkout import read_checkout
 
@@ -33,6 +32,7 @@ Next:
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--job", metavar="[FILE:]JOB", help="the CI job whose set-up to copy; by default, the plainest")
     parser.add_argument("--red-ci", action=argparse.BooleanOptionalAction, help="add a job to CI that answers red runs")
+    parser.add_argument("--team", action="store_true", help="also answer comments and reviews")
     parser.add_argument("--action", default=ACTION, metavar="OWNER/NAME@REF", help="where Darner is published")
     parser.add_argument("--pin", action="store_true", help="pin actions to commits; needs GITHUB_TOKEN")
     parser.add_argument("--force", action="store_true", help=f"replace an existing {WORKFLOW_PATH}")
@@ -45,16 +45,18 @@ def run(args: argparse.Namespace) -> int:
     workflows = list(_workflows(root, unreadable))
     choice = choose(workflows, args.job)
     if choice:
-        recipe = recipe_from(choice, partial(_recognises, root))
+        recipe = recipe_from(choice, partial(_read, root))
     else:
-        recipe = guess_recipe(os.listdir(root), lambda name: _read(root, name) or b"")  # noqa: PTH208
+        recipe = guess_recipe([path.name for path in root.iterdir()], lambda name: _read(root, name) or b"")
     recipe.unknowns[:0] = unreadable
     own_settings = _read(root, SETTINGS_PATH) or _read(root, SETTINGS_PATH.replace(".yml", ".yaml"))
-    label = load_settings(own_settings).label
+    settings = load_settings(own_settings)
+    if args.action == ACTION:
+        recipe.unknowns.append("Where your copy of Darner is published. Replace OWNER, or give --action.")
     sources = "\n".join(decode(_read(root, workflow.path) or b"") for workflow in workflows)
     writer = Writer(recipe, args.action, sources, _pin() if args.pin else lambda _: None)
 
-    files = {WORKFLOW_PATH: writer.workflow(label).encode()}
+    files = {WORKFLOW_PATH: writer.workflow(settings, team=args.team).encode()}
     if _read(root, WORKFLOW_PATH) not in (None, files[WORKFLOW_PATH]) and not args.force:
         raise BadInput(f"{WORKFLOW_PATH} exists, and differs from what would be written. --force replaces it.")
     files |= _settings_file(recipe, own_settings)
@@ -62,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
         files |= _red_ci_file(root, choice, writer)
     for path, data in files.items():
         _write(root, path, data)
-    _report(args, choice, recipe, list(files), list(writer.unpinned), label)
+    _report(args, choice, recipe, list(files), list(writer.unpinned), settings.label)
     return 0
 
 
@@ -97,10 +99,6 @@ def _workflows(root: Path, unreadable: list[str]) -> Iterator[Workflow]:
                 yield read_workflow(_read(root, path) or b"", path)
             except BadInput as error:
                 unreadable.append(f"What one workflow does: {error}")
-
-
-def _recognises(root: Path, command: str, folder: str) -> bool:
-    return runners_of(recognise(command, folder, partial(_read, root))[1])[0].name != "command"
 
 
 def _pin() -> Pin:

@@ -6,12 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from agent.errors import BadInput
-from agent.setup.scripts import test_calls
+from agent.setup.scripts import calls_of_tests
 from agent.testing.workflow.expressions import EXPRESSION, Contexts, Partial, Unresolved, evaluate, render, value_of
 from agent.testing.workflow.matrix import Leg, leg_values, legs
 from agent.testing.workflow.read import Job, Step, Workflow
 from agent.testing.workflow.resolve import resolve_step, system_of
 
+_PLAIN_JOBS = ("test", "tests", "unit", "unit-tests", "build", "ci", "linux")
 _SPECIAL_JOBS = re.compile(
     r"e2e|end.to.end|integration|nightly|release|publish|deploy|docs?\b|bench|fuzz|cover|wheel|miri|lint|min|old|legacy"
     r"|browser|android|wasm|cross|native|compat|sanit|codeql|downstream|example|multiple|dev\b"
@@ -50,7 +51,7 @@ class Choice:
 
     @property
     def test_step(self) -> Step | None:
-        return next((s for s in self.job.steps if test_calls(self.script(s)) and self.runs(s) is not False), None)
+        return next((s for s in self.job.steps if calls_of_tests(self.script(s)) and self.runs(s) is not False), None)
 
     def __str__(self) -> str:
         values = ", ".join(leg_values(self.leg))
@@ -103,6 +104,7 @@ def _merit(choice: Choice) -> tuple[object, ...]:
         choice.test_step is not None,
         bool({"push", "pull_request", "workflow_call"} & set(workflow.events)),
         not _SPECIAL_JOBS.search(names),
+        -(*_PLAIN_JOBS, job.id.lower()).index(job.id.lower()),
         bool(re.search(r"test|unit", job.id.lower())),
         bool(re.search(r"\b(?:ci|tests?|build|main)\b", names)),
         "ubuntu" in machine and "arm" not in machine,

@@ -3,14 +3,16 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Callable
 
 from agent.setup.choosing import Choice, bare
+from agent.setup.from_files import pip_line
 from agent.setup.literal import foreign_references, with_literals, written_in
-from agent.setup.recipe import Recipe, Yaml
-from agent.setup.scripts import OWN_ENVIRONMENTS, fetching_steps, only_checks, test_calls
+from agent.setup.recipe import Recipe
+from agent.setup.scripts import OWN_ENVIRONMENTS, calls_of_tests, fetching_steps, only_checks
+from agent.testing.runners.registry import recognise, runners_of
 from agent.testing.shell import splice
 from agent.testing.workflow.expressions import as_text
+from agent.testing.workflow.naming import Read
 from agent.testing.workflow.read import Step
 from agent.testing.workflow.resolve import resolve_step
 
@@ -21,17 +23,16 @@ _CHECKOUT_INPUTS = ("submodules", "lfs", "fetch-depth", "fetch-tags")
 _NOT_SET_UP = re.compile(
     r"upload-|codecov|coveralls|lint|pre-commit|ruff-action|psf/black|cancel-|skip-duplicate|harden-runner|/darner@"
 )
-_COSMETIC = re.compile(r"COLOR|^CI$")
+_NOT_FOR_TESTS = re.compile(r"COLOR|^CI$|^(?:PIP|UV|TOX|NOX|CIBW|NPM_CONFIG)_")
 
 
-def recipe_from(choice: Choice, recognises: Callable[[str, str], bool]) -> Recipe:
-    """`recognises` says whether Darner can read the results of a command that runs in a folder."""
+def recipe_from(choice: Choice, read: Read) -> Recipe:
     recipe = Recipe()
     _copy_job(choice, recipe)
     tests = choice.test_step
     for step in choice.job.steps:
         if step is tests:
-            _copy_tests(choice, step, recipe, recognises)
+            _copy_tests(choice, step, recipe, read)
             break
         if (
             choice.runs(step) is not False
@@ -82,7 +83,7 @@ def _open_ports(recipe: Recipe) -> None:
         recipe.settings["sandbox_ports"] = ports if "container" in recipe.job else list(ports)
 
 
-def _copy_step(choice: Choice, step: Step, raw: Yaml | object, recipe: Recipe) -> None:
+def _copy_step(choice: Choice, step: Step, raw: object, recipe: Recipe) -> None:
     copy = written_in(raw, choice.literals)
     label = step.name or step.uses or (step.run or "").strip().partition("\n")[0]
     copy.pop("if", None)
@@ -113,10 +114,10 @@ def _copy_step(choice: Choice, step: Step, raw: Yaml | object, recipe: Recipe) -
         recipe.steps.append({key: value for key, value in copy.items() if value != {}})
 
 
-def _copy_tests(choice: Choice, step: Step, recipe: Recipe, recognises: Callable[[str, str], bool]) -> None:
+def _copy_tests(choice: Choice, step: Step, recipe: Recipe, read: Read) -> None:
     resolved = resolve_step(choice.job, step, choice.leg, {"inputs": choice.inputs})
     script = resolved.run or ""
-    call = test_calls(script)[0]
+    call = calls_of_tests(script)[0]
     command = " ".join(call.words)
     folder = posixpath.normpath(posixpath.join(resolved.folder, call.folder))
     before = script[: script.rfind("\n", 0, call.start) + 1]
@@ -128,20 +129,27 @@ def _copy_tests(choice: Choice, step: Step, recipe: Recipe, recognises: Callable
     place = {} if folder == "." else {"working-directory": folder}
     recipe.steps += [fetch | place for fetch in fetching_steps(command, earlier) if not foreign_references(fetch)]
 
-    env = {name: value for name, value in resolved.env.items() if not _COSMETIC.search(name)}
+    env = {name: value for name, value in resolved.env.items() if not _NOT_FOR_TESTS.search(name)}
     if env := {name: value for name, value in env.items() if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)}:
         recipe.settings["sandbox_env"] = env
     if missing := ", ".join(resolved.unresolved_env):
         recipe.unknowns.append(f"Whether the tests need {missing}. If so, put harmless values in `sandbox_env`.")
-    if "${{" not in f"{command}{folder}" and not folder.startswith(("/", "..")) and recognises(command, folder):
+    if "${{" not in f"{command}{folder}" and not folder.startswith(("/", "..")) and _recognised(command, folder, read):
         recipe.settings["test_command"] = command if folder == "." else f"cd {shlex.quote(folder)} && {command}"
     elif OWN_ENVIRONMENTS.search(command):
+        if not re.search(r"\buv run\b", command):
+            recipe.steps.append({"run": pip_line(read(posixpath.normpath(f"{folder}/pyproject.toml")) or b""), **place})
         recipe.unknowns.append(
-            f"What the tests need: CI runs `{command}`, which installs it in environments of its own. Add a step "
-            "before Darner's that installs the project and its test dependencies."
+            f"What the tests need: CI runs `{command}`, which installs it in environments of its own. The step "
+            "before Darner's is a guess at that: check it."
         )
     else:
         recipe.unknowns.append(
             f"How to read the results of `{command}`. Darner will start the test runner that it finds by itself; if "
             "that is not enough, set `test_command`, with {junit} for the report's path."
         )
+
+
+def _recognised(command: str, folder: str, read: Read) -> bool:
+    """Whether Darner can read the command's results."""
+    return runners_of(recognise(command, folder, read)[1])[0].name != "command"

@@ -45,7 +45,7 @@ def guess_recipe(files: Collection[str], read: Callable[[str], bytes]) -> Recipe
     recipe, used = Recipe(), []
     for toolchain, installs in _ECOSYSTEMS:
         if name := next((name for name in installs if name in files), None):
-            recipe.steps += [*([toolchain] if toolchain else []), {"run": installs[name] or _pip_line(read(name))}]
+            recipe.steps += [*([toolchain] if toolchain else []), {"run": installs[name] or pip_line(read(name))}]
             used.append(name)
     if used:
         guess = f"They are a guess from {' and '.join(used)}: check them."
@@ -55,12 +55,12 @@ def guess_recipe(files: Collection[str], read: Callable[[str], bytes]) -> Recipe
     return recipe
 
 
-def _pip_line(pyproject: bytes) -> str:
+def pip_line(pyproject: bytes) -> str:
     try:
         data = tomllib.loads(decode(pyproject))
         extras, groups = data["project"].get("optional-dependencies", {}), data.get("dependency-groups", {})
     except (ValueError, KeyError, AttributeError):
-        return "pip install pytest"
+        return "pip install -e . pytest" if not pyproject or b"build-system" in pyproject else "pip install pytest"
     if extra := next((name for name in _TEST_GROUPS if name in extras), None):
         return f'pip install -e ".[{extra}]"'
     group = next((name for name in _TEST_GROUPS if name in groups), None)

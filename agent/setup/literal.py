@@ -35,7 +35,7 @@ def with_literals(expression: str, contexts: Contexts) -> str:
             value = evaluate(found[1], contexts) if found[1] else None
         except Unresolved:
             return found[0]
-        return _literal(value) if found[1] else found[0]
+        return literal(value) if found[1] else found[0]
 
     return _REFERENCE.sub(replace, expression)
 
@@ -48,9 +48,9 @@ def foreign_references(value: Any) -> list[str]:
     return [reference for expression in expressions for reference in _ELSEWHERE.findall(expression)]
 
 
-def _literal(value: Any) -> str:
+def literal(value: Any) -> str:
     if isinstance(value, dict | list):
-        return f"fromJSON({_literal(json.dumps(value))})"
+        return f"fromJSON({literal(json.dumps(value))})"
     if isinstance(value, bool):
         return as_text(value)
     return "'" + as_text(value).replace("'", "''") + "'"

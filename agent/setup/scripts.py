@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from agent.testing.shell import Call, calls
 
-_TASK = r"(?:\S*[:_-])?(?:test|tests|spec|unit|coverage|cov)(?:[:_-]\S*)?"
+_TASK = r"(?:\S*[:_-])?(?:\w*tests?|spec|unit|coverage|cov)(?:[:_-]\S*)?"
 _TESTS = re.compile(
-    r"(?:^|[ /])(?:pytest|py\.test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|gotestsum|runtests\.py)(?: |$)"
-    r"|\b(?:go|cargo(?: \+\S+)?|cross|dotnet|deno|bun|mix|swift|hatch|manage\.py|\$\{?\w*CARGO\w*\}?) (?:test|nextest|llvm-cov)\b"
+    r"(?:^|[ /])(?:py\.?test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|gotestsum|runtests\.py)(?: |$)"
+    r"|(?:\b(?:go|cargo(?: \+\S+)?|cross|dotnet|deno|bun|mix|swift|hatch|manage\.py)|^\$\{?\w+\}?)"
+    r" (?:test|nextest|llvm-cov)\b"
     rf"|\b(?:npm|pnpm|yarn|make|just|task|rake|composer|poe|pdm)(?: (?:run(?:-script)?|-\S+))* {_TASK}(?: |$)"
     r"|\bmvnw? .*\b(?:test|verify|install|package)\b|\bgradlew? .*\b(?:\w*[tT]est|check|build)\b|\bnode .*--test\b"
     r"|^(?:(?:ba)?sh )?\S*/(?:run[_-]?)?tests?(?:\.sh)?(?: |$)"
@@ -34,7 +35,7 @@ _FETCHES_BY_RUNNING = re.compile(r"\b(?:mvnw?|gradlew?)\b")
 OWN_ENVIRONMENTS = re.compile(r"\b(?:tox|nox|hatch)\b")
 
 
-def test_calls(script: str) -> list[Call]:
+def calls_of_tests(script: str) -> list[Call]:
     return [call for call in calls(script) if _TESTS.search(text_of(call)) and not _NOT_TESTS.search(text_of(call))]
 
 

@@ -9,17 +9,25 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
+from agent.config.settings import Settings
 from agent.config.yamlfile import line_of, read_yaml
 from agent.errors import BadInput
 from agent.setup.from_ci import CHECKOUT
+from agent.setup.literal import literal
 from agent.setup.recipe import Recipe, Yaml
 
 RED_CI_JOB = "darner"
 _UPLOAD = "actions/upload-artifact"
 _USES = re.compile(r"""(?m)^([ \t]*(?:- +)?uses: *)["']?([\w./-]+@[^\s"'#]+)["']?([ \t]+#[^\r\n]*)?""")
 _PINNED = re.compile(r"@[0-9a-f]{40}$")
-_WRITES = {"contents": "the branch", "pull-requests": "the draft pull request", "issues": "the comment"}
+_WRITES = {"contents": "the code, and the branch", "pull-requests": "the pull request", "issues": "the comment"}
 _REASONS = _WRITES | {"actions": "the failed jobs' logs and reports"}
+_BY_HAND = "github.event_name == 'workflow_dispatch'"
+_TEAM_EVENTS = {
+    "issue_comment": "created",
+    "pull_request_review": "submitted",
+    "pull_request_review_comment": "created",
+}
 
 # The commit that an action's tag or branch stands for, if that can be found out.
 Pin = Callable[[str], str | None]
@@ -34,17 +42,48 @@ class Writer:
         self._pin = pin
         self.unpinned: dict[str, None] = {}
 
-    def workflow(self, label: str) -> str:
-        quoted = label.replace("'", "''")
-        job = {
-            "if": f"github.event.label.name == '{quoted}' || github.event_name == 'workflow_dispatch'",
-            "concurrency": "darner-${{ github.event.issue.number }}",
-            **self._job({}, {"mode": "${{ github.event_name == 'workflow_dispatch' && 'doctor' || 'full' }}"}),
+    def workflow(self, settings: Settings, *, team: bool) -> str:
+        labelled = f"github.event.label.name == {literal(settings.label)}"
+        job: Yaml = {
+            "if": f"{labelled} || {_BY_HAND}",
+            "concurrency": "darner-${{ github.event.issue.number || github.event.pull_request.number }}",
+            **self._job({}, {"mode": "${{ " + _BY_HAND + " && 'doctor' || 'full' }}"}),
         }
-        events = {"issues": {"types": ["labeled"]}, "workflow_dispatch": None}
-        document = {"name": "Darner", "on": events, "permissions": {}, "jobs": {"darner": job}}
+        events: Yaml = {"issues": {"types": ["labeled"]}, "workflow_dispatch": None}
+        jobs = {"darner": job}
+        if team:
+            events |= {name: {"types": [kind]} for name, kind in _TEAM_EVENTS.items()}
+            own = next(step for step in job["steps"] if _is_own_checkout(step))
+            at_ref = own | {"with": own["with"] | {"ref": "${{ needs.route.outputs.ref }}"}}
+            job["steps"] = [at_ref if step is own else step for step in job["steps"]]
+            job["if"] = f"${{{{ !cancelled() && (needs.route.outputs.ref || {_BY_HAND}) }}}}"
+            jobs = {"route": self._route_job(labelled, settings.branch_prefix), "darner": {"needs": "route", **job}}
+        text = self._annotated(dump({"name": "Darner", "on": events, "permissions": {}, "jobs": jobs}))
+        checked = (
+            "  issue_comment: # zizmor: ignore[dangerous-triggers] No code runs until `route` has checked the sender."
+        )
         heading = "# Label an issue, and get a draft pull request with proof. Started by hand, it checks the set-up.\n"
-        return heading + self._annotated(dump(document))
+        return heading + text.replace("  issue_comment:", checked, 1)
+
+    def _route_job(self, labelled: str, branch_prefix: str) -> Yaml:
+        own_branch = f"startsWith(github.event.pull_request.head.ref, {literal(branch_prefix)})"
+        occasions = [
+            labelled,
+            "contains(github.event.comment.body || github.event.review.body, '/darner')",
+            "(github.event.comment && github.event.issue && !github.event.issue.pull_request)",
+            f"(github.event.review.state == 'changes_requested' && {own_branch})",
+        ]
+        return {
+            "if": "\n|| ".join(occasions),
+            "runs-on": "ubuntu-latest",
+            "timeout-minutes": 10,
+            "permissions": {"contents": "read", "pull-requests": "write", "issues": "write"},
+            "outputs": {"ref": "${{ steps.route.outputs.ref }}"},
+            "steps": [self._checkout(), {"id": "route", "uses": self._action, "with": {"mode": "route"}}],
+        }
+
+    def _checkout(self) -> Yaml:
+        return {"uses": self._usual(CHECKOUT), "with": {"persist-credentials": False}}
 
     def with_red_ci_job(self, text: str, path: str, needs: list[str]) -> str:
         """The job goes in as text after the last one, so that every other byte of the file stays."""
@@ -74,8 +113,8 @@ class Writer:
 
     def _job(self, permissions: Yaml, inputs: Yaml) -> Yaml:
         steps = list(self._recipe.steps)
-        if not any(str(step.get("uses")).startswith(f"{CHECKOUT}@") for step in steps):
-            steps.insert(0, {"uses": self._usual(CHECKOUT), "with": {"persist-credentials": False}})
+        if not any(map(_is_own_checkout, steps)):
+            steps.insert(0, self._checkout())
         darner = {"uses": self._action, "with": {"anthropic_api_key": "${{ secrets.ANTHROPIC_API_KEY }}", **inputs}}
         result = {"name": "darner", "path": "${{ runner.temp }}/darner", "overwrite": True}
         upload = {"if": "always()", "uses": self._usual(_UPLOAD), "with": result | {"if-no-files-found": "ignore"}}
@@ -127,3 +166,7 @@ def _styled(value: Any) -> Any:
     if isinstance(value, str) and re.fullmatch(r"[\d:._]+|yes|no|on|off", value):
         return DoubleQuotedScalarString(value)
     return value.strip() if isinstance(value, str) else value
+
+
+def _is_own_checkout(step: Yaml) -> bool:
+    return str(step.get("uses")).startswith(f"{CHECKOUT}@") and "repository" not in step["with"]

@@ -1,0 +1,199 @@
+import json
+import shutil
+import subprocess
+from textwrap import dedent
+
+import pytest
+
+from agent.cli.main import main
+from agent.config.load import load_settings
+from agent.config.yamlfile import plain, read_yaml
+
+CI = """\
+    # The project's own CI.
+    name: CI
+    on: [push, pull_request]
+    permissions: {}
+    env:
+      LANG: C.UTF-8
+      FORCE_COLOR: 1
+      TOKEN: ${{ secrets.TOKEN }}
+
+    jobs:
+        lint:   # keep this first
+            runs-on: ubuntu-latest
+            steps:
+                - run: ruff check
+        test:
+            runs-on: ${{ matrix.os }}
+            defaults: {run: {working-directory: server}}
+            strategy:
+                matrix:
+                    os: [windows-latest, ubuntu-latest]
+                    python: ["3.9", "3.10", "3.15-dev"]
+            services:
+                db: {image: "postgres:17", ports: ["5432:5432"]}
+            steps:
+                - uses: actions/checkout@0123456789012345678901234567890123456789 # v7.0.1
+                  with: {submodules: true, ref: "${{ github.head_ref }}"}
+                - uses: actions/setup-python@v7
+                  with: {python-version: "${{ matrix.python }}"}
+                - if: runner.os == 'Windows'
+                  run: choco install make
+                - id: cache
+                  uses: actions/cache@v5
+                  with: {path: .venv, key: "${{ matrix.python }}-${{ hashFiles('*.lock', matrix.os) }}"}
+                - if: steps.cache.outputs.cache-hit != 'true' && matrix.python != '3.9'
+                  run: make deps
+                - run: mypy .
+                - run: |
+                      pip install -e .
+                      pytest -q tests
+                - run: echo done
+        deploy:
+            needs: test
+            runs-on: ubuntu-latest
+            steps:
+                - run: ./deploy
+
+    # One run at a time.
+    concurrency: ci
+    """
+
+
+@pytest.fixture
+def init(project, monkeypatch, capsys):
+    monkeypatch.chdir(project.root)
+
+    def run(*arguments, code=0):
+        assert main(["init", "--json", *arguments]) == code
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
+def read(project, path):
+    return plain(read_yaml((project.root / ".github" / path).read_bytes(), path))
+
+
+def darner_job(project):
+    return read(project, "workflows/darner.yml")["jobs"]["darner"]
+
+
+def test_the_set_up_of_one_linux_entry_is_written_in_literally(project, init):
+    project.write({".github/workflows/ci.yml": CI})
+    assert init()["source"]["matrix"] == {"os": "ubuntu-latest", "python": "3.10"}
+    job = darner_job(project)
+    checkout, python, cache, deps, install, darner, upload = job["steps"]
+    assert checkout["with"] == {"submodules": True, "persist-credentials": False}
+    assert python["with"] == {"python-version": "3.10"}
+    assert cache["with"]["key"] == "3.10-${{ hashFiles('*.lock', 'ubuntu-latest') }}"
+    assert deps["if"] == "${{ steps.cache.outputs.cache-hit != 'true' && '3.10' != '3.9' }}"
+    assert (install["run"], install["working-directory"]) == ("pip install -e .", "server")
+    assert (darner["uses"], upload["if"]) == ("OWNER/darner@v0", "always()")
+    assert (job["runs-on"], list(job["services"])) == ("ubuntu-latest", ["db"])
+    assert job["permissions"] == {"contents": "write", "pull-requests": "write", "issues": "write"}
+
+
+def test_the_settings_make_the_tests_run_as_in_ci_without_its_secrets(project, init):
+    project.write({".github/workflows/ci.yml": CI})
+    unknowns = init()["unknowns"]
+    settings = load_settings((project.root / ".github/darner.yml").read_bytes())
+    assert settings.test_command == "cd server && pytest -q tests"
+    assert (settings.sandbox_ports, settings.sandbox_env) == ([5432], {"LANG": "C.UTF-8"})
+    assert "TOKEN" not in darner_job(project)["env"]
+    assert any("`TOKEN`" in unknown for unknown in unknowns)
+
+
+@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["clean", "windows"])
+def test_the_red_ci_job_is_added_and_every_other_byte_stays(project, init, saved):
+    before = saved(dedent(CI)).encode()
+    project.write({".github/workflows/ci.yml": before})
+    init("--red-ci")
+    after = (project.root / ".github/workflows/ci.yml").read_bytes()
+    cut = before.index(b"./deploy") + len("./deploy")
+    assert after.startswith(before[:cut])
+    assert after.endswith(before[cut:])
+    assert after.count(b"\r") in (0, after.count(b"\n"))
+    job = read(project, "workflows/ci.yml")["jobs"]["darner"]
+    assert (job["needs"], job["if"], job["permissions"]["actions"]) == (["lint", "test"], "failure()", "read")
+    assert "already has a job" in init("--red-ci", code=2)["error"]
+
+
+def test_nothing_of_the_users_is_overwritten(project, init):
+    project.write({".github/workflows/ci.yml": CI, ".github/darner.yml": "label: it's ready\n"})
+    assert any("sandbox_ports" in unknown for unknown in init()["unknowns"])
+    assert read(project, "darner.yml") == {"label": "it's ready"}
+    assert "'it''s ready'" in darner_job(project)["if"]
+    init()
+    project.write({".github/workflows/darner.yml": "# mine\n"})
+    assert "--force" in init(code=2)["error"]
+    init("--force")
+
+
+def one_job(*steps, more=""):
+    job = f"  test:\n    runs-on: ubuntu-latest\n{more}    steps:\n" + "".join(f"      - {step}\n" for step in steps)
+    return f"on: push\njobs:\n{job}".encode()
+
+
+@pytest.mark.parametrize(
+    ("command", "fetch"),
+    [
+        ("cargo test --all", "cargo fetch"),
+        ("go test ./...", "go mod download"),
+        ("uv run --frozen --group test pytest", "uv sync --frozen --group test"),
+        ("./mvnw -B verify", "./mvnw -B verify"),
+        ("tox", "pip install -e . pytest"),
+    ],
+)
+def test_what_a_runner_would_fetch_is_fetched_first(project, init, command, fetch):
+    project.write({".github/workflows/ci.yml": one_job(f"run: {command}")})
+    init()
+    assert [step["run"] for step in darner_job(project)["steps"] if "run" in step] == [fetch]
+
+
+@pytest.mark.parametrize(
+    ("workflow", "said"),
+    [
+        (one_job("run: use ${{ needs.build.outputs.name }}", "run: pytest"), "needs.build.outputs.name"),
+        (one_job("uses: actions/download-artifact@v7", "run: pytest"), "brings from another job"),
+        (one_job("run: make test"), "How to read the results of `make test`"),
+        (one_job("run: pytest", more="    services: {db: {image: redis, ports: [6379]}}\n"), "the service `db`"),
+        (b"jobs: [", "ci.yml, line 1"),
+    ],
+)
+def test_it_says_exactly_what_it_could_not_work_out(project, init, workflow, said):
+    project.write({".github/workflows/ci.yml": workflow})
+    assert any(said in unknown for unknown in init()["unknowns"])
+    assert "needs." not in (project.root / ".github/workflows/darner.yml").read_text()
+
+
+def test_a_reusable_workflow_gets_its_callers_inputs(project, init):
+    caller = "on: push\njobs:\n  ci:\n    uses: ./.github/workflows/t.yml\n    with: {node: 22}\n"
+    called = one_job("run: nvm install ${{ inputs.node }}", "run: npx jest").replace(b"push", b"workflow_call")
+    project.write({".github/workflows/ci.yml": caller, ".github/workflows/t.yml": called})
+    init()
+    assert darner_job(project)["steps"][1] == {"run": "nvm install 22"}
+
+
+def test_with_no_ci_the_steps_are_a_stated_guess(project, init):
+    project.write({"pyproject.toml": "[project.optional-dependencies]\ntests = []\n", "package-lock.json": "{}"})
+    assert "a guess from pyproject.toml and package-lock.json" in init()["unknowns"][0]
+    runs = [step["run"] for step in darner_job(project)["steps"] if "run" in step]
+    assert runs == ['pip install -e ".[tests]"', "npm ci"]
+
+
+def test_an_unknown_job_is_answered_with_the_known_ones(project, init):
+    project.write({".github/workflows/ci.yml": CI})
+    assert "ci.yml:lint, ci.yml:test" in init("--job", "tset", code=2)["error"]
+
+
+@pytest.mark.parametrize("linter", [["actionlint"], ["zizmor", "--offline"]], ids=lambda linter: linter[0])
+@pytest.mark.parametrize("flags", [(), ("--team",)], ids=["label", "team"])
+def test_the_linters_pass_it(project, init, linter, flags):
+    if not shutil.which(linter[0]):
+        pytest.skip(f"{linter[0]} is not installed")
+    project.write({".github/workflows/ci.yml": CI})
+    init(*flags)
+    done = subprocess.run([*linter, ".github/workflows/darner.yml"], cwd=project.root, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
