@@ -76,9 +76,7 @@ def _explain(run: Run, red: RedRun, diagnosis: Diagnosis) -> Ending:
         run.store.report(diagnosis=diagnosis.model_copy(update={"next_step": "rerun"}))
         message = "Nothing shows that this commit is at fault, so Darner changed no code."
     elif Kind.REGRESSION in kinds:
-        message = (
-            f"It fails only when merged with {red.base_branch}. Merge that into {red.branch}, and Darner can fix it."
-        )
+        message = f"It fails only when merged with {red.base_branch}. Merge that in, and Darner can fix it."
     elif Kind.ORDER_DEPENDENT in kinds:
         message = "One test leaves state behind that another depends on. A re-run will not help."
     else:
