@@ -6,7 +6,7 @@ from typing import TextIO
 from agent.action import paths
 from agent.action.inputs import Inputs, read_inputs
 from agent.action.job import Job, open_job
-from agent.action.modes import full, matrix, publish, route, solve, verify
+from agent.action.modes import doctor, full, matrix, publish, route, solve, verify
 from agent.action.outputs import Ending
 from agent.action.runner import Runner
 from agent.errors import BadSettings
@@ -20,6 +20,7 @@ MODES: dict[str, Callable[[Job], Ending]] = {
     "solve": solve.run,
     "publish": publish.run,
     "route": route.run,
+    "doctor": doctor.run,
     "verify": verify.run,
     "plan": matrix.plan,
     "part": matrix.part,
