@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
@@ -52,9 +53,14 @@ class Tool(Arguments):
 
     @classmethod
     def spec(cls) -> ToolSpec:
-        schema = cls.model_json_schema()
+        schema = dict(_schema_of(cls))
         schema.pop("description", None)
         return ToolSpec(cls.name, inspect.cleandoc(cls.__doc__ or ""), _compact(schema, schema.pop("$defs", {})))
+
+
+@cache
+def _schema_of(tool: type[Tool]) -> dict[str, Any]:
+    return tool.model_json_schema()
 
 
 def _compact(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:

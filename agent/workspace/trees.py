@@ -1,6 +1,7 @@
 """Reads and builds trees in a git directory. Every operation has an index of its own, so threads do not collide."""
 
 import os
+import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,6 +15,8 @@ from agent.workspace.files import PathRefused
 from agent.workspace.git import GitFailed, join_names, run_git, split_names
 
 REGULAR, SYMLINK, SUBMODULE = "100644", "120000", "160000"
+# Such a name never comes to mean another object.
+_NAMED_BY_ID = r"([0-9a-f]{40}|[0-9a-f]{64})\^\{(tree|commit)\}"
 
 Status = Literal["added", "modified", "deleted", "renamed"]
 STATUSES: dict[str, Status] = {"A": "added", "M": "modified", "T": "modified", "D": "deleted", "R": "renamed"}
@@ -62,6 +65,8 @@ class Trees:
     def __init__(self, git_dir: Path, config: Mapping[str, str]) -> None:
         self.git_dir = git_dir
         self._config = config
+        self._found: dict[str, str] = {}
+        self._empty_tree = ""
 
     def git(self, *args: str, stdin: bytes | None = None, env: Mapping[str, str] = {}) -> bytes:
         """Run git in Darner's own git directory. Raises GitFailed, a BadInput."""
@@ -69,10 +74,15 @@ class Trees:
 
     def lookup(self, name: str) -> str | None:
         """The id of the object with this name, if it is here."""
+        if name in self._found:
+            return self._found[name]
         try:
-            return self.git("rev-parse", "--verify", "--quiet", "--end-of-options", name).decode().strip()
+            found = self.git("rev-parse", "--verify", "--quiet", "--end-of-options", name).decode().strip()
         except GitFailed:
             return None
+        if re.fullmatch(_NAMED_BY_ID, name):
+            self._found[name] = found
+        return found
 
     def tree_of(self, rev: str) -> str:
         tree = self.lookup(f"{rev}^{{tree}}")
@@ -81,7 +91,8 @@ class Trees:
         return tree
 
     def empty_tree(self) -> str:
-        return self.git("mktree").decode().strip()
+        self._empty_tree = self._empty_tree or self.git("mktree").decode().strip()
+        return self._empty_tree
 
     def read(self, tree: str, path: str) -> bytes | None:
         try:

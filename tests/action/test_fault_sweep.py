@@ -12,6 +12,7 @@ from functools import partial
 
 import pytest
 
+from agent.action import stopping
 from agent.hosts.github import client
 from agent.hosts.github.connection import Patience
 from agent.publish.status import StatusComment
@@ -115,8 +116,9 @@ def open_world(folder):
         MessagesServer(Dial.script()) as model,
     ):
         patch.setattr(repository, "FETCH_PAUSES", (0, 0, 0))
-        # Updates on a timer would make the number of calls depend on the machine's speed.
+        # Calls on a timer would make the number of calls depend on the machine's speed.
         patch.setattr(StatusComment, "_keep_updating", lambda _: None)
+        patch.setattr(stopping, "SECONDS_BETWEEN_LOOKS", 3600)
         yield World(folder, server, model, patch)
     shutil.rmtree(folder)
 
