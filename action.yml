@@ -6,14 +6,14 @@ branding:
   color: green
 inputs:
   anthropic_api_key:
-    description: The model's key, from a secret. The modes `publish` and `verify` need none.
+    description: The model's key, from a secret. The modes `publish`, `route` and `verify` need none.
   github_token:
     description: The token for GitHub. With an App's token, the pull request starts your workflows without approval.
     default: ${{ github.token }}
   task:
     description: What to do, in words. With it Darner works in any workflow; without it, it answers the event.
   mode:
-    description: '`full` solves and publishes; `solve` and `publish` do that in separate jobs; `plan`, `part` and `combine` spread one run over a matrix; `verify` checks a pull request.'
+    description: '`full` solves and publishes; `solve` and `publish` do that in separate jobs; `plan`, `part` and `combine` spread one run over a matrix; `verify` checks a pull request; `route` says whether the event asks for work, and at which commit; `doctor` checks the set-up.'
     default: full
   part:
     description: 'In the mode `part`, which one to do: an item of the `parts` output of the mode `plan`.'
@@ -100,6 +100,10 @@ inputs:
     description: How often a failed request is repeated before the next fallback model is tried.
   model_timeout_seconds:
     description: How long the model's service may stay silent before the request counts as failed.
+  otlp_content:
+    description: Whether spans hold prompts, replies, arguments and results, redacted. Without, they hold names and figures.
+  otlp_endpoint:
+    description: An OpenTelemetry collector that gets each run as it goes, over OTLP/HTTP. Its credentials go in the variable `OTEL_EXPORTER_OTLP_HEADERS`.
   own_gates:
     description: Commands that judge a change beside the built-in gates. Exit code 0 passes, 1 objects, and a crash blocks.
   past_fixes:

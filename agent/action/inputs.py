@@ -11,7 +11,7 @@ from agent.config.settings import Settings
 
 class OwnInputs(Section):
     anthropic_api_key: str = Field(default="", repr=False)
-    """The model's key, from a secret. The modes `publish` and `verify` need none."""
+    """The model's key, from a secret. The modes `publish`, `route` and `verify` need none."""
 
     github_token: str = Field(default="", repr=False)
     """The token for GitHub. With an App's token, the pull request starts your workflows without approval."""
@@ -21,7 +21,8 @@ class OwnInputs(Section):
 
     mode: str = "full"
     """`full` solves and publishes; `solve` and `publish` do that in separate jobs; `plan`, `part` and `combine` spread
-    one run over a matrix; `verify` checks a pull request."""
+    one run over a matrix; `verify` checks a pull request; `route` says whether the event asks for work, and at which
+    commit; `doctor` checks the set-up."""
 
     part: str = ""
     """In the mode `part`, which one to do: an item of the `parts` output of the mode `plan`."""
