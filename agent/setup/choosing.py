@@ -34,24 +34,31 @@ class Choice:
     def literals(self) -> Contexts:
         return {"matrix": self.leg, "inputs": self.inputs, "runner": Partial(os="Linux")}
 
-    def runs(self, step: Step) -> bool | None:
-        """Whether CI would run this step on a push. None if only the runner can tell."""
+    def open_terms(self, step: Step) -> list[str] | None:
+        """The parts of a step's condition that only the runner can decide. None if CI skips the step on a push."""
         if not step.condition:
-            return True
+            return []
         env = Partial(resolve_step(self.job, step, self.leg, {"inputs": self.inputs}).env)
         contexts = {**self.literals, "env": env, "github": Partial(event_name="push")}
-        condition = re.sub(r"(?:success\(\)|always\(\)|!\s*cancelled\(\))", "true", bare(step.condition))
-        try:
-            return bool(evaluate(condition.replace("failure()", "false"), contexts))
-        except Unresolved:
-            return None
+        condition = re.sub(r"success\(\)|always\(\)|!\s*cancelled\(\)", "true", _bare(step.condition))
+        undecided = []
+        for term in _terms(condition.replace("failure()", "false")):
+            try:
+                if not evaluate(term, contexts):
+                    return None
+            except Unresolved:
+                undecided.append(term)
+        return undecided
+
+    def runs(self, step: Step) -> bool:
+        return self.open_terms(step) is not None
 
     def script(self, step: Step) -> str:
         return resolve_step(self.job, step, self.leg, {"inputs": self.inputs}).run or ""
 
     @property
     def test_step(self) -> Step | None:
-        return next((s for s in self.job.steps if calls_of_tests(self.script(s)) and self.runs(s) is not False), None)
+        return next((s for s in self.job.steps if calls_of_tests(self.script(s)) and self.runs(s)), None)
 
     def __str__(self) -> str:
         values = ", ".join(leg_values(self.leg))
@@ -71,7 +78,7 @@ def choose(workflows: Sequence[Workflow], wanted: str | None) -> Choice | None:
     return max((each for each in choices if each.test_step), key=_merit, default=None)
 
 
-def bare(condition: str) -> str:
+def _bare(condition: str) -> str:
     whole = EXPRESSION.fullmatch(condition.strip())
     return (whole[1] if whole else condition).strip()
 
@@ -119,3 +126,10 @@ def _plainness(leg: Leg) -> tuple[object, ...]:
     numbers = [int(number) for number in re.findall(r"\d{1,9}", re.sub(r"ubuntu\S*", "", text))]
     special = flagged or bool(_SPECIAL_VALUES.search(text)) or bool(re.search("windows|macos", text))
     return (not special, -len(leg), "stable" in text, numbers)
+
+
+def _terms(condition: str) -> list[str]:
+    """What `&&` joins, if nothing binds more loosely."""
+    terms = [term.strip() for term in condition.split("&&")]
+    whole = all(term.count("(") == term.count(")") and term.count("'") % 2 == 0 for term in terms)
+    return terms if whole and "||" not in re.sub(r"\([^()]*\)", "", condition) else [condition]

@@ -4,7 +4,7 @@ import posixpath
 import re
 import shlex
 
-from agent.setup.choosing import Choice, bare
+from agent.setup.choosing import Choice
 from agent.setup.from_files import pip_line
 from agent.setup.literal import foreign_references, with_literals, written_in
 from agent.setup.recipe import Recipe
@@ -34,11 +34,7 @@ def recipe_from(choice: Choice, read: Read) -> Recipe:
         if step is tests:
             _copy_tests(choice, step, recipe, read)
             break
-        if (
-            choice.runs(step) is not False
-            and not _NOT_SET_UP.search(step.uses or "")
-            and not only_checks(step.run or "")
-        ):
+        if choice.runs(step) and not _NOT_SET_UP.search(step.uses or "") and not only_checks(step.run or ""):
             _copy_step(choice, step, step.raw, recipe)
     if tests is None:
         recipe.unknowns.append(f"Which step of {choice} runs the tests. Every step was copied: remove that one.")
@@ -87,8 +83,8 @@ def _copy_step(choice: Choice, step: Step, raw: object, recipe: Recipe) -> None:
     copy = written_in(raw, choice.literals)
     label = step.name or step.uses or (step.run or "").strip().partition("\n")[0]
     copy.pop("if", None)
-    if step.condition and choice.runs(step) is None:
-        copy = {"if": "${{ " + with_literals(bare(step.condition), choice.literals) + " }}", **copy}
+    if terms := choice.open_terms(step):
+        copy = {"if": "${{ " + with_literals(" && ".join(terms), choice.literals) + " }}", **copy}
     if "run" in copy:
         inherited = {"working-directory": step.folder, "shell": step.shell}
         copy |= written_in({key: how for key, how in inherited.items() if how not in (None, ".")}, choice.literals)

@@ -59,9 +59,7 @@ class Writer:
             job["if"] = f"${{{{ !cancelled() && (needs.route.outputs.ref || {_BY_HAND}) }}}}"
             jobs = {"route": self._route_job(labelled, settings.branch_prefix), "darner": {"needs": "route", **job}}
         text = self._annotated(dump({"name": "Darner", "on": events, "permissions": {}, "jobs": jobs}))
-        checked = (
-            "  issue_comment: # zizmor: ignore[dangerous-triggers] No code runs until `route` has checked the sender."
-        )
+        checked = "  issue_comment: # zizmor: ignore[dangerous-triggers] `route` checks the sender first."
         heading = "# Label an issue, and get a draft pull request with proof. Started by hand, it checks the set-up.\n"
         return heading + text.replace("  issue_comment:", checked, 1)
 

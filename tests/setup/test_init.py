@@ -88,7 +88,7 @@ def test_the_set_up_of_one_linux_entry_is_written_in_literally(project, init):
     assert checkout["with"] == {"submodules": True, "persist-credentials": False}
     assert python["with"] == {"python-version": "3.10"}
     assert cache["with"]["key"] == "3.10-${{ hashFiles('*.lock', 'ubuntu-latest') }}"
-    assert deps["if"] == "${{ steps.cache.outputs.cache-hit != 'true' && '3.10' != '3.9' }}"
+    assert deps["if"] == "${{ steps.cache.outputs.cache-hit != 'true' }}"
     assert (install["run"], install["working-directory"]) == ("pip install -e .", "server")
     assert (darner["uses"], upload["if"]) == ("OWNER/darner@v0", "always()")
     assert (job["runs-on"], list(job["services"])) == ("ubuntu-latest", ["db"])
