@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gates.tamper.model import Check, Claim, Obstacle, Relation
-from gates.tamper.reading.claims import count_wildcards
+from gates.tamper.reading.claims import EQUALS_EMPTY, count_wildcards
 from gates.tamper.reading.values import negate, operands
 from gates.tamper.rules import Rule
 from gates.tamper.syntax.node import NOTHING, Node
@@ -119,6 +119,11 @@ def _weakening(old: Claim, new: Claim) -> str | None:
         return "allows a wider tolerance" if is_wider else None
     if old.relation is Relation.RAISES and new.relation is not Relation.RAISES and new.subject.contains(old.subject):
         return None if new.relation in (Relation.EQUAL, Relation.TRUE, Relation.FALSE) else _demands_less(old, new)
+    if new.via == EQUALS_EMPTY and new.subject.code in (
+        old.subject.code,
+        *(part.code for part in old.subject.arguments),
+    ):
+        return None
     if new.strength < old.strength and not _is_same_demand(old, new):
         return _demands_less(old, new)
     if old.subject.code == new.subject.code and _admits_both_answers(old, new):

@@ -9,6 +9,8 @@ from gates.tamper.reading.values import decide, negate, operands, truth
 from gates.tamper.reading.vocabulary import Meaning, meaning_of
 from gates.tamper.syntax.node import NOTHING, NULL, Node, call, listed, name, number, op
 
+# The `via` of `x == ""` and its like: read as `not x`, so that either spelling may replace the other, but exact.
+EQUALS_EMPTY = "== empty"
 _FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _LENGTHS = frozenset({"len", "length", "size", "count"})
 _WILDCARD = re.compile(
@@ -171,9 +173,9 @@ def _equality(subject: Node, expected: Node) -> Iterator[Claim]:
     elif subject.code == expected.code:
         yield Claim(Relation.MIRROR, subject, expected)
     elif subject.name == "len" and expected.text == "0":
-        yield Claim(Relation.FALSE, subject.body)
+        yield Claim(Relation.FALSE, subject.body, via=EQUALS_EMPTY)
     elif expected.code in ("()", '""'):
-        yield Claim(Relation.FALSE, subject)
+        yield Claim(Relation.FALSE, subject, via=EQUALS_EMPTY)
     elif subject.name == "call_args_list" and expected.kind == "list":
         yield from claims_of(op("==", Node("attr", "call_count", subject.parts), number(len(expected.parts))))
         for made in expected.parts:
