@@ -96,12 +96,15 @@ class Writer:
         end = min(later, default=len(lines) + 1) - 1
         while not lines[end - 1].strip() or lines[end - 1].startswith(("#", "...")):
             end -= 1
-        job = {
+        job: Yaml = {
             "needs": needs,
             "if": "failure()",
             "concurrency": "darner-red-${{ github.ref }}",
             **self._job({"actions": "read"}, {}),
         }
+        del job["permissions"]["issues"]
+        # The set-up may be what failed, and Darner should still say so.
+        job["steps"] = [step | {"continue-on-error": True} if "run" in step else step for step in job["steps"]]
         block = "# When CI is red, find out why, and propose a fix if one is needed.\n"
         block += self._annotated(dump({RED_CI_JOB: job}))
         newline = "\r\n" if "\r\n" in text else "\n"
