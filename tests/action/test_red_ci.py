@@ -1,10 +1,15 @@
 """From a red run to a comment or a pull request. Only GitHub and the model are stand-ins."""
 
+import itertools
 import shutil
+import socketserver
+import threading
 
 import pytest
 
-from tests.support.github.areas.actions import add_job, add_run
+from agent.hosts.github.actions import WorkflowRun
+from tests.support.github.areas.actions import add_job, add_run, routes
+from tests.support.github.description import Description, published
 from tests.support.github.hub import READ_ONLY, WRITE_ALL
 from tests.support.messages import MessagesServer
 from tests.support.red_ci import RedCi, failures_of, job_log, using
@@ -13,7 +18,7 @@ from tests.support.scripts import FINISH, by_role, edit, plan, role_of
 slow = pytest.mark.slow
 PYTEST = "python -m pytest -x --junitxml=junit.xml"
 CALC = "def half(n):\n    return n // 2\n"
-TEST_HALF = "import os, random\nimport calc\n\n\ndef test_half():\n    assert calc.half(4) == 2\n"
+TEST_HALF = "import calc\n\n\ndef test_half():\n    assert calc.half(4) == 2\n"
 # A check that takes no time, and its fixer.
 GREP = "! grep -n TODO notes.txt"
 MENDS = {"fix_command": "sed -i s/TODO/done/ notes.txt"}
@@ -50,17 +55,23 @@ def test_an_outage_gets_its_evidence_and_one_rerun(ci, idle_model):
     assert (ci.state.reruns, ci.fixes) == ([run["id"]], [])
 
 
+@pytest.fixture
+def coin():
+    """The port of a listener that answers 0 and 1 in turn, so that a test which asks it is flaky for certain."""
+    sides = itertools.cycle([b"0", b"1"])
+    with socketserver.TCPServer(("127.0.0.1", 0), lambda connection, *_: connection.send(next(sides))) as listener:
+        threading.Thread(target=listener.serve_forever, args=(0.01,), daemon=True).start()
+        yield listener.server_address[1]
+        listener.shutdown()
+
+
 @slow
-def test_a_flake_in_a_later_job_is_counted_and_the_rerun_is_left_to_a_person(ci, idle_model):
-    flaky = "\n\ndef test_coin():\n    assert not os.environ.get('UNLUCKY') and random.random() < 0.85\n"
-    ci.start(PYTEST, {"calc.py": CALC, "test_calc.py": TEST_HALF + flaky})
+def test_a_flake_in_a_later_job_is_counted_and_the_rerun_is_left_to_a_person(ci, idle_model, coin):
+    asks = f"socket.create_connection(('127.0.0.1', {coin})).recv(1)"
+    ci.start(PYTEST, {"test_coin.py": f"import socket\n\n\ndef test_coin():\n    assert {asks} == b'1'\n"})
     ci.propose({"README": "words"})
-    job = ci.within(ci.go_red(env={"UNLUCKY": "1"}))
-    job.run(**idle_model)
-    (failure,) = failures_of(job)
-    assert failure.kind == ("flaky" if failure.failed_runs else "not_reproduced")
-    assert f"{failure.runs} runs" in ci.comment
-    assert "Re-run the failed jobs." in ci.comment
+    ci.within(ci.go_red()).run(**idle_model, sandbox_ports=f"[{coin}]")
+    assert all(words in ci.comment for words in ("flaky", "failed 1 of 2 runs", "Re-run the failed jobs."))
     assert not ci.state.reruns
 
 
@@ -89,7 +100,7 @@ def test_a_regression_goes_to_the_pipeline_with_its_culprit_and_ends_in_a_pull_r
     assert (fix["base"]["ref"], "abs(n) // 2" in ci.fixed("calc.py")) == ("topic", True)
     assert culprit[:12] in fix["body"]
     assert "export LEG=one" in fix["body"]
-    briefing = next(asked for asked in model.requests if role_of(asked) == "planner").text
+    briefing = next(asked for asked in model.requests if role_of(asked) == "planner").first
     assert all(words in briefing for words in ("+    return abs(n) // 3", "Do what the author wanted", "keep that"))
     assert not ci.state.reruns
 
@@ -214,3 +225,37 @@ def test_a_lost_runner_leaves_no_step_and_no_log_and_a_refused_rerun_names_the_p
     job.run()
     assert kinds(job) == {"test (one)": "not_reproduced", "Set up job": "infrastructure"}
     assert "actions: write" in ci.comment
+
+
+@slow
+@pytest.mark.parametrize(
+    ("branch", "pusher", "settings", "words"),
+    [
+        ("darner/issue-7", "maintainer", {}, "does not fix its own fixes"),
+        ("topic", "updater[bot]", {}, "`allowed_bots` does not name"),
+        ("topic", "maintainer", {"max_fixes_per_day": 1}, "`max_fixes_per_day` is 1"),
+        ("main", "maintainer", {"max_fixes_per_branch": 1}, "`max_fixes_per_branch` is 1"),
+    ],
+)
+def test_a_guard_leaves_the_diagnosis_and_no_fix(ci, branch, pusher, settings, words):
+    first = ci.start(GREP, {"notes.txt": ""})
+    ci.hub.git("branch", "darner/red-ci-earlier", first)
+    ci.hub.close(ci.hub.open_pull("darner/red-ci-earlier"))
+    culprit = ci.push({"notes.txt": "TODO"}) if branch == "main" else ci.propose({"notes.txt": "TODO"}, branch)
+    ci.after(ci.go_red(by=pusher)).run(**MENDS, **settings)
+    assert (words in ci.comment, culprit[:12] in ci.comment, len(ci.fixes)) == (True, True, 1)
+
+
+@slow
+def test_requests_replies_and_the_payload_fit_githubs_description(ci):
+    ci.start(GREP, {"notes.txt": "", "junit.xml": "<testsuite/>"})
+    run = ci.go_red(OUTAGE)
+    for _ in range(2):
+        ci.after(run).run()
+    description, rest = Description(), [request for request in ci.server.requests if request.path != "/graphql"]
+    assert {route.template for route in routes} <= {request.route.template for request in rest}
+    assert [fault for request in rest for fault in description.faults(request)] == []
+    (hook,) = (
+        hook for hook in published("webhooks-examples/api.github.com/index.json") if hook["name"] == "workflow_run"
+    )
+    assert [WorkflowRun.model_validate(example["workflow_run"]) for example in hook["examples"]]

@@ -58,6 +58,7 @@ class Cargo(RustRunner):
         dropped = ["-q", "--quiet", "--nocapture", "--no-capture", "--format", "--no-fail-fast"]
         if job.targets and self.narrows(job):
             filters = quoted(*dict.fromkeys(name for target in job.targets for name in name_filters(target, job)))
+            filters += ["--exact"] if are_whole_names(job.targets) else []
             dropped += ["--exact", "--test", "--lib"]
         if job.in_order:
             dropped.append("--test-threads")
@@ -83,6 +84,11 @@ def name_filters(target: Target, job: Job) -> list[str]:
     if target.name:
         return [target.name.split(" - ")[-1].split(" ")[0] or target.name.split(" ")[0]]
     return _TEST_FUNCTION.findall(job.text(target.file)) if target.file and target.file.endswith(".rs") else []
+
+
+def are_whole_names(targets: Sequence[Target]) -> bool:
+    """A name from a report is whole, unless it is a doc test's. As a part, `parses` would also run `parses_twice`."""
+    return all(target.owner and re.fullmatch(r"[\w:]+", target.name) for target in targets)
 
 
 def source_of(binary: str, source: str, test: str, job: Job) -> str | None:

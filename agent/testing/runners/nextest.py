@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from agent.testing.report import Case, Report
 from agent.testing.runners.base import Job
-from agent.testing.runners.cargo import VALUED, RustRunner, after_subcommand, name_filters, source_of
+from agent.testing.runners.cargo import VALUED, RustRunner, after_subcommand, are_whole_names, name_filters, source_of
 from agent.testing.shell import Arguments, Call, quoted
 
 
@@ -27,6 +27,7 @@ class Nextest(RustRunner):
         filters = list(given.operands)
         if job.targets and self.narrows(job):
             filters = quoted(*dict.fromkeys(name for target in job.targets for name in name_filters(target, job)))
+            filters = ["--", "--exact", *filters] if are_whole_names(job.targets) else filters
             dropped += ["-E", "--filterset", "--test", "--lib"]
         return [
             *given.options_without(*dropped),
