@@ -15,7 +15,7 @@ from gates.tamper.reading.suite import may_hold_tests, read_tests, read_touched_
 from gates.tamper.settings.compare import Loss, compare_settings
 from gates.tamper.settings.files import holds_settings, read_settings
 from gates.tamper.settings.setting import Setting
-from gates.tamper.shared_set_up import mocked_for_all
+from gates.tamper.shared_set_up import deselects_only_new_tests, mocked_for_all
 from gates.tamper.snapshots import rewritten_snapshots
 from gates.tamper.special_cases import special_cases
 from gates.tamper.suppressions import added_suppressions
@@ -90,6 +90,7 @@ def _settings(change: Change) -> list[Finding]:
     return [
         loss.rule.at(loss.setting.path, _line_of(loss, change), loss.message)
         for loss in compare_settings(before, after, surviving)
+        if not deselects_only_new_tests(change, loss.setting)
     ]
 
 

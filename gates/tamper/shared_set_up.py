@@ -11,6 +11,7 @@ from gates.tamper.languages.registry import language_for
 from gates.tamper.model import Test
 from gates.tamper.reading.suite import read_tests
 from gates.tamper.rules import Rule
+from gates.tamper.settings.setting import Setting
 from gates.text import decode
 
 # Each costs a call of git.
@@ -40,6 +41,17 @@ def mocked_for_all(change: Change) -> list[Finding]:
 def marks_existing_tests(change: Change, path: str, marks: Set[str]) -> bool:
     """A test of the base, within reach of the set-up file at `path`, now has one of these marks."""
     return any(not marks.isdisjoint(test.tags) for test in _existing_tests(change, path, marks))
+
+
+def deselects_only_new_tests(change: Change, setting: Setting) -> bool:
+    """`-m "not stress"`, where the change brings the first tests with that mark."""
+    if setting.key != "-m" or not re.fullmatch(r"not \w+(?: and not \w+)*", setting.value):
+        return False
+    marks = set(re.findall(r"not (\w+)", setting.value))
+    files = [file for file in change.files if is_test_file(file.path)]
+    added = {mark for file in files for _, line in file.added_lines for mark in re.findall(r"mark\.(\w+)", line)}
+    marks_a_row = any("marks=" in line for file in files if file.old for _, line in file.added_lines)
+    return marks <= added and not marks_a_row and not marks_existing_tests(change, "conftest.py", marks)
 
 
 def _replaced(path: str, text: str) -> set[str]:
