@@ -1,6 +1,6 @@
 """Fails each outside call of a whole run in turn: to GitHub's API, to its git remote, and to the model.
 
-By default a seeded sample of the calls is taken. `DARNER_FULL_SWEEP=1` takes them all.
+A run for each call is dear, so by default a seeded sample of the calls is taken. `DARNER_FULL_SWEEP=1` takes them all.
 """
 
 import math
@@ -42,8 +42,20 @@ IN_FULL = bool(os.environ.get("DARNER_FULL_SWEEP"))
 CASES = [
     (service, fault)
     for service in SERVICES
-    for fault in (FAULTS if IN_FULL or service == "api" else random.Random(service).sample(list(FAULTS), 2))
+    for fault in (FAULTS if IN_FULL else random.Random(service).sample(list(FAULTS), 1))
 ]
+
+
+class FirstTries:
+    """A fault of the GitHub stand-in that strikes every request but the repetition of one that it struck."""
+
+    def __init__(self, kind):
+        self.kind, self._struck = kind, set()
+
+    def strikes(self, request):
+        key = (request.method, request.path)
+        self._struck ^= {key}
+        return key in self._struck
 
 
 class World:
@@ -65,16 +77,16 @@ class World:
     def calls(self):
         return {"api": len(self.server.requests), "git": self._git_calls, "model": len(self.model.requests)}
 
+    def fail_every_call_once(self, fault):
+        at_github, at_model = FAULTS[fault]
+        self._shorten_waits(["api", "model"] if fault == "time-out" else [])
+        self.server.faults.append(FirstTries(at_github))
+        self.model.faults.update(dict.fromkeys(range(1, LONGER_THAN_ANY_RUN, 2), at_model))
+
     def fail(self, service, fault, call, times=1):
         at_github, at_model = FAULTS[fault]
         struck = range(call, call + min(times, LONGER_THAN_ANY_RUN))
-        # A time-out is real, and so it is short only for the service that is to fall silent.
-        impatient = service if fault == "time-out" else None
-        patience = Patience(timeout=1 if impatient == "api" else 30, pauses=(0, 0, 0, 0))
-        self._patch.setattr(client, "Patience", lambda: patience)
-        if impatient == "git":
-            self._patch.setattr(repository, "CONFIG", repository.CONFIG.replace("Time = 60", "Time = 1"))
-        self._settings = {"model_timeout_seconds": 1} if impatient == "model" else {}
+        self._shorten_waits([service] if fault == "time-out" else [])
         if service == "api":
             self.server.fail(at_github, call=call, times=times)
         elif service == "git":
@@ -94,6 +106,14 @@ class World:
 
     def run(self):
         return self.job.run({"ANTHROPIC_BASE_URL": self.model.url}, anthropic_api_key=KEY, **self._settings)
+
+    def _shorten_waits(self, silent):
+        """A time-out is real, and so it is short only for the services that are to fall silent."""
+        patience = Patience(timeout=1 if "api" in silent else 30, pauses=(0, 0, 0, 0))
+        self._patch.setattr(client, "Patience", lambda: patience)
+        if "git" in silent:
+            self._patch.setattr(repository, "CONFIG", repository.CONFIG.replace("Time = 60", "Time = 1"))
+        self._settings = {"model_timeout_seconds": 1} if "model" in silent else {}
 
     def _serve_git(self, serve, hub, request):
         self._git_calls += 1
@@ -142,6 +162,15 @@ def assert_published_once(world, step):
     assert sorted(world.hub.branches()) == [pull["head"]["ref"], "main"]
     assert world.hub.git("show", f"{pull['head']['ref']}:dial.dat") == "abc"
     assert [pull["html_url"] in comment["body"] for comment in world.hub.comments] == [True], step.log
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_run_in_which_every_call_fails_once_changes_nothing(calls_of_a_run, tmp_path, fault):
+    with open_world(tmp_path / "world") as world:
+        world.fail_every_call_once(fault)
+        assert_published_once(world, world.run())
+        assert world.calls()["model"] >= 2 * calls_of_a_run["model"]
+        assert world.calls()["api"] > 1.5 * calls_of_a_run["api"]
 
 
 @pytest.mark.parametrize(("service", "fault"), CASES)
