@@ -9,15 +9,16 @@ from agent.cli.output import print_json
 from agent.cli.progress import terminal_progress
 from agent.config.settings import Settings
 from agent.domain.diagnosis import Diagnosis, Failure
-from agent.errors import BadInput
+from agent.errors import BadInput, BadSettings
 from agent.journal.events import StageStarted
 from agent.journal.log import Journal
 from agent.journal.narration import printable
 from agent.testing.junit.read import read_reports
 from agent.testing.proof.names import listed
 from agent.testing.report import Report
-from agent.testing.suites import find_suites
+from agent.testing.suites import Suite, find_suites
 from agent.testing.triage.lab import Lab
+from agent.testing.triage.outage import find_outage
 from agent.testing.triage.triage import Triage
 from agent.wiring.settings import local_settings
 from agent.workspace.repository import Repository, open_repository
@@ -70,7 +71,7 @@ def _diagnose(repo: Repository, base: str, head: str, settings: Settings, report
         notes.append(f"Only HEAD was run, not the uncommitted changes to {listed(edited)}.")
     if report and not report.failures:
         return Diagnosis(base=base, head=head, failures=[], notes=notes)
-    suites = find_suites(repo, head, settings)
+    suites = _suites(repo, head, settings, report)
     with terminal_progress() as progress, open_workspace(repo, settings) as workspace:
         journal = Journal(listeners=[progress])
         journal.append(StageStarted(stage="triage"))
@@ -81,6 +82,15 @@ def _diagnose(repo: Repository, base: str, head: str, settings: Settings, report
             else:
                 failures = [failure for suite in suites for failure in triage.of_suite(suite)]
     return Diagnosis(base=base, head=head, failures=failures, notes=notes, runs=lab.runs, seconds=round(lab.elapsed, 1))
+
+
+def _suites(repo: Repository, head: str, settings: Settings, report: Report | None) -> list[Suite]:
+    try:
+        return find_suites(repo, head, settings)
+    except BadSettings:
+        if report and all(find_outage(case.message) for case in report.failures):
+            return []  # The report's own words are enough.
+        raise
 
 
 def _describe(diagnosis: Diagnosis) -> str:

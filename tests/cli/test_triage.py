@@ -7,7 +7,7 @@ from tests.support.project import Project
 
 QUICK = ["--set", "sandbox_env={PYTEST_DISABLE_PLUGIN_AUTOLOAD: 1}"]
 TESTS = """\
-import os, random
+import os
 import calc
 
 def test_pollutes():
@@ -28,9 +28,6 @@ def test_download():
 
 def test_elsewhere():
     assert not os.environ.get("IN_CI")
-
-def test_coin():
-    assert not os.environ.get("IN_CI") and random.random() < 0.5
 """
 
 
@@ -40,22 +37,23 @@ def verdicts(ran):
 
 
 @pytest.mark.slow
-def test_each_kind_is_told_from_pytests_own_report_in_a_shallow_checkout(project, tmp_path):
-    project.commit({"calc.py": "def half(n):\n    return n // 2\n", "test_calc.py": TESTS})
+def test_the_kinds_are_told_from_pytests_own_report_in_a_shallow_checkout(project, tmp_path):
+    project.commit({"calc.py": "def half(n):\n    return n // 2\n", "test_calc.py": TESTS, "test_more.py": ""})
     project.git("switch", "--create", "topic")
     project.commit({"notes": "1"})
     culprit = project.commit({"calc.py": "def half(n):\n    return n // 3\n"})
-    project.commit({"notes": "2"})
+    unloadable = project.commit({"test_more.py": "from calc import third\n"})
     report = tmp_path / "junit.xml"
-    subprocess.run([sys.executable, "-m", "pytest", f"--junitxml={report}"], cwd=project.root, env={"IN_CI": "1"})
+    options = [f"--junitxml={report}", "--continue-on-collection-errors"]
+    variables = {"IN_CI": "1", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    subprocess.run([sys.executable, "-m", "pytest", *options], cwd=project.root, env=variables)
     project.git("clone", "--quiet", "--depth=1", f"file://{project.root}", tmp_path / "shallow")
 
     found = verdicts(Project(tmp_path / "shallow").darner("triage", "--base=main", "--junit", report, "--json", *QUICK))
-    # The coin is real, and once in a few hundred runs it falls the same way throughout.
-    assert found.pop("test_coin")[0] in ("flaky", "preexisting", "regression")
     assert found == {
         "test_victim": ("order_dependent", None),
         "test_half": ("regression", culprit),
+        "test_more": ("regression", unloadable),
         "test_old": ("preexisting", None),
         "test_download": ("infrastructure", None),
         "test_elsewhere": ("not_reproduced", None),

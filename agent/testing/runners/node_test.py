@@ -13,6 +13,7 @@ _VALUED = word_set(
     "--test-shard --test-isolation"
 )
 _NEVER = ("--watch", "--test-reporter", "--test-reporter-destination")
+_BLOCK = re.compile(r"""\b(?:describe|suite)\(\s*(["'`])(.*?)\1""")
 _TEST_FILE = re.compile(r"(?:^|/)test/.*\.[cm]?js$|[._-]test\.[cm]?js$")
 
 
@@ -30,8 +31,12 @@ class NodeTest(JavaScriptRunner):
 
     def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
         given = Arguments.parse(words, _VALUED)
-        # Before Node 22 a subtest runs only if the test around it matches too, so every level gets a pattern.
-        titles = dict.fromkeys(title for path in target_titles(job) for title in path)
+        # Before Node 22 a subtest runs only if the test around it matches too. A block needs no pattern, and with
+        # one, all of its tests would run.
+        blocks = {title for target in job.targets if target.file for _, title in _BLOCK.findall(job.text(target.file))}
+        titles = dict.fromkeys(
+            title for *around, own in target_titles(job) for title in (*sorted(set(around) - blocks), own)
+        )
         return [
             *given.options_without(*_NEVER, *(("--test-name-pattern", "--test-shard") if job.targets else ())),
             *quoted(*(f"--test-name-pattern=^{escape(title)}( \\(\\d+\\))?$" for title in titles)),

@@ -48,7 +48,9 @@ def _compare(present: Present, base: str, suspects: Sequence[Suspect], company: 
 def _conclude(suspect: Suspect, on_base: State, *, hung: bool) -> None:
     """A sign of an outage gives way only to a test that steadily fails here and passes on the base."""
     outage = suspect.outage
-    if outage and outage.certain and on_base is not State.PASSED:
+    # The sandbox has no network, so a test that asserts there is one fails on every commit.
+    is_meant = outage and (outage.certain or (outage.finds_no_network and on_base is State.FAILED))
+    if outage and is_meant and on_base is not State.PASSED:
         suspect.conclude_outage(outage)
     elif hung and on_base is not State.PASSED:
         suspect.conclude(Kind.UNDETERMINED, "It does not end in time on the base either. Raise `triage_minutes`.")

@@ -17,6 +17,7 @@ _MOST_NAMED = 200
 # A rarer flake gets more runs before it is called not reproduced, where those are cheap.
 _PATIENT_RUNS = 20
 _PATIENT_SECONDS = 2
+_QUICK_SECONDS = 30
 
 
 def explain_passing(present: Present, reported_order: Sequence[Case]) -> None:
@@ -47,7 +48,8 @@ def _order_to_try(present: Present, suspect: Suspect, reported_order: Sequence[C
     before_in_ci, before_here = (_before(victim, order) for order in (in_ci, here))
     if before_in_ci and before_in_ci != before_here:
         return [*before_in_ci, victim]
-    # What is left is a failure among the other suspects, or none at all.
+    if not before_in_ci and present.wholes[0].completed.seconds < _QUICK_SECONDS:  # CI's order may have been any.
+        return [*(case for case in here if case.id != victim.id), victim]
     return [other.case for other in present.suspects] if suspect.solitary else []
 
 

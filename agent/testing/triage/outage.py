@@ -14,16 +14,18 @@ _STATUS = r"(?:HTTP\S*(?: error)?|HTTPError|status(?: code)?|response(?: code)?|
 _CAUSES = {
     "runner": r"runner has received a shutdown signal|lost communication with the server|hosted runner encountered an "
     r"error|was not acquired by runner|failed to download action|cannot connect to the docker daemon|could not get lock"
-    r" /var/lib|failed to initialize container|cannot allocate memory|\bENOMEM\b|exit code (?:137|143)\b",
+    r" /var/lib|failed to initialize container|cannot allocate memory|\bE(?:NOMEM|MFILE)\b|too many open files"
+    r"|OOMKilled|exit code (?:137|143)\b",
     "disk": r"no space left on device|\bE(?:NOSPC|DQUOT)\b|disk quota exceeded|not enough space on the disk"
     r"|disk (?:is )?full|(?:running )?out of disk space|input/output error",
     "rate limit": r"rate[ -]?limit(?:ed\b| (?:was |has been )?(?:exceeded|reached|hit))|(?:secondary|pull) rate limit"
-    rf"|too ?many ?requests|{_STATUS}429\b|\bE429\b",
+    rf"|too ?many ?requests|{_STATUS}429\b|\bE429\b|RateLimit\w*(?:Error|Exception)",
     "network": rf"{_NO_NETWORK}|connection (?:was )?(?:refused|reset|timed out|aborted|closed by)|no route to host"
     r"|\bE(?:CONNREFUSED|CONNRESET|CONNABORTED|TIMEDOUT|HOSTUNREACH|50[234])\b|socket hang up|\bi/o timeout"
     r"|\b(?:API)?Connect(?:ion)?(?:Refused|Reset|Aborted)?(?:Error|Exception)\b|\b(?:Connect|Read)Timeout(?:Error)?\b"
     r"|SocketTimeoutException|read timed out|urlopen error|handshake (?:operation )?(?:timeout|timed out)"
     r"|max retries exceeded with url|RemoteDisconnected|remote end (?:hung up|closed)|could not connect to server"
+    r"|socket\.timeout|SSLEOFError|SSL_ERROR_SYSCALL"
     r"|failed to connect to|spurious network error|could not transfer artifact|hash sum mismatch"
     rf"|bad gateway|service (?:temporarily )?unavailable|gateway time-?out|{_STATUS}50[234]\b",
 }
@@ -42,9 +44,8 @@ class Outage(NamedTuple):
     """The words are the error itself. Otherwise they stand in an assertion or a warning, and may be mere data."""
 
     @property
-    def needs_network(self) -> bool:
-        """The sandbox has none, so it fails there whatever the commit."""
-        return self.certain and bool(_NEEDS_NETWORK.search(self.line))
+    def finds_no_network(self) -> bool:
+        return bool(_NEEDS_NETWORK.search(self.line))
 
 
 def find_outage(text: str) -> Outage | None:
@@ -57,4 +58,4 @@ def find_outage(text: str) -> Outage | None:
         for cause, pattern in _PATTERNS.items()
         if pattern.search(line)
     ]
-    return max(signs, key=lambda sign: (sign.certain, sign.needs_network), default=None)
+    return max(signs, key=lambda sign: (sign.certain, sign.finds_no_network), default=None)

@@ -72,9 +72,9 @@ class Present:
         """Settles the failures that say more about a machine than about the code."""
         for suspect in self.open:
             there, here = suspect.outage, suspect.outage_here
-            if there and there.certain and (not all(suspect.outcomes) or (here and here.needs_network)):
+            if there and there.certain and (not all(suspect.outcomes) or (here and here.finds_no_network)):
                 suspect.conclude_outage(there)
-            elif here and here.needs_network:
+            elif here and here.finds_no_network:
                 suspect.conclude_unreachable(here)
             elif not suspect.outcomes:
                 suspect.conclude_not_reproduced("It is skipped here.")

@@ -46,8 +46,7 @@ def test_is_found_behind_npm_test_reports_and_selects(project, script, header):
             "test/broken.test.js": "unloadable",
         }
         selected = outcomes(bench.run(run.report.by_id[halves]))
-    # node:test runs the whole block around a selected test.
-    assert (selected[halves], len(selected)) == ("passed", 3 if script.startswith("node") else 1)
+    assert selected == {halves: "passed"}
     failure = run.report.by_id["test/a.test.js::half > rounds"]
     assert (failure.file, failure.line) == ("test/a.test.js", 4)
     assert "1.5" in failure.message
