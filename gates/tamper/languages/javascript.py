@@ -170,7 +170,8 @@ def _declaration(node: Node) -> Node | None:
         callback = Node("function", "", (listed([]), listed([]), block([Node("call", "", (node.body,), node.line)])))
     body = _body(callback, links) if callback else skip(node.line)
     declare = declare_test if match["test"] else declare_group
-    title = node.arguments[0].string or node.arguments[0].code[:80]
+    pieces = (part.string or part.name for part in node.arguments[0].walk() if not part.parts)
+    title = node.arguments[0].string or " ".join(piece.strip() for piece in pieces)[:80]
     return declare(title, node.line, [*_modifiers(node, match["prefix"]), body])
 
 

@@ -204,6 +204,8 @@ def _flat(node: Node, language: str, tags: Set[str]) -> list[Claim]:
         node.arguments[1:] if node.arguments and node.arguments[0].name in _HANDLES - {"b", "f"} else node.arguments
     )
     owner = node.receiver.receiver if node.receiver.name == "New" else node.receiver
+    if language == "javascript" and owner.name == "require" and "assert" not in owner.code:
+        return []  # A module that was loaded, not testify.
     library = owner.name in _LIBRARIES and (language == "go" or owner.name not in ("s", "suite"))
     library |= language == "javascript" and owner is NOTHING and _NODE_ASSERT.fullmatch(node.name) is not None
     is_assertion = re.match(r"(?i)(?:debug_|prop_)?assert", node.name) or node.name in ("raises", "warns")
