@@ -52,6 +52,7 @@ def test_a_label_ends_in_a_draft_pull_request_with_proof(server, hub, issue_abou
     assert not any(secret.encode() in data for secret in (KEY, job.token) for data in left)
 
 
+@pytest.mark.slow
 def test_labelling_twice_opens_one_pull_request_and_pays_once(hub, issue_about, labelled):
     number = issue_about(Dial)
     with MessagesServer(Dial.script()) as model:

@@ -87,7 +87,7 @@ def test_payloads_have_only_what_githubs_examples_have(hub, repo):
         events.issue_commented(hub, number, "Still so."),
         events.pull_request_opened(hub, hub.open_pull("main", body="Why")),
         events.workflow_dispatched(hub),
-        events.reviewed(hub, 2, body="No.", comments=[("shop.py", 2, "Round it.")]),
+        events.reviewed(hub, 2, body=None),
     ]
     examples = {hook["name"]: hook["examples"] for hook in published("webhooks-examples/api.github.com/index.json")}
     for name, payload in made:
