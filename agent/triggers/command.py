@@ -35,7 +35,7 @@ def _order_in(event: Event) -> Order | None:
     if str(event) in _COMMENTED:
         comment = event.part("comment", IssueComment)
         command = read_command(comment.body)
-        return command and Order(command.verb, comment.body, comment.author, comment.updated_at)
+        return Order(command.verb, comment.body, comment.author, comment.updated_at) if command else None
     if str(event) == "pull_request_review.submitted":
         review = event.part("review", Review)
         command = read_command(review.body)
