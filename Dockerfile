@@ -2,17 +2,17 @@
 ARG BASE=debian:trixie-slim
 
 FROM ${BASE} AS system
-# Debian's git depends on Perl, but none of the commands that Darner runs does.
+# Debian's git brings Perl and programs for servers and mail. None of the commands that Darner runs needs them.
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends -o Dpkg::Options::=--force-unsafe-io \
-      ca-certificates git python3 \
- && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb /usr/share/doc/* \
-      /usr/share/perl /usr/lib/*/perl /usr/lib/*/libperl.so*
+      ca-certificates git python3 python3-pip-whl \
+ && rm -rf /var/lib/apt/lists/* /var/cache/apt/* /usr/share/doc/* \
+      /usr/share/perl /usr/lib/*/perl /usr/lib/*/libperl.so* /usr/bin/scalar /usr/bin/git-shell \
+ && cd /usr/lib/git-core \
+ && rm -f git-daemon git-http-backend git-http-push git-imap-send git-shell scalar
 
 FROM system AS build
 ENV UV_NO_CACHE=1 UV_PYTHON=/opt/darner/bin/python
-RUN apt-get update \
- && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends python3-pip-whl
 COPY requirements/build.txt /requirements/
 RUN python3 "$(echo /usr/share/python-wheels/pip-*.whl)/pip" install --no-cache-dir --no-compile --no-deps \
       --require-hashes --target /tools --requirement /requirements/build.txt
