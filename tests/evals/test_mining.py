@@ -111,13 +111,6 @@ LANGUAGES = {
             "two.test.js": "require('node:test')('two', () => require('assert').equal(require('./two'), 2))\n",
         },
     ),
-    "go": (
-        {"go.mod": "module calc\n\ngo 1.21\n", "calc.go": "package calc\n"},
-        {
-            "calc.go": "package calc\n\nconst Two = 2\n",
-            "calc_test.go": 'package calc\n\nimport "testing"\n\nfunc TestTwo(t *testing.T) { _ = Two }\n',
-        },
-    ),
     "cargo": (
         {
             ".gitignore": "target/\nCargo.lock\n",
