@@ -87,7 +87,7 @@ class Steps:
         ]
 
     def _locate(self, job: JobRun) -> Located | None:
-        return self._workflow and locate_job(self._workflow, job.name, self._read, self._contexts)
+        return locate_job(self._workflow, job.name, self._read, self._contexts) if self._workflow else None
 
     def _failed_in(self, job: JobRun) -> Iterator[_Failed]:
         located = self._locate(job)
