@@ -13,7 +13,6 @@ from tests.support.github.server import GitHubServer
 from tests.support.hosted import WorkflowJob
 from tests.support.messages import KEY, MessagesServer, call
 from tests.support.scripts import Dial
-from tests.support.shared import ROOT
 
 pytestmark = pytest.mark.engine
 
@@ -104,14 +103,21 @@ def test_without_the_engines_socket_nothing_is_run_or_paid(engine, labelled):
     assert (step.exit_code, "Docker" in step.said("error")) == (3, True), step.log
 
 
+IMPORT_ALL = """
+import importlib, pkgutil, sys
+# These run in the user's test process, start the Action, or need the `semantic` extra.
+elsewhere = ("agent.testing.reporters", "agent.action.__main__", "agent.index.semantic")
+sys.addaudithook(lambda event, args: event == "compile" and str(args[1]).endswith(".py") and print("compiled", args[1]))
+for package in map(importlib.import_module, ("agent", "gates")):
+    for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
+        if not module.name.startswith(elsewhere):
+            print("imported", importlib.import_module(module.name).__name__)
+"""
+
+
 def test_every_module_imports_in_the_image_from_bytecode(engine):
-    """The image leaves out what only semgrep's Python front end needs, and has a later Python than the oldest."""
-    sources = (path.relative_to(ROOT) for package in ("agent", "gates") for path in (ROOT / package).rglob("*.py"))
-    modules = {".".join(path.with_suffix("").parts).removesuffix(".__init__") for path in sources}
-    # These run in the user's test process, start the Action, or need the `semantic` extra.
-    elsewhere = ("agent.testing.reporters", "agent.action.__main__", "agent.index.semantic")
-    program = f"import {', '.join(sorted(name for name in modules if not name.startswith(elsewhere)))}"
-    command = ["run", "--rm", "--network=none", "--entrypoint=python", engine.darner_image, "-Iv", "-c", program]
-    loaded = [line for line in engine.run(*command).stderr.splitlines() if line.startswith("# code object from")]
-    assert loaded
-    assert [line for line in loaded if ".pyc" not in line] == []
+    """The image has fewer packages than the tests' environment, and may have another Python."""
+    command = ["run", "--rm", "--network=none", "--entrypoint=python", engine.darner_image, "-I", "-c", IMPORT_ALL]
+    lines = engine.run(*command).stdout.splitlines()
+    assert "imported agent.llm.sdk" in lines
+    assert [line for line in lines if line.startswith("compiled")] == []

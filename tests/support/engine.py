@@ -38,7 +38,9 @@ class Engine:
         self._client_settings = folder / "client"
 
     def run(self, *arguments, check=True, **options):
-        """The docker command, aimed at this engine."""
+        """The docker command, aimed at this engine. A missing image is an error, and is asked of no registry."""
+        if arguments[0] in ("run", "create"):
+            arguments = (arguments[0], "--pull=never", *arguments[1:])
         env = {**self.environ, "DOCKER_CONFIG": str(self._client_settings), "DOCKER_BUILDKIT": "0"}
         done = subprocess.run([self._client, *map(str, arguments)], env=env, capture_output=True, text=True, **options)
         assert not (check and done.returncode), done.stdout + done.stderr
