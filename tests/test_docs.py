@@ -48,7 +48,7 @@ def test_settings_examples_load(page):
 @each_page
 def test_command_lines_are_accepted(page):
     lines = "\n".join(blocks(page, "sh", "console")).replace("\\\n", " ")
-    for name, rest in re.findall(r"(?m)(?:^\$? ?|&& )darner ([a-z]+)\b([^\n&|<>]*)", lines):
+    for name, rest in re.findall(r"(?m)(?:^\$? ?|&& )darner ([a-z]+)\b((?:'[^']*'|\"[^\"]*\"|[^\n&|<>'\"])*)", lines):
         assert name in COMMANDS
         parser = argparse.ArgumentParser(prog=f"{page.name}: darner {name}")
         parser.add_argument("--json", action="store_true")

@@ -3,7 +3,8 @@
 import difflib
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal, get_args, get_origin
+from types import UnionType
+from typing import Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -45,7 +46,7 @@ def _typed(key: str, value: object) -> object:
     if field is None or not isinstance(value, str):
         return value
     shapes = {get_origin(kind) or kind for kind in _alternatives(field.annotation)}
-    if shapes & {list, tuple}:
+    if shapes & {list, tuple} and not (dict in shapes and ":" in value):
         if value.lstrip().startswith(("[", "- ")):
             return plain(_parse(value.encode(), f"`{key}`"))
         return [item.strip() for item in re.split(r"[\n,]", value) if item.strip()]
@@ -55,7 +56,7 @@ def _typed(key: str, value: object) -> object:
 
 
 def _alternatives(annotation: Any) -> tuple[Any, ...]:
-    return get_args(annotation) if type(None) in get_args(annotation) else (annotation,)
+    return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
 
 
 def _is_section(annotation: Any) -> bool:

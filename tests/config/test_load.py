@@ -89,3 +89,8 @@ def test_any_text_gives_settings_or_a_clear_error(text):
         assert load_settings(text.encode()).max_turns == 50
     except BadSettings as error:
         assert ".github/darner.yml" in str(error)  # noqa: PT017
+
+
+@pytest.mark.parametrize(("given", "ports"), [("5432, 6379", [5432, 6379]), ("5432: db:5432", {5432: "db:5432"})])
+def test_an_input_for_a_key_with_two_shapes_may_have_either(given, ports):
+    assert load_settings(None, {"sandbox_ports": given}).sandbox_ports == ports
