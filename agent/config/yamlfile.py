@@ -4,8 +4,9 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.error import YAMLError
 
 from agent.config.text import decode
 from agent.errors import BadInput

@@ -18,7 +18,7 @@ from agent.pipeline.talk.agent import Agent, Job, Remarks
 from agent.pipeline.verdict import Candidate, Verdict, keep_attempt
 from agent.safety.untrusted import as_data
 from agent.tools.catalog import CODING
-from agent.tools.tool import Context
+from agent.tools.tool import Context, Tool
 from agent.tools.toolbox import Answer
 
 # With this little left, the coder is told to wrap up while a review can still be paid for.
@@ -62,7 +62,7 @@ class Coder:
         fresh = CoderState(tree=assignment.tree or self._bench.tree, steps=plan.steps, failures=known)
         self._notebook = Notebook(run, self._bench, run.store.now.coders.get(name, fresh))
         self._bench.restore(self._notebook.state.tree)
-        tools = (*CODING, Explore, UpdatePlan, Finish, GiveUp)
+        tools: Sequence[type[Tool]] = (*CODING, Explore, UpdatePlan, Finish, GiveUp)
         explorer = partial(explore, run, name, self._bench)
         job = Job("coder", "coder", tools, self._briefing, self._watch, self._save, explorer, self._keep_reserve)
         self._agent = Agent(run, name, job, self._bench)

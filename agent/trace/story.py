@@ -58,7 +58,7 @@ def result_of(entries: Sequence[Entry]) -> Result:
     if not started:
         raise BadInput("The journal holds no run.")
     calls = of_kind(entries, events.ModelCalled)
-    paid = [*calls, *of_kind(entries, events.ModelFailed)]
+    paid: list[events.ModelCalled | events.ModelFailed] = [*calls, *of_kind(entries, events.ModelFailed)]
     fields: dict[str, Any] = {
         "cost_usd": sum(each.cost_usd for each in paid),
         "usage": sum((each.usage for each in paid), Usage()),

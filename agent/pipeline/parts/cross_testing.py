@@ -6,6 +6,7 @@ from itertools import permutations
 from agent.journal.events import Notice
 from agent.pipeline.run import Run
 from agent.pipeline.verdict import Verdict
+from agent.testing.report import Case
 from agent.testing.run import run_suite
 from agent.testing.suites import suites_for
 from agent.tools.bench import Bench
@@ -37,7 +38,7 @@ def _not_passed(bench: Bench, theirs: Verdict) -> Iterator[str]:
         yield "tests do not build with it."
         return
     files = sorted({row.file for row in rows if row.file})
-    cases = {}
+    cases: dict[str, Case] = {}
     for suite in suites_for(shop.suites, files) or shop.suites:
         own = [file for file in files if suite in suites_for(shop.suites, [file])]
         cases |= run_suite(bench.copy, suite, shop.settings, select=own, timeout=bench.timeout()).report.by_id
