@@ -54,7 +54,7 @@ def test_a_run_uses_the_server_and_answers_to_the_hook_and_the_gate(extended_pro
             calls(edit("calc.py", "    print(a)\n", ""), FINISH),
         ],
     )
-    solved = solve_in(extended_project, Calc.ISSUE, script, proof_repeats=1)
+    solved = solve_in(extended_project, Calc.ISSUE, script, proof_repeats=2)
     assert "a INTEGER\nb REAL" in solved.asked("planner")[1].last
     assert "api.py is generated" in solved.asked("coder")[1].last
     assert "own/no-print at calc.py:2" in solved.asked("coder")[2].last
