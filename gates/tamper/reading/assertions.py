@@ -63,7 +63,7 @@ def _is_toothless(node: Node) -> bool:
 
 def _starts_fluent(link: Node, index: int, links: list[Node]) -> bool:
     if link.name == "should" and links[0].name != "then":
-        return link.kind == "attr"
+        return link.kind == "attr" or (index == 0 and len(links) > 1)
     is_near_root = index == 0 or (index == 1 and links[0].kind == "name" and link.name != "then")
     has_matcher = index + 1 < len(links) or (len(link.arguments) > 1 and link.name.lower().startswith("assert"))
     return link.kind == "call" and is_near_root and has_matcher and bool(_FLUENT_START.fullmatch(link.name))
