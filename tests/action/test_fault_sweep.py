@@ -192,7 +192,9 @@ def test_an_outage_loses_nothing_and_a_rerun_repeats_nothing(calls_of_a_run, tmp
             world.fail(service, "answer lost", call, times=math.inf)
             step = world.run()
             said = step.said("error") + step.said("warning")
-            assert "Could not" in said or "No model answered" in said, step.log
+            # A run can do without some calls, such as the fetch of older history.
+            is_reported = any("/pull/" in comment["body"] for comment in world.hub.comments)
+            assert is_reported or "Could not" in said or "No model answered" in said, step.log
             assert step.exit_code == (0 if step.outputs["pull_request"] else 3), step.log
             if any("edit" in request.called for request in world.model.requests):
                 assert "+abc" in (world.job.result_folder / "change.patch").read_text()
