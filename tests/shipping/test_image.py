@@ -104,10 +104,12 @@ def test_without_the_engines_socket_nothing_is_run_or_paid(engine, labelled):
 
 
 IMPORT_ALL = """
-import importlib, pkgutil, sys
+import importlib.machinery, pkgutil
+loader = importlib.machinery.SourceFileLoader
+to_code = loader.source_to_code
+loader.source_to_code = lambda self, *args, **more: print("compiled", self.path) or to_code(self, *args, **more)
 # These run in the user's test process, start the Action, or need the `semantic` extra.
 elsewhere = ("agent.testing.reporters", "agent.action.__main__", "agent.index.semantic")
-sys.addaudithook(lambda event, args: event == "compile" and str(args[1]).endswith(".py") and print("compiled", args[1]))
 for package in map(importlib.import_module, ("agent", "gates")):
     for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
         if not module.name.startswith(elsewhere):

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import time
 
 from agent.config.yamlfile import read_yaml
 from agent.sandbox.container.runner import translate
@@ -54,7 +55,8 @@ class RunnerJob:
         flags = [f"--volume={source}:{target}" for source, target in mounts.items()]
         flags += [f"--env={name}={translate(str(value), self.mounts) or value}" for name, value in variables.items()]
         start = ["run", "--rm", "--workdir=/github/workspace", f"--network={network}"]
-        return engine.run(*start, *flags, *options, engine.darner_image, *arguments, check=False)
+        image, self.container_started = engine.darner_image, time.monotonic()
+        return engine.run(*start, *flags, *options, image, *arguments, check=False)
 
 
 class WorkflowJob(RunnerJob):
