@@ -1,20 +1,32 @@
-"""What a red run needs of GitHub once it is diagnosed. For any other task, each of these does nothing."""
+"""What a red run needs of the Action beyond what any task does. Other tasks pass through these unchanged."""
 
 from contextlib import suppress
 
 from agent.action.job import Job
 from agent.action.outputs import Ending
+from agent.config.settings import Settings
 from agent.domain.diagnosis import Diagnosis, RedRun
 from agent.domain.result import Outcome, Result
 from agent.domain.task import Task
-from agent.errors import BadInput, DarnerError
+from agent.errors import BadInput, DarnerError, LimitReached
 from agent.hosts.github.actions import Actions
 from agent.publish.marker import Marker, own_comments
+from agent.publish.spending import within_daily_cap
 from agent.triggers.red_ci.commits import last_green
 from agent.triggers.red_ci.guards import moved_on, over_cap
 from agent.triggers.red_ci.tasks import on_base
 
 _ADVICE = "Re-run the failed jobs."
+
+
+def within_the_day(job: Job, task: Task, settings: Settings) -> tuple[Task, Settings]:
+    """Applies the daily cap. Where that ends any other task, a red run still gets its diagnosis, which is free."""
+    try:
+        return task, within_daily_cap(job.github, settings, job.run.id)
+    except LimitReached as reason:
+        if task.red_run is None:
+            raise
+        return task.model_copy(update={"red_run": task.red_run.model_copy(update={"no_fix": str(reason)})}), settings
 
 
 def follow_up(job: Job, task: Task) -> Task | None:

@@ -12,7 +12,6 @@ from agent.publish.branch import open_pull_request, require_start_on_target
 from agent.publish.publisher import already_proposed, describe, publish, report
 from agent.publish.recheck import differences, recheck
 from agent.publish.rollout import settle_rollout
-from agent.publish.spending import within_daily_cap
 from agent.publish.status import StatusComment
 from agent.triggers.past_fixes.search import with_past_fixes
 from agent.wiring.solve import USUAL, Options, solve
@@ -90,7 +89,7 @@ def _solve(
         if status:
             status.start(settings.max_cost_usd, resumed=resumed)
             listeners.append(status.listen)
-        settings = within_daily_cap(job.github, settings, job.run.id)
+        task, settings = red_ci.within_the_day(job, task, settings)
         result = solve(
             with_past_fixes(task, job.github, job.repo, settings),
             settings,

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from agent.config.settings import Settings
 from agent.domain.result import Outcome
 from agent.errors import LimitReached
+from agent.hosts.github.actions import Actions
 from agent.hosts.github.client import GitHub
 from agent.publish.marker import OwnComment, own_comments
 
@@ -16,7 +17,9 @@ def within_daily_cap(github: GitHub, settings: Settings, run: str) -> Settings:
     """Lowers the run's cap to what is left for the day."""
     if settings.max_daily_cost_usd is None:
         return settings
-    recent = github.issues.comments_since(datetime.now(UTC) - timedelta(days=1))
+    since = datetime.now(UTC) - timedelta(days=1)
+    # A red run with no pull request reports on its commit.
+    recent = [*github.issues.comments_since(since), *Actions(github).commit_comments_since(since)]
     taken = committed(own_comments(github, recent), run)
     left = settings.max_daily_cost_usd - taken
     if left < _ONE_CENT:

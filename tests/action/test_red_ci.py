@@ -7,7 +7,8 @@ import threading
 
 import pytest
 
-from agent.hosts.github.actions import WorkflowRun
+from agent.hosts.github.actions import Actions, WorkflowRun
+from agent.publish.marker import Marker
 from tests.support.github.areas.actions import add_job, add_run, routes
 from tests.support.github.description import Description, published
 from tests.support.github.hub import READ_ONLY, WRITE_ALL
@@ -247,11 +248,20 @@ def test_a_guard_leaves_the_diagnosis_and_no_fix(ci, branch, pusher, settings, w
 
 
 @slow
+def test_what_was_reported_on_a_commit_counts_towards_the_day_and_the_diagnosis_stays_free(ci, github, idle_model):
+    spent = Marker(run="earlier", outcome="unproven", cost_usd=2).heading("No proof.")
+    Actions(github).comment_on_commit(ci.start(GREP, {"notes.txt": ""}), spent)
+    culprit = ci.propose({"notes.txt": "TODO"})
+    ci.after(ci.go_red()).run(**idle_model, max_daily_cost_usd=2)
+    assert all(words in ci.comment for words in ("2.00 of the daily", culprit[:12]))
+
+
+@slow
 def test_requests_replies_and_the_payload_fit_githubs_description(ci):
     ci.start(GREP, {"notes.txt": "", "junit.xml": "<testsuite/>"})
     run = ci.go_red(OUTAGE)
     for _ in range(2):
-        ci.after(run).run()
+        ci.after(run).run(max_daily_cost_usd=5)
     description, rest = Description(), [request for request in ci.server.requests if request.path != "/graphql"]
     assert {route.template for route in routes} <= {request.route.template for request in rest}
     assert [fault for request in rest for fault in description.faults(request)] == []

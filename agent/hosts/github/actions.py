@@ -147,6 +147,16 @@ class Actions:
             Action(f"read the comments on {commit}", "contents: read"), lambda remote: _comments(remote, commit)
         )
 
+    def commit_comments_since(self, moment: datetime) -> list[IssueComment]:
+        """Those of the whole repository. GitHub lists them oldest first, so they are read from the end."""
+
+        def read(remote: Remote) -> list[IssueComment]:
+            recent = takewhile(lambda comment: comment.created_at >= moment, remote.get_comments().reversed)
+            fields = IssueComment.model_fields.keys() - {"node_id"}
+            return [IssueComment.model_validate({name: getattr(one, name) for name in fields}) for one in recent]
+
+        return self._connection.call(Action("read recent comments on commits", "contents: read"), read)
+
     def comment_on_commit(self, commit: str, body: str, *, replacing: int | None = None) -> None:
         body = self._connection.redactor.text(body)
         method, path = ("PATCH", f"comments/{replacing}") if replacing else ("POST", f"commits/{commit}/comments")

@@ -23,7 +23,7 @@ SOURCES = {
         """,
 }
 JUNIT_5 = SOURCES[TEST].replace("junit.*", "junit.jupiter.api.*").replace("Assert.", "Assertions.")
-PLUGINS = {"resources": "3.3.1", "compiler": "3.13.0", "surefire": "3.5.2"}
+PLUGINS = {"resources": "3.3.1", "compiler": "3.13.0", "surefire": "3.2.5"}
 PLUGIN = "<plugin><artifactId>maven-{}-plugin</artifactId><version>{}</version></plugin>"
 POM = f"""\
     <project>
@@ -57,9 +57,11 @@ def test_maven_is_found_reports_selects_and_explains_a_compile_error(project):
     require("mvn")
     project.write(SOURCES | {"pom.xml": POM, TEST: JUNIT_5.replace("@Ignore", "@Disabled")})
     # Maven downloads on first use, so a job's set-up has to run it once.
-    done = subprocess.run(["mvn", "-q", "-B", "test", "-Dtest=CalcTest#even"], cwd=project.root, capture_output=True)
+    command = "mvn --offline -q -B test -Dtest=CalcTest#even"
+    either = f"{command} || {command.replace('--offline', '')}"
+    done = subprocess.run(either, shell=True, cwd=project.root, capture_output=True, text=True)
     if done.returncode:
-        pytest.skip(f"Maven could not download JUnit: {done.stdout[-300:]}")
+        pytest.skip(f"Maven could not download JUnit: {done.stdout[:600]}")
     with open_bench(project, {}) as bench:
         check_runs(bench)
 

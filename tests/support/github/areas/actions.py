@@ -122,6 +122,11 @@ def list_commit_comments(hub, request, commit_sha):
     return page(request, [comment for comment in ci_of(hub).commit_comments if comment["commit_id"] == commit_sha])
 
 
+@routes.add("GET", REPO + "/comments", "contents: read")
+def list_all_commit_comments(hub, request):
+    return page(request, ci_of(hub).commit_comments)
+
+
 @routes.add("POST", REPO + "/commits/{commit_sha}/comments", "contents: write")
 def add_commit_comment(hub, request, commit_sha):
     identifier, now = hub.next_id(), hub.now()
