@@ -16,6 +16,7 @@ from agent.pipeline.supplies.installer import NotSupplied, Step
 from agent.pipeline.supplies.supplier import Supplier
 from agent.workspace.repository import open_repository
 from agent.workspace.workspace import open_workspace
+from tests.support.engine import start_engine
 from tests.support.messages import call, calls
 from tests.support.packages import npm_package, source_release, wheel
 from tests.support.scripts import FINISH, GIVE_UP, Dial, edit
@@ -52,6 +53,7 @@ def supplies(project, registry, tmp_path):
             )
             return SimpleNamespace(
                 supply=Supplier(shop, commit, variables).supply,
+                resources=stack,
                 copy=stack.enter_context(workspace.copy(commit)),
                 declare=lambda path, text: repo.with_files(commit, {path: text.encode()}),
             )
@@ -189,3 +191,22 @@ class TestWholeRuns:
         assert "add_package" not in solved.asked("coder")[0].tools
         assert [each.decision for each in solved.events("tool_called") if each.tool == "add_package"] == ["denied"]
         assert registry.asked == []
+
+
+@pytest.mark.engine
+def test_packages_are_fetched_and_shown_in_containers_too(supplies, registry):
+    require("node", "npm")
+    registry.files = wheel("fancy", "print(42)") | npm_package(registry, "plain", "console.log(43)")
+    uses = {
+        "fancy": ("requirements.txt", "fancy", "python -c 'import fancy'"),
+        "plain": ("package.json", '{"dependencies": {"plain": "1"}}', """node -e 'require("plain")'"""),
+    }
+    printed = []
+    with start_engine() as engine:
+        run = supplies(engine.environ, sandbox="container")
+        with run.resources:
+            for name, (manifest, text, use) in uses.items():
+                run.supply(name, [], tree := run.declare(manifest, text))
+                run.copy.restore(tree)
+                printed.append(output(run.copy, use))
+        assert (printed, engine.leftovers()) == (["42", "43"], [])
