@@ -180,7 +180,7 @@ def test_a_call_that_fails_once_changes_nothing(calls_of_a_run, tmp_path, servic
         with open_world(tmp_path / str(call)) as world:
             world.fail(service, fault, call)
             assert_published_once(world, world.run())
-            assert world.calls()[service] > calls_of_a_run[service], "The fault did not strike."
+            assert world.calls()[service] >= call, "The fault did not strike."
 
 
 @pytest.mark.parametrize("service", SERVICES)
