@@ -49,8 +49,8 @@ def survey(job: Job) -> Toolchain:
         for path in Path("/etc").glob(pattern):
             finder.add(path, vet=pattern == "maven")
     programs = [*env["PATH"].split(":"), *(f"{env[name]}/bin" for name in INSTALLATION_VARIABLES if name in env)]
-    venvs = [*(_expand(venv, home) for venv in job.venvs), *homes.venvs(home)]
-    for folder in (*programs, *(f"{venv}/bin" for venv in venvs if is_venv(Path(venv)))):
+    venvs = [*(Path(_expand(venv, home)) for venv in job.venvs), *homes.venvs(home)]
+    for folder in (*programs, *(f"{venv}/bin" for venv in venvs if is_venv(venv))):
         finder.add_programs(Path(os.path.normpath(folder)))
     for path in homes.tools(home, env):
         finder.add(path, vet=False)
