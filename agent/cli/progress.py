@@ -14,7 +14,7 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from agent.cli.output import stderr
-from agent.journal.events import Entry, Event, ModelCalled, ModelFailed, StageStarted
+from agent.journal.events import Entry, Event, ModelCalled, ModelFailed, RunStarted, StageStarted
 from agent.journal.narration import narrate, printable
 
 POLL_SECONDS = 0.2
@@ -42,6 +42,8 @@ class Progress:
         event = entry.event
         with self._lock:
             self._flush()
+            if isinstance(event, RunStarted):
+                self._turns, self._dollars = event.turns, event.spent_usd
             if isinstance(event, ModelCalled | ModelFailed):
                 self._turns += isinstance(event, ModelCalled)
                 self._dollars += event.cost_usd

@@ -23,6 +23,9 @@ class RunStarted(Record):
     version: str
     task: Task
     resumed: bool = False
+    # What a resumed run had used already.
+    turns: int = 0
+    spent_usd: float = 0.0
 
 
 class StageStarted(Record):

@@ -75,18 +75,18 @@ def solve(
     journal = Journal(folder.journal_path, listeners=listeners, redactor=redactor)
     requests = Requests(history)
     journal.subscribe(requests.note)
-    budget = Budget(settings, spent=spent_in(history))
+    spent = spent_in(history)
+    budget = Budget(settings, spent=spent)
     store = Store(checkpoint, folder, repo, budget)
+    started = RunStarted(version=__version__, task=task, resumed=resume, turns=spent.turns, spent_usd=spent.cost_usd)
 
     # The ending is saved before the sandboxes are cleared away: after a cancellation, seconds count.
     with leaving_evidence(folder, journal, settings, environ, redactor), ExitStack() as resources:
         try:
-            journal.append(RunStarted(version=__version__, task=task, resumed=resume))
+            journal.append(started)
             store.report(outcome=Outcome.RUNNING, message="", error_code=None)
             live = partial(connect, settings, environ, budget, journal, redactor=redactor, on_text=options.on_text)
-            # A red run may well need no model. Any other task should hear of a missing key at once.
-            model: Model | None = Deferred(live) if task.red_run else None
-            model = replay(options.replies, budget, journal) if options.replies else model or live()
+            model = replay(options.replies, budget, journal) if options.replies else _live_model(task, live)
             hide_after = task.start if options.hide_later_history else None
             workspace = resources.enter_context(open_workspace(repo, settings, environ=environ, hide_after=hide_after))
             shop = Workshop(
@@ -114,6 +114,11 @@ def solve(
     if not isinstance(ending, Ending | DarnerError | KeyboardInterrupt) and os.environ.get("DARNER_DEBUG"):
         raise ending
     return folder.load()
+
+
+def _live_model(task: Task, connect: Callable[[], Model]) -> Model:
+    """A red run may well need no model. Any other task should hear of a missing key at once."""
+    return Deferred(connect) if task.red_run else connect()
 
 
 def _fresh(folder: ResultFolder, task: Task, *, replayed: bool) -> tuple[Checkpoint, list[Entry]]:

@@ -36,7 +36,7 @@ def test_a_run_can_be_stopped_by_a_limit_resumed_replayed_and_applied(darner, pr
     result = json.loads(shown)
     assert (code, result["outcome"], result["proof"]["proven"], result["findings"]) == (0, "proven", True, [])
     assert result["cost_usd"] > 0
-    assert "● review · turn" in progress
+    assert "● review · turn 3" in progress
 
     code, shown, progress = darner("replay", out, "--json")
     replayed = json.loads(shown)
