@@ -107,6 +107,16 @@ def test_a_regression_goes_to_the_pipeline_with_its_culprit_and_ends_in_a_pull_r
 
 
 @slow
+def test_a_check_that_the_fixer_cannot_mend_goes_to_the_pipeline(ci):
+    ci.start(GREP, {"notes.txt": ""})
+    ci.propose({"notes.txt": "TODO\n"})
+    script = by_role(planner=[plan("docs", ["notes.txt"])], coder=[edit("notes.txt", "TODO", "done"), FINISH])
+    with MessagesServer(script) as model:
+        ci.after(ci.go_red()).run(**using(model), fix_command="true")
+    assert (ci.fixed("notes.txt"), "Proof (red check): holds" in ci.fixes[0]["body"]) == ("done", True)
+
+
+@slow
 def test_a_last_step_reads_the_disk_and_with_no_key_still_names_the_polluter_and_the_culprit(ci):
     tests = (
         TEST_HALF + "\n\ndef test_dirty():\n    calc.X = 1\n\n\ndef test_clean():\n    assert not hasattr(calc, 'X')\n"

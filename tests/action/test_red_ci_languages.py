@@ -58,9 +58,9 @@ def test_a_go_regression_is_found_with_no_report_past_a_commit_that_does_not_bui
     assert verdicts(job) == {"TestHalf": ("regression", culprit)}
 
 
-def test_gofmt_mends_what_it_lists(ci):
-    require("gofmt")
-    ci.start('test -z "$(gofmt -l .)"', {"calc.go": GO["calc.go"]})
+def test_gofmt_mends_what_it_lists_in_a_module_that_has_no_tests_yet(ci):
+    require("go", "gofmt")
+    ci.start('test -z "$(gofmt -l .)"', {name: GO[name] for name in ("go.mod", "calc.go")})
     ci.propose({"calc.go": GO["calc.go"].replace("{ return", "{   return")})
     ci.within(ci.go_red()).run()
     assert ci.fixed("calc.go") == GO["calc.go"].strip()

@@ -113,7 +113,7 @@ class _Study:
 
 def _probe_for(failure: Failure, suites: Sequence[Suite]) -> Probe | None:
     if not failure.id:
-        return failure.check and CheckProbe(failure.name, failure.check)
+        return CheckProbe(failure.name, failure.check) if failure.check else None
     return next((SuiteProbe(suite) for suite in suites if suite.name == failure.suite), None)
 
 

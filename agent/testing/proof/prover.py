@@ -100,7 +100,7 @@ class Prover:
             raise BadInput("A red_check proof needs the command that failed. Give --check-command or lint_command.")
         if reasons := list(check_reasons(bench, claim, claim.check, change)):
             return conclude(claim, reasons)
-        if not bench.suites:
+        if not bench.suites or _has_no_tests(self._base_run(bench, claim.before)):
             return conclude(claim, [], caveats=["No tests were found, so nothing shows that behaviour is kept."])
         return self._by_tests(bench, claim, layers)
 
@@ -159,6 +159,10 @@ class Prover:
 
 def _in_folder(command: str, folder: str) -> str:
     return command if folder == "." else f"cd {shlex.quote(folder)} && {command}"
+
+
+def _has_no_tests(run: Run) -> bool:
+    return not run.cases and not run.timed_out and run.exit_code in _NO_TESTS_CODES
 
 
 def _does_not_start(run: Run) -> bool:

@@ -1,6 +1,6 @@
 """The experiments on the red commit: does the failure come back, does it always, and does it need other tests?"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from agent.testing.describe import group_by_cause
@@ -99,7 +99,7 @@ class Present:
             self._settle_flaky()
             pending = [suspect for suspect in suspects if suspect.verdict is None and suspect.runs_wanted(runs)]
             batch = [suspect for suspect in pending if suspect.selectable and not suspect.solitary]
-            tasks = [partial(self._run_apart, [suspect]) for suspect in pending if suspect.solitary]
+            tasks: list[Callable[[], None]] = [partial(self._run_apart, [one]) for one in pending if one.solitary]
             tasks += [partial(self._run_apart, batch)] if batch else []
             tasks += [self.run_whole] if not all(suspect.selectable for suspect in pending) else []
             if not tasks or not self.has_time_for(len(tasks) * self.last_seconds):

@@ -81,4 +81,4 @@ def _in_shell(script: str, shell: str | None) -> str:
     if len(commands) <= 1:
         return script
     # The runner adds pipefail only where the workflow names bash.
-    return f"set -e{'o pipefail' if shell == 'bash' or 'pipefail' in (shell or '') else ''}\n{script}"
+    return f"set -e{'o pipefail' if shell == 'bash' or 'pipefail' in (shell or '') else ''}; {script}"

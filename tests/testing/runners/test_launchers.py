@@ -1,4 +1,4 @@
-"""Runners behind the tools that install them. Each is set up outside the sandbox, and must then work with no network."""
+"""Runners behind the tools that install them. Each is set up outside the sandbox, and must then work offline."""
 
 import json
 import subprocess
