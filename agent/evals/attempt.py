@@ -22,6 +22,7 @@ from agent.pipeline.gating import run_gates
 from agent.testing.proof.claim import Claim
 from agent.triggers.text import task_from_text
 from agent.wiring.proving import prove_claim
+from agent.wiring.settings import trusted_commit
 from agent.workspace.workspace import open_workspace
 from gates.paths import is_docs
 
@@ -124,7 +125,9 @@ class Attempts:
         if folder.result_path.exists() and (earlier := folder.load()).outcome not in _UNFINISHED:
             return earlier
         asked = task_from_text(task.statement, place.repo)
-        pinned = {"origin": "eval", "start": place.start, "base": place.start}
+        # The settings are today's, so the hooks and guides that go with them are too.
+        trusted = (trusted_commit(place.repo) or asked.start) if task.source in ("history", "run") else None
+        pinned = {"origin": "eval", "start": place.start, "base": place.start, "trusted": trusted}
         return solve(
             asked.model_copy(update=pinned),
             self._settings(task, task.test_command),
