@@ -8,7 +8,7 @@ import hashlib
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Self
@@ -50,19 +50,20 @@ class Cache:
         if self._database:
             self._database.close()
 
-    def get(self, key: bytes) -> bytes | None:
-        self._used.add(key)
+    def get(self, keys: Collection[bytes]) -> dict[bytes, bytes]:
+        """The sound entries among a few hundred keys. One query for each would spend its time on file locks."""
+        self._used.update(keys)
         if self._database:
             with self._tolerating_faults():
-                row = self._database.execute("SELECT data, crc FROM facts WHERE key = ?", (key,)).fetchone()
-                if row and isinstance(row[0], bytes) and zlib.crc32(row[0], zlib.crc32(key)) == row[1]:
-                    return row[0]
-        return None
+                query = f"SELECT key, data, crc FROM facts WHERE key IN ({','.join('?' * len(keys))})"
+                rows = self._database.execute(query, list(keys))
+                return {key: data for key, data, crc in rows if isinstance(data, bytes) and _check(key, data) == crc}
+        return {}
 
     def put(self, entries: Mapping[bytes, bytes]) -> None:
         self._used.update(entries)
         if self._database and entries:
-            rows = ((key, data, zlib.crc32(data, zlib.crc32(key))) for key, data in entries.items())
+            rows = ((key, data, _check(key, data)) for key, data in entries.items())
             with self._tolerating_faults(), self._database as database:
                 database.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", rows)
 
@@ -98,6 +99,10 @@ class Cache:
                     with suppress(OSError):
                         self._path.unlink()
                     self._connect()
+
+
+def _check(key: bytes, data: bytes) -> int:
+    return zlib.crc32(data, zlib.crc32(key))
 
 
 def _open(path: Path) -> sqlite3.Connection:

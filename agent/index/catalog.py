@@ -7,11 +7,12 @@ from pathlib import Path
 from posixpath import basename, dirname
 from typing import TypeVar, cast
 
-from agent.index.facts import Facts, Symbol
+from agent.index.facts import Facts, Import, Symbol
 from agent.index.folder import as_utf8, read_file
 from agent.index.roles import Role, assign_roles, read_limit
 
 T = TypeVar("T")
+_TOP_BYTES = 5000
 
 
 class Catalog:
@@ -46,6 +47,12 @@ class Catalog:
         if path not in self._parsed_late:
             self._parsed_late[path] = self._parse(path, self.source(path))
         return self._parsed_late[path]
+
+    def imports(self, path: str) -> list[Import]:
+        """Of a file that was only scanned as text, those at its top."""
+        if path in self.unparsed:
+            return self._parse(path, self.source(path)[:_TOP_BYTES]).imports
+        return self.files[path].imports
 
     def symbols(self, path: str) -> list[Symbol]:
         return self.parsed(path).symbols(path) if path in self.files else []

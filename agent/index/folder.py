@@ -4,10 +4,9 @@ import os
 import re
 import stat
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, suppress
 from itertools import groupby
 from pathlib import Path
-from posixpath import basename, dirname
 from typing import TYPE_CHECKING
 
 from agent.config.text import decode
@@ -32,7 +31,7 @@ def list_files(root: Path) -> Iterator[str]:
     pending: list[tuple[str, _Ignores]] = [("", ())]
     while pending:
         prefix, ignores = pending.pop()
-        entries = _entries(root / prefix)
+        entries = _entries(f"{root}/{prefix}")
         if prefix and not _SKIP_MARKERS.isdisjoint(entries):
             continue
         if ".gitignore" in entries:
@@ -50,11 +49,16 @@ def list_files(root: Path) -> Iterator[str]:
 
 def read_files(root: Path, limits: Mapping[str, int]) -> Iterator[tuple[str, bytes]]:
     """The start of each file, up to its limit. Left out is whatever is no regular file inside `root`, or is linked."""
-    for folder, paths in groupby(sorted(limits, key=dirname), key=dirname):
-        with suppress(OSError, ValueError), _open_folder(root, folder) as descriptor:
-            for path in paths:
-                if (data := _read(descriptor, basename(path), limits[path])) is not None:
-                    yield path, data
+    with closing(_Descent(root)) as descent:
+        for folder, paths in groupby(sorted(limits), key=lambda path: path.rpartition("/")[0]):
+            with suppress(OSError, ValueError):
+                descriptor = descent.to(folder)
+                for path in paths:
+                    if (
+                        path[:1] != "/"
+                        and (data := _read(descriptor, path.rpartition("/")[2], limits[path])) is not None
+                    ):
+                        yield path, data
 
 
 def read_file(root: Path, path: str, limit: int) -> bytes:
@@ -72,20 +76,33 @@ def as_utf8(data: bytes) -> bytes:
     return decode(data).encode(errors="replace")
 
 
-@contextmanager
-def _open_folder(root: Path, folder: str) -> Iterator[int]:
-    """Step by step, so that a folder which is swapped for a link meanwhile is not followed either."""
-    descriptor = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        for name in folder.split("/") if folder else ():
+class _Descent:
+    """Opens folders step by step, so that one which is swapped for a link meanwhile is not followed either."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._names: list[str] = []
+        self._descriptors: list[int] = []
+
+    def to(self, folder: str) -> int:
+        """The steps that it shares with the previous folder are not taken again."""
+        names = folder.split("/") if folder else []
+        if not self._descriptors:
+            self._descriptors.append(os.open(self._root, os.O_RDONLY | os.O_DIRECTORY))
+        while self._names != names[: len(self._names)]:
+            self._names.pop()
+            os.close(self._descriptors.pop())
+        for name in names[len(self._names) :]:
             if name in ("", ".."):
-                raise ValueError(f"{folder} is outside {root}")
-            inner = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=descriptor)
+                raise ValueError(f"{folder} is outside {self._root}")
+            flags = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+            self._descriptors.append(os.open(name, flags, dir_fd=self._descriptors[-1]))
+            self._names.append(name)
+        return self._descriptors[-1]
+
+    def close(self) -> None:
+        for descriptor in self._descriptors:
             os.close(descriptor)
-            descriptor = inner
-        yield descriptor
-    finally:
-        os.close(descriptor)
 
 
 def _read(folder: int, name: str, limit: int) -> bytes | None:
@@ -104,7 +121,7 @@ def _read(folder: int, name: str, limit: int) -> bytes | None:
         return None
 
 
-def _entries(folder: Path) -> dict[str, os.DirEntry[str]]:
+def _entries(folder: str) -> dict[str, os.DirEntry[str]]:
     try:
         with os.scandir(folder) as entries:
             return {entry.name: entry for entry in entries}
@@ -115,15 +132,16 @@ def _entries(folder: Path) -> dict[str, os.DirEntry[str]]:
 def _read_ignores(root: Path, prefix: str) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec  # Slow to import, and not needed where git lists the files.
 
-    patterns = []
+    lines = []
     for line in decode(read_file(root, f"{prefix}.gitignore", MAX_TEXT_BYTES)).splitlines():
         try:
             # A pattern with many stars can take a regular expression exponential time.
             if line.count("*") <= 6:
-                patterns += GitIgnoreSpec.from_lines([line]).patterns
+                GitIgnoreSpec.from_lines([line])
+                lines.append(line)
         except ValueError:  # Git skips a malformed pattern too.
             continue
-    return GitIgnoreSpec(patterns)
+    return GitIgnoreSpec.from_lines(lines)
 
 
 def _is_ignored(path: str, ignores: _Ignores) -> bool:

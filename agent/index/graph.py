@@ -74,7 +74,7 @@ class ImportGraph:
         if language is None or path not in self._catalog.files:
             return []
         found = dict.fromkeys(language.implied(self._catalog, path))
-        for imported in self._catalog.parsed(path).imports:
+        for imported in self._catalog.imports(path):
             for target in self._resolve(path, imported):
                 found[target] = None
                 if imported.name not in ("", "*") and (origin := self.origin(target, imported.name)):

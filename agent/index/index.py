@@ -15,7 +15,7 @@ from agent.index.facts import Facts, Reference, Symbol
 from agent.index.folder import list_files
 from agent.index.graph import ImportGraph
 from agent.index.pairing import related_tests
-from agent.index.roles import Role
+from agent.index.roles import Role, read_limit
 from agent.index.scan import scan
 from agent.index.syntax import find_uses
 from agent.index.terms import terms_of
@@ -58,7 +58,9 @@ class Index:
         listed = list(islice(_without(exclude, list_files(root) if paths is None else paths), MAX_FILES + 1))
         if len(listed) > MAX_FILES:
             raise BadInput(f"{root} holds over {MAX_FILES:,} files. Work in a subfolder, or set `index_exclude`.")
-        unparsed = frozenset(() if parse_tests else filter(is_test_file, filter(language_of, listed)))
+        unparsed = frozenset(
+            () if parse_tests else filter(is_test_file, filter(language_of, filter(read_limit, listed)))
+        )
         with Cache(cache_dir) as cache:
             files = scan(root, listed, cache, as_text=unparsed)
             cache.trim()

@@ -1,7 +1,7 @@
 """Rank the files and functions that a task is about, and say why."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -29,8 +29,10 @@ _HANDICAPS = {
     Role.FOREIGN: 6.0,
 }
 _REASONS = 4
+RERANKED = 10
 
-Reranker = Callable[[Shortlist], Evidence]
+Reranker = Callable[[Shortlist, Sequence[str]], Evidence]
+"""Gives evidence on the best few files."""
 
 
 @dataclass(frozen=True)
@@ -46,16 +48,24 @@ def locate(index: Index, text: str, *, top: int = 10, semantic: Reranker | None 
     """Best first. The first line of `text` counts as its title. Files with no tie to the task are left out."""
     search = Search(index.catalog, read_clues(text), index.changes)
     shortlist, evidence = gather(search, at_least=top)
-    if semantic:
-        evidence["semantic"] = semantic(shortlist)
     weights = fitted_weights()
-    totals = weighted(evidence, weights)
-    scores = {path: totals[path] - handicap(search, evidence, path) for path in shortlist.scores}
-    ranked = sorted(scores, key=lambda path: (-scores[path], path))[:top]
+    scores = ranked_scores(shortlist, evidence, weights)
+    if semantic:
+        evidence["semantic"] = semantic(shortlist, list(scores)[:RERANKED])
+        scores = ranked_scores(shortlist, evidence, weights)
     return [
         Hit(path, _why(evidence, weights, path), round(scores[path], 2), best_functions(shortlist, path))
-        for path in ranked
+        for path in list(scores)[:top]
     ]
+
+
+def ranked_scores(
+    shortlist: Shortlist, evidence: Mapping[str, Evidence], weights: Mapping[str, float]
+) -> dict[str, float]:
+    """Best first."""
+    totals = weighted(evidence, weights)
+    scores = {path: totals[path] - handicap(shortlist.search, evidence, path) for path in shortlist.scores}
+    return dict(sorted(scores.items(), key=lambda entry: (-entry[1], entry[0])))
 
 
 def load_semantic(model: str) -> Reranker:
@@ -63,9 +73,8 @@ def load_semantic(model: str) -> Reranker:
     try:
         from agent.index.semantic import SemanticSearch
     except ModuleNotFoundError as error:
-        raise BadSettings(
-            f"Semantic search needs {error.name}. Install Darner with its `semantic` extra: `pip install '.[semantic]'`."
-        ) from error
+        advice = "Install Darner with its `semantic` extra: `pip install '.[semantic]'`."
+        raise BadSettings(f"Semantic search needs {error.name}. {advice}") from error
     return SemanticSearch(model)
 
 
@@ -84,4 +93,4 @@ def handicap(search: Search, evidence: Mapping[str, Evidence], path: str) -> flo
 def _why(evidence: Mapping[str, Evidence], weights: Mapping[str, float], path: str) -> str:
     shares = {name: weights.get(name, 0.0) * found.values.get(path, 0.0) for name, found in evidence.items()}
     reasons = (explain(path) for name in best(shares, len(shares)) if (explain := evidence[name].explain))
-    return "; ".join([reason for reason in reasons if reason][:_REASONS])
+    return "; ".join(list(dict.fromkeys(filter(None, reasons)))[:_REASONS])

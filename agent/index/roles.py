@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from enum import StrEnum
+from functools import lru_cache
 from posixpath import splitext
 
 from gates.grammars import language_of
@@ -53,9 +54,10 @@ _JVM_PACKAGES = re.compile(r"(?:^|/)(?:java|kotlin|scala|com|org)/.*")
 _TEST_FOLDER = re.compile(r"(?:.*?/)??(?:tests?|specs?)/")
 
 
+@lru_cache(maxsize=1 << 16)
 def read_limit(path: str) -> int:
     """How many bytes of the file to read. Files that nobody edits by hand are known by their path only."""
-    if splitext(path)[1].lower() in _UNREAD_SUFFIXES or _UNREAD.search(path):
+    if path[path.rfind(".") :].lower() in _UNREAD_SUFFIXES or _UNREAD.search(path):
         return 0
     return MAX_SOURCE_BYTES if language_of(path) else MAX_TEXT_BYTES
 
@@ -81,7 +83,7 @@ def _role_of(path: str) -> Role:
         return Role.FOREIGN
     if is_test_file(path):
         return Role.TEST
-    if is_test_support(path) or is_test_config(path):
+    if is_test_config(path) or is_test_support(path):
         return Role.TEST_SUPPORT
     if is_docs(path):
         return Role.DOCS

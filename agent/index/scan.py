@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from agent.index.cache import Cache, content_key
@@ -13,6 +14,7 @@ from gates.grammars import language_of
 
 # Bounds the source that is held in memory at once.
 _ROUND_BYTES = 64_000_000
+_LOOKED_UP_AT_ONCE = 64
 
 
 def scan(root: Path, paths: Iterable[str], cache: Cache, as_text: Container[str] = ()) -> dict[str, Facts]:
@@ -20,29 +22,20 @@ def scan(root: Path, paths: Iterable[str], cache: Cache, as_text: Container[str]
     keys: dict[str, bytes] = {}
     known: dict[bytes, Facts] = {}
     waiting: dict[bytes, Job] = {}
-    waiting_bytes = 0
-    for path, data in read_files(root, {path: read_limit(path) for path in paths}):
-        job = Job(language_of(path) if data and path not in as_text else None, data)
-        key = keys[path] = content_key(*job)
-        if key in known or key in waiting:
-            continue
-        if facts := _cached(cache, key):
-            known[key] = facts
-            continue
-        waiting[key] = job
-        waiting_bytes += len(data)
-        if waiting_bytes > _ROUND_BYTES:
+    files = read_files(root, {path: read_limit(path) for path in paths})
+    while batch := list(islice(files, _LOOKED_UP_AT_ONCE)):
+        jobs = {path: Job(language_of(path) if data and path not in as_text else None, data) for path, data in batch}
+        keys |= {path: content_key(*job) for path, job in jobs.items()}
+        new = {keys[path]: job for path, job in jobs.items() if keys[path] not in known}
+        for key, data in cache.get(new).items():
+            with suppress(ValueError, TypeError):
+                known[key] = Facts.decode(data)
+        waiting |= {key: job for key, job in new.items() if key not in known}
+        if sum(len(job.data) for job in waiting.values()) > _ROUND_BYTES:
             known |= _analysed(waiting, cache)
-            waiting, waiting_bytes = {}, 0
+            waiting = {}
     known |= _analysed(waiting, cache)
     return {path: known[key] for path, key in keys.items()}
-
-
-def _cached(cache: Cache, key: bytes) -> Facts | None:
-    with suppress(ValueError, TypeError):
-        if data := cache.get(key):
-            return Facts.decode(data)
-    return None
 
 
 def _analysed(jobs: dict[bytes, Job], cache: Cache) -> dict[bytes, Facts]:

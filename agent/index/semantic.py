@@ -6,6 +6,7 @@ This module needs the `semantic` extra. Get it through `agent.index.locate.load_
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -14,13 +15,12 @@ from tokenizers import Tokenizer
 
 from agent.errors import BadSettings
 from agent.index.facts import Symbol
-from agent.index.ranking.search import Evidence, best
+from agent.index.ranking.search import Evidence
 from agent.index.ranking.shortlist import Shortlist
 
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
-_FILES = 15
-_PASSAGES_PER_FILE = 3
-_TOKENS = 128
+_PASSAGES_PER_FILE = 2
+_TOKENS = 96
 _BATCH = 8
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 
@@ -30,8 +30,10 @@ class SemanticSearch:
         """`model` is a folder or a Hugging Face repository with a sentence-embedding model in ONNX form."""
         try:
             tokenizer, network = _local_files(Path(model)) if Path(model).is_dir() else _downloaded_files(model)
-            self._tokenizer = Tokenizer.from_file(str(tokenizer))
-            self._session = onnxruntime.InferenceSession(str(network), providers=["CPUExecutionProvider"])
+            self._tokenizer: Any = Tokenizer.from_file(str(tokenizer))  # Its stubs lack most methods.
+            options = onnxruntime.SessionOptions()
+            options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # Tests may need the cores.
+            self._session = onnxruntime.InferenceSession(str(network), options, providers=["CPUExecutionProvider"])
         except Exception as error:  # The three libraries share no narrower type.
             cause = str(error).strip().partition("\n")[0]
             raise BadSettings(
@@ -41,12 +43,8 @@ class SemanticSearch:
         self._tokenizer.enable_truncation(_TOKENS)
         self._tokenizer.enable_padding()
 
-    def __call__(self, shortlist: Shortlist) -> Evidence:
-        passages = [
-            (path, symbol, text)
-            for path in best(shortlist.scores, _FILES)
-            for symbol, text in _passages(shortlist, path)
-        ]
+    def __call__(self, shortlist: Shortlist, paths: Sequence[str]) -> Evidence:
+        passages = [(path, symbol, text) for path in paths for symbol, text in _passages(shortlist, path)]
         if not passages:
             return Evidence({})
         clues = shortlist.search.clues
@@ -77,10 +75,11 @@ class SemanticSearch:
 
 
 def _passages(shortlist: Shortlist, path: str) -> list[tuple[Symbol | None, str]]:
-    """The file's opening, which often says what it is for, and the definitions that share most words with the task."""
+    """The names that the file defines, and the definitions that share most words with the task."""
     lines = shortlist.sources[path].decode(errors="replace").split("\n")
     ranked = sorted(shortlist.passages[path], key=lambda passage: -passage.text_score - passage.title_score)
-    found: list[tuple[Symbol | None, str]] = [(None, " ".join([path, *lines[:40]]))]
+    names = " ".join(dict.fromkeys(passage.symbol.qualified_name for passage in ranked[:12]))
+    found: list[tuple[Symbol | None, str]] = [(None, f"{path} {names or ' '.join(lines[:40])}")]
     for symbol, _, _ in ranked[:_PASSAGES_PER_FILE]:
         found.append((symbol, " ".join([path, symbol.parent, *lines[symbol.first_line - 1 : symbol.last_line]])))
     return found

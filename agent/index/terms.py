@@ -33,6 +33,12 @@ def terms_of(text: str) -> list[str]:
     return [term for word in words(text.encode(errors="replace")) for term in terms_of_word(word)]
 
 
+def parts_of_word(word: bytes) -> tuple[str, ...]:
+    """Its terms, without the one that stands for a whole identifier."""
+    terms = terms_of_word(word)
+    return terms[:-1] if len(terms) > 1 else terms
+
+
 def term_of_name(name: str) -> str:
     """The one term that stands for a whole identifier. `get_user` and `GetUser` share it."""
     return _stem("".join(_PART.findall(name)).lower())

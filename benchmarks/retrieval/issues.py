@@ -1,13 +1,15 @@
 """The issues, and what each signal says about their shortlisted files."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from itertools import groupby
 from pathlib import Path
 
+import agent.index
 from agent.index.index import Index
-from agent.index.locate import Reranker, handicap
+from agent.index.locate import RERANKED, Reranker, fitted_weights, handicap, ranked_scores
 from agent.index.ranking.clues import read_clues
 from agent.index.ranking.search import Search
 from agent.index.ranking.signals import gather
@@ -41,7 +43,7 @@ def read_issues(path: Path) -> list[Issue]:
 
 def indexed(issues: list[Issue], releases: Path, cache: Path) -> Iterator[tuple[Issue, Index]]:
     for release, same in groupby(sorted(issues, key=lambda issue: issue.release), key=lambda issue: issue.release):
-        index = Index.build(releases / release, cache_dir=cache)
+        index = Index.build(releases / release, cache_dir=cache, parse_tests=False)
         yield from ((issue, index) for issue in same)
 
 
@@ -49,18 +51,23 @@ def extract(issue: Issue, index: Index, semantic: Reranker | None = None) -> Exa
     search = Search(index.catalog, read_clues(issue.text), {})
     shortlist, evidence = gather(search)
     if semantic:
-        evidence["semantic"] = semantic(shortlist)
+        evidence["semantic"] = semantic(
+            shortlist, list(ranked_scores(shortlist, evidence, fitted_weights()))[:RERANKED]
+        )
     paths = list(shortlist.scores)
     signals = {name: [found.values.get(path, 0.0) for path in paths] for name, found in evidence.items()}
     return Example(issue.id, issue.project, issue.fixed, paths, [handicap(search, evidence, p) for p in paths], signals)
 
 
-def save(examples: list[Example], path: Path) -> None:
-    path.write_text(json.dumps([asdict(example) for example in examples]))
-
-
-def load(path: Path) -> list[Example]:
-    return [Example(**fields) for fields in json.loads(path.read_text())]
+def examples_of(issues: list[Issue], releases: Path, cache: Path) -> list[Example]:
+    """Kept in `cache` for as long as the issues and the index's code stay the same, so that refitting takes seconds."""
+    digest = hashlib.sha256(repr(issues).encode())
+    for source in sorted(Path(agent.index.__file__).parent.rglob("*.py")):
+        digest.update(source.read_bytes())
+    saved = cache / f"examples-{digest.hexdigest()[:16]}.json"
+    if not saved.exists():
+        saved.write_text(json.dumps([asdict(extract(*pair)) for pair in indexed(issues, releases, cache)]))
+    return [Example(**fields) for fields in json.loads(saved.read_text())]
 
 
 def _folder_name(filename: str) -> str:

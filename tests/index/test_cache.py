@@ -87,10 +87,10 @@ def test_a_full_cache_keeps_only_what_was_just_used(tmp_path):
     with Cache(tmp_path) as cache:
         cache.put({b"old": b"1", b"used": b"2"})
     with Cache(tmp_path, max_bytes=1) as cache:
-        cache.get(b"used")
+        cache.get([b"used"])
         cache.trim()
 
-        assert (cache.get(b"old"), cache.get(b"used")) == (None, b"2")
+        assert cache.get([b"old", b"used"]) == {b"used": b"2"}
 
 
 @pytest.mark.parametrize(

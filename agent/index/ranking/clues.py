@@ -17,6 +17,9 @@ following for from had has have he hello here hi how however i if in instead int
 looks maybe me might more my no not now of on one only or other our please pr problem re reproduce same seems should
 since so some something steps still such than thank thanks that the their them then there these they think this those
 ticket to too ve very want was we were what when where whether which while who why will with would you your"""
+FILLER_TERMS = frozenset(terms_of(_FILLER))
+_FENCED = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTILINE)
+_CODE_LINE = re.compile(r"^(?:\s{2}|\t|>>>|\.\.\.|In \[|Out\[|\$|(?:from|import|class|def) |\S+$)|\w = |\)\s*$")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _URL = re.compile(r"https?://[^\s/]+")
 _FILE = r"[\w.@+/\\-]+\.[A-Za-z]\w{0,5}"
@@ -50,7 +53,10 @@ class Frame(NamedTuple):
 class Clues:
     text: str
     title: str
+    prose: str
+    """The title and the sentences, without code and output. A reproduction names much that is not at fault."""
     terms: Counter[str]
+    prose_terms: Counter[str]
     title_terms: Counter[str]
     names: dict[str, bool]
     """Each word that could be a name, and whether it is written like code."""
@@ -66,18 +72,22 @@ def read_clues(task: str) -> Clues:
     title = next((line.strip("# \t") for line in text.splitlines() if line.strip("# \t")), "")
     frames = _frames(text)
     # The lines of a stack trace have a signal of their own. Elsewhere, their many names would drown the rest.
-    prose = "\n".join(line for line in text.splitlines() if not _frames(line))
-    imported = [f"{module}.{name}" for module, names in _FROM_IMPORT.findall(prose) for name in _NAME.findall(names)]
-    dotted = (tuple(_NAME.findall(name)) for name in (*_DOTTED.findall(prose), *imported))
-    messages = (error or quoted for error, quoted in _MESSAGE.findall(prose))
+    rest = "\n".join(line for line in text.splitlines() if not _frames(line))
+    body = _FENCED.sub("", text).strip().splitlines()[1:]
+    prose = "\n".join([title, *(line for line in body if not _CODE_LINE.search(line))])
+    imported = [f"{module}.{name}" for module, names in _FROM_IMPORT.findall(rest) for name in _NAME.findall(names)]
+    dotted = (tuple(_NAME.findall(name)) for name in (*_DOTTED.findall(rest), *imported))
+    messages = (error or quoted for error, quoted in _MESSAGE.findall(rest))
     return Clues(
         text=text,
         title=title,
-        terms=_meaningful(text),
-        title_terms=_meaningful(title),
-        names=names_in(prose),
+        prose=prose,
+        terms=meaningful(text),
+        prose_terms=meaningful(prose),
+        title_terms=meaningful(title),
+        names=names_in(rest),
         dotted=[parts for parts in dict.fromkeys(dotted) if len(parts) > 1],
-        paths=list(dict.fromkeys(_posix(path) for path, _ in _PATH.findall(prose))),
+        paths=list(dict.fromkeys(_posix(path) for path, _ in _PATH.findall(rest))),
         frames=frames,
         messages=[message for message in dict.fromkeys(messages) if message.count(" ") >= 2],
     )
@@ -92,16 +102,15 @@ def names_in(text: str) -> dict[str, bool]:
     return names
 
 
+def meaningful(text: str) -> Counter[str]:
+    return Counter(term for term in terms_of(text) if term not in FILLER_TERMS)
+
+
 def _shortened(task: str) -> str:
     if len(task) > MAX_CHARACTERS:
         task = f"{task[: MAX_CHARACTERS // 2]}\n{task[-MAX_CHARACTERS // 2 :]}"
     task = _URL.sub(" ", _COMMENT.sub(" ", task))  # Comments are what is left of an issue template.
     return "\n".join(re.sub(r"(\S{300})\S+", r"\1", line[:_LONGEST_LINE]) for line in task.splitlines())
-
-
-def _meaningful(text: str) -> Counter[str]:
-    filler = set(terms_of(_FILLER))
-    return Counter(term for term in terms_of(text) if term not in filler)
 
 
 def _frames(text: str) -> list[Frame]:

@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from posixpath import splitext
 
 from agent.index.catalog import Catalog
-from agent.index.pairing import subject
+from agent.index.ranking.clues import meaningful
 from agent.index.ranking.search import Evidence, Search, best, quoted, rarity
-from agent.index.terms import term_of_name, terms_of, terms_of_word, words
+from agent.index.terms import terms_of, terms_of_word, words
+
+_OPENING = 400
 
 
 def text_match(search: Search) -> Evidence:
@@ -25,18 +27,17 @@ def title_match(search: Search) -> Evidence:
     return Evidence(search.scaled(search.title_scores), explain)
 
 
+def opening_match(search: Search) -> Evidence:
+    """A report says what is wrong first. Versions, workarounds and thanks come later."""
+    return Evidence(search.scaled(search.score_files(search.weigh(meaningful(search.clues.prose[:_OPENING])))))
+
+
 def path_match(search: Search) -> Evidence:
     return _match_paths(search, search.clues.terms, "task")
 
 
 def title_path_match(search: Search) -> Evidence:
     return _match_paths(search, search.clues.title_terms, "title")
-
-
-def title_file_name(search: Search) -> Evidence:
-    terms = search.clues.title_terms
-    values = {path: 1.0 for path in search.sources if term_of_name(subject(path)) in terms}
-    return Evidence(values, lambda path: "is named after a word of the title")
 
 
 def _match_paths(search: Search, terms: Mapping[str, int], where: str) -> Evidence:

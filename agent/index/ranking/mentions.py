@@ -65,9 +65,12 @@ def defined_name(search: Search) -> Evidence:
     return _summed(_defining(search, search.clues.names), "defines")
 
 
+def prose_name(search: Search) -> Evidence:
+    return _summed(_defining(search, _names_among(search, search.clues.prose)), "defines")
+
+
 def title_name(search: Search) -> Evidence:
-    names = {name: search.clues.names.get(name, is_code) for name, is_code in names_in(search.clues.title).items()}
-    return _summed(_defining(search, names), "the title names its")
+    return _summed(_defining(search, _names_among(search, search.clues.title)), "the title names its")
 
 
 def files_at(search: Search, mention: str) -> list[str]:
@@ -91,6 +94,10 @@ def frames_by_file(search: Search) -> dict[str, list[Frame]]:
         if len(found := files_at(search, frame.path)) == 1:
             frames[found[0]].append(frame)
     return frames
+
+
+def _names_among(search: Search, part: str) -> dict[str, bool]:
+    return {name: search.clues.names.get(name, is_code) for name, is_code in names_in(part).items()}
 
 
 def _shared_tail(one: list[str], other: list[str]) -> int:

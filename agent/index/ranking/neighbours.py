@@ -1,73 +1,57 @@
-"""Evidence that a file gets from others: tests and docs that match the task, and its neighbours in the import graph."""
+"""Evidence that a file gets from others: tests that match the task, and likely files that import it or lie near it."""
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from posixpath import dirname
 
 from agent.index.pairing import sources_of
-from agent.index.ranking.clues import names_in
 from agent.index.ranking.search import Evidence, Search, best
-from agent.index.ranking.shortlist import Shortlist
 from agent.index.roles import Role
-from agent.index.terms import term_of_name
 
 _VOTERS = 5
 
 
 def matching_test(search: Search) -> Evidence:
-    tests = _best_matches(search, Role.TEST)
+    tests = _best_tests(search)
     return _votes(search, tests, lambda test: sources_of(search.catalog, test), "tested by {}, which matches the task")
 
 
 def matching_test_imports(search: Search) -> Evidence:
-    tests = _best_matches(search, Role.TEST)
+    tests = _best_tests(search)
     return _votes(search, tests, search.graph.imports, "imported by {}, which matches the task")
 
 
-def matching_docs(search: Search) -> Evidence:
-    catalog = search.catalog
-
-    def described(page: str) -> Iterable[str]:
-        for name, is_code in names_in(catalog.text(page)).items():
-            if is_code and term_of_name(name) in search.clues.terms:
-                paths = [path for path in catalog.defining.get(name, ()) if path in search.sources]
-                yield from paths if len(paths) == 1 else ()
-
-    return _votes(search, _best_matches(search, Role.DOCS), described, "described in {}, which matches the task")
+def imported_by_match(search: Search, chances: Mapping[str, float]) -> Evidence:
+    """A task tends to name the code that its author called, and the fault lies in what that code uses."""
+    imports = {path: set(search.graph.imports(path)) for path in chances}
+    return _passed_on(chances, lambda giver, path: path in imports[giver], "imported by {}")
 
 
-def imported_by_match(shortlist: Shortlist) -> Evidence:
-    search = shortlist.search
-    return _votes(search, best(shortlist.scores, _VOTERS, search.sources), search.graph.imports, "imported by {}")
+def same_folder(_search: Search, chances: Mapping[str, float]) -> Evidence:
+    folders = {path: dirname(path) for path in chances}
+    return _passed_on(chances, lambda giver, path: folders[giver] == folders[path], "beside {}")
 
 
-def imports_match(shortlist: Shortlist) -> Evidence:
-    search = shortlist.search
-
-    def importers(path: str) -> list[str]:
-        return [other for other in shortlist.scores if path in search.graph.imports(other)]
-
-    return _votes(search, best(shortlist.scores, _VOTERS, search.sources), importers, "imports {}")
+def folder_below(_search: Search, chances: Mapping[str, float]) -> Evidence:
+    """In a likely file's folder or below it. The top folder holds everything, so it does not count."""
+    inside = {path: f"{dirname(path)}/" for path in chances if path.count("/") > 1}
+    return _passed_on(chances, lambda giver, path: giver in inside and path.startswith(inside[giver]), "")
 
 
-def same_folder(shortlist: Shortlist) -> Evidence:
-    search = shortlist.search
-
-    def siblings(path: str) -> list[str]:
-        return [
-            other for other in shortlist.scores if other != path and other.rpartition("/")[0] == path.rpartition("/")[0]
-        ]
-
-    return _votes(search, best(shortlist.scores, _VOTERS, search.sources), siblings, "beside {}")
+def _passed_on(chances: Mapping[str, float], is_linked: Callable[[str, str], bool], reason: str) -> Evidence:
+    """`chances` has the likeliest file first."""
+    givers = {path: [giver for giver in chances if giver != path and is_linked(giver, path)] for path in chances}
+    values = {path: math.sqrt(sum(chances[giver] for giver in found)) for path, found in givers.items() if found}
+    return Evidence(values, lambda path: reason.format(givers[path][0]))
 
 
-def _best_matches(search: Search, role: Role) -> list[str]:
-    text, title = search.scaled(search.text_scores), search.scaled(search.title_scores)
-    paths = search.catalog.with_role(role)
-    top_text = max((search.text_scores.get(path, 0.0) for path in paths), default=0.0) or 1.0
-    top_title = max((search.title_scores.get(path, 0.0) for path in paths), default=0.0) or 1.0
-    scores = {p: search.text_scores[p] / top_text + search.title_scores[p] / top_title / 2 for p in paths if p in text}
-    return best(scores, _VOTERS)
+def _best_tests(search: Search) -> list[str]:
+    text, title = search.text_scores, search.title_scores
+    paths = [path for path in search.catalog.with_role(Role.TEST) if text.get(path)]
+    top_text = max((text[path] for path in paths), default=1.0)
+    top_title = max((title[path] for path in paths), default=0.0) or 1.0
+    return best({path: text[path] / top_text + title[path] / top_title / 2 for path in paths}, _VOTERS)
 
 
 def _votes(search: Search, voters: list[str], choose: Callable[[str], Iterable[str]], reason: str) -> Evidence:

@@ -1,14 +1,14 @@
-"""Evidence from reading the shortlisted files: their best function, and wording that they share with the task."""
+"""Evidence from reading the shortlisted files: the definitions and passages that fit the task best."""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 
 from agent.index.ranking.search import Evidence, bm25
 from agent.index.ranking.shortlist import Passage, Shortlist
-from agent.index.terms import terms_of, terms_of_word, words
+from agent.index.terms import parts_of_word, terms_of
 
-_Phrase = tuple[bytes, ...]
+_WINDOW = 40
+"""Words: a few lines of code."""
 
 
 def function_match(shortlist: Shortlist) -> Evidence:
@@ -29,21 +29,31 @@ def title_symbol_match(shortlist: Shortlist) -> Evidence:
     return _best_passage(shortlist, score, "title")
 
 
-def names_match(shortlist: Shortlist) -> Evidence:
+def spelled_name(shortlist: Shortlist) -> Evidence:
+    """A sentence such as "the last admin was removed" spells out `remove_admin` without naming it."""
     search = shortlist.search
-    values = {}
-    for path in shortlist.scores:
-        terms = terms_of(search.catalog.files[path].packed_names)
-        values[path] = bm25(search.text_weights, Counter(terms), len(terms) / 150)
-    return Evidence(search.scaled(values))
+    said = search.clues.prose_terms
+
+    def score(name: str) -> float:
+        parts = parts_of_word(name.encode())
+        rarities = [search.rarity.get(part, 0.0) for part in parts if part in said]
+        return sum(rarities) * (len(rarities) / len(parts)) ** 2 if rarities else 0.0
+
+    files = search.catalog.files
+    winners = {path: max(sorted(names), key=score) for path in shortlist.scores if (names := files[path].names)}
+    values = search.scaled({path: score(name) for path, name in winners.items()})
+    return Evidence(values, lambda path: f"the task's words spell `{winners[path]}`")
 
 
-def quoted_message(shortlist: Shortlist) -> Evidence:
-    return _shared_phrases(shortlist, shortlist.search.clues.messages, "holds the quoted message")
+def title_words_together(shortlist: Shortlist) -> Evidence:
+    weights = shortlist.search.title_weights
+    wanted = frozenset(weights)
 
+    def score(stems: list[str]) -> float:
+        windows = {wanted.intersection(stems[at : at + _WINDOW]) for at in range(0, len(stems), _WINDOW // 2)}
+        return max((math.fsum(weights[term] for term in window) for window in windows), default=0.0)
 
-def shared_wording(shortlist: Shortlist) -> Evidence:
-    return _shared_phrases(shortlist, shortlist.search.clues.text.splitlines(), "has the same wording")
+    return Evidence(shortlist.search.scaled({path: score(stems) for path, stems in shortlist.stems.items()}))
 
 
 def _best_passage(shortlist: Shortlist, score: Callable[[Passage], float], where: str) -> Evidence:
@@ -58,27 +68,3 @@ def _best_passage(shortlist: Shortlist, score: Callable[[Passage], float], where
         return f"`{winners[path].symbol.qualified_name}` matches the {where}" if path in winners else ""
 
     return Evidence(values, explain)
-
-
-def _shared_phrases(shortlist: Shortlist, lines: Iterable[str], verb: str) -> Evidence:
-    """Runs of three words survive a message's placeholders and line breaks. One that many files hold says little."""
-    rarity = shortlist.search.rarity
-    origin = {phrase: line for line in lines for phrase in _phrases(line.encode(errors="replace"))}
-    wanted = set(origin)
-    held = {path: wanted.intersection(_phrases(source)) for path, source in shortlist.sources.items() if wanted}
-    holders = Counter(phrase for path in held if path in shortlist.search.sources for phrase in held[path])
-
-    def weight(phrase: _Phrase) -> float:
-        rare = sum(max((rarity.get(term, 0.0) for term in terms_of_word(word)), default=0.0) for word in phrase)
-        return min(rare, 8) / 8 / max(holders[phrase], 1) ** 2
-
-    def explain(path: str) -> str:
-        line = origin[max(sorted(held[path]), key=weight)].strip()
-        return f'{verb} "{line[:60]}{"…" if line[60:] else ""}"'
-
-    return Evidence({path: math.log1p(math.fsum(map(weight, held[path]))) / 2 for path in held}, explain)
-
-
-def _phrases(text: bytes) -> Iterator[_Phrase]:
-    held = words(text)
-    return zip(held, held[1:], held[2:], strict=False)

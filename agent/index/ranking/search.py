@@ -12,7 +12,6 @@ from agent.index.ranking.clues import Clues
 from agent.index.roles import Role
 
 _SATURATION = 1.5
-_LENGTH_PENALTY = 0.75
 
 
 class Evidence(NamedTuple):
@@ -45,7 +44,7 @@ class Search:
 
     @cached_property
     def text_weights(self) -> dict[str, float]:
-        return {term: self.rarity[term] * (1 + math.log(count)) for term, count in self.clues.terms.items()}
+        return self.weigh(self.clues.terms)
 
     @cached_property
     def title_weights(self) -> dict[str, float]:
@@ -53,11 +52,14 @@ class Search:
 
     @cached_property
     def text_scores(self) -> dict[str, float]:
-        return self._score_files(self.text_weights)
+        return self.score_files(self.text_weights)
 
     @cached_property
     def title_scores(self) -> dict[str, float]:
-        return self._score_files(self.title_weights)
+        return self.score_files(self.title_weights)
+
+    def weigh(self, terms: Mapping[str, int]) -> dict[str, float]:
+        return {term: self.rarity.get(term, 0.0) * (1 + math.log(count)) for term, count in terms.items()}
 
     def scaled(self, values: Mapping[str, float]) -> dict[str, float]:
         """As a share of the best source file's value, so that weights carry over between tasks and projects."""
@@ -65,7 +67,7 @@ class Search:
         best = best or max(values.values(), default=0.0)
         return {path: min(value / best, 1.5) for path, value in values.items() if value > 0}
 
-    def _score_files(self, weights: Mapping[str, float]) -> dict[str, float]:
+    def score_files(self, weights: Mapping[str, float]) -> dict[str, float]:
         files = self.catalog.files
         lengths = [files[path].length for path in self.counts if path in self.sources]
         usual = sum(lengths) / len(lengths) if lengths else 1.0
@@ -76,8 +78,10 @@ def rarity(holders: int, documents: int) -> float:
     return math.log(1 + (documents - holders + 0.5) / (holders + 0.5))
 
 
-def bm25(weights: Mapping[str, float], counts: Mapping[str, int], relative_length: float) -> float:
-    damping = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * relative_length)
+def bm25(
+    weights: Mapping[str, float], counts: Mapping[str, int], relative_length: float, length_penalty: float = 0.75
+) -> float:
+    damping = _SATURATION * (1 - length_penalty + length_penalty * relative_length)
     return sum([weights[term] * count / (count + damping) for term, count in counts.items() if term in weights])
 
 

@@ -1,17 +1,19 @@
 """The few files that are worth reading closely, and what reading them finds."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from functools import cached_property
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, cached_property, lru_cache
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from agent.index.facts import Symbol
+from agent.index.ranking.clues import FILLER_TERMS
 from agent.index.ranking.search import Search, bm25
-from agent.index.terms import terms_of_word, words
+from agent.index.terms import parts_of_word, terms_of_word, words
 
 _USUAL_WORDS = 120
+_LENGTH_PENALTY = 0.4
+"""Less than for files: a long function is also a likelier place for a fault."""
 
 
 class Passage(NamedTuple):
@@ -27,12 +29,20 @@ class Shortlist:
         self.search = search
         self.scores = scores
         """Each listed file's score from the signals that need no reading."""
-        self._wanted: dict[bytes, list[str]] = {}
-        self._seen: set[bytes] = set()
+        terms = search.clues.terms
+        self._wanted = cache(lambda word: [term for term in terms_of_word(word) if term in terms])
 
     @cached_property
     def sources(self) -> dict[str, bytes]:
         return {path: self.search.catalog.source(path) for path in self.scores}
+
+    @cached_property
+    def words(self) -> dict[str, list[bytes]]:
+        return {path: words(source) for path, source in self.sources.items()}
+
+    @cached_property
+    def stems(self) -> dict[str, list[str]]:
+        return {path: stems_of(held) for path, held in self.words.items()}
 
     @cached_property
     def passages(self) -> dict[str, list[Passage]]:
@@ -40,7 +50,8 @@ class Shortlist:
 
     def _read_passages(self, path: str, source: bytes) -> Iterator[Passage]:
         search = self.search
-        symbols = search.catalog.symbols(path)
+        symbols = search.catalog.files[path].symbols(path)  # A test that was left unparsed counts as one passage.
+        both = search.text_weights, search.title_weights
         starts = [0, *accumulate(len(line) + 1 for line in source.split(b"\n"))]
         for number, symbol in enumerate(symbols):
             last = symbol.last_line
@@ -49,14 +60,17 @@ class Shortlist:
             if last >= len(starts):  # The file was changed after it was indexed.
                 return
             held = words(source[starts[symbol.first_line - 1] : starts[last]])
-            heading = words(re.sub(r"\.", " ", symbol.qualified_name).encode())
-            counts, length = self._count(held + 2 * heading), len(held) / _USUAL_WORDS
-            yield Passage(symbol, bm25(search.text_weights, counts, length), bm25(search.title_weights, counts, length))
+            heading = words(symbol.qualified_name.encode())
+            counts = Counter(chain.from_iterable(map(self._wanted, held + 2 * heading)))
+            length = len(held) / _USUAL_WORDS
+            yield Passage(symbol, *(bm25(weights, counts, length, _LENGTH_PENALTY) for weights in both))
 
-    def _count(self, held: list[bytes]) -> dict[str, int]:
-        terms, wanted = self.search.clues.terms, self._wanted
-        for word in set(held) - self._seen:
-            self._seen.add(word)
-            if matching := [term for term in terms_of_word(word) if term in terms]:
-                wanted[word] = matching
-        return Counter([term for word in held if word in wanted for term in wanted[word]])
+
+def stems_of(held: Iterable[bytes]) -> list[str]:
+    """In order, with identifiers split and filler left out, so that code reads like a sentence."""
+    return list(chain.from_iterable(map(_stems_of_word, held)))
+
+
+@lru_cache(maxsize=1 << 16)
+def _stems_of_word(word: bytes) -> list[str]:
+    return [part for part in parts_of_word(word) if part not in FILLER_TERMS]

@@ -59,7 +59,7 @@ def bare_case(attributes: Mapping[str, str], scope: Scope) -> Case:
 
 def add_results(case: Case, element: Element, *, detailed: bool = True) -> None:
     """Fills in what the children of the case's element say."""
-    parsed = TestCase.fromelem(element)
+    parsed = TestCase.fromelem(element)  # type: ignore[no-untyped-call]
     entries = list(parsed)
     faults: list[Result] = [entry for entry in entries if isinstance(entry, Failure | Error)]
     skip = next((entry for entry in entries if isinstance(entry, Skipped)), None)

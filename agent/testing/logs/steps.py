@@ -34,7 +34,8 @@ def framed(lines: Iterable[str]) -> Iterator[Heading | str]:
 
 
 def _group(opening: str, rest: Iterator[str]) -> Iterator[Heading | str]:
-    title, echoed, closing = opening.removeprefix(_START), [], _END
+    title, closing = opening.removeprefix(_START), _END
+    echoed: list[str] = []
     for line in rest:
         if line == _END or line.startswith("##[error]") or len(echoed) >= MAX_COMMAND_LINES:
             closing = line

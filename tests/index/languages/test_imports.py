@@ -18,7 +18,8 @@ PROJECTS = {
     ),
     "python, relative and inside a function": (
         {
-            "p/a/x.py": "from . import y\nfrom .....far import z\nclass C:\n def f(self):\n  if 1:\n   from ..b import g\n",
+            "p/a/x.py": "from . import y\nfrom .....far import z\n"
+            "class C:\n def f(self):\n  if 1:\n   from ..b import g\n",
             "p/a/y.py": "",
             "p/b.py": "def g(): pass\n",
         },
@@ -34,7 +35,8 @@ PROJECTS = {
     ),
     "javascript": (
         {
-            "src/a.js": "import b from './b'; const c = require('../lib'); import('./d.mjs'); require('react'); f('./e')",
+            "src/a.js": "import b from './b'; const c = require('../lib'); import('./d.mjs'); "
+            "require('react'); f('./e')",
             **dict.fromkeys(["src/b.jsx", "lib/index.js", "src/d.mjs", "src/e.js"], ""),
         },
         ["lib/index.js", "src/b.jsx", "src/d.mjs"],
@@ -85,7 +87,8 @@ PROJECTS = {
     ),
     "rust": (
         {
-            "app/src/cart/mod.rs": "mod line; use crate::{tax::{self, Rate}, db as d}; use shop_core::Money; use std::fmt;",
+            "app/src/cart/mod.rs": "mod line; use crate::{tax::{self, Rate}, db as d}; "
+            "use shop_core::Money; use std::fmt;",
             **dict.fromkeys(["app/src/main.rs", "app/src/cart/line.rs", "app/src/tax.rs", "app/src/db/mod.rs"], ""),
             "core/Cargo.toml": '[package]\nname = "shop-core"\n',
             "core/src/lib.rs": "mod money; pub use money::Money;",
@@ -99,7 +102,8 @@ PROJECTS = {
     ),
     "java": (
         {
-            "t/CartTest.java": "package s; import s.pay.*; import static s.u.Tax.rate; class CartTest { Cart c; Card d; }",
+            "t/CartTest.java": "package s; import s.pay.*; import static s.u.Tax.rate; "
+            "class CartTest { Cart c; Card d; }",
             "m/Cart.java": "package s; class Cart {}",
             "m/Unused.java": "package s; class Unused {}",
             "m/Card.java": "package s.pay; class Card {}",
