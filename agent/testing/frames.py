@@ -52,7 +52,7 @@ def own_frames(trace: str) -> tuple[Frame, ...]:
 def python_statement(lines: Sequence[str]) -> str:
     """The source line of the innermost frame that is the project's own, in a traceback of Python or of pytest."""
     statement = marked = ""
-    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+    for line, following in zip(lines, [*lines[1:], ""], strict=False):
         if line.startswith("> "):  # pytest marks the line in a listing, and gives its place afterwards.
             marked = line[1:]
         elif frame := next(_python_frames([line[:_LONGEST_LINE]]), None):

@@ -6,7 +6,7 @@ from agent.index.analyse import analyse
 from agent.index.facts import Facts
 from agent.index.workers import Job, analyse_all
 
-JOBS = [Job("python", b"def function_%d(): pass\n" % number + b"'%s'" % (b"filler " * 15_000)) for number in range(9)]
+JOBS = [Job("python", b"def function_%d(): pass\n" % number + b"# filler\n" * 12_000) for number in range(9)]
 
 CRASHING_WORKER = """
 import os

@@ -9,7 +9,7 @@ from agent.testing.streams import decoded_chunks
 MAX_LINE = 4000
 
 # `gh run view --log` puts the job and the step before the timestamp.
-_STAMP = re.compile(r"\n(?:[^\t\n]{1,200}\t[^\t\n]{1,200}\t)?\ufeff?\[?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z\]? ?")
+_STAMP = re.compile(r"\n(?:[^\t\n]{1,200}\t[^\t\n]{1,200}\t)?\[?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z\]? ?")
 # A log that was saved from a terminal may spell the escape character out.
 _ESCAPE = re.compile(r"(?:\x1b|\^\[|\u241b)(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][A-Z0-9])")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff]")
@@ -29,7 +29,7 @@ def clean_lines(stream: BinaryIO) -> Iterator[str]:
 
 
 def _cleaned(text: str) -> Iterator[str]:
-    text = _CONTROL.sub("", _ESCAPE.sub("", _STAMP.sub("\n", f"\n{text}")))
+    text = _STAMP.sub("\n", _CONTROL.sub("", _ESCAPE.sub("", f"\n{text}")).replace("\xa0", " "))
     for raw in text.split("\n"):
         line = raw.rstrip()
         if line:

@@ -35,3 +35,7 @@ E   AssertionError: 2 != 3
 @pytest.mark.parametrize("body", [UNITTEST, PYTEST_LONG, PYTEST_SHORT])
 def test_shows_the_projects_own_statement_and_not_a_librarys(body):
     assert failure_message("", "", body) == "AssertionError: 2 != 3\n> self.assertEqual(total(), 3)"
+
+
+def test_a_traceback_without_frames_gives_its_exception():
+    assert failure_message("", "", "Traceback (most recent call last):\nMemoryError") == "MemoryError"

@@ -83,6 +83,12 @@ def test_reads_the_same_however_it_was_saved(encoding, newline):
     assert digest(log.replace("\n", newline), encoding) == digest(log)
 
 
+@pytest.mark.parametrize(("old", "new"), [(" ", "\xa0"), ("\n2026", "\n\x1b[31m2026")])
+def test_reads_the_same_when_copied_from_a_page_or_a_terminal(old, new):
+    log = job_log("error: it is wrong")
+    assert digest(log.replace(old, new)) == digest(log)
+
+
 def test_a_log_from_anywhere_else_has_no_step():
     result = digest("10%\r50%\r100%\n^[[31mboom^[[0m\n")
     assert (result.step, result.text) == (None, "100%\nboom")

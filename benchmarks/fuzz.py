@@ -1,0 +1,109 @@
+"""Coverage-guided fuzzing of the readers of untrusted input. Needs atheris: `pip install atheris`.
+
+python -m benchmarks.fuzz {log,report,diff,settings} [libFuzzer's flags, such as -max_total_time=120]
+
+A target fails on any exception but the reader's own refusal, and on a broken promise. libFuzzer saves the input.
+"""
+
+import io
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import atheris
+
+Target = Callable[[bytes], None]
+SEPARATOR = b"\n====\n"
+
+
+def log() -> tuple[Target, list[str]]:
+    from agent.testing.logs.digest import digest_log
+    from tests.support.job_logs import job_log, read_samples
+
+    def target(data: bytes) -> None:
+        text = digest_log(io.BytesIO(data), limit=600).text
+        assert len(text) <= 600
+        assert b"\x1b" not in text.encode()
+
+    samples = list(read_samples().values())
+    return target, [job_log("boom")[:700], *("\n".join(sample.lines) for sample in samples)]
+
+
+def report() -> tuple[Target, list[str]]:
+    from agent.testing.describe import describe_failures
+    from agent.testing.junit.parser import NotJUnit
+    from agent.testing.junit.read import read_report
+
+    def target(data: bytes) -> None:
+        with suppress(NotJUnit):
+            whole, lean = (read_report(io.BytesIO(data), "r.xml", keep_passed=keep) for keep in (True, False))
+            assert (whole.green, whole.counts) == (lean.green, lean.counts)
+            assert len(describe_failures(whole.failures, limit=900).encode().decode()) <= 900
+
+    results = (
+        '<failure message="m" type="T">&gt;   f()\nE   assert 1\n\na.py:3: Error</failure>',
+        '<error><![CDATA[Traceback (most recent call last):\n  File "a.py", line 1, in f\n    g()\nKeyError]]></error>',
+        '<skipped message="s"/><system-out>&#27;[1m at a.B.c(B.java:4)</system-out>',
+        "<flakyFailure><stackTrace>at f (a.js:1:2)</stackTrace></flakyFailure>",
+    )
+    case = '<testcase classname="A" name="b" time="0,5" file="a.py:2" status="run">{}</testcase>'
+    start = '<?xml version="1.0" encoding="utf-8"?><testsuites><testsuite name="pytest" failures="1">'
+    return target, [f"{start}{case.format(each)}{case.format('')}{each}</testsuite></testsuites>" for each in results]
+
+
+def diff() -> tuple[Target, list[str]]:
+    """The input is two versions of a file. Real git compares them, since only git's output ever reaches the reader."""
+    import subprocess
+
+    from gates.change import FileChange
+    from gates.hunks import hunks_by_blobs
+    from gates.text import split_lines
+
+    folder = tempfile.TemporaryDirectory()
+    command = ["git", "diff", "--no-index", "-U0", "--full-index", "old", "new"]
+
+    def target(data: bytes) -> None:
+        old, _, new = data.partition(SEPARATOR)
+        Path(folder.name, "old").write_bytes(old)
+        Path(folder.name, "new").write_bytes(new)
+        patch = subprocess.run(command, cwd=folder.name, capture_output=True).stdout
+        file = FileChange("a", "a", old, new, git_hunks=next(iter(hunks_by_blobs(patch).values()), None))
+        # No gate may miss a new line: each one is either added, or was there before.
+        known = {*split_lines(file.old_text), *(text for _, text in file.added_lines)}
+        assert known.issuperset(split_lines(file.new_text))
+
+    pairs = (("a\nb\n", "a\nc"), ("-- a\r\n\\ b\n", "++ b\n@@ -1 +1 @@\ndiff --git a b\n"), ("\ufeffé\n", "é\n\0x\n"))
+    return target, [f"{old}{SEPARATOR.decode()}{new}" for old, new in pairs]
+
+
+def settings() -> tuple[Target, list[str]]:
+    from agent.config.load import load_settings
+    from agent.config.settings import Settings
+    from agent.errors import BadSettings
+
+    def target(data: bytes) -> None:
+        with suppress(BadSettings):
+            load_settings(data).model_dump_json()
+
+    values = ("3", "[a, 'b']", "&x {a: 1, <<: {b: 2}}", "\n  - name: a\n    command: |\n      b", "!!float 1e3")
+    return target, [f"{key}: {values[n % len(values)]}\n" for n, key in enumerate(Settings.model_fields)]
+
+
+def main() -> None:
+    targets = {each.__name__: each for each in (log, report, diff, settings)}
+    if len(sys.argv) < 2 or sys.argv[1] not in targets:
+        sys.exit(__doc__)
+    with atheris.instrument_imports(include=["agent", "gates", "unidiff"]):
+        target, seeds = targets[sys.argv[1]]()
+    corpus = Path(tempfile.gettempdir(), f"darner-fuzz-{sys.argv[1]}")
+    corpus.mkdir(exist_ok=True)
+    for number, seed in enumerate(seeds):
+        (corpus / f"seed-{number}").write_bytes(seed.encode())
+    atheris.Setup([sys.argv[0], str(corpus), f"-artifact_prefix={corpus}-", "-timeout=30", *sys.argv[2:]], target)
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
