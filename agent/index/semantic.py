@@ -6,12 +6,11 @@ This module needs the `semantic` extra. Get it through `agent.index.locate.load_
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Padding, Tokenizer, Truncation
 
 from agent.errors import BadSettings
 from agent.index.facts import Symbol
@@ -30,7 +29,7 @@ class SemanticSearch:
         """`model` is a folder or a Hugging Face repository with a sentence-embedding model in ONNX form."""
         try:
             tokenizer, network = _local_files(Path(model)) if Path(model).is_dir() else _downloaded_files(model)
-            self._tokenizer: Any = Tokenizer.from_file(str(tokenizer))  # Its stubs lack most methods.
+            self._tokenizer = Tokenizer.from_file(tokenizer).compile()
             options = onnxruntime.SessionOptions()
             options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # Tests may need the cores.
             self._session = onnxruntime.InferenceSession(str(network), options, providers=["CPUExecutionProvider"])
@@ -40,8 +39,6 @@ class SemanticSearch:
                 f"Cannot load the embedding model {model!r}: {cause}\n"
                 "Name a folder or a Hugging Face repository that holds tokenizer.json and onnx/model.onnx."
             ) from error
-        self._tokenizer.enable_truncation(_TOKENS)
-        self._tokenizer.enable_padding()
 
     def __call__(self, shortlist: Shortlist, paths: Sequence[str]) -> Evidence:
         passages = [(path, symbol, text) for path in paths for symbol, text in _passages(shortlist, path)]
@@ -63,7 +60,8 @@ class SemanticSearch:
         """A unit vector for each text: the mean over its tokens."""
         vectors = []
         for start in range(0, len(texts), _BATCH):
-            encoded = self._tokenizer.encode_batch(list(texts[start : start + _BATCH]))
+            batch = texts[start : start + _BATCH]
+            encoded = self._tokenizer.encode_batch(batch, padding=Padding(), truncation=Truncation(_TOKENS))
             ids = np.array([each.ids for each in encoded], dtype=np.int64)
             mask = np.array([each.attention_mask for each in encoded], dtype=np.int64)
             offered = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
