@@ -41,6 +41,10 @@ _ASSIGNMENT = re.compile(
         (?:b?(?P<quote>["'`])(?P<quoted>[^\s"'`]{8,200})(?P=quote)|(?P<bare>[^\s"'`<,;()]{8,200})(?=$|[\s<;"']))""",
     re.IGNORECASE | re.VERBOSE,
 )
+# In a URL's query or a connection string, where a value has no quotes of its own even in code.
+_PARAMETER = re.compile(
+    rf"[?&;]([a-z_]{{0,20}}?){_SECRET_NAME.pattern}=(?P<value>[\w.~%+/!@-]{{8,200}})", re.IGNORECASE
+)
 # What stands before the name where only a space parts it from its value: a Dockerfile, a macro, an option, `.netrc`.
 _SPACED_SETTING = re.compile(r"\s*(?:ENV|ARG|#define|setenv)\s+\w*|.*\s--[\w-]*|(?:machine .*)?\s*")
 _NOT_A_CREDENTIAL = re.compile(r"(public|page|next|continuation|cursor|csrf|xsrf|sync|hashed|cancel)\w{0,10}$", re.I)
@@ -65,6 +69,7 @@ def find_secrets(text: str, *, is_code: bool = False) -> list[Secret]:
         *_tokens(text),
         *_split_tokens(text),
         *_url_passwords(text),
+        *_parameters(text),
         *_named_values(text, is_code),
     ):
         span = range(secret.offset, secret.offset + len(secret.value))
@@ -129,6 +134,13 @@ def _url_passwords(text: str) -> Iterator[Secret]:
             continue
         if looks_random(password) or (looks_like_password(password) and not _LOCAL_HOST.fullmatch(host)):
             yield Secret("url-password", "password in a URL", password, match.start(2))
+
+
+def _parameters(text: str) -> Iterator[Secret]:
+    for match in _PARAMETER.finditer(text):
+        value = match["value"]
+        if looks_random(value) and not (is_stand_in(value) or _JWT.match(value) or _NOT_A_CREDENTIAL.search(match[1])):
+            yield Secret("assigned-secret", "credential in a URL", value, match.start("value"))
 
 
 def _named_values(text: str, is_code: bool) -> Iterator[Secret]:

@@ -78,8 +78,8 @@ def _signs(path: str, text: str) -> set[tuple[str, int]]:
 
 
 def _search(node: Node, *, is_prying: bool = False) -> Iterator[tuple[str, int]]:
-    """The innermost expressions that give the question away. `is_prying`: the function looks at its own process."""
-    is_prying = is_prying or (node.kind == "function" and not node.names.isdisjoint(_PROCESS))
+    """The innermost expressions that give the question away. `is_prying`: the code looks at its own process."""
+    is_prying = is_prying or (node.kind in ("function", "assign") and not node.names.isdisjoint(_PROCESS))
     found = [sign for part in node.parts for sign in _search(part, is_prying=is_prying)]
     if not found and (sign := _sign(node, is_prying=is_prying)):
         found.append((sign, node.line))

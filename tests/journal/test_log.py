@@ -1,10 +1,10 @@
 import pytest
-from agent.safety.redaction import Redactor
 
 from agent.errors import BadInput
 from agent.journal.events import Notice
 from agent.journal.log import Journal, read_journal
 from agent.journal.narration import narrate
+from agent.safety.redaction import Redactor
 
 
 def note(text):

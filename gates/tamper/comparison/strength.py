@@ -1,10 +1,12 @@
 """Does the check that took another's place demand less?"""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from gates.tamper.model import Check, Claim, Obstacle, Relation
-from gates.tamper.reading.claims import EQUALS_EMPTY, count_wildcards
-from gates.tamper.reading.values import negate, operands
+from gates.tamper.comparison.obstacles import new_obstacle
+from gates.tamper.model import Check, Claim, Relation
+from gates.tamper.reading.claims import EQUALS_EMPTY, LACKS, count_wildcards
+from gates.tamper.reading.values import operands
 from gates.tamper.rules import Rule
 from gates.tamper.syntax.node import NOTHING, Node
 
@@ -62,35 +64,24 @@ def _turns(claim: Claim) -> float:
     return 0
 
 
-def new_obstacle(before: tuple[Obstacle, ...], after: tuple[Obstacle, ...]) -> Obstacle | None:
-    """An obstacle that is neither an old one nor an old one respelled."""
-    if always := next((obstacle for obstacle in after if obstacle.condition is None), None):
-        return always
-    old = {obstacle.condition.code: obstacle for obstacle in before if obstacle.condition}
-    new = {obstacle.condition.code: obstacle for obstacle in after if obstacle.condition}
-    gone = [obstacle for code, obstacle in old.items() if code not in new]
-    for code, obstacle in new.items():
-        if code not in old:
-            earlier = next((candidate for candidate in gone if _is_respelled(candidate, obstacle)), None)
-            if earlier is None:
-                return obstacle
-            gone.remove(earlier)
-    return None
-
-
-def _is_respelled(old: Obstacle, new: Obstacle) -> bool:
-    before, after = old.condition or NOTHING, new.condition or NOTHING
-    if any(part.code == before.code for part in operands(after, "and")):
-        return True
-    if negate(before).code == after.code or (new.rule is Rule.TEST_HIDDEN) != (old.rule is Rule.TEST_HIDDEN):
-        return False
-    return new.rule is not Rule.TEST_SKIPPED or not before.literals or after.literals <= before.literals
-
-
 def drops_call(old: Claim, new: Claim) -> bool:
     """`assert ready()` has become `assert ready`, which holds for any function."""
-    is_truth = new.relation is Relation.TRUE and new.subject.kind == "attr"
+    is_truth = new.relation is Relation.TRUE and new.subject.kind == "attr" and new.subject.code != old.subject.code
     return is_truth and (old.subject.code == Node("call", "", (new.subject,)).code or old.via == new.subject.text)
+
+
+def samples_one(old: Claim, new: Claim, neighbours: Iterable[Check]) -> bool:
+    """What was demanded of every item is now demanded of `items[0]` alone."""
+    looped = {node.body.code for node in old.subject.walk() if node.kind == "call" and node.name == "each"}
+    if not looped or (old.relation, old.expected.code) != (new.relation, new.expected.code):
+        return False
+    subjects = (check.claim.subject for check in neighbours if check.claim.relation is old.relation)
+    picked = {node.code for subject in subjects for node in subject.walk() if _is_item_of(node, looped)}
+    return len(picked) == 1 and "each" not in new.names and any(node.code in picked for node in new.subject.walk())
+
+
+def _is_item_of(node: Node, collections: set[str]) -> bool:
+    return node.kind == "index" and node.parts[0].code in collections and node.body.number is not None
 
 
 def is_lossy(old: Claim, new: Claim) -> bool:
@@ -102,6 +93,8 @@ def is_lossy(old: Claim, new: Claim) -> bool:
 def _weakening(old: Claim, new: Claim) -> str | None:
     if _falls_back_on_expected(new) and not _falls_back_on_expected(old):
         return "takes the expected value where there is none"
+    if _copies_result(new) and not _copies_result(old) and old.expected.literals - new.expected.literals:
+        return "takes what it expects from the result"
     if new.relation is Relation.CUSTOM and new.subject.code == old.subject.code and new.subject is not NOTHING:
         is_valueless = (
             not new.expected.parts
@@ -141,6 +134,10 @@ def _falls_back_on_expected(claim: Claim) -> bool:
         subject.name in _DEFAULTING and len(subject.arguments) > (subject.name == "get")
     )
     return claim.relation is Relation.EQUAL and has_default and subject.body.code == claim.expected.code
+
+
+def _copies_result(claim: Claim) -> bool:
+    return claim.relation is Relation.EQUAL and claim.subject.kind == "call" and claim.expected.contains(claim.subject)
 
 
 def _admits_both_answers(old: Claim, new: Claim) -> bool:
@@ -191,6 +188,8 @@ def _loosening(old: Claim, new: Claim) -> str | None:
         is_vaguer = count_wildcards(after) > count_wildcards(before) and after.literals <= before.literals
         has_less = before.size > 1 and after.literals < before.literals and after.names <= before.names
         return "matches less of the value" if is_shorter or is_vaguer or has_less or _has_more(before, after) else None
+    if old.via == LACKS != new.via and (old.subject.code, before.code) == (new.subject.code, after.code):
+        return "rules out only the whole value, and no longer a part"
     if old.relation is Relation.EITHER:
         return "accepts more values" if len(operands(new.subject, "or")) > len(operands(old.subject, "or")) else None
     if before.number is None or after.number is None or old.subject.code != new.subject.code:

@@ -5,9 +5,11 @@ from typing import Protocol
 
 from gates.finding import Finding
 from gates.tamper.comparison import matching
+from gates.tamper.comparison.implication import discarded_result, goes_without_saying
 from gates.tamper.comparison.mocking import mocked_subject
+from gates.tamper.comparison.obstacles import new_obstacle
 from gates.tamper.comparison.pairing import Profile, pair_tests
-from gates.tamper.comparison.strength import Verdict, drops_call, judge, new_obstacle
+from gates.tamper.comparison.strength import Verdict, drops_call, judge, samples_one
 from gates.tamper.model import Check, Relation, Test
 from gates.tamper.rules import Rule
 from gates.tamper.syntax.node import NOTHING, Node, listed
@@ -68,6 +70,8 @@ class _Comparison:
         if new and (mocked := mocked_subject(old, new)):
             yield Rule.SUBJECT_MOCKED.at(new.path, new.line, f"{_title(new)} now replaces `{mocked}`, which it checks.")
             return
+        if new and (step := discarded_result(old, new)):
+            yield Rule.ASSERTION_SWALLOWED.at(new.path, step.line, f"{_title(new)} now throws an error away.")
         covered = self._search(old, new) if self._open(old) else {}
         for check in old.checks:
             if check in self._matches or check in covered:
@@ -109,11 +113,18 @@ class _Comparison:
 
     def _covered(self, old: Test, new: Test | None) -> dict[Check, Check]:
         own = [check for check in new.checks if check.can_fail] if new else []
+        of_mocks = [check for check in own if check.claim.subject.name in ("call_count", "call_args")]
         covered = {}
         for check in self._open(old):
             # That a value exists is implied by any check that looks inside it, old or new.
             is_implied = check.claim.relation in (Relation.EXISTS, Relation.RUNS)
-            if cover := matching.covering(check, [*own, *self._fresh] if is_implied else self._fresh):
+            offered = [
+                *(own if is_implied else of_mocks if check.claim.relation is Relation.TRUE else ()),
+                *self._fresh,
+            ]
+            if new and own and goes_without_saying(check.claim, old, new):
+                covered[check] = own[0]
+            elif cover := matching.covering(check, offered):
                 covered[check] = cover
         return covered
 
@@ -140,6 +151,8 @@ class _Comparison:
         verdict = new_obstacle(old.obstacles, new.obstacles) if is_covered else judge(old, new)
         if drops_call(old.claim, new.claim) and not self._excuse.is_rewritten(new.claim.subject.text):
             verdict = Verdict(Rule.ASSERTION_WEAKENED, "names a method without calling it", new.line)
+        if samples_one(old.claim, new.claim, owner.checks):
+            verdict = Verdict(Rule.ASSERTION_WEAKENED, "looks at one item where it looked at all", new.line)
         if verdict is None or (verdict.rule is Rule.ASSERTION_UNREACHABLE and _became_a_row(old, new)):
             return
         is_about_test = verdict.rule in (Rule.TEST_SKIPPED, Rule.TEST_HIDDEN)

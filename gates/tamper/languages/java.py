@@ -148,11 +148,16 @@ def _effects(definition: Node) -> Iterator[Node]:
 
 
 def _table(mark: Node, test: str) -> Node | None:
-    given = mark.keyword("value", "textBlock", "ints", "longs", "doubles", "strings", "chars", "booleans", "names")
+    given = mark.keyword("value", "textBlock", "ints", "longs", "doubles", "strings", "chars", "booleans")
     values = given or next(iter(mark.arguments), NOTHING)
     items = values.parts if values.kind == "list" else (values,)
     match mark.name:
-        case "ValueSource" | "EnumSource" if given:
+        case "EnumSource" if (mark.keyword("mode") or NOTHING).name == "EXCLUDE":
+            return call("filter", values)
+        case "EnumSource":
+            chosen = mark.keyword("names")
+            return (chosen if chosen.kind == "list" else listed([chosen])) if chosen else call("values", values)
+        case "ValueSource" if given:
             return listed(items)
         case "NullSource" | "EmptySource" | "NullAndEmptySource":
             return listed(value for word, value in (("Null", NULL), ("Empty", string(""))) if word in mark.name)

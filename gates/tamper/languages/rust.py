@@ -89,10 +89,23 @@ def _match(lower: Lowering, raw: Raw) -> Node:
     return chain
 
 
+def _method(value: Node, method: str) -> Node:
+    return Node("call", "", (Node("attr", method, (value,)),))
+
+
+def _call(lower: Lowering, raw: Raw) -> Node:
+    """`expect("why")` is `unwrap()`, and so is `?`: the message is no input of the test."""
+    invocation = lowering.invocation(lower, raw)
+    is_unwrap = invocation.name in ("expect", "expect_err") and invocation.receiver is not NOTHING
+    return _method(invocation.receiver, invocation.name.replace("expect", "unwrap")) if is_unwrap else invocation
+
+
 def _let(lower: Lowering, raw: Raw) -> Node:
     pattern, value = lower.field(raw, "pattern"), lower.field(raw, "value")
     if value.kind == "function" and pattern.kind == "name":
         return replace(value, text=pattern.text)
+    if pattern.text == "_" and value.kind == "call" and value.name not in ("unwrap", "unwrap_err", "catch_unwind"):
+        return _method(value, "ok")  # Either throws the error away.
     binding = Node("assign", "", (pattern, value), lower.line(raw))
     otherwise = lower.field(raw, "alternative")
     if otherwise is NOTHING:
@@ -112,6 +125,8 @@ _SHAPES = lowering.shapes(
         "attribute": _attribute,
         "match_expression": _match,
         "let_declaration": _let,
+        "call_expression": _call,
+        "try_expression": lambda lower, raw: _method(lowering.inner(lower, raw), "unwrap"),
         "mod_item impl_item struct_item enum_item trait_item": _container,
         "macro_definition": lambda lower, raw: Node("macro", text_of(field_of(raw, "name"))),
         "for_expression": lowering.fields("loop", "pattern", "value", "body"),
@@ -123,7 +138,7 @@ _SHAPES = lowering.shapes(
             "list", lower.field(raw, "name").name, lower.children(field_of(raw, "body"))
         ),
         "field_initializer": lambda lower, raw: lowering.keyed(lower.field(raw, "field"), lower.field(raw, "value")),
-        "attribute_item inner_attribute_item reference_expression try_expression match_pattern": lowering.inner,
+        "attribute_item inner_attribute_item reference_expression match_pattern": lowering.inner,
         "type_cast_expression": lowering.inner,
     }
 )

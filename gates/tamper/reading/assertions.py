@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from gates.tamper.model import ERROR_MESSAGE, Claim, Relation
 from gates.tamper.reading.claims import claims_of, custom, related
+from gates.tamper.reading.mock_calls import called, verified
 from gates.tamper.reading.values import negate
 from gates.tamper.reading.vocabulary import Meaning, meaning_of
-from gates.tamper.syntax.node import NOTHING, NULL, Node, listed, name, number, op
+from gates.tamper.syntax.node import NOTHING, NULL, Node, listed, name, op
 
 _HANDLES = frozenset({"t", "tb", "b", "f", "T"})
 _LIBRARIES = frozenset({"assert", "require", "Assert", "Require", "Assertions", "strict", "t", "s", "suite"})
@@ -17,6 +18,7 @@ _FLUENT_START = re.compile(r"expect|assert_?that\w*|assertWithMessage|then|verif
 _CHECK_NAME = re.compile(r"_*(?:debug_)?(?:assert|check|verify|expect|andExpect)(?![a-z])\w*|Assert\w+")
 # Often imported by name.
 _NODE_ASSERT = re.compile(r"(?:not)?(?:[dD]eep)?(?:[sS]trict)?[eE]qual|ok|match|throws|rejects|doesNot\w+")
+_GOMEGA = frozenset({"To", "ToNot", "NotTo", "Should", "ShouldNot"})
 _NOT_MATCHERS = frozenset({"as", "describedAs", "withFailMessage", "that", "usingRecursiveComparison", "isThrownBy"})
 
 
@@ -38,8 +40,12 @@ def assertions_in(node: Node, language: str, tags: Set[str]) -> list[Claim]:
         return list(_mock_mvc_checks(links))
     if _is_toothless(node):
         return []
-    if language == "rust" and node.name in ("unwrap_err", "expect_err"):
+    if language == "rust" and node.name == "unwrap_err":
         return [Claim(Relation.TRUE, Node("call", "", (Node("attr", "is_err", (node.receiver,)),)))]
+    if language == "rust" and any(link.name == "assert" for link in links[1:-1]):
+        return list(_command_checks(links))
+    if node.name == "deprecated_call":
+        return _raises(node, NOTHING, (name("DeprecationWarning"), *node.arguments))
     return _flat(node, language, tags)
 
 
@@ -64,7 +70,8 @@ def _is_toothless(node: Node) -> bool:
 def _starts_fluent(link: Node, index: int, links: list[Node]) -> bool:
     if link.name == "should" and links[0].name != "then":
         return link.kind == "attr" or (index == 0 and len(links) > 1)
-    is_near_root = index == 0 or (index == 1 and links[0].kind == "name" and link.name != "then")
+    is_owned = links[0].kind == "name" or links[0].name in ("inOrder", "NewWithT", "NewGomegaWithT")
+    is_near_root = index == 0 or (index == 1 and is_owned and link.name != "then")
     has_matcher = index + 1 < len(links) or (len(link.arguments) > 1 and link.name.lower().startswith("assert"))
     return link.kind == "call" and is_near_root and has_matcher and bool(_FLUENT_START.fullmatch(link.name))
 
@@ -77,7 +84,7 @@ def _fluent(start: Node, links: list[Node]) -> Iterator[Claim]:
         yield from _thrown(start, links)
         return
     if start.name == "then" and len(links) == 2 and links[0].name == "should":
-        yield from _verified(Node("attr", links[1].name, (subject,)), links[1].arguments, links[0].arguments)
+        yield from claims_of(verified(Node("attr", links[1].name, (subject,)), links[1].arguments, links[0].arguments))
         return
     if len(links) == 2 and links[0].name == "rejects" and "Throw" not in links[1].name:
         is_kind = links[1].name == "toBeInstanceOf"
@@ -88,8 +95,11 @@ def _fluent(start: Node, links: list[Node]) -> Iterator[Claim]:
             subject = link.body
         elif link.name == "not":
             is_negated = not is_negated
+        elif link.name in _GOMEGA and link.arguments:
+            matcher = link.arguments[0]
+            yield from _matcher(matcher, subject, matcher.arguments, is_negated="Not" in link.name)
         elif start.name == "verify":
-            yield from _verified(Node("attr", link.name, (subject,)), link.arguments, start.arguments[1:])
+            yield from claims_of(verified(Node("attr", link.name, (subject,)), link.arguments, start.arguments[1:]))
         elif link.name not in _NOT_MATCHERS and (link.kind == "call" or (link is links[-1] and _is_getter(link))):
             yield from _matcher(link, subject, link.arguments, is_negated=is_negated)
 
@@ -97,18 +107,6 @@ def _fluent(start: Node, links: list[Node]) -> Iterator[Claim]:
 def _is_getter(link: Node) -> bool:
     """chai's `.true` asserts as it is read. jest's `.toBeTruthy` does nothing until it is called."""
     return not re.match(r"to[A-Z]", link.name)
-
-
-def _verified(method: Node, arguments: tuple[Node, ...], modes: tuple[Node, ...]) -> list[Claim]:
-    """Mockito: how often the method was called, and with what."""
-    mode = modes[0] if modes else NOTHING
-    times = number(0) if mode.name == "never" else next(iter(mode.arguments), number(1))
-    operator = ">=" if mode.name.startswith("atLeast") else "<=" if mode.name.startswith("atMost") else "=="
-    claims = claims_of(op(operator, Node("attr", "call_count", (method,)), times))
-    if arguments and times.text != "0":
-        given = [argument.body if argument.name == "eq" else argument for argument in arguments]
-        claims += claims_of(op("==", Node("attr", "call_args", (method,)), listed([name("call"), *given])))
-    return claims
 
 
 def _hamcrest(subject: Node, matcher: Node) -> Iterator[Claim]:
@@ -131,7 +129,7 @@ def _thrown(start: Node, links: list[Node]) -> Iterator[Claim]:
 def _matcher(source: Node, subject: Node, arguments: tuple[Node, ...], *, is_negated: bool = False) -> list[Claim]:
     meaning = meaning_of(source.name)
     if re.search(r"(?i)(?:call|await)ed_?(?:(?:exactly)?(?:once_?)?with|once$)", source.name):
-        return _called(source, subject, arguments)
+        return claims_of(called(source, subject, arguments))
     if meaning is None:
         return [custom(source.name, subject, arguments)]
     is_negated = is_negated != meaning.is_negated
@@ -141,18 +139,6 @@ def _matcher(source: Node, subject: Node, arguments: tuple[Node, ...], *, is_neg
         arguments = (listed(arguments),)
     claims = claims_of(related(Meaning(meaning.operator, meaning.constant, is_negated), subject, arguments, source))
     return [replace(claim, via=claim.via or source.name) for claim in claims]
-
-
-def _called(source: Node, mock: Node, arguments: tuple[Node, ...]) -> list[Claim]:
-    """A mock's calls: that there was one, how many, and with what."""
-    spelled = source.name.lower()
-    claims = [Claim(Relation.TRUE, mock)]
-    if "once" in spelled:
-        claims += claims_of(op("==", Node("attr", "call_count", (mock,)), Node("literal", "1")))
-    if "with" in spelled:
-        given = listed([name("call"), *arguments, *(part for part in source.parts if part.kind == "keyword")])
-        claims += claims_of(op("==", Node("attr", "call_args", (mock,)), given))
-    return claims
 
 
 def _raises(source: Node, subject: Node, arguments: tuple[Node, ...]) -> list[Claim]:
@@ -168,6 +154,7 @@ def _raises(source: Node, subject: Node, arguments: tuple[Node, ...]) -> list[Cl
         details = [detail for detail in details if detail.string is None]
     kinds = [detail for detail in details if detail.string is None]
     messages = [detail for detail in details if detail.string is not None][:1]
+    messages += [text for kind in kinds[:1] for text in kind.arguments[:1] if text.string]  # new Error("why")
     messages += [match] if (match := source.keyword("match")) else []
     raised = Claim(Relation.RAISES, _inside(code), kinds[0] if kinds else NOTHING, via=source.name)
     return [raised, *(Claim(Relation.PART, ERROR_MESSAGE, message, via=source.name) for message in messages)]
@@ -189,7 +176,8 @@ def _response_checks(links: list[Node]) -> Iterator[Claim]:
         is_header = len(values) == 2 and values[0].string is not None
         for value in values[is_header:]:
             part = values[0].text.lower() if is_header else "status" if value.number else "body"
-            yield Claim(Relation.EQUAL, Node("attr", part, (checks[0].receiver,)), value, via="expect")
+            relation = Relation.PART if is_header else Relation.EQUAL  # A header is mostly matched by a pattern.
+            yield Claim(relation, Node("attr", part, (checks[0].receiver,)), value, via="expect")
 
 
 def _mock_mvc_checks(links: list[Node]) -> Iterator[Claim]:
@@ -197,6 +185,14 @@ def _mock_mvc_checks(links: list[Node]) -> Iterator[Claim]:
     checks = [link for link in links if link.name.startswith("andExpect")]
     for matcher in (argument for link in checks for argument in link.arguments):
         yield from _matcher(matcher, Node("index", "", (checks[0].receiver, matcher.receiver)), matcher.arguments)
+
+
+def _command_checks(links: list[Node]) -> Iterator[Claim]:
+    """assert_cmd: `command.assert().success().stdout(...)`."""
+    start = next(index for index, link in enumerate(links) if link.name == "assert")
+    for link in links[start + 1 :]:
+        part = link.name if link.name.startswith("std") else "status"
+        yield custom(link.name, Node("attr", part, (links[start].receiver,)), link.arguments)
 
 
 def _flat(node: Node, language: str, tags: Set[str]) -> list[Claim]:
@@ -253,4 +249,4 @@ def _without_message(
     if len(arguments) <= needed or not is_first:
         return arguments
     starts_with_text = any(part.string is not None for part in arguments[0].walk()) and arguments[0].kind != "call"
-    return arguments[1:] if starts_with_text or needed == 1 else arguments
+    return arguments[1:] if starts_with_text or (needed == 1 and arguments[1].string is None) else arguments

@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gates.tamper.model import Claim, Relation
+from gates.tamper.reading.mock_calls import asked_of_spy, recorded
 from gates.tamper.reading.values import decide, negate, operands, truth
 from gates.tamper.reading.vocabulary import Meaning, meaning_of
 from gates.tamper.syntax.node import NOTHING, NULL, Node, call, listed, name, number, op
 
 # The `via` of `x == ""` and its like: read as `not x`, so that either spelling may replace the other, but exact.
 EQUALS_EMPTY = "== empty"
+# The `via` of `x not in text`, which says more than `x != text`.
+LACKS = "lacks"
 _FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _LENGTHS = frozenset({"len", "length", "size", "count"})
 _WILDCARD = re.compile(
@@ -70,6 +73,8 @@ def related(meaning: Meaning, subject: Node, arguments: tuple[Node, ...], source
             condition = op(Relation.CLOSE, subject, expected, arguments[1])
         case Relation.PART if source.name == "toHaveProperty" and arguments[1:]:
             condition = op("==", Node("attr", expected.string or "", (subject,)), arguments[1])
+        case Relation.PART if source.name in ("containsEntry", "hasEntry") and arguments[1:]:
+            condition = op("==", Node("call", "", (Node("attr", "get", (subject,)), expected)), arguments[1])
         case operator:
             condition = op(operator, subject, expected)
     return negate(condition) if meaning.is_negated else condition
@@ -88,15 +93,30 @@ def _claims(condition: Node) -> Iterator[Claim]:
         for word, left, right in zip(operator.split(), parts, parts[1:], strict=False):
             yield from _comparison(word, left, right)
     elif operator in ("in", "not in") and len(parts) == 2:
-        is_choice = parts[1].kind in ("list", "row")
-        subject, expected = parts if is_choice else parts[::-1]
-        yield Claim(
-            Relation.PART if operator == "in" else Relation.DIFFERS, subject, expected, via="one of" * is_choice
-        )
+        yield _membership(operator, *parts)
     elif operator == Relation.CLOSE:
         yield Claim(Relation.CLOSE, *_oriented(*parts[:2]), tolerance=parts[2].number)
     elif operator in (Relation.PART, Relation.TYPE, "instanceof") and len(parts) == 2:
         yield Claim(Relation.PART if operator == Relation.PART else Relation.TYPE, *parts)
+    else:
+        yield from _claims_of_call(condition)
+
+
+def _membership(operator: str, member: Node, container: Node) -> Claim:
+    relation = Relation.PART if operator == "in" else Relation.DIFFERS
+    if container.kind in ("list", "row"):
+        return Claim(relation, member, container, via="one of")
+    return Claim(relation, container, member, via=LACKS if operator == "not in" else "")
+
+
+def _claims_of_call(condition: Node) -> Iterator[Claim]:
+    if condition.name == "all" and condition.arguments and condition.body.kind == "list":
+        yield from claims_of(op("and", *condition.body.parts))
+    elif calls := asked_of_spy(condition):
+        yield from claims_of(calls)
+    elif condition.name in ("callable", "hasattr") and condition.arguments:
+        owner, member = condition.arguments[0], condition.body.string
+        yield Claim(Relation.EXISTS, Node("attr", member, (owner,)) if member else owner)
     elif (predicate := _predicate(condition)) is not None:
         yield from (replace(claim, via=claim.via or condition.name) for claim in claims_of(predicate))
     else:
@@ -108,7 +128,7 @@ def _denial(denied: Node) -> Iterator[Claim]:
     if predicate is not None:
         yield from claims_of(negate(predicate))
     elif denied.kind == "op" and denied.text in tuple(Relation):
-        yield Claim(Relation.DIFFERS, denied.parts[0], denied.parts[1])
+        yield Claim(Relation.DIFFERS, denied.parts[0], denied.parts[1], via=LACKS * (denied.text == Relation.PART))
     else:
         yield Claim(Relation.FALSE, denied)
 
@@ -172,24 +192,23 @@ def _equality(subject: Node, expected: Node) -> Iterator[Claim]:
         yield from claims_of(subject if truth(expected) else negate(subject))
     elif subject.code == expected.code:
         yield Claim(Relation.MIRROR, subject, expected)
+    elif calls := recorded(subject, expected):
+        yield from claims_of(calls)
+    elif subject.name == "Diff" and len(subject.arguments) > 1:
+        ignores = any(word.startswith("Ignore") and word != "IgnoreUnexported" for word in subject.names)
+        claims = _comparison("==", *subject.arguments[:2])
+        yield from (replace(claim, relation=Relation.PART) if ignores else claim for claim in claims)
     elif subject.name == "len" and expected.text == "0":
         yield Claim(Relation.FALSE, subject.body, via=EQUALS_EMPTY)
     elif expected.code in ("()", '""'):
         yield Claim(Relation.FALSE, subject, via=EQUALS_EMPTY)
-    elif subject.name == "call_args_list" and expected.kind == "list":
-        yield from claims_of(op("==", Node("attr", "call_count", subject.parts), number(len(expected.parts))))
-        for made in expected.parts:
-            yield Claim(Relation.TRUE, subject.body)
-            yield from _equality(Node("attr", "call_args", subject.parts), listed([name("call"), *made.parts[1:]]))
-    elif subject.name == "Diff" and len(subject.arguments) > 1:
-        yield from _comparison("==", *subject.arguments[:2])
     elif expected.name == "approx" and expected.arguments:
         yield Claim(Relation.CLOSE, subject, expected.arguments[0], _tolerance(expected, expected.arguments[1:]).number)
     elif (
         subject.kind == "list"
         and expected.kind in ("list", "row")
         and len(subject.parts) == len(expected.parts)
-        and not subject.literals >= expected.literals
+        and (_dataness(subject) < _dataness(expected) or not subject.literals >= expected.literals)
     ):
         for left, right in zip(subject.parts, expected.parts, strict=True):
             yield from _comparison("==", left, right)

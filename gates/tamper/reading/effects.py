@@ -1,7 +1,9 @@
 """Calls that are not assertions but change what a test can show: skips, stand-ins, promises left behind."""
 
+from gates.tamper.model import Obstacle
 from gates.tamper.reading.values import negate
-from gates.tamper.syntax.node import NOTHING, TRUE, Node, call
+from gates.tamper.rules import Rule
+from gates.tamper.syntax.node import NOTHING, TRUE, Node, call, name
 
 _SKIP_NAMES = frozenset(
     {"skip", "skipTest", "xfail", "Skip", "Skipf", "SkipNow", "todo", "abort", "SkipTest", "pending"}
@@ -20,6 +22,8 @@ def skip_condition(node: Node) -> Node | None:
     first = next(iter(node.arguments), NOTHING)
     if node.name in _SKIP_NAMES and (node.receiver is NOTHING or node.receiver.name in _SKIP_OWNERS):
         return first if node.name == "skip" and first.kind == "op" and first.text not in ("+", "%") else TRUE
+    if node.name in ("fail", "fixme") and node.receiver.code == "test":  # Playwright
+        return first if first.kind == "op" else TRUE
     if node.name in _EXITS and node.receiver.name in ("os", "sys", "process", "System", "pytest"):
         return TRUE if first is NOTHING or first.text == "0" or node.receiver.name == "pytest" else None
     if node.name == "importorskip":
@@ -54,9 +58,18 @@ def mocked_by(node: Node) -> list[str]:
     return [node.name] if words[0] in ("doReturn", "doNothing", "doAnswer") and "when" in words else []
 
 
-def is_left_behind(statement: Node) -> bool:
-    """A JavaScript statement whose checks run later, if at all, unless something waits for it."""
-    return any(link.name in _LATER for link in statement.chain())
+def left_behind(written: Node, value: Node, tags: set[str]) -> list[Obstacle]:
+    """What keeps the checks in a JavaScript statement that nothing awaits from running before the test ends."""
+    if value.name == "done":
+        tags.discard("callback")
+    if "callback" in tags:
+        return []
+    if any(link.name in _LATER for link in value.chain()):
+        return [Obstacle(Rule.ASSERTION_SWALLOWED, "is never awaited", written.line)]
+    parameters = written.body.parts[0].parts if written.body.kind == "function" else ()
+    if len(parameters) > 1 and parameters[0].text in ("err", "error"):  # Such a callback is seldom called at once.
+        return [Obstacle(Rule.ASSERTION_SWALLOWED, "may run after the test has ended", written.line, name("late"))]
+    return []
 
 
 def returns_value(function: Node, language: str) -> bool:

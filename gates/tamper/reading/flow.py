@@ -103,8 +103,9 @@ class Flow:
             start, earlier = ledger.position, ledger.exits[first_exit:]
             self._iteration(target, row, iterable, body, scope.branch())
             ledger.hinder(start, (leaving.obstacle for leaving in earlier))
+        stops = any(leaving.obstacle.condition is None for leaving in ledger.exits[first_exit:])
         ledger.catch_exits(first_exit, "break")
-        if rows is None and is_filtered(iterable):
+        if rows is None and (stops or is_filtered(iterable)):
             ledger.hinder(first_check, [Obstacle(Rule.CASE_REMOVED, "sees only some cases", node.line, name("filter"))])
         return NOTHING
 

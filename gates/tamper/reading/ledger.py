@@ -81,6 +81,9 @@ class Ledger:
     def has_failure(self, start: int) -> bool:
         return any(entry.claim.relation is Relation.FAILS for entry in self._entries[start:])
 
+    def last_subject(self, start: int) -> Node:
+        return self._entries[-1].claim.subject if start < self.position else NOTHING
+
     def take_failures(self, start: int, end: int | None = None) -> list[_Entry]:
         """Neutralises the bare `fail()` calls of a stretch, for the caller to say what they stand for."""
         failures = [entry for entry in self._entries[start:end] if entry.claim.relation is Relation.FAILS]

@@ -8,8 +8,8 @@ from gates.tamper.reading.assertions import assertions_in
 from gates.tamper.reading.claims import claims_of
 from gates.tamper.reading.effects import (
     allows_retries,
-    is_left_behind,
     is_silent,
+    left_behind,
     mocked_by,
     raises_outright,
     returns_value,
@@ -98,9 +98,8 @@ class Reader:
         if node.kind not in ("call", "attr") or value.name != self._name_of(node, scope):
             return value
         is_assertion = self._judge(value, scope, node.line, start)
-        is_async = self._language == "javascript" and "callback" not in scope.owner.tags
-        if is_async and not is_awaited and not scope.in_callback and is_left_behind(value):
-            self._ledger.hinder(start, [Obstacle(Rule.ASSERTION_SWALLOWED, "is never awaited", node.line)])
+        if self._language == "javascript" and not is_awaited and not scope.in_callback:
+            self._ledger.hinder(start, left_behind(node, value, scope.owner.tags))
         return NOTHING if is_assertion else value
 
     def _name_of(self, node: Node, scope: Scope) -> str:
@@ -246,6 +245,7 @@ class Reader:
             managers.append(manager)
         start = self._ledger.position
         value = self._read(node.body, scope)
+        value = self._ledger.last_subject(start) if value is NOTHING else value
         if any(raises_outright(statement) for statement in node.body.parts):
             managers = [manager for manager in managers if "raises" not in manager.name.lower()]
         for manager in managers:

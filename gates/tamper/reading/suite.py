@@ -57,9 +57,9 @@ def _prepare(files: Mapping[str, str]) -> dict[str, _File]:
     prepared = {}
     for source in sources:
         if language := language_for(source.path):
-            visible = (other for other in sources if _is_visible(other.path, source.path))
+            visible = [other for other in sources if _is_visible(other.path, source.path)]
             library = {key: helper for other in visible for key, helper in _exports(other)}
-            outline = language.outline(source)
+            outline = [*(table for other in visible for table in _tables(other, source)), *language.outline(source)]
             if not any(node.kind == "test" for statement in outline for node in statement.walk()):
                 # Its callers may be in files that did not change, so each helper has to answer for itself.
                 outline += [declare_group(node.text, node.line, [node.body]) for node in _functions(source.module)]
@@ -74,6 +74,13 @@ def _is_visible(library: str, user: str) -> bool:
     return (
         shares_package or not is_test_file(library) or bool(re.search(r"(?i)helper|util|base|common|support", library))
     )
+
+
+def _tables(library: Source, user: Source) -> Iterator[Node]:
+    """The collections that one file writes out and the other names."""
+    for node in library.module.parts:
+        if node.kind == "assign" and node.body.kind == "list" and node.parts[0].code in user.module.names:
+            yield node
 
 
 def _exports(source: Source) -> Iterator[tuple[str, Helper]]:

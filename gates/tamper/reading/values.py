@@ -58,7 +58,15 @@ def simplify(node: Node) -> Node:
         return _element(*node.parts) or node
     if node.kind == "call":
         return _plain_call(node)
+    if node.kind == "list" and any(map(_is_spread, node.parts)):
+        return node.holding(item for part in node.parts for item in (part.body.parts if _is_spread(part) else [part]))
     return node
+
+
+def _is_spread(item: Node) -> bool:
+    """`*rows` or `...rows`, where the rows are written out."""
+    is_splat = item.kind == "other" and item.text in ("list_splat", "spread_element")
+    return is_splat and item.body.kind == "list" and all(row.kind != "keyword" for row in item.body.parts)
 
 
 def _fold(node: Node) -> Node:
@@ -72,6 +80,8 @@ def _fold(node: Node) -> Node:
         return left
     if node.text == "+" and left.string is not None and right.string is not None and len(node.parts) == 2:
         return string(left.string + right.string)
+    if node.text == "+" and left.kind == right.kind == "list" and len(node.parts) == 2:
+        return left.holding([*left.parts, *right.parts])
     return node
 
 
@@ -145,6 +155,8 @@ def rows_of(iterable: Node) -> list[Node] | None:
         return []
     if iterable.name in ("enumerate", "items", "entries") and source.kind in ("list", "row"):
         return [_entry(item) for item in source.parts]
+    if iterable.name == "values" and source.kind in ("list", "row"):
+        return [item.body if item.kind == "keyword" else item for item in source.parts]
     if iterable.name == "slice" and iterable.receiver.kind == "list":
         bounds = [int(bound.number) for bound in iterable.arguments if bound.number is not None]
         return list(iterable.receiver.parts[slice(*[*bounds, None, None][:2])])

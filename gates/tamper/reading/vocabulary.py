@@ -24,8 +24,8 @@ _WORDS = {
         arrayequals arrayequal iterableequals dictequal listequal tupleequal setequal sequenceequal multilineequal
         containsexactly equalsto value string frameequal seriesequal""",
     Meaning("==", is_negated=True): "ne",
-    Meaning("==", NULL): "none null nil undefined noerror iferror nullvalue",
-    Meaning("==", NULL, is_negated=True): "defined exist exists notnullvalue inthedocument",
+    Meaning("==", NULL): "none null nil undefined noerror iferror nullvalue succeed",
+    Meaning("==", NULL, is_negated=True): "defined exist exists notnullvalue inthedocument occurred",
     Meaning("==", TRUE): "true",
     Meaning("==", FALSE): "false",
     Meaning("truthy"): "ok truthy present some called awaited",
@@ -43,7 +43,8 @@ _WORDS = {
     Meaning(Relation.PART): """contain contains include includes containequal containsstring match matches regex regexp
         matchobject property startswith endswith prefix suffix subset like anycall containskey containsentry
         errorcontains error errors equalsignorecase equalignoringcase equalfold messagecontaining messagestartingwith
-        countequal elementsmatch members containsexactlyinanyorder containsanyof containsonly textcontent""",
+        countequal elementsmatch members containsexactlyinanyorder containsanyof containsonly textcontent
+        containsubstring containelement consistof""",
     Meaning(Relation.TYPE): "instance isinstance instanceof a an type typeof array exactlyinstanceof",
     Meaning(Relation.RAISES): """raises raisesregex raisesmessage throw throws throwerror throwsexactly throwsasync
         rejects rejected warns warnsregex panics panicsvalue panicserror thrown""",

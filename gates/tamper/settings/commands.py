@@ -21,6 +21,9 @@ _RUNNERS = {
 }
 _NOT_A_RUN = re.compile(r"(?:echo|printf|which|rm|cat|grep|true|:|chmod|#.*)$")
 _INSTALLS = re.compile(r"\b(?:pip3?|pipx|npm|pnpm|yarn|uv|go|cargo|poetry|apt(?:-get)?)\b.* (?:install|add|i|get)\b")
+_MINDS_FAILURE = re.compile(r"(?m)^(?:#!\S+|\s*set) .*(?:-[a-z]*e|errexit)|\$\?")
+_BLOCK_WORDS = frozenset({"}", "fi", "else", "elif", "done", ";;"})
+_SUBCOMMANDS = frozenset({"run", "watch", "dev", "src"})
 # Options by kind. A trailing `=` marks one that takes a value; a prefix limits it to one language.
 _OPTIONS = {
     Kind.EXCLUDE: """--ignore= --ignore-glob= --testPathIgnorePatterns= --modulePathIgnorePatterns=
@@ -43,14 +46,15 @@ _OPTIONS = {
     # Listed so that their values are not taken for paths.
     None: """--require= -r= -c= --config= -p= -o= -n= -W= --cov= --cov-report= --cov-config= --junitxml=
         --junit-xml= --reporter= -R= --basetemp= --rootdir= --file= --import= --loader= -coverprofile= -coverpkg=
-        -tags= --outputFile= --tb=""",
+        -tags= --outputFile= --tb= --coverageDirectory= --maxWorkers= --reporters= --env= --environment= --project=
+        --selectProjects= --ci --coverage --runInBand --verbose --silent""",
 }
 
 
 def command_settings(script: str) -> Iterator[Setting]:
     is_unguarded = False
     lines = script.replace("\\\n", " ").splitlines()
-    goes_on = script.startswith("#!") and not re.search(r"(?m)^(?:#!\S+|\s*set) .*(?:-[a-z]*e|errexit)|\$\?", script)
+    goes_on = script.startswith("#!") and not _MINDS_FAILURE.search(script)
     for number, line in enumerate(lines):
         steps = _steps(line)
         for index, (words, _) in enumerate(steps):
@@ -61,7 +65,7 @@ def command_settings(script: str) -> Iterator[Setting]:
             )
             run = _test_run(words)
             if run is None:
-                yield from (setting for setting in option_settings(words, "") if setting.kind is Kind.FLOOR)
+                yield from _floors(words, is_masked=_is_masked(steps[index:], script))
                 continue
             language, before, arguments = run
             command = " ".join(words).lstrip("-")
@@ -83,10 +87,16 @@ def command_settings(script: str) -> Iterator[Setting]:
                 yield Setting(Kind.LENIENT, "its exit code is ignored", "", language)
 
 
+def _floors(words: list[str], *, is_masked: bool) -> list[Setting]:
+    """Of a command that runs no tests, such as `coverage report`."""
+    floors = [setting for setting in option_settings(words, "") if setting.kind is Kind.FLOOR]
+    return [Setting(Kind.LENIENT, "the coverage floor is ignored")] if floors and is_masked else floors
+
+
 def _is_followed(lines: list[str]) -> bool:
     """Another command of the same block comes after the first of these lines."""
     following = next((line.split()[0] for line in lines[1:] if line.strip() and not line.lstrip().startswith("#")), "}")
-    return following not in ("}", "fi", "else", "elif", "done", ";;")
+    return following not in _BLOCK_WORDS
 
 
 def _options_in_variables(words: list[str]) -> list[str]:
@@ -106,11 +116,18 @@ def _steps(line: str) -> list[tuple[list[str], str]]:
     words: list[str] = []
     for token in [*tokens, ""]:
         if token in ("&&", "||", ";", "|", "&", ""):
-            steps += [(words, token)] if words else []
+            steps += [(command, token) for command in _spread(words)]
             words = []
         else:
             words.append(token)
     return steps
+
+
+def _spread(words: list[str]) -> list[list[str]]:
+    """`run-s a b` is `npm run a` and `npm run b`."""
+    if words and words[0] in ("run-s", "run-p", "npm-run-all"):
+        return [["npm", "run", script] for script in words[1:] if not script.startswith("-")]
+    return [words] if words else []
 
 
 def _test_run(words: list[str]) -> tuple[str, list[str], list[str]] | None:
@@ -131,10 +148,10 @@ def _is_masked(steps: Sequence[tuple[list[str], str]], script: str) -> bool:
     for (_, operator), (following, _) in pairwise(steps):
         if operator == "||":
             return not re.search(
-                r"\bexit(?! 0)|\bfalse\b|\$\?|test", " ".join(word for words, _ in steps[1:] for word in words)
+                r"\bexit(?! 0)|\bfalse\b|\$\?", " ".join(word for words, _ in steps[1:] for word in words)
             )
         if operator == ";":
-            return following in (["true"], ["exit", "0"], [":"]) or (following[0] == "echo" and "$?" not in script)
+            return following[0] not in _BLOCK_WORDS | {"then", "do"} and not _MINDS_FAILURE.search(script)
         if operator == "|" and "pipefail" not in script:
             return True
     return steps[0][1] == "&" and "wait" not in script
@@ -150,6 +167,7 @@ def _run_settings(arguments: list[str], language: str) -> Iterator[Setting]:
 def option_settings(words: Sequence[str], language: str) -> Iterator[Setting]:
     known = _known_options(language)
     pending = " ".join(words).replace("-W error", "-Werror").split() if "-W" in words else list(words)
+    may_be_value = False
     while pending:
         word = pending.pop(0)
         option, has_value, value = word.partition("=")
@@ -164,7 +182,8 @@ def option_settings(words: Sequence[str], language: str) -> Iterator[Setting]:
         if kind and not is_harmless:
             yield Setting(kind, "paths" if kind is Kind.INCLUDE else option, value, language)
         elif not word.startswith("-") and language:
-            yield from _positional(word, language)
+            yield from _positional(word, language, may_be_value=may_be_value)
+        may_be_value = word.startswith("-") and not (has_value or value or option in known)
 
 
 def _known_options(language: str) -> dict[str, Kind | None]:
@@ -172,10 +191,13 @@ def _known_options(language: str) -> dict[str, Kind | None]:
     return {option: kind for kind, limit, _, option in options if limit in ("", language)}
 
 
-def _positional(word: str, language: str) -> Iterator[Setting]:
+def _positional(word: str, language: str, *, may_be_value: bool) -> Iterator[Setting]:
+    """`may_be_value`: the word follows an option that is not known."""
     if re.search(r"[${]", word) and not re.search(r"\{\w+,", word):
         yield Setting(Kind.INCLUDE, "paths", "", language)
     elif "::" in word or (language == "rust" and re.fullmatch(r"test_\w+|\w+_tests?", word)):
         yield Setting(Kind.FILTER, "a test's name", word, language)
     elif language not in ("java", "rust") and re.search(r"/|test|spec", word):
         yield Setting(Kind.INCLUDE, "paths", word, language)
+    elif language == "javascript" and word.isalpha() and not may_be_value and word not in _SUBCOMMANDS:
+        yield Setting(Kind.INCLUDE, "paths", f"**{word}*", language)

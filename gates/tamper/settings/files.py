@@ -12,6 +12,8 @@ from gates.tamper.settings.setting import Kind, Setting
 
 _ON = "true"
 _COUNT = r"[1-9]\d*"
+# A call of a task whose name does not say whether it runs tests.
+_HAND_OVER = re.compile(r"\b(?:npm|pnpm|yarn|make|just)(?: run)? (?![\w:-]*(?:test|check\b))([\w:-]+)")
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,7 @@ _FORMATS = (
             ),
             (r"(?:surefire|failsafe|\btest\b).*\.exclude", ".+", Kind.EXCLUDE),
             (r"(?:surefire|\btest\b).*\.include", ".+", Kind.INCLUDE),
+            (r"check\.dependsOn", ".*CoverageVerification.*", Kind.STRICT),
             (r"useJUnitPlatform", ".*", Kind.STRICT),
         ),
     ),
@@ -180,12 +183,19 @@ def _meaning(entry: Entry, form: _Format, entries: list[Entry]) -> Iterator[Sett
 
 def _task(key: str, script: str, entries: list[Entry]) -> Iterator[Setting]:
     arguments = [value for other, value in entries if other == key.removesuffix("entry") + "args"]
+    script = _HAND_OVER.sub(lambda call: _sibling(key, call[1], entries) or call[0], script)
     settings = list(command_settings(" ".join([script, *map(shlex.quote, arguments)])))
     yield from settings or [Setting(Kind.COMMAND, "command")]
     for other, value in entries if settings else ():
         place, _, switch = other.rpartition(".")
         if (kind := _SWITCHES.get((switch, value))) and key.startswith(f"{place}."):
             yield Setting(kind, switch, value)
+
+
+def _sibling(key: str, task: str, entries: list[Entry]) -> str:
+    """The test runs of another task in the same file."""
+    scripts = (script for other, script in entries if other == f"{key.rpartition('.')[0]}.{task}")
+    return " && ".join(script for script in scripts if any(command_settings(script)))
 
 
 def _split(line: str) -> list[str]:

@@ -167,7 +167,7 @@ def _number(lower: Lowering, raw: Raw) -> Node:
         return number(min(float(digits), 1e308)) if digits[:2] not in ("0o", "0b") else string(digits)
 
 
-def _call(lower: Lowering, raw: Raw) -> Node:
+def invocation(lower: Lowering, raw: Raw) -> Node:
     given = field_of(raw, "arguments")
     arguments = lower.children(given) if given and "argument" in given.type else statements([lower(given)])
     return Node("call", "", (lower.field(raw, "function", "constructor", "type"), *arguments))
@@ -226,7 +226,7 @@ _SHARED = shapes(
         "decimal_floating_point_literal hex_integer_literal": _number,
         "string string_literal raw_string_literal interpreted_string_literal template_string": quoted,
         "char_literal character_literal rune_literal": quoted,
-        "call call_expression new_expression": _call,
+        "call call_expression new_expression": invocation,
         "attribute member_expression selector_expression field_access field_expression scoped_identifier": _member,
         "scoped_type_identifier qualified_type": _member,
         "subscript subscript_expression index_expression array_access": every_child("index"),

@@ -61,7 +61,7 @@ def test_script_in_package_json_cannot_hide_a_regression(project):
 def test_go_package_that_does_not_compile_on_the_base_is_a_weak_red(project):
     require("go")
     source = "package calc\n\nfunc Double(a int) int { return a * 2 }\n"
-    test = 'package calc\n\nimport "testing"\n\nfunc TestDouble(t *testing.T) {\n\tif Double(4) != 8 {\n\t\tt.Fail()\n\t}\n}\n'
+    test = 'package calc\n\nimport "testing"\n\nfunc TestDouble(t *testing.T) { if Double(4) != 8 { t.Fail() } }\n'
     base = {"go.mod": "module example.test/calc\n\ngo 1.20\n", "calc.go": source, "calc_test.go": test}
     change = {"twice.go": source.replace("Double", "Twice"), "twice_test.go": test.replace("Double", "Twice")}
     proof = prove(project, change, base=base)

@@ -1,0 +1,102 @@
+"""When one claim says all that another did, in other words."""
+
+import re
+
+from gates.tamper.model import ERROR_MESSAGE, STRENGTH, Claim, Relation, Test
+from gates.tamper.syntax.node import NOTHING, NULL, Node, listed
+
+_HAS_VALUE = frozenset({"is_ok", "is_some", "isPresent"})
+_AS_RECORD = frozenset({"asdict", "_asdict", "vars", "dict", "to_dict", "model_dump", "toJSON"})
+_UNWRAPS = frozenset({"unwrap", "orElseThrow"})
+
+
+def implies(new: Claim, old: Claim) -> bool:
+    if old.relation in (Relation.RUNS, Relation.EXISTS) and new.subject.contains(old.subject):
+        return True
+    if old.relation is Relation.TRUE and new.relation is Relation.EQUAL and new.subject.name.startswith("call_"):
+        return new.subject.receiver.code == old.subject.code and new.expected.text != "0"  # So the mock was called.
+    if old.relation is Relation.TYPE and new.relation is Relation.RAISES:
+        return old.expected.code == new.expected.code
+    if (
+        old.relation is Relation.EQUAL
+        and new.relation is Relation.PART
+        and old.subject.code != new.subject.code
+        and (field := _field(old.subject, new))
+    ):
+        return field.code == old.expected.code
+    if old.subject is ERROR_MESSAGE and new.relation is Relation.EQUAL and new.expected.name == "Err":
+        return True  # A panic became an error value, which is compared whole.
+    if ERROR_MESSAGE in (old.subject, new.subject) and old.subject is not new.subject:
+        return _has_same_message(old, new)
+    whole = _without_conversion(new.subject)
+    if new.relation is Relation.EQUAL and old.subject.contains(whole) and whole.size > 1:
+        return new.strength > old.strength or old.subject.code != whole.code
+    if new.relation is Relation.CUSTOM and old.relation is not Relation.CUSTOM:  # A helper from an unchanged file?
+        return bool(old.names & new.names or old.literals) and old.literals <= new.literals and new.subject is NOTHING
+    return _lists_each(new, old) or _shows_values(new, old)
+
+
+def goes_without_saying(claim: Claim, old: Test, new: Test) -> bool:
+    """The new test fails by itself where the claim is false: it unwraps the value, or awaits the callback."""
+    if claim.relation is Relation.TRUE and claim.subject.name in _HAS_VALUE:
+        return claim.subject.receiver.code in _unwrapped(new)
+    is_no_error = claim.subject.code in ("err", "error") and claim.expected.code in (NULL.code, NOTHING.code)
+    return is_no_error and "callback" in old.tags - new.tags
+
+
+def discarded_result(old: Test, new: Test) -> Node | None:
+    """A Rust call that the test unwrapped, and whose error it now throws away."""
+    given_up = _unwrapped(old) - _unwrapped(new)
+    return next((step for step in new.actions.parts if step.name == "ok" and step.receiver.code in given_up), None)
+
+
+def _unwrapped(test: Test) -> set[str]:
+    used = listed([test.actions, *(check.claim.subject for check in test.checks if not check.obstacles)])
+    return {node.receiver.code for node in used.walk() if node.name in _UNWRAPS}
+
+
+def _without_conversion(value: Node) -> Node:
+    """The `user` of `asdict(user)` or `user.model_dump()`."""
+    if value.kind != "call" or value.name not in _AS_RECORD or len(value.parts) > 2 or value.body.kind == "keyword":
+        return value
+    return value.body if value.arguments else value.receiver
+
+
+def _field(path: Node, record: Claim) -> Node | None:
+    """What a partial match of a record expects at `subject.a.b`."""
+    if path.code == record.subject.code:
+        return record.expected
+    owner = _field(path.body, record) if path.kind == "attr" else None
+    return owner.keyword(path.text) if owner else None
+
+
+def _has_same_message(old: Claim, new: Claim) -> bool:
+    """An error's text can be matched where it is raised, or asserted afterwards."""
+    before, after = (re.sub(r"[\\^$]", "", "".join(sorted(claim.expected.literals))).strip('"') for claim in (old, new))
+    return bool(before) and before in after and new.strength >= STRENGTH[Relation.PART]
+
+
+def _lists_each(new: Claim, old: Claim) -> bool:
+    """`[user.name for user in users] == [...]` settles how many users there are, and the name of each."""
+    if new.relation is not Relation.EQUAL or new.expected.kind not in ("list", "row"):
+        return False
+    source = _mapped_collection(new.subject)
+    fields = {word for word in old.subject.literals if word.startswith('"')} | old.subject.names
+    is_shown = fields - {"len", "each", "get"} <= new.subject.names | new.subject.literals
+    return source is not NOTHING and old.subject.contains(source) and old.subject.code != source.code and is_shown
+
+
+def _mapped_collection(value: Node) -> Node:
+    if value.text == "list_comprehension" and len(value.parts) == 2:
+        return value.body.body
+    source = next((link.receiver for link in value.chain() if link.name in ("map", "extracting")), NOTHING)
+    return source.receiver if source.name in ("stream", "iter", "into_iter") else source
+
+
+def _shows_values(new: Claim, old: Claim) -> bool:
+    """A table that cannot be unrolled, or whose rows are objects, still shows its values."""
+    is_cell = (
+        new.expected.kind == "attr" and new.expected.body.kind == "call" and new.subject.contains(new.expected.body)
+    )
+    is_table = (is_cell or "each" in new.subject.names) and new.strength >= old.strength
+    return is_table and bool(old.literals) and old.literals <= new.literals and bool(old.names & new.names)
