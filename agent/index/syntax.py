@@ -19,6 +19,9 @@ _TYPES = frozenset({"class", "interface", "struct", "enum", "trait", "impl", "mo
 _NAME_NODE = re.compile(r".*identifier.*|name|constant|simple_symbol")
 _ARGUMENTS = re.compile(rb"(?:!|\?\.|(?:::)?<[^\n()]{1,100}>)? ?\(")
 _CPP_HEADER = re.compile(rb"^\s*(?:namespace\s|template\s*<|class\s+\w)", re.MULTILINE)
+# A line with a triple quote may end a string that only looks like comments.
+_COMMENT_LINE = rb"\n[ \t]*+#(?!.*(?:'{3}|\"{3})).*+"
+_RUN_OF_COMMENTS = re.compile(rb"%s(?:\s*?%s){49,}" % (_COMMENT_LINE, _COMMENT_LINE))
 
 
 class Use(NamedTuple):
@@ -38,7 +41,7 @@ def read_structure(language: str, source: bytes) -> Structure:
     definitions: dict[int, _Definition] = {}
     imports: dict[Import, None] = {}
     package, split = "", LANGUAGES[language].split
-    for captured in _matches(language, parse(language, source).root_node):
+    for captured in _matches(language, _root(language, source)):
         if "import" in captured:
             module = _text(captured["import"]).strip("\"'`<>")
             imports |= dict.fromkeys(split(module) if split else [Import(module, _text(captured.get("imported")))])
@@ -53,7 +56,7 @@ def read_structure(language: str, source: bytes) -> Structure:
 def find_uses(language: str, source: bytes, name: str) -> list[Use]:
     """Where the code uses a name, leaving out comments, strings and the name's own definitions."""
     language = _dialect(language, source)
-    root = parse(language, source).root_node
+    root = _root(language, source)
     defining = {captured["name"].end_byte for captured in _matches(language, root) if "name" in captured}
     uses: dict[int, bool] = {}
     for match in re.finditer(rb"(?<!\w)%s(?!\w)" % re.escape(name.encode(errors="replace")), source):
@@ -62,6 +65,13 @@ def find_uses(language: str, source: bytes, name: str) -> list[Use]:
             line = node.start_point[0] + 1
             uses[line] = uses.get(line) or _is_called(node, source)
     return [Use(*use) for use in uses.items()]
+
+
+def _root(language: str, source: bytes) -> Node:
+    if language == "python":
+        # At each line of a comment the grammar reads on to the comment's end, which takes quadratic time.
+        source = _RUN_OF_COMMENTS.sub(lambda run: re.sub(rb"[^\n]", b" ", run[0]), source)
+    return parse(language, source).root_node
 
 
 def _dialect(language: str, source: bytes) -> str:

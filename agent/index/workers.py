@@ -8,6 +8,7 @@ also means that a file which crashes or hangs a grammar costs only that file's s
 import gc
 import marshal
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -24,6 +25,7 @@ _BATCH_BYTES = 200_000
 _BYTES_WORTH_A_WORKER = 50_000
 _MAX_WORKERS = 16
 _CPU_SECONDS_PER_FILE = 10
+_MEMORY_BYTES = 2 << 30
 
 
 class Job(NamedTuple):
@@ -110,6 +112,8 @@ def _ask(worker: "subprocess.Popen[bytes]", batch: list[Job]) -> list[bytes] | N
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends a worker by closing its input.
+    with suppress(ValueError, OSError):  # There is a lower limit already, or the system has none.
+        resource.setrlimit(resource.RLIMIT_AS, (_MEMORY_BYTES, _MEMORY_BYTES))
     gc.disable()  # Analysis makes no cycles, and looking for them takes a tenth of the time.
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         for language, data in marshal.load(sys.stdin.buffer):

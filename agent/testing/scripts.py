@@ -73,7 +73,7 @@ def _make_recipe(call: Call, read: Read) -> str | None:
     words = call.words[call.program :]
     if len(words) != 2 or words[0] != "make":
         return None
-    makefile = decode(read(posixpath.join(call.folder, "Makefile")) or b"")
+    makefile = decode(read(posixpath.normpath(f"{call.folder}/Makefile")) or b"")
     rules = re.findall(rf"^{re.escape(words[1])} *:(.*)\n((?:\t.*\n?)*)", makefile, re.MULTILINE)
     if len(rules) != 1 or re.search(r"^(?:export|-?include|SHELL|\.ONESHELL|\.EXPORT)", makefile, re.MULTILINE):
         return None

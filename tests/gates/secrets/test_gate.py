@@ -78,6 +78,7 @@ def test_a_known_format_blocks_once_and_is_not_printed(prefix, rest):
         ("a.js", f'headers = {{ Authorization: "Bearer {noise(40)}" }}'),
         ("a.js", f'const session = "{jwt(sub="service", role="admin")}"'),
         ("a.py", f'URL = "postgres://app:{PASSWORD}@db.corp.net/app"'),
+        ("a.js", f'fetch("https://maps.corp.net/tiles?zoom=3&api_key={noise(32)}")'),
     ],
 )
 def test_a_secret_blocks_wherever_it_stands(path, content):
@@ -108,6 +109,7 @@ def test_a_secret_blocks_wherever_it_stands(path, content):
         ),
         ("a.py", f'if line.startswith("{BEGIN}"):\n    pass'),
         ("a.py", 'URL = f"postgres://{user}:{password}@{host}/app"'),
+        ("a.js", f'fetch("https://maps.corp.net/tiles?page_token={noise(32)}&api_key=YOUR_API_KEY")'),
         ("a.py", f'password = "$2b$12${noise(53)}"'),
         ("a.js", "const npm_configUserAgentForTheCurrentPackageManager = 1"),
         ("ci.yml", "token: ${{ secrets.GITHUB_TOKEN }}\npassword: $DB_PASSWORD_2\nsecret: /run/secrets/db1"),

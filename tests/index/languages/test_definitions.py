@@ -252,3 +252,17 @@ def test_definitions_around_a_syntax_error_survive(index_of):
     index = index_of({"a.py": "def before():\n    pass\n\nx = ) 1\n\ndef after():\n    pass\n"})
 
     assert {"before", "after"} <= {symbol.name for symbol in index.outline("a.py")}
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_long_runs_of_comments_keep_the_lines_and_strings_around_them(index_of, newline):
+    comments = "    # total()\n" * 30_000
+    source = f'def before():\n    """\n{comments}    # """\n{comments}    total()\ndef after():\n    pass\n'
+
+    index = index_of({"a.py": source.replace("\n", newline).encode()})
+
+    assert [(s.name, s.first_line, s.last_line) for s in index.outline("a.py")] == [
+        ("before", 1, 60_004),
+        ("after", 60_005, 60_006),
+    ]
+    assert [use.line for use in index.references("total")] == [60_004]
