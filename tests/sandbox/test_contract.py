@@ -101,10 +101,10 @@ def test_dependencies_are_writable_in_each_copy_apart(project, backend):
     assert (project.root / file).read_text() == "original"
 
 
-def test_a_link_on_the_way_to_a_mount_point_is_not_followed(sandboxed, project, tmp_path):
+def test_a_link_on_the_way_to_a_mount_point_is_not_followed(sandboxed, tmp_path):
     (outside := tmp_path.with_name(f"{tmp_path.name}-outside")).mkdir()
     with sandboxed() as copy:
-        output(copy, f"mv {project.root.parent} /tmp/moved && ln -s /oldroot{outside} {project.root.parent}")
+        output(copy, f"mv {tmp_path} {tmp_path}-moved && ln -s /oldroot{outside} {tmp_path}")
         assert output(copy, "cat README.md") == "hello"
     assert not list(outside.iterdir())
 

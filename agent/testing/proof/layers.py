@@ -176,7 +176,8 @@ class _Splitter:
         layers.tests_first.taken.append(file.path)
         layers.old_tests.taken.append(file.path)
         if file.new is not None and (basename(file.path) == "conftest.py" or file.path in self._plugins):
-            words = {word for test in self._files if test is not file for word in re.findall(r"\w+", test.new_text)}
+            askers = (other for other in self._files if other is not file and self._may_use_fixtures(other))
+            words = {word for asker in askers for word in re.findall(r"\w+", asker.new_text)}
             modules = {basename(path).removesuffix(".py") for path in self._plugins if not is_test_support(path)}
             harmless = harmless_conftest(file.old, file.new, wanted=words, plugins=modules)
             if harmless != file.new:
@@ -184,6 +185,9 @@ class _Splitter:
         elif not harmless_options(file.path, file.old, file.new):
             layers.harmless_candidate.taken.append(file.path)
             layers.harmless_tests_first.taken.append(file.path)
+
+    def _may_use_fixtures(self, file: FileChange) -> bool:
+        return is_test_code(file.path) or self._is_config(file) or is_shared(file.path) or ">>> " in file.new_text
 
     def _add_settings(self, file: FileChange) -> bool:
         transplant = partial(with_settings, file.path, topic=self._topic)
