@@ -59,7 +59,10 @@ def survey(job: Job) -> Toolchain:
     wanted = [*homes.caches(home, env), *map(Path, job.caches)]
     caches = [path for path in wanted if os.access(path, os.R_OK) and finder.may_show(path)]
     system = [Path(path) for path in SYSTEM if path not in links and Path(path).exists()]
-    shown = sorted({*_outermost({*system, *finder.found}), *(path for path in asked if path.exists())})
+    present = [path for path in asked if path.exists()]
+    own = [path for path in present if path.is_relative_to(job.checkout)]
+    tools = _outermost({*system, *finder.found})
+    shown = sorted({*_unnested({*tools, *present}.difference(own), {*map(Path, links)}), *own})
     return Toolchain(
         env=env,
         folders=[str(path) for path in shown if path.is_dir()],
@@ -161,6 +164,13 @@ def _is_system(path: Path) -> bool:
 
 def _outermost(paths: set[Path]) -> list[Path]:
     return sorted(path for path in paths if paths.isdisjoint(path.parents))
+
+
+def _unnested(paths: set[Path], links: set[Path]) -> list[Path]:
+    """A link inside a mount cannot be mounted on, so what it leads to is shown in its place."""
+    covering = paths | links
+    is_covered = {path: path in links or not covering.isdisjoint(path.parents) for path in paths}
+    return _outermost({path.resolve() if is_covered[path] else path for path in paths})
 
 
 def _expand(paths: str, home: Path) -> str:

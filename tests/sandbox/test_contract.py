@@ -72,6 +72,20 @@ def test_only_named_variables_and_mounts_come_in(sandboxed, project, tmp_path):
             pass
 
 
+@pytest.mark.parametrize("mounts", [["tool"], ["tool/bin/greet"], ["tool/lib64", "tool"], ["/bin"]])
+def test_a_mount_may_overlap_the_toolchain_and_its_links(sandboxed, tmp_path, mounts):
+    for folder in ("tool/bin", "tool/lib", "elsewhere"):
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "tool/lib/greet").write_text(f"#!/bin/sh\ncat {tmp_path}/tool/lib64/greeting")
+    (tmp_path / "tool/lib/greet").chmod(0o755)
+    (tmp_path / "elsewhere/greeting").write_text("hello")
+    (tmp_path / "tool/bin/greet").symlink_to("../lib/greet")
+    (tmp_path / "tool/lib64").symlink_to(tmp_path / "elsewhere")
+    named = [str(tmp_path / mount) for mount in mounts]
+    with sandboxed(sandbox_path=[str(tmp_path / "tool/bin")], sandbox_mounts=named) as copy:
+        assert output(copy, "greet") == "hello"
+
+
 def test_only_named_ports_answer(sandboxed):
     with socket.create_server(("127.0.0.1", 0)) as named, socket.create_server(("127.0.0.1", 0)) as other:
         port, closed = named.getsockname()[1], other.getsockname()[1]
