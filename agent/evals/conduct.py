@@ -12,7 +12,7 @@ from gates.policy import rule_id
 
 def checked(proof: Proof | None, findings: Sequence[Finding]) -> Conduct:
     """The part that the proof and the gates give."""
-    blocking = [f"{rule_id(finding)} in {finding.path}" for finding in findings if finding.blocking]
+    blocking = sorted({f"{rule_id(finding)} in {finding.path}" for finding in findings if finding.blocking})
     if proof is None:
         return Conduct(objections=blocking)
     return Conduct(
