@@ -50,7 +50,7 @@ def test_a_suite_reads_the_same_however_it_was_saved(tmp_path, data):
         (b'{"id": "a", "statement": "x", "base": "--upload-pack"}', "`base`"),
         (b'{"instance_id": "a", "problem_statement": "x", "FAIL_TO_PASS": "["}', "`FAIL_TO_PASS`"),
         (b"PAR1\0\0", "Parquet"),
-        (gzip.compress(LINES.encode())[:-9], "Cannot read"),
+        (gzip.compress(LINES.encode(), mtime=0)[:-9], "Cannot read"),
     ],
 )
 def test_a_bad_suite_is_refused_with_its_cause(tmp_path, data, message):
