@@ -4,7 +4,6 @@ import os
 import signal
 import time
 from contextlib import contextmanager
-from functools import partial
 
 import pexpect
 import pyte
@@ -86,14 +85,18 @@ class Terminal:
         return self.text
 
 
+def _hear_signals():
+    """Tests that were started in the background, or under nohup, would pass on that these are ignored."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 @contextmanager
 def terminal_in(project, *arguments, env=None):
     environ = {name: value for name, value in os.environ.items() if name not in ("NO_COLOR", "COLUMNS", "LINES")}
     environ |= {"TERM": "xterm-256color"} | (env or {})
-    # Tests that were started in the background would pass on that Ctrl-C is ignored.
-    hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     process = pexpect.spawn(
-        DARNER, list(arguments), cwd=project.root, env=environ, dimensions=(ROWS, COLUMNS), preexec_fn=hear_ctrl_c
+        DARNER, list(arguments), cwd=project.root, env=environ, dimensions=(ROWS, COLUMNS), preexec_fn=_hear_signals
     )
     process.delaybeforesend = None
     try:

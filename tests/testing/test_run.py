@@ -1,3 +1,5 @@
+from importlib.util import find_spec
+
 import pytest
 
 from agent.testing.describe import describe_run
@@ -62,9 +64,9 @@ def test_two_suites_with_the_same_tests_have_different_ids(project):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(not find_spec("setuptools"), reason="setuptools is not installed")
 def test_an_extension_that_was_built_in_place_is_built_again(project):
     require("cc")
-    pytest.importorskip("setuptools")
     files = {
         ".gitignore": "*.so\nbuild/\n",
         "setup.py": "from setuptools import Extension, setup\nsetup(name='n', ext_modules=[Extension('n', ['n.c'])])\n",
