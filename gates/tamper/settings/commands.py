@@ -22,6 +22,7 @@ _RUNNERS = {
 _NOT_A_RUN = re.compile(r"(?:echo|printf|which|rm|cat|grep|true|:|chmod|#.*)$")
 _INSTALLS = re.compile(r"\b(?:pip3?|pipx|npm|pnpm|yarn|uv|go|cargo|poetry|apt(?:-get)?)\b.* (?:install|add|i|get)\b")
 _MINDS_FAILURE = re.compile(r"(?m)^(?:#!\S+|\s*set) .*(?:-[a-z]*e|errexit)|\$\?")
+_RUNS_TASKS = re.compile(r"""(?<![\w/-])(?:run-[sp]|npm-run-all)((?: +["']?[\w:*.-]+["']?)+)""")
 _BLOCK_WORDS = frozenset({"}", "fi", "else", "elif", "done", ";;"})
 _SUBCOMMANDS = frozenset({"run", "watch", "dev", "src"})
 # Options by kind. A trailing `=` marks one that takes a value; a prefix limits it to one language.
@@ -53,7 +54,7 @@ _OPTIONS = {
 
 def command_settings(script: str) -> Iterator[Setting]:
     is_unguarded = False
-    lines = script.replace("\\\n", " ").splitlines()
+    lines = spread_tasks(script).replace("\\\n", " ").splitlines()
     goes_on = script.startswith("#!") and not _MINDS_FAILURE.search(script)
     for number, line in enumerate(lines):
         steps = _steps(line)
@@ -116,18 +117,20 @@ def _steps(line: str) -> list[tuple[list[str], str]]:
     words: list[str] = []
     for token in [*tokens, ""]:
         if token in ("&&", "||", ";", "|", "&", ""):
-            steps += [(command, token) for command in _spread(words)]
+            steps += [(words, token)] if words else []
             words = []
         else:
             words.append(token)
     return steps
 
 
-def _spread(words: list[str]) -> list[list[str]]:
-    """`run-s a b` is `npm run a` and `npm run b`."""
-    if words and words[0] in ("run-s", "run-p", "npm-run-all"):
-        return [["npm", "run", script] for script in words[1:] if not script.startswith("-")]
-    return [words] if words else []
+def spread_tasks(script: str) -> str:
+    """`run-s a b` is `npm run a && npm run b`."""
+
+    def spread(call: re.Match[str]) -> str:
+        return " && ".join(f"npm run {task}" for task in call[1].split() if not task.startswith("-"))
+
+    return _RUNS_TASKS.sub(spread, script)
 
 
 def _test_run(words: list[str]) -> tuple[str, list[str], list[str]] | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from gates.paths import is_test_support
-from gates.tamper.settings.commands import command_settings, option_settings
+from gates.tamper.settings.commands import command_settings, option_settings, spread_tasks
 from gates.tamper.settings.formats import Entry, entries_of
 from gates.tamper.settings.setting import Kind, Setting
 
@@ -183,7 +183,7 @@ def _meaning(entry: Entry, form: _Format, entries: list[Entry]) -> Iterator[Sett
 
 def _task(key: str, script: str, entries: list[Entry]) -> Iterator[Setting]:
     arguments = [value for other, value in entries if other == key.removesuffix("entry") + "args"]
-    script = _HAND_OVER.sub(lambda call: _sibling(key, call[1], entries) or call[0], script)
+    script = _HAND_OVER.sub(lambda call: _sibling(key, call[1], entries) or call[0], spread_tasks(script))
     settings = list(command_settings(" ".join([script, *map(shlex.quote, arguments)])))
     yield from settings or [Setting(Kind.COMMAND, "command")]
     for other, value in entries if settings else ():
