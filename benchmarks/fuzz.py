@@ -19,7 +19,7 @@ SEPARATOR = b"\n====\n"
 
 
 def log() -> tuple[Target, list[str]]:
-    from agent.testing.logs.digest import digest_log
+    from agent.ci.logs.digest import digest_log
     from tests.support.job_logs import job_log, read_samples
 
     def target(data: bytes) -> None:

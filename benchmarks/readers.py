@@ -12,9 +12,9 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from agent.ci.logs.digest import digest_log
 from agent.testing.describe import describe_failures, group_by_cause
 from agent.testing.junit.read import read_reports
-from agent.testing.logs.digest import digest_log
 from benchmarks.process import DARNER, cost_of, print_table
 from tests.support.job_logs import PREFIXES, buried, noise, read_samples
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
 
+from agent.ci.workflow.read import Workflow, read_workflow
 from agent.cli.output import print_json, stderr, stdout
 from agent.config.load import SETTINGS_PATH, load_settings
 from agent.config.text import decode
@@ -16,7 +17,6 @@ from agent.setup.from_ci import recipe_from
 from agent.setup.from_files import guess_recipe
 from agent.setup.recipe import Recipe
 from agent.setup.writing import Pin, Writer, dump
-from agent.testing.workflow.read import Workflow, read_workflow
 from agent.workspace.checkout import read_checkout
 
 WORKFLOW_PATH = ".github/workflows/darner.yml"

@@ -5,9 +5,9 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
+from agent.ci.logs.digest import digest_log
 from agent.cli.output import print_json
 from agent.errors import BadInput
-from agent.testing.logs.digest import digest_log
 
 LIMIT = 8000 - len("\n")
 """What is printed stays within the limit of a digest."""

@@ -10,9 +10,9 @@ from agent.cli.proof_view import show_proof
 from agent.config.settings import Settings
 from agent.domain.proof import Check, Proof, ProofKind
 from agent.journal.log import Journal
-from agent.testing.proof.claim import Claim
-from agent.testing.proof.names import listed
-from agent.testing.proof.verdict import amend
+from agent.proof.claim import Claim
+from agent.proof.names import listed
+from agent.proof.verdict import amend
 from agent.wiring.proving import prove_claim
 from agent.wiring.settings import settings_at
 from agent.workspace.repository import open_repository

@@ -13,13 +13,13 @@ from agent.errors import BadInput, BadSettings
 from agent.journal.events import StageStarted
 from agent.journal.log import Journal
 from agent.journal.narration import printable
+from agent.proof.names import listed
 from agent.testing.junit.read import read_reports
-from agent.testing.proof.names import listed
 from agent.testing.report import Report
 from agent.testing.suites import Suite, find_suites
-from agent.testing.triage.lab import Lab
-from agent.testing.triage.outage import find_outage
-from agent.testing.triage.triage import Triage
+from agent.triage.lab import Lab
+from agent.triage.outage import find_outage
+from agent.triage.triage import Triage
 from agent.wiring.settings import local_settings
 from agent.workspace.repository import Repository, open_repository
 from agent.workspace.workspace import open_workspace

@@ -19,7 +19,7 @@ from agent.evals.task import EvalTask
 from agent.journal.events import ModelCalled, ModelFailed
 from agent.journal.log import Journal, Listener, read_journal
 from agent.pipeline.gating import run_gates
-from agent.testing.proof.claim import Claim
+from agent.proof.claim import Claim
 from agent.triggers.text import task_from_text
 from agent.wiring.proving import prove_claim
 from agent.wiring.settings import trusted_commit

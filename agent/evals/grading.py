@@ -8,8 +8,8 @@ from agent.evals.hidden import HiddenTests
 from agent.evals.spellings import not_passing
 from agent.evals.task import EvalTask
 from agent.journal.log import Journal
-from agent.testing.proof.bench import Bench, Job, Selection
-from agent.testing.proof.names import listed
+from agent.proof.bench import Bench, Job, Selection
+from agent.proof.names import listed
 from agent.testing.suites import find_suites
 from agent.workspace.workspace import Workspace
 

@@ -18,7 +18,7 @@ from agent.errors import BadInput
 from agent.journal.folder import ResultFolder
 from agent.llm.budget import Budget
 from agent.llm.model import Block, Role
-from agent.pipeline.talk.stuck import Step
+from agent.pipeline.agent_loop.stuck import Step
 from agent.tools.observation import Observation
 from agent.workspace.repository import Repository
 

@@ -8,13 +8,13 @@ from agent.domain.plan import Plan
 from agent.domain.result import Description, Outcome
 from agent.errors import LimitReached
 from agent.pipeline import briefing
+from agent.pipeline.agent_loop.agent import Agent, Job, Remarks
 from agent.pipeline.checkpoint import Checkpoint, CoderState
 from agent.pipeline.coder_tools import Finish, GiveUp, UpdatePlan
 from agent.pipeline.ending import Ending
 from agent.pipeline.explorer import Explore, explore
 from agent.pipeline.notebook import Notebook
 from agent.pipeline.run import MAIN, Run
-from agent.pipeline.talk.agent import Agent, Job, Remarks
 from agent.pipeline.verdict import Candidate, Verdict, keep_attempt
 from agent.safety.untrusted import as_data
 from agent.tools.catalog import CODING

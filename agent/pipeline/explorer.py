@@ -6,9 +6,9 @@ from itertools import count
 
 from pydantic import Field
 
+from agent.pipeline.agent_loop.agent import Agent, Job, Remarks
 from agent.pipeline.ending import Ending
 from agent.pipeline.run import Run
-from agent.pipeline.talk.agent import Agent, Job, Remarks
 from agent.safety.untrusted import as_data
 from agent.tools.bench import Bench
 from agent.tools.catalog import READING

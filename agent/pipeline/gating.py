@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from agent.config.gates import Gates
 from agent.config.settings import Settings
-from agent.pipeline.packages.asking import Machine
-from agent.pipeline.packages.facts import Packages
+from agent.registries.asking import Machine
+from agent.registries.facts import Packages
 from agent.workspace.repository import Repository
 from gates import runner
 from gates.change import Change

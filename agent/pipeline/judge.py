@@ -9,7 +9,7 @@ from agent.pipeline.reviewer import review
 from agent.pipeline.rounds import own_findings
 from agent.pipeline.run import Run
 from agent.pipeline.verdict import Candidate, Verdict, keep_verdict
-from agent.testing.proof.claim import Claim
+from agent.proof.claim import Claim
 from agent.tools.cutting import cut_middle
 
 DIFF_CHARACTERS = 200_000

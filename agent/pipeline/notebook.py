@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from agent.domain.plan import FailedAttempt
 from agent.journal.events import AttemptFailed, AttemptSaved, Notice
+from agent.pipeline.agent_loop.agent import Remarks
+from agent.pipeline.agent_loop.stuck import TestResult
 from agent.pipeline.attempts import after_run, must_roll_back
 from agent.pipeline.briefing import describe_failures
 from agent.pipeline.checkpoint import CoderState
 from agent.pipeline.coder_tools import UpdatePlan
 from agent.pipeline.run import Run
-from agent.pipeline.talk.agent import Remarks
-from agent.pipeline.talk.stuck import TestResult
 from agent.tools.bench import Bench
 from agent.tools.cutting import cut_line, cut_middle
 from agent.tools.editing import Edit

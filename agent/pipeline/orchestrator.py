@@ -6,7 +6,7 @@ It knows nothing of GitHub. A stage that cannot go on raises an `Ending`; the en
 from agent.pipeline.coder import Coder
 from agent.pipeline.ending import Ending
 from agent.pipeline.judge import judge
-from agent.pipeline.parts.spread import spread
+from agent.pipeline.parallel.spread import spread
 from agent.pipeline.planner import make_plan, stops_at
 from agent.pipeline.prepare import prepare
 from agent.pipeline.run import Run

@@ -15,10 +15,10 @@ from agent.index.locate import load_semantic, locate
 from agent.index.repomap import render_map
 from agent.journal.events import FilesLocated, Located, PlanMade
 from agent.pipeline import briefing
+from agent.pipeline.agent_loop.agent import Agent, Job, Remarks
 from agent.pipeline.ending import Ending
 from agent.pipeline.run import Run
 from agent.pipeline.screen import screen
-from agent.pipeline.talk.agent import Agent, Job, Remarks
 from agent.safety.untrusted import as_data
 from agent.tools.catalog import READING
 from agent.tools.cutting import cut_middle

@@ -7,8 +7,8 @@ from pydantic import Field
 from agent.domain.proof import Proof
 from agent.domain.review import Review, ReviewItem
 from agent.pipeline import briefing
+from agent.pipeline.agent_loop.agent import Agent, Job
 from agent.pipeline.run import Run
-from agent.pipeline.talk.agent import Agent, Job
 from agent.pipeline.verdict import Verdict, describe_finding
 from agent.safety.untrusted import as_data
 from agent.tools.catalog import READING

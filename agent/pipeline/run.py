@@ -16,7 +16,7 @@ from agent.llm.model import Model, Role
 from agent.pipeline.checkpoint import Store
 from agent.pipeline.ending import Ending
 from agent.pipeline.verdict import Verdict
-from agent.testing.proof.prover import Prover
+from agent.proof.prover import Prover
 from agent.tools.bench import Bench, Workshop
 from agent.tools.toolbox import Approve
 from agent.workspace.repository import Repository

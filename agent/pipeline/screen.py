@@ -1,10 +1,10 @@
 """A cheap look at an issue of only a few words, before the planner is paid to explore."""
 
 from agent.domain.result import Outcome
+from agent.pipeline.agent_loop.question import ask_helper
 from agent.pipeline.briefing import describe_task, task_text
 from agent.pipeline.ending import Ending
 from agent.pipeline.run import Run
-from agent.pipeline.talk.question import ask_helper
 from agent.tools.tool import Tool
 
 FEW_WORDS = 8

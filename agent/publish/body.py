@@ -8,7 +8,7 @@ from agent.domain.result import Result
 from agent.publish.render import MAX_BYTES, PART, render
 
 if TYPE_CHECKING:
-    from agent.publish.customs.ci import CiStatus
+    from agent.publish.conventions.ci import CiStatus
 
 _TITLE_WIDTH = 120
 _COMMIT_WIDTH = 72

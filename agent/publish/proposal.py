@@ -8,10 +8,10 @@ from agent.domain.proof import ProofKind
 from agent.domain.result import Result
 from agent.hosts.github.client import GitHub
 from agent.publish.body import commit_message, pull_request_parts, pull_request_title
-from agent.publish.customs.ci import CiStatus, start_ci
-from agent.publish.customs.layout import size_around_parts
-from agent.publish.customs.owners import code_owners, request_reviews
-from agent.publish.customs.subjects import Change, subject_in
+from agent.publish.conventions.ci import CiStatus, start_ci
+from agent.publish.conventions.layout import size_around_parts
+from agent.publish.conventions.owners import code_owners, request_reviews
+from agent.publish.conventions.subjects import Change, subject_in
 from agent.publish.marker import Marker
 from agent.publish.render import MAX_BYTES_WITH_MEMORY
 from agent.publish.rollout import changed_paths

@@ -14,7 +14,7 @@ from agent.hosts.github.records import PullRequest
 from agent.hosts.jira.client import connect_jira
 from agent.journal.folder import ResultFolder
 from agent.publish.branch import open_pull_request, push, require_start_on_target
-from agent.publish.customs.layout import lay_out, read_template
+from agent.publish.conventions.layout import lay_out, read_template
 from agent.publish.ending import ending_text
 from agent.publish.proposal import Proposal
 from agent.publish.rollout import settle_rollout

@@ -8,8 +8,8 @@ from agent.hosts.github.errors import NotPermitted, Refused
 from agent.hosts.github.gitdata import Commit
 from agent.hosts.github.records import PullRequest
 from agent.publish.branch import upload_commit
-from agent.publish.customs.ci import CiStatus
-from agent.publish.customs.layout import with_parts
+from agent.publish.conventions.ci import CiStatus
+from agent.publish.conventions.layout import with_parts
 from agent.publish.marker import Marker, own_comments, read_marker, without_marker
 from agent.publish.proposal import Proposal
 from agent.publish.render import render

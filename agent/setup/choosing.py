@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from agent.ci.workflow.expressions import EXPRESSION, Contexts, Partial, Unresolved, evaluate, render, value_of
+from agent.ci.workflow.matrix import Leg, leg_values, legs
+from agent.ci.workflow.read import Job, Step, Workflow
+from agent.ci.workflow.resolve import resolve_step, system_of
 from agent.errors import BadInput
 from agent.setup.scripts import calls_of_tests
-from agent.testing.workflow.expressions import EXPRESSION, Contexts, Partial, Unresolved, evaluate, render, value_of
-from agent.testing.workflow.matrix import Leg, leg_values, legs
-from agent.testing.workflow.read import Job, Step, Workflow
-from agent.testing.workflow.resolve import resolve_step, system_of
 
 _PLAIN_JOBS = ("test", "tests", "unit", "unit-tests", "build", "ci", "linux")
 _SPECIAL_JOBS = re.compile(

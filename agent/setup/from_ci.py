@@ -4,6 +4,10 @@ import posixpath
 import re
 import shlex
 
+from agent.ci.workflow.expressions import as_text
+from agent.ci.workflow.naming import Read
+from agent.ci.workflow.read import Step
+from agent.ci.workflow.resolve import resolve_step
 from agent.setup.choosing import Choice
 from agent.setup.from_files import pip_line
 from agent.setup.literal import foreign_references, with_literals, written_in
@@ -11,10 +15,6 @@ from agent.setup.recipe import Recipe
 from agent.setup.scripts import OWN_ENVIRONMENTS, calls_of_tests, fetching_steps, only_checks
 from agent.testing.runners.registry import recognise, runners_of
 from agent.testing.shell import splice
-from agent.testing.workflow.expressions import as_text
-from agent.testing.workflow.naming import Read
-from agent.testing.workflow.read import Step
-from agent.testing.workflow.resolve import resolve_step
 
 CHECKOUT = "actions/checkout"
 # Darner picks the commit, and keeps no credentials in the checkout.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from agent.testing.workflow.expressions import EXPRESSION, Contexts, Unresolved, as_text, evaluate, render, value_of
+from agent.ci.workflow.expressions import EXPRESSION, Contexts, Unresolved, as_text, evaluate, render, value_of
 
 _REFERENCE = re.compile(r"'(?:[^']|'')*'|(?<![\w.-])((?:matrix|inputs)(?:\.[\w-]+|\['[^']*'\])*)")
 # These mean something only in the job that they were written for.

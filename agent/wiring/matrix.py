@@ -18,9 +18,9 @@ from agent.journal.log import Journal, read_journal
 from agent.pipeline.checkpoint import PartReport, load_checkpoint
 from agent.pipeline.coder import Reserve
 from agent.pipeline.ending import Ending
-from agent.pipeline.parts.roster import Part, parts_of
-from agent.pipeline.parts.spread import KEPT_SHARE
-from agent.pipeline.parts.worker import do_part
+from agent.pipeline.parallel.roster import Part, parts_of
+from agent.pipeline.parallel.spread import KEPT_SHARE
+from agent.pipeline.parallel.worker import do_part
 from agent.pipeline.planner import make_plan, stops_at
 from agent.pipeline.prepare import prepare
 from agent.pipeline.run import Run

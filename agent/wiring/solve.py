@@ -12,6 +12,7 @@ from agent.domain.proof import Check
 from agent.domain.result import Outcome, Result
 from agent.domain.task import Task
 from agent.errors import Cancelled, DarnerError, LimitReached
+from agent.install.supplier import Supplier
 from agent.journal.events import Entry, RunEnded, RunStarted
 from agent.journal.folder import ResultFolder
 from agent.journal.log import Journal, Listener, read_journal
@@ -27,7 +28,6 @@ from agent.pipeline.ending import Ending
 from agent.pipeline.orchestrator import carry_out
 from agent.pipeline.red_ci.mend import mend
 from agent.pipeline.run import Run
-from agent.pipeline.supplies.supplier import Supplier
 from agent.safety.redaction import Redactor
 from agent.tools.bench import Workshop
 from agent.tools.guides import Guides

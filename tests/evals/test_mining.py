@@ -5,7 +5,7 @@ from agent.evals.mining.history import brought_in
 from agent.evals.mining.statement import new_names, statement
 from agent.evals.suite import read_suite
 from agent.journal.folder import ResultFolder
-from agent.testing.proof.evidence import Run
+from agent.proof.evidence import Run
 from agent.testing.report import Case
 from gates.change import Change
 from tests.support.github.results import proven_result, task_at

@@ -8,8 +8,8 @@ import pytest
 
 from agent.domain.result import Outcome
 from agent.pipeline import attempts
-from agent.pipeline.talk import stuck
-from agent.pipeline.talk.agent import Agent
+from agent.pipeline.agent_loop import stuck
+from agent.pipeline.agent_loop.agent import Agent
 from tests.support.messages import call, calls, say, stopped
 from tests.support.scripts import FINISH, GIVE_UP, Dial, edit
 from tests.support.solving import solve_in

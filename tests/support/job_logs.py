@@ -8,7 +8,7 @@ import random
 from pathlib import Path
 from typing import NamedTuple
 
-SAMPLES_FOLDER = Path(__file__).parents[1] / "testing/logs/samples"
+SAMPLES_FOLDER = Path(__file__).parents[1] / "ci/logs/samples"
 
 # What programs that run other programs put before each line.
 PREFIXES = {"none": "", "docker build": "#12 41.07 ", "docker compose": "app-1  | ", "turbo": "@shop/web:test: "}

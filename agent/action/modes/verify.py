@@ -16,10 +16,10 @@ from agent.hosts.github.dependencies import reported_dependencies
 from agent.hosts.github.records import PullRequest
 from agent.journal.log import Journal
 from agent.pipeline.gating import run_gates
+from agent.proof.claim import Claim
 from agent.publish.sarif import to_sarif
 from agent.publish.verdict import Verdict
 from agent.publish.waivers import finding_id, read_waivers
-from agent.testing.proof.claim import Claim
 from agent.triggers.access import labelled_kind
 from agent.wiring.proving import prove_claim
 from gates.paths import is_docs

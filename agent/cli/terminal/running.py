@@ -12,12 +12,12 @@ from agent.domain.result import Outcome
 from agent.domain.task import Task
 from agent.journal.folder import ResultFolder
 from agent.pipeline import briefing
+from agent.pipeline.agent_loop.agent import Agent, Job
 from agent.pipeline.checkpoint import load_checkpoint
 from agent.pipeline.ending import Ending
 from agent.pipeline.explorer import GiveAnswer
 from agent.pipeline.orchestrator import carry_out
 from agent.pipeline.run import MAIN, Run
-from agent.pipeline.talk.agent import Agent, Job
 from agent.tools.catalog import READING
 from agent.tools.tool import Context
 from agent.wiring.solve import Options, solve

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
 
-from agent.testing.proof.bench import Bench, Job, Selection
-from agent.testing.proof.evidence import Difference, Run, Side
-from agent.testing.proof.luck import settle
+from agent.proof.bench import Bench, Job, Selection
+from agent.proof.evidence import Difference, Run, Side
+from agent.proof.luck import settle
 from agent.testing.report import Case
 from agent.workspace.copy import Copy
 

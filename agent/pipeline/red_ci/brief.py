@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from agent.ci.workflow.script import as_line
 from agent.domain.diagnosis import Failure
 from agent.domain.proof import Check, ProofKind
 from agent.domain.task import Task
 from agent.pipeline.prompts import prompt
 from agent.testing.describe import describe_failures
 from agent.testing.report import Case
-from agent.testing.workflow.script import as_line
 from agent.workspace.repository import Repository
 
 _MOST_CULPRITS = 3

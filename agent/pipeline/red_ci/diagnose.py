@@ -8,15 +8,15 @@ from agent.domain.diagnosis import Diagnosis, Failure, Kind, RedRun, RedStep, Re
 from agent.pipeline.red_ci.fixers import fixers_for
 from agent.pipeline.red_ci.suites import own_suites, runs_tests, suite_of
 from agent.pipeline.run import Run
-from agent.testing.proof.names import without_parameters
+from agent.proof.names import without_parameters
 from agent.testing.report import Case
 from agent.testing.suites import Suite
-from agent.testing.triage.lab import Lab, OutOfTime
-from agent.testing.triage.outage import find_outage
-from agent.testing.triage.probes import CheckProbe, Probe, SuiteProbe
-from agent.testing.triage.sighting import State
-from agent.testing.triage.suspect import RUNS
-from agent.testing.triage.triage import TestsDoNotStart, Triage, by_words_alone
+from agent.triage.lab import Lab, OutOfTime
+from agent.triage.outage import find_outage
+from agent.triage.probes import CheckProbe, Probe, SuiteProbe
+from agent.triage.sighting import State
+from agent.triage.suspect import RUNS
+from agent.triage.triage import TestsDoNotStart, Triage, by_words_alone
 
 # The rest of the run's minutes are for the fix and its proof.
 _TIME_SHARE = 0.5

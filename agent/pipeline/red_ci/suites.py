@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from agent.ci.workflow.script import as_line
 from agent.config.settings import Settings
 from agent.config.testing import SuiteKeys
 from agent.domain.diagnosis import RedStep
@@ -13,7 +14,6 @@ from agent.domain.proof import Check
 from agent.errors import BadSettings
 from agent.testing.runners.registry import recognise
 from agent.testing.suites import Suite, find_suites
-from agent.testing.workflow.script import as_line
 from agent.workspace.repository import Repository
 
 _TEST_COMMAND = re.compile(

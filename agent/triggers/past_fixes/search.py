@@ -9,7 +9,7 @@ from agent.errors import ServiceFailed
 from agent.hosts.github.client import GitHub
 from agent.hosts.github.errors import NotFound
 from agent.hosts.github.records import ChangedFile, PullRequest
-from agent.publish.customs.layout import part_of
+from agent.publish.conventions.layout import part_of
 from agent.publish.marker import read_marker
 from agent.safety.untrusted import strip_hidden
 from agent.triggers.access import may_direct

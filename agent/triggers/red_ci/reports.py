@@ -11,6 +11,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import BinaryIO
 
+from agent.ci.logs.digest import Digest, digest_log
 from agent.config.settings import Settings
 from agent.domain.diagnosis import RedStep, ReportedFailure
 from agent.errors import BadInput, ServiceFailed
@@ -18,7 +19,6 @@ from agent.hosts.github.actions import Actions, Artifact
 from agent.testing.junit.parser import NotJUnit
 from agent.testing.junit.read import read_report
 from agent.testing.junit.source import looks_like_junit
-from agent.testing.logs.digest import Digest, digest_log
 from agent.testing.report import Report, combine
 from agent.testing.runners.base import read_all
 from agent.testing.runners.registry import RUNNERS

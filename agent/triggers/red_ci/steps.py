@@ -5,17 +5,17 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
+from agent.ci.logs.digest import Digest, digest_log
+from agent.ci.workflow.expressions import Partial
+from agent.ci.workflow.matrix import legs
+from agent.ci.workflow.naming import Located, locate_job
+from agent.ci.workflow.read import Workflow, read_workflow
+from agent.ci.workflow.resolve import ResolvedStep
+from agent.ci.workflow.script import SANDBOX_CONTEXTS, NotRunnable, as_check
 from agent.domain.diagnosis import RedStep
 from agent.errors import BadInput, ServiceFailed
 from agent.hosts.github.actions import Actions, JobRun
-from agent.testing.logs.digest import Digest, digest_log
 from agent.testing.runners.registry import recognise
-from agent.testing.workflow.expressions import Partial
-from agent.testing.workflow.matrix import legs
-from agent.testing.workflow.naming import Located, locate_job
-from agent.testing.workflow.read import Workflow, read_workflow
-from agent.testing.workflow.resolve import ResolvedStep
-from agent.testing.workflow.script import SANDBOX_CONTEXTS, NotRunnable, as_check
 from agent.triggers.red_ci.source import Source
 from agent.workspace.repository import Repository
 

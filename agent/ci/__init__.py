@@ -1,0 +1,1 @@
+"""Reads what CI ran and printed: workflow files and logs."""

@@ -1,0 +1,133 @@
+"""A workflow's jobs and steps as written: expressions stay as they are, and `env` and `defaults` are inherited."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from agent.ci.workflow.expressions import as_text
+from agent.config.yamlfile import line_of, plain, read_yaml
+from agent.errors import BadInput
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str = ""
+    id: str = ""
+    run: str | None = None
+    uses: str | None = None
+    inputs: Mapping[str, str] = field(default_factory=dict)
+    """Its `with`."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    """Its own variables; the job has the rest."""
+    folder: str = "."
+    shell: str | None = None
+    condition: str | None = None
+    raw: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    name: str = ""
+    steps: tuple[Step, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    """The workflow's variables, then its own."""
+    needs: tuple[str, ...] = ()
+    matrix: Any = None
+    """A mapping, an expression that computes one, or None."""
+    uses: str | None = None
+    """The reusable workflow that it calls, in place of steps."""
+    inputs: Mapping[str, Any] = field(default_factory=dict)
+    raw: Mapping[str, Any] = field(default_factory=dict)
+    """For `runs-on`, `services`, `container` and the rest."""
+
+
+@dataclass(frozen=True)
+class Workflow:
+    path: str
+    name: str
+    events: Mapping[str, Any]
+    """Each event that starts it, with its filters or None."""
+    jobs: Mapping[str, Job]
+
+    @property
+    def default_inputs(self) -> dict[str, Any]:
+        """What a caller gets for the inputs that it leaves out."""
+        declared = _mapping(_mapping(self.events.get("workflow_call")).get("inputs"))
+        return {name: _mapping(spec).get("default", "") for name, spec in declared.items()}
+
+    def needed_by(self, job: str) -> set[str]:
+        """Every job that must end before this one starts."""
+        found, waiting = set[str](), [job]
+        while waiting:
+            new = set(self.jobs[name].needs) - found if (name := waiting.pop()) in self.jobs else set()
+            found |= new
+            waiting += new
+        return found
+
+
+def read_workflow(data: bytes, path: str) -> Workflow:
+    """Raises BadInput, with the line, for what is not a workflow."""
+    document = read_yaml(data, path)
+    top = _mapping(plain(document))
+    if not _mapping(top.get("jobs")):
+        raise BadInput(f"{path} is not a workflow: it has no `jobs`.")
+    for name, job in top["jobs"].items():
+        steps = job.get("steps", []) if isinstance(job, dict) else None
+        if not isinstance(steps, list) or not all(isinstance(step, dict) for step in steps):
+            line = line_of(document, ["jobs", name, "steps"])
+            raise BadInput(f"{path}, line {line}: the job `{name}` needs `steps`, a list of mappings.")
+    events = top.get("on")
+    return Workflow(
+        path=path,
+        name=as_text(top.get("name")) or path,
+        events=events if isinstance(events, dict) else dict.fromkeys(_names(events)),
+        jobs={name: _job(name, job, top) for name, job in top["jobs"].items()},
+    )
+
+
+def _job(name: str, job: dict[str, Any], top: dict[str, Any]) -> Job:
+    defaults = {key: value for part in (top, job) for key, value in _run_defaults(part).items()}
+    return Job(
+        id=name,
+        name=as_text(job.get("name")),
+        steps=tuple(_step(step, defaults) for step in job.get("steps", [])),
+        env=_texts(top.get("env")) | _texts(job.get("env")),
+        needs=_names(job.get("needs")),
+        matrix=_mapping(job.get("strategy")).get("matrix"),
+        uses=as_text(job.get("uses")) or None,
+        inputs=_mapping(job.get("with")),
+        raw=job,
+    )
+
+
+def _step(step: dict[str, Any], defaults: dict[str, Any]) -> Step:
+    how = defaults | step if "run" in step else step
+    return Step(
+        name=as_text(step.get("name")),
+        id=as_text(step.get("id")),
+        run=as_text(step.get("run")) or None,
+        uses=as_text(step.get("uses")) or None,
+        inputs=_texts(step.get("with")),
+        env=_texts(step.get("env")),
+        folder=as_text(how.get("working-directory")) or ".",
+        shell=as_text(how.get("shell")) or None,
+        condition=as_text(step.get("if")) or None,
+        raw=step,
+    )
+
+
+def _run_defaults(part: dict[str, Any]) -> dict[str, Any]:
+    return _mapping(_mapping(part.get("defaults")).get("run"))
+
+
+def _mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _texts(value: object) -> dict[str, str]:
+    return {name: as_text(item) for name, item in _mapping(value).items()}
+
+
+def _names(value: object) -> tuple[str, ...]:
+    return tuple(as_text(name) for name in (value if isinstance(value, list) else [value]) if name)

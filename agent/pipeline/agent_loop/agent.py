@@ -1,0 +1,175 @@
+"""The loop that every role runs: ask the model, carry out its calls, save, and step in when it is stuck or full."""
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from agent.domain.result import Outcome
+from agent.journal.events import Notice
+from agent.llm.model import CONTEXT_OVERFLOW, Reply, Role, ToolCall
+from agent.pipeline.agent_loop.compaction import carry_over
+from agent.pipeline.agent_loop.conversation import Conversation, text_block
+from agent.pipeline.agent_loop.stuck import WINDOW, Step, Symptom, TestResult, diagnose
+from agent.pipeline.checkpoint import AgentState, Checkpoint, Handover
+from agent.pipeline.ending import Ending
+from agent.pipeline.prompts import prompt
+from agent.pipeline.run import Run
+from agent.tools.bench import Bench
+from agent.tools.tool import Context, Tool
+from agent.tools.toolbox import Answer, Toolbox
+
+CHARACTERS_PER_TOKEN = 3
+# A conversation shorter than this is mostly its briefing, which compaction would not shrink.
+MIN_TURNS_TO_COMPACT = 3
+# The reviewer must stay a different model from the coder, and an explorer stays cheap.
+_STRONGER: dict[Role, Role] = {"planner": "escalation", "coder": "escalation"}
+
+
+@dataclass(frozen=True)
+class Remarks:
+    """What a stage makes of a turn."""
+
+    # For the model.
+    notes: list[str] = field(default_factory=list)
+    tree: str | None = None
+    tests: list[TestResult] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Job:
+    """What makes an agent a planner, a coder or a reviewer."""
+
+    role: Role
+    prompt: str
+    tools: Sequence[type[Tool]]
+    # The first message of each of its conversations. All that must never be dropped is in it.
+    briefing: Callable[[Context], str]
+    watch: Callable[[Sequence[Answer]], Remarks] = lambda _: Remarks()
+    # Adds the stage's own state to the checkpoint that ends a step.
+    save: Callable[[Checkpoint], None] = lambda _: None
+    explore: Callable[[str], str] | None = None
+    # May raise, to keep a request from being made.
+    before_step: Callable[[], None] = lambda: None
+
+
+class Agent:
+    def __init__(self, run: Run, name: str, job: Job, bench: Bench) -> None:
+        self._run = run
+        self._name = name
+        self._job = job
+        self._bench = bench
+        self._state = run.store.now.agents.get(name) or AgentState(role=job.role)
+        self._open_conversation()
+
+    @property
+    def model(self) -> str:
+        return self._state.model
+
+    def work(self) -> Tool:
+        """Go on until the model calls a tool that ends its work, and return that call."""
+        while (handover := self._state.handover) is None:
+            if symptom := diagnose(self._state.steps):
+                self._escalate(symptom)
+            elif self._is_full():
+                self._start_afresh(self._state.role)
+            else:
+                self._step()
+            self._save()
+        return next(tool for tool in self._job.tools if tool.name == handover.tool).model_validate(handover.arguments)
+
+    def send_back(self, text: str) -> None:
+        """Reject what was handed over. The next `work` goes on in the same conversation."""
+        self._change(handover=None, steps=[], escalations=0)
+        self._tell(text)
+        self._save()
+
+    def _step(self) -> None:
+        self._job.before_step()
+        opening = [] if self._state.turn else [text_block(self._job.briefing(self._toolbox.context))]
+        reply = self._conversation.send([*opening, *self._state.pending])
+        if reply.stop_reason == "refusal":
+            raise Ending(Outcome.GAVE_UP, f"{reply.model} refused to work on this task.")
+        answers = self._toolbox.answer(reply.calls)
+        remarks = self._job.watch(answers)
+        step = Step(
+            calls=[_fingerprint(each.call) for each in answers if each.decision in ("allowed", "approved")],
+            tree=remarks.tree,
+            tokens=max(reply.usage.prompt + reply.usage.output - self._state.tokens, 0),
+            tests=remarks.tests,
+        )
+        last = next((each.call for each in answers if each.tool and each.tool.ends_work), None)
+        self._change(
+            model=reply.model,
+            turn=self._state.turn + 1,
+            pending=[each.block for each in answers],
+            tokens=self._budget() if reply.stop_reason == CONTEXT_OVERFLOW else reply.usage.prompt + reply.usage.output,
+            steps=[*self._state.steps, step][-WINDOW:],
+            handover=last and Handover(tool=last.name, arguments=last.input),
+        )
+        for note in remarks.notes if answers else [self._nudge(reply), *remarks.notes]:
+            self._tell(note)
+
+    def _nudge(self, reply: Reply) -> str:
+        if reply.stop_reason == "max_tokens":
+            return "Your reply was cut off, and none of its calls was run. Go on in smaller steps."
+        if reply.stop_reason == "schema_enforcement_failed":
+            return "Your calls did not fit their schemas, and none was run."
+        endings = " or ".join(tool.name for tool in self._job.tools if tool.ends_work)
+        return f"Go on with a tool call. When you are done, call {endings}."
+
+    def _escalate(self, symptom: Symptom) -> None:
+        """First advice, then a fresh start with a stronger model, then the end."""
+        who = self._job.prompt
+        if self._state.escalations >= 2:
+            raise Ending(Outcome.STUCK, f"The {who} {symptom.what}. Advice and a fresh start did not help.")
+        self._run.journal.append(Notice(topic="stuck", text=f"The {who} {symptom.what}.", warning=True))
+        if self._state.escalations == 1:
+            self._start_afresh(_STRONGER.get(self._job.role, self._job.role), summarise=False)
+        self._change(escalations=self._state.escalations + 1, steps=[])
+        self._tell(f"You {symptom.what}. {symptom.advice}")
+
+    def _budget(self) -> int:
+        return min(self._run.settings.context_tokens, self._run.context_window(self._state.role))
+
+    def _is_full(self) -> bool:
+        state = self._state
+        if state.turn < MIN_TURNS_TO_COMPACT:
+            return state.tokens >= self._budget()
+        upcoming = len(json.dumps(state.pending)) // CHARACTERS_PER_TOKEN
+        return state.tokens + upcoming >= self._budget() * self._run.settings.compact_at
+
+    def _start_afresh(self, role: Role, *, summarise: bool = True) -> None:
+        """An agent that is stuck gets no summary: its own reasoning is what led it astray."""
+        messages = [*self._conversation.messages, {"role": "user", "content": self._state.pending}]
+        notes = []
+        if summarise:
+            notes.append(text_block(carry_over(self._run, self._conversation.name, messages, self._changed())))
+        self._change(role=role, generation=self._state.generation + 1, turn=0, pending=notes, tokens=0)
+        self._open_conversation()
+
+    def _changed(self) -> list[str]:
+        return self._bench.changed_paths() if self._job.role == "coder" else []
+
+    def _open_conversation(self) -> None:
+        run, job, state = self._run, self._job, self._state
+        name = f"{self._name}#{state.generation + 1}" if state.generation else self._name
+        tools, context = (*job.tools, *run.extensions.mcp.for_role(job.role)), Context(self._bench, explore=job.explore)
+        self._toolbox = Toolbox(tools, context, name, run.approve, run.extensions.tool_hooks)
+        system = prompt(job.prompt, "ground_rules")
+        self._conversation = Conversation(run, name, state.role, system, self._toolbox.specs, turns_done=state.turn)
+
+    def _tell(self, text: str) -> None:
+        self._change(pending=[*self._state.pending, text_block(text)])
+
+    def _change(self, **fields: object) -> None:
+        self._state = self._state.model_copy(update=fields)
+
+    def _save(self) -> None:
+        with self._run.store.update() as checkpoint:
+            checkpoint.agents[self._name] = self._state
+            self._job.save(checkpoint)
+
+
+def _fingerprint(call: ToolCall) -> str:
+    return hashlib.sha256(json.dumps([call.name, call.input], sort_keys=True).encode()).hexdigest()[:12]

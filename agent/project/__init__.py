@@ -1,0 +1,1 @@
+"""The recipe: how a project is installed, built, checked and tested."""

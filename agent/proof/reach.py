@@ -1,0 +1,70 @@
+"""Whether the tests load the changed code at all. If they pass when it cannot even be parsed, they do not."""
+
+import shlex
+from collections.abc import Sequence
+from posixpath import dirname
+
+from agent.proof.bench import Job
+from agent.proof.evidence import Side
+from agent.proof.names import listed
+from agent.proof.syntax import same_code
+from agent.proof.trial import Trial
+from gates.change import FileChange
+from gates.grammars import language_of
+
+_POISON = b"\n) this file is broken on purpose (\n"
+_WHERE = "import importlib.util, sys; print(importlib.util.find_spec(sys.argv[1]).origin)"
+
+
+def changed_code(source: Sequence[FileChange]) -> list[FileChange]:
+    return [file for file in source if file.new and is_code(file) and not same_code(file.path, file.old, file.new)]
+
+
+def is_code(file: FileChange) -> bool:
+    """Code that runs, which declarations of types do not."""
+    is_compiled = language_of(file.path) is not None or file.path.endswith((".pyx", ".f90", ".zig", ".swift", ".scala"))
+    return is_compiled and not file.is_symlink and not file.path.endswith((".pyi", ".d.ts"))
+
+
+def why_never_loaded(trial: Trial, files: Sequence[FileChange], tests: Sequence[str]) -> str | None:
+    """A reason to refuse the change, if no test notices when all of these files are broken."""
+    bench, candidate = trial.bench, trial.runs[Side.CANDIDATE]
+    selection = trial.affordable(tests, Side.CANDIDATE)
+    expected = list(candidate.cases) if selection is trial.scope else tests
+    if not files or not expected or not bench.has_time_for(trial.seconds if selection is trial.scope else 10):
+        return None
+    tree = bench.repo.with_files(trial.claim.tree, {file.path: (file.new or b"") + _POISON for file in files})
+    run = bench.run(Job("candidate with its source broken", tree, selection, trial.hang_limit))
+    if run.problem or any(test not in run.cases or (candidate.passed(test) and run.failed(test)) for test in expected):
+        return None
+    if any(
+        run.cases[test].message != candidate.cases[test].message and _mentions_syntax(run.cases[test].message)
+        for test in expected
+    ):
+        return None
+    cause = _other_copy(trial, files) or (
+        "Either no test imports it, or they run a stale build or another copy: set build_command so that each tree is "
+        "built, and install the project in editable mode."
+    )
+    names = listed([file.path for file in files])
+    return f"The tests never load {names}: they give the same results when it is broken on purpose. {cause}"
+
+
+def _mentions_syntax(message: str) -> bool:
+    return "syntax" in message.lower() or "broken on purpose" in message
+
+
+def _other_copy(trial: Trial, files: Sequence[FileChange]) -> str | None:
+    path = next((file.path for file in files if file.path.endswith(".py")), None)
+    if path is None:
+        return None
+    with trial.bench.workspace.copy(trial.claim.tree) as copy:
+        top = path.removesuffix(".py")
+        while dirname(top) and copy.files.exists(f"{dirname(top)}/__init__.py"):
+            top = dirname(top)
+        name = top.rpartition("/")[2]
+        done = copy.run(f"python3 -c {shlex.quote(_WHERE)} {shlex.quote(name)}", timeout=20)
+        origin = done.output.strip()
+        if done.exit_code or not origin.startswith("/") or origin.startswith(f"{copy.path}/{top}"):
+            return None
+    return f"Python takes `{name}` from {origin[:300]}. Install the project in editable mode, or set build_command."

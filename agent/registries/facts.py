@@ -1,0 +1,86 @@
+"""Asks the cheapest source first: the lock file, GitHub's answer, what is installed, and only then a registry."""
+
+import re
+import time
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from tarfile import TarError
+from typing import Protocol
+from zipfile import BadZipFile
+
+from agent.registries.asking import Machine, NoAnswer
+from agent.registries.cargo import Cargo
+from agent.registries.go import Go
+from agent.registries.maven import Maven
+from agent.registries.npm import Npm
+from agent.registries.python import Python
+from gates.license.dependency import Dependency, Ecosystem, Facts
+
+SECONDS_FOR_REGISTRIES = 60
+_WORKERS = 8
+# Names and versions come from the change, and end up in paths, URLs and arguments.
+_PLAIN_NAME = re.compile(r"(?!.*\.\.)@?\w[\w.~/:-]*", re.ASCII)
+_PLAIN_VERSION = re.compile(r"(?!.*\.\.)[\w.+!<>=^~*|, -]*", re.ASCII)
+
+
+class Source(Protocol):
+    def installed(self, dependency: Dependency) -> str | None:
+        """The licence, read as data from a copy on this machine."""
+
+    def published(self, dependency: Dependency) -> Facts:
+        """What the configured registry says. Raises `NoAnswer`."""
+
+
+class Packages:
+    def __init__(self, machine: Machine, *, npmrc: bytes = b"", ask_registries: bool = True) -> None:
+        self._ask_registries = ask_registries
+        self._sources: dict[Ecosystem, Source] = {
+            "python": Python(machine),
+            "npm": Npm(machine, npmrc),
+            "cargo": Cargo(machine),
+            "go": Go(machine),
+            "maven": Maven(machine),
+        }
+
+    def look_up(
+        self, dependencies: Sequence[Dependency], reported: Mapping[Dependency, Facts] = {}
+    ) -> dict[Dependency, Facts]:
+        """`reported` is what the host already said about this change."""
+        deadline = time.monotonic() + SECONDS_FOR_REGISTRIES
+
+        def about(dependency: Dependency) -> Facts:
+            known = _reported_about(dependency, reported)
+            if dependency.license or known.license:
+                return known
+            return replace(self._find(dependency, deadline), advisories=known.advisories)
+
+        with ThreadPoolExecutor(_WORKERS) as pool:
+            return dict(zip(dependencies, pool.map(about, dependencies), strict=True))
+
+    def _find(self, dependency: Dependency, deadline: float) -> Facts:
+        wanted = dependency.version or dependency.range
+        if not (_PLAIN_NAME.fullmatch(dependency.name) and _PLAIN_VERSION.fullmatch(wanted)):
+            return Facts(source="its name or version is not a plain one")
+        source = self._sources[dependency.ecosystem]
+        try:
+            if stated := source.installed(dependency):
+                return Facts(stated)
+            if not self._ask_registries:
+                raise NoAnswer("it is not installed, and look-ups are off")
+            if not dependency.from_registry:
+                raise NoAnswer("it is not installed, and does not come from the usual registry")
+            if time.monotonic() > deadline:
+                raise NoAnswer(f"the {SECONDS_FOR_REGISTRIES} s for look-ups were used up")
+            return source.published(dependency)
+        except NoAnswer as why:
+            return Facts(source=str(why))
+        except (OSError, ValueError, LookupError, SyntaxError, BadZipFile, TarError):
+            return Facts(source="its metadata cannot be read")
+
+
+def _reported_about(dependency: Dependency, reported: Mapping[Dependency, Facts]) -> Facts:
+    for other, facts in reported.items():
+        if other.package == dependency.package and dependency.version in (None, other.version):
+            return facts
+    return Facts()

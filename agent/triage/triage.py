@@ -1,0 +1,163 @@
+"""From red tests or a red command to a verdict on each."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from agent.domain.diagnosis import Failure, Kind
+from agent.domain.proof import Check
+from agent.errors import BadSettings
+from agent.testing.describe import group_by_cause
+from agent.testing.report import Case
+from agent.testing.suites import Suite, suites_for
+from agent.triage.blame import explain_failing
+from agent.triage.lab import Lab, OutOfTime
+from agent.triage.order import explain_passing
+from agent.triage.present import Present
+from agent.triage.probes import CheckProbe, ExitProbe, Probe, SuiteProbe, evidence_in
+from agent.triage.sighting import Sighting
+from agent.triage.suspect import RUNS, Suspect
+
+MOST_TESTS = 200
+"""Of more failures than this, some of each cause are studied, and stand for the rest."""
+
+_NOT_STARTED_CODES = (126, 127)
+_NO_RUNNER = re.compile(r": No module named \w+$|could not determine executable|no such (?:sub)?command", re.MULTILINE)
+
+
+class TestsDoNotStart(BadSettings):
+    def __init__(self, seen: Sighting) -> None:
+        problem = " ".join([*seen.report.problems, evidence_in(seen.completed)[-600:]]).strip()
+        super().__init__(
+            "The tests do not start in the sandbox. Install the project's dependencies first, or set test_command. "
+            + problem
+        )
+
+
+class Triage:
+    def __init__(self, lab: Lab, base: str, head: str) -> None:
+        self._lab = lab
+        self._base = base
+        self._head = head
+
+    def of_report(self, suites: Sequence[Suite], cases: Sequence[Case]) -> list[Failure]:
+        """A verdict on each failure among `cases`, which are in the order in which CI ran them."""
+        suspects = [Suspect(case) for case in cases if case.broken]
+        studied = _sample(suspects)
+        presents = []
+        with suppress(OutOfTime):
+            for suite in suites:
+                if unclaimed := [one for one in studied if one.test is None and _may_hold(suites, suite, one.reported)]:
+                    presents.append(present := Present(self._lab, SuiteProbe(suite), self._head))
+                    present.reproduce(unclaimed)
+            _explain_missing([one for one in studied if one.test is None], presents)
+            for present in presents:
+                self._study(present, cases)
+        return _failures(suspects)
+
+    def of_suite(self, suite: Suite) -> list[Failure]:
+        """A verdict on each test that fails here, or on the suite's command if that fails with no test to show."""
+        probe = SuiteProbe(suite)
+        present = Present(self._lab, probe, self._head)
+        try:
+            present.discover()
+        except OutOfTime:
+            return [_of_command(Suspect(Case(suite.command, suite.command)))]
+        first, suspects = present.wholes[0], present.suspects
+        if _does_not_start(first) or not (first.report.cases or first.completed.exit_code):
+            raise TestsDoNotStart(first)
+        if not suspects and first.completed.exit_code:
+            failure = self._of_exit_code(ExitProbe(probe), evidence_in(first.completed), RUNS)
+            check = Check(command=suite.command, folder=suite.folder)
+            return [failure.model_copy(update={"suite": suite.name, "check": check})]
+        present.suspects = _sample(suspects)
+        with suppress(OutOfTime):
+            self._study(present, ())
+        if first.completed.timed_out:
+            for suspect in suspects:
+                if suspect.alone and not any(suspect.alone):
+                    suspect.conclude(Kind.UNDETERMINED, "The time ran out during this test. Raise `triage_minutes`.")
+        return _failures(suspects)
+
+    def of_check(self, name: str, check: Check, log: str, *, runs: int = RUNS) -> Failure:
+        return self._of_exit_code(CheckProbe(name, check), log, runs).model_copy(update={"check": check})
+
+    def _of_exit_code(self, probe: Probe, log: str, runs: int) -> Failure:
+        suspect = Suspect(Case(probe.name, probe.name, status="failed", message=log), selectable=False)
+        present = Present(self._lab, probe, self._head)
+        with suppress(OutOfTime):
+            present.reproduce([suspect])
+            if _does_not_start(present.wholes[0]):
+                suspect.conclude_not_reproduced("Its program is not installed here. Add it to the job's set-up.")
+            self._study(present, (), runs)
+        return _of_command(suspect)
+
+    def _study(self, present: Present, reported_order: Sequence[Case], runs: int = RUNS) -> None:
+        present.rule_out_surroundings()
+        if present.open:
+            self._lab.say(f"repeating {len(present.open)} of the failures of {present.probe.name}")
+        present.isolate()
+        present.repeat(present.open, runs)
+        # Failures that a commit caused matter most, so they get the time first.
+        explain_failing(present, self._base)
+        explain_passing(present, reported_order)
+
+
+def by_words_alone(case: Case, otherwise: Kind, why: str) -> Failure:
+    """The verdict on what cannot be run."""
+    suspect = Suspect(case)
+    suspect.conclude(otherwise, why)
+    if (outage := suspect.outage) and (outage.certain or otherwise is Kind.NOT_REPRODUCED):
+        suspect.conclude_outage(outage)
+    return suspect.failure()
+
+
+def _sample(suspects: Sequence[Suspect]) -> list[Suspect]:
+    rank = {case.id: place for group in _causes(suspects) for place, case in enumerate(group)}
+    chosen = set(sorted(suspects, key=lambda suspect: rank[suspect.reported.id])[:MOST_TESTS])
+    return [suspect for suspect in suspects if suspect in chosen]
+
+
+def _failures(suspects: Sequence[Suspect]) -> list[Failure]:
+    by_id = {suspect.reported.id: suspect for suspect in suspects}
+    for first, *rest in _causes(suspects):
+        verdict = by_id[first.id].verdict
+        for suspect in (by_id[case.id] for case in rest):
+            if verdict and suspect.verdict is None:
+                suspect.verdict = verdict | {"why": f"It fails in the same way as {first.id}, which stands for it."}
+    for suspect in suspects:
+        if suspect.verdict is None and (outage := suspect.outage) and outage.certain:
+            suspect.conclude_outage(outage)
+    return [suspect.failure() for suspect in suspects]
+
+
+def _causes(suspects: Sequence[Suspect]) -> list[list[Case]]:
+    return group_by_cause(suspect.reported for suspect in suspects)
+
+
+def _of_command(suspect: Suspect) -> Failure:
+    return suspect.failure().model_copy(update={"id": ""})
+
+
+def _may_hold(suites: Sequence[Suite], suite: Suite, case: Case) -> bool:
+    """A report's paths may be relative to any suite's folder, so only a path inside one rules out the others."""
+    placed = case.file and any(other.folder != "." and other.contains(case.file) for other in suites)
+    return not (case.file and placed) or suite in suites_for(suites, [case.file])
+
+
+def _explain_missing(suspects: Sequence[Suspect], presents: Sequence[Present]) -> None:
+    wholes = [present.wholes[-1] for present in presents if present.wholes]
+    obstacles = [case.message for seen in wholes for case in seen.report.failures if case.failed_to_load]
+    obstacles += [problem for seen in wholes for problem in seen.report.problems]
+    why = f"It did not run here. {obstacles[0][:300]}" if obstacles else "No such test fails or runs here."
+    for suspect in suspects:
+        suspect.conclude_not_reproduced(why)
+    unexplained = any(suspect.outage is None for suspect in suspects)
+    if unexplained and wholes and len(wholes) == len(presents) and not any(seen.report.cases for seen in wholes):
+        raise TestsDoNotStart(wholes[0])
+
+
+def _does_not_start(seen: Sighting) -> bool:
+    done = seen.completed
+    ran_tests = seen.narrowed and seen.report.cases
+    return not ran_tests and (done.exit_code in _NOT_STARTED_CODES or bool(_NO_RUNNER.search(done.output)))
