@@ -13,10 +13,11 @@ from agent.errors import BadInput, BadSettings
 from agent.journal.events import StageStarted
 from agent.journal.log import Journal
 from agent.journal.narration import printable
+from agent.project.read import find_suites
 from agent.proof.names import listed
 from agent.testing.junit.read import read_reports
 from agent.testing.report import Report
-from agent.testing.suites import Suite, find_suites
+from agent.testing.suites import Suite
 from agent.triage.lab import Lab
 from agent.triage.outage import find_outage
 from agent.triage.triage import Triage

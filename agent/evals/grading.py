@@ -8,9 +8,9 @@ from agent.evals.hidden import HiddenTests
 from agent.evals.spellings import not_passing
 from agent.evals.task import EvalTask
 from agent.journal.log import Journal
+from agent.project.read import find_suites
 from agent.proof.bench import Bench, Job, Selection
 from agent.proof.names import listed
-from agent.testing.suites import find_suites
 from agent.workspace.workspace import Workspace
 
 # A test may be flaky in a way that mining did not see. One that fails so many times running is broken.

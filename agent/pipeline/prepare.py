@@ -6,8 +6,8 @@ from agent.domain.proof import ProofKind
 from agent.errors import BadInput, BadSettings
 from agent.pipeline.briefing import task_text
 from agent.pipeline.run import Run
+from agent.project.read import find_suites
 from agent.safety.untrusted import injection_signs
-from agent.testing.suites import find_suites
 
 # A proof that wants more runs only the related tests, and says so.
 MOST_TIME_FOR_PROOF = 0.5

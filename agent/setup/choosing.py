@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from agent.ci.workflow.expressions import EXPRESSION, Contexts, Partial, Unresolved, evaluate, render, value_of
 from agent.ci.workflow.matrix import Leg, leg_values, legs
-from agent.ci.workflow.read import Job, Step, Workflow
+from agent.ci.workflow.read import Workflow, WorkflowJob, WorkflowStep
 from agent.ci.workflow.resolve import resolve_step, system_of
 from agent.errors import BadInput
 from agent.setup.scripts import calls_of_tests
@@ -25,7 +25,7 @@ _SPECIAL_VALUES = re.compile(
 @dataclass(frozen=True)
 class Choice:
     workflow: Workflow
-    job: Job
+    job: WorkflowJob
     leg: Leg
     # The inputs of a reusable workflow, as its caller gives them.
     inputs: Partial
@@ -34,7 +34,7 @@ class Choice:
     def literals(self) -> Contexts:
         return {"matrix": self.leg, "inputs": self.inputs, "runner": Partial(os="Linux")}
 
-    def open_terms(self, step: Step) -> list[str] | None:
+    def open_terms(self, step: WorkflowStep) -> list[str] | None:
         """The parts of a step's condition that only the runner can decide. None if CI skips the step on a push."""
         if not step.condition:
             return []
@@ -50,14 +50,14 @@ class Choice:
                 undecided.append(term)
         return undecided
 
-    def runs(self, step: Step) -> bool:
+    def runs(self, step: WorkflowStep) -> bool:
         return self.open_terms(step) is not None
 
-    def script(self, step: Step) -> str:
+    def script(self, step: WorkflowStep) -> str:
         return resolve_step(self.job, step, self.leg, {"inputs": self.inputs}).run or ""
 
     @property
-    def test_step(self) -> Step | None:
+    def test_step(self) -> WorkflowStep | None:
         return next((s for s in self.job.steps if calls_of_tests(self.script(s)) and self.runs(s)), None)
 
     def __str__(self) -> str:

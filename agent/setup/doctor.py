@@ -15,9 +15,9 @@ from agent.llm.budget import Budget
 from agent.llm.endpoint import RequestFailed
 from agent.llm.model import Role
 from agent.llm.roles import models_for
+from agent.project.read import find_suites
 from agent.proof.prover import Prover
 from agent.safety.redaction import Redactor
-from agent.testing.suites import find_suites
 from agent.workspace.repository import Repository
 from agent.workspace.workspace import Workspace, open_workspace
 

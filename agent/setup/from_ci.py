@@ -6,7 +6,7 @@ import shlex
 
 from agent.ci.workflow.expressions import as_text
 from agent.ci.workflow.naming import Read
-from agent.ci.workflow.read import Step
+from agent.ci.workflow.read import WorkflowStep
 from agent.ci.workflow.resolve import resolve_step
 from agent.setup.choosing import Choice
 from agent.setup.from_files import pip_line
@@ -79,7 +79,7 @@ def _open_ports(recipe: Recipe) -> None:
         recipe.settings["sandbox_ports"] = ports if "container" in recipe.job else list(ports)
 
 
-def _copy_step(choice: Choice, step: Step, raw: object, recipe: Recipe) -> None:
+def _copy_step(choice: Choice, step: WorkflowStep, raw: object, recipe: Recipe) -> None:
     copy = written_in(raw, choice.literals)
     label = step.name or step.uses or (step.run or "").strip().partition("\n")[0]
     copy.pop("if", None)
@@ -110,7 +110,7 @@ def _copy_step(choice: Choice, step: Step, raw: object, recipe: Recipe) -> None:
         recipe.steps.append({key: value for key, value in copy.items() if value != {}})
 
 
-def _copy_tests(choice: Choice, step: Step, recipe: Recipe, read: Read) -> None:
+def _copy_tests(choice: Choice, step: WorkflowStep, recipe: Recipe, read: Read) -> None:
     resolved = resolve_step(choice.job, step, choice.leg, {"inputs": choice.inputs})
     script = resolved.run or ""
     call = calls_of_tests(script)[0]

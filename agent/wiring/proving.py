@@ -9,9 +9,10 @@ from agent.config.settings import Settings
 from agent.domain.proof import Proof, ProofKind
 from agent.errors import BadSettings
 from agent.journal.log import Journal
+from agent.project.read import find_suites
 from agent.proof.claim import Claim
 from agent.proof.prover import Prover
-from agent.testing.suites import Suite, find_suites
+from agent.testing.suites import Suite
 from agent.workspace.repository import Repository
 from agent.workspace.workspace import Workspace, open_workspace
 

@@ -6,9 +6,9 @@ from textwrap import dedent
 from agent.config.settings import Settings
 from agent.domain.proof import ProofKind
 from agent.journal.log import Journal
+from agent.project.read import find_suites
 from agent.proof.claim import Claim
 from agent.proof.prover import Prover
-from agent.testing.suites import find_suites
 from agent.workspace.repository import open_repository
 from agent.workspace.workspace import open_workspace
 

@@ -4,8 +4,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from agent.config.settings import Settings
+from agent.project.read import find_suites
 from agent.testing.run import run_suite
-from agent.testing.suites import Suite, find_suites
+from agent.testing.suites import Suite
 from agent.workspace.copy import Copy
 from agent.workspace.repository import open_repository
 from agent.workspace.workspace import open_workspace

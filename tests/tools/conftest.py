@@ -7,7 +7,7 @@ from agent.index.index import Index
 from agent.journal.log import Journal
 from agent.llm.model import ToolCall
 from agent.pipeline.coder_tools import Finish
-from agent.testing.suites import find_suites
+from agent.project.read import find_suites
 from agent.tools.bench import Bench, Workshop
 from agent.tools.catalog import CODING
 from agent.tools.guides import Guides

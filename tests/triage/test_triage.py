@@ -7,8 +7,8 @@ import pytest
 from agent.config.settings import Settings
 from agent.domain.proof import Check
 from agent.journal.log import Journal
+from agent.project.read import find_suites
 from agent.testing.report import Case
-from agent.testing.suites import find_suites
 from agent.triage.lab import Lab
 from agent.triage.triage import TestsDoNotStart as DoNotStart
 from agent.triage.triage import Triage

@@ -5,7 +5,7 @@ import math
 from typing import Any
 
 from agent.ci.workflow.expressions import NO_CONTEXTS, Contexts, Partial, Unresolved, as_text, value_of
-from agent.ci.workflow.read import Job
+from agent.ci.workflow.read import WorkflowJob
 
 Leg = dict[str, Any]
 
@@ -13,7 +13,7 @@ Leg = dict[str, Any]
 _MOST_COMBINATIONS = 10_000
 
 
-def legs(job: Job, contexts: Contexts = NO_CONTEXTS) -> list[Leg]:
+def legs(job: WorkflowJob, contexts: Contexts = NO_CONTEXTS) -> list[Leg]:
     """One empty leg for a job without a matrix. A matrix that is computed as CI runs gives one, of unknown values."""
     try:
         matrix = value_of(job.matrix or {}, contexts)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from agent.ci.workflow.expressions import EXPRESSION, NO_CONTEXTS, Contexts, Partial, Unresolved, render, value_of
 from agent.ci.workflow.matrix import Leg, leg_values, legs
-from agent.ci.workflow.read import Job, Workflow, read_workflow
+from agent.ci.workflow.read import Workflow, WorkflowJob, read_workflow
 from agent.ci.workflow.resolve import ResolvedStep, resolve_step
 from agent.errors import BadInput
 
@@ -20,7 +20,7 @@ _DEEPEST_CALL = 4
 class Located:
     top: str
     """The id of the job in the workflow that ran. For a reusable workflow, that is its caller."""
-    job: Job
+    job: WorkflowJob
     leg: Leg
     contexts: Contexts
 
@@ -56,7 +56,7 @@ def _candidates(
                     yield score + more, replace(found, top=job.id)
 
 
-def _job_fit(job: Job, leg: Leg, shown: str, contexts: Contexts) -> float:
+def _job_fit(job: WorkflowJob, leg: Leg, shown: str, contexts: Contexts) -> float:
     title = render(job.name, {**contexts, "matrix": leg}).text or job.id
     if fit := _fit(title, shown):
         return fit
@@ -80,7 +80,7 @@ def _fit(written: str, shown: str) -> float:
     return 1 if shown.endswith("...") and written.startswith(shown[:-3]) else 0
 
 
-def _called(job: Job, read: Read) -> Workflow | None:
+def _called(job: WorkflowJob, read: Read) -> Workflow | None:
     """Only a workflow of the same repository can be read."""
     if job.uses and job.uses.startswith("./") and (data := read(job.uses[2:])):
         with suppress(BadInput):
@@ -88,7 +88,7 @@ def _called(job: Job, read: Read) -> Workflow | None:
     return None
 
 
-def _inputs(job: Job, called: Workflow, contexts: Contexts) -> Partial:
+def _inputs(job: WorkflowJob, called: Workflow, contexts: Contexts) -> Partial:
     known = Partial()
     for name, value in {**called.default_inputs, **job.inputs}.items():
         with suppress(Unresolved):

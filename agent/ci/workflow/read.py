@@ -10,7 +10,7 @@ from agent.errors import BadInput
 
 
 @dataclass(frozen=True)
-class Step:
+class WorkflowStep:
     name: str = ""
     id: str = ""
     run: str | None = None
@@ -26,10 +26,10 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Job:
+class WorkflowJob:
     id: str
     name: str = ""
-    steps: tuple[Step, ...] = ()
+    steps: tuple[WorkflowStep, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     """The workflow's variables, then its own."""
     needs: tuple[str, ...] = ()
@@ -48,7 +48,7 @@ class Workflow:
     name: str
     events: Mapping[str, Any]
     """Each event that starts it, with its filters or None."""
-    jobs: Mapping[str, Job]
+    jobs: Mapping[str, WorkflowJob]
 
     @property
     def default_inputs(self) -> dict[str, Any]:
@@ -86,9 +86,9 @@ def read_workflow(data: bytes, path: str) -> Workflow:
     )
 
 
-def _job(name: str, job: dict[str, Any], top: dict[str, Any]) -> Job:
+def _job(name: str, job: dict[str, Any], top: dict[str, Any]) -> WorkflowJob:
     defaults = {key: value for part in (top, job) for key, value in _run_defaults(part).items()}
-    return Job(
+    return WorkflowJob(
         id=name,
         name=as_text(job.get("name")),
         steps=tuple(_step(step, defaults) for step in job.get("steps", [])),
@@ -101,9 +101,9 @@ def _job(name: str, job: dict[str, Any], top: dict[str, Any]) -> Job:
     )
 
 
-def _step(step: dict[str, Any], defaults: dict[str, Any]) -> Step:
+def _step(step: dict[str, Any], defaults: dict[str, Any]) -> WorkflowStep:
     how = defaults | step if "run" in step else step
-    return Step(
+    return WorkflowStep(
         name=as_text(step.get("name")),
         id=as_text(step.get("id")),
         run=as_text(step.get("run")) or None,

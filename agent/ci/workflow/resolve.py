@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from agent.ci.workflow.expressions import NO_CONTEXTS, Contexts, Partial, render
 from agent.ci.workflow.matrix import Leg, leg_values
-from agent.ci.workflow.read import Job, Step
+from agent.ci.workflow.read import WorkflowJob, WorkflowStep
 
 _SYSTEMS = {"ubuntu": "Linux", "linux": "Linux", "windows": "Windows", "macos": "macOS"}
 
@@ -30,7 +30,7 @@ class ResolvedStep:
     """The names of the variables that were left out, such as those that hold a secret."""
 
 
-def resolve_step(job: Job, step: Step, leg: Leg, contexts: Contexts = NO_CONTEXTS) -> ResolvedStep:
+def resolve_step(job: WorkflowJob, step: WorkflowStep, leg: Leg, contexts: Contexts = NO_CONTEXTS) -> ResolvedStep:
     """`contexts` has what else is known, such as `{"github": Partial(ref_name="main")}`."""
     known = {**contexts, "matrix": leg}
     system = system_of(job, known)
@@ -57,6 +57,6 @@ def resolve_step(job: Job, step: Step, leg: Leg, contexts: Contexts = NO_CONTEXT
     )
 
 
-def system_of(job: Job, contexts: Contexts) -> str | None:
+def system_of(job: WorkflowJob, contexts: Contexts) -> str | None:
     labels = " ".join(render(label, contexts).text for label in leg_values(job.raw.get("runs-on"))).lower()
     return next((system for word, system in _SYSTEMS.items() if word in labels and "${{" not in labels), None)

@@ -12,11 +12,12 @@ from agent.evals.mining.history import Candidate, may_hold_fix_and_tests, messag
 from agent.evals.mining.statement import new_names, statement
 from agent.evals.task import EvalTask
 from agent.journal.log import Journal
+from agent.project.read import find_suites
 from agent.proof.bench import Bench, Job
 from agent.proof.evidence import Run, Side
 from agent.proof.layers import Layers
 from agent.proof.trial import overlaid
-from agent.testing.suites import Suite, find_suites
+from agent.testing.suites import Suite
 from agent.workspace.workspace import Workspace
 from gates.paths import is_docs, is_test_file, is_test_support
 

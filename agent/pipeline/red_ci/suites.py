@@ -12,8 +12,9 @@ from agent.config.testing import SuiteKeys
 from agent.domain.diagnosis import RedStep
 from agent.domain.proof import Check
 from agent.errors import BadSettings
+from agent.project.read import find_suites
 from agent.testing.runners.registry import recognise
-from agent.testing.suites import Suite, find_suites
+from agent.testing.suites import Suite
 from agent.workspace.repository import Repository
 
 _TEST_COMMAND = re.compile(

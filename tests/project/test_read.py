@@ -4,7 +4,8 @@ import pytest
 
 from agent.config.load import load_settings
 from agent.errors import BadSettings
-from agent.testing.suites import Suite, find_suites, suites_for
+from agent.project.read import find_suites
+from agent.testing.suites import Suite, suites_for
 from agent.workspace.repository import open_repository
 
 UNITTEST = "import unittest\nclass T(unittest.TestCase): ...\n"
