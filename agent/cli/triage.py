@@ -18,7 +18,7 @@ from agent.proof.names import listed
 from agent.testing.junit.read import read_reports
 from agent.testing.report import Report
 from agent.testing.suites import Suite
-from agent.triage.lab import Lab
+from agent.triage.executor import ProbeExecutor
 from agent.triage.outage import find_outage
 from agent.triage.triage import Triage
 from agent.wiring.settings import local_settings
@@ -76,7 +76,7 @@ def _diagnose(repo: Repository, base: str, head: str, settings: Settings, report
     with terminal_progress() as progress, open_workspace(repo, settings) as workspace:
         journal = Journal(listeners=[progress])
         journal.append(StageStarted(stage="triage"))
-        with Lab(workspace, settings, journal, settings.triage_minutes * 60) as lab:
+        with ProbeExecutor(workspace, settings, journal, settings.triage_minutes * 60) as lab:
             triage = Triage(lab, base, head)
             if report:
                 failures = triage.of_report(suites, report.cases)

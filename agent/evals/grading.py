@@ -9,7 +9,7 @@ from agent.evals.spellings import not_passing
 from agent.evals.task import EvalTask
 from agent.journal.log import Journal
 from agent.project.read import find_suites
-from agent.proof.bench import Bench, Job, Selection
+from agent.proof.executor import Selection, SuiteExecutor, SuiteJob
 from agent.proof.names import listed
 from agent.workspace.workspace import Workspace
 
@@ -46,8 +46,8 @@ class Grader:
         """`excused` are tests that do not pass here even with the real fix."""
         task = self._task
         selection = Selection(files=task.test_files) if task.test_files else None
-        job = Job("grade", self.hidden.over(solution), selection, task.grade_seconds or math.inf)
-        with Bench(self._workspace, self._suites, self._settings, Journal(), math.inf) as bench:
+        job = SuiteJob("grade", self.hidden.over(solution), selection, task.grade_seconds or math.inf)
+        with SuiteExecutor(self._workspace, self._suites, self._settings, Journal(), math.inf) as bench:
             run = bench.run(job)
             still_red = not_passing(task.fail_to_pass, run.cases.values())
             broken = not_passing([test for test in task.pass_to_pass if test not in excused], run.cases.values())

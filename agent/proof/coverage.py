@@ -7,8 +7,8 @@ from functools import partial
 from itertools import groupby
 
 from agent.domain.proof import Coverage, Lines
-from agent.proof.bench import Bench, Job
 from agent.proof.evidence import Side
+from agent.proof.executor import SuiteExecutor, SuiteJob
 from agent.proof.probes import add_probes, can_probe
 from agent.proof.trial import Trial
 from gates.change import FileChange
@@ -55,14 +55,18 @@ def measure(trial: Trial, tests: Sequence[str]) -> Measurement:
     expected = trial.runs[Side.CANDIDATE].passing if is_whole else tests
     tasks = [
         partial(
-            _trace, bench, Job("candidate with probes", trial.claim.tree, selection, trial.hang_limit), after, expected
+            _trace,
+            bench,
+            SuiteJob("candidate with probes", trial.claim.tree, selection, trial.hang_limit),
+            after,
+            expected,
         )
     ]
     before = {file.old_path: file.old for file in files if file.old_path and file.old and len(file.old) < _LARGEST_FILE}
     if is_whole and before:
-        job = Job("base with probes", trial.claim.before, selection, trial.hang_limit)
+        job = SuiteJob("base with probes", trial.claim.before, selection, trial.hang_limit)
         tasks.append(partial(_trace, bench, job, before, trial.runs[Side.BASE].passing))
-    now, *earlier = bench.side_by_side(tasks)
+    now, *earlier = bench.in_parallel(tasks)
     if not now:
         return Measurement(
             caveats=["Which changed lines the tests run could not be measured: they do not pass with probes."]
@@ -97,7 +101,9 @@ def _percent(files: Mapping[str, Traced]) -> float | None:
     return round(100 * sum(statements) / len(statements), 1) if statements else None
 
 
-def _trace(bench: Bench, job: Job, sources: Mapping[str, bytes], expected: Sequence[str]) -> dict[str, Traced]:
+def _trace(
+    bench: SuiteExecutor, job: SuiteJob, sources: Mapping[str, bytes], expected: Sequence[str]
+) -> dict[str, Traced]:
     """Empty if the probes upset the tests, as they do those that read source text or send functions elsewhere."""
     with bench.workspace.copy(job.tree) as copy:
         log = f"{copy.exchange_path}/{_LOG}"

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 
 from agent.domain.proof import Proof, ProofKind
-from agent.proof.bench import Job
 from agent.proof.comparison import Comparison
 from agent.proof.coverage import measure
 from agent.proof.evidence import Run, Side
+from agent.proof.executor import SuiteJob
 from agent.proof.hunks import try_hunks
 from agent.proof.layers import Layers
 from agent.proof.luck import settle
@@ -47,7 +47,7 @@ def _with_harmless_config(trial: Trial, tests: list[str]) -> tuple[Run, Run] | N
         return None
     overlays = {Side.TESTS_FIRST: layers.harmless_tests_first, Side.CANDIDATE: layers.harmless_candidate}
     jobs = [
-        Job(
+        SuiteJob(
             f"{side}, without hooks",
             overlaid(repo, trial.trees[side], overlay, base),
             trial.affordable(tests, side),

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from agent.domain.proof import Hunks, Lines
-from agent.proof.bench import Job
 from agent.proof.evidence import Side
+from agent.proof.executor import SuiteJob
 from agent.proof.syntax import same_code
 from agent.proof.trial import Trial
 from gates.change import FileChange
@@ -54,7 +54,7 @@ def try_hunks(trial: Trial, tests: Sequence[str]) -> Hunks | None:
         trees = [bench.repo.with_files(trial.claim.tree, one.files) for one in batch]
         limit = min(trial.hang_limit, left)
         jobs = [
-            Job(f"candidate without {one.lines}", tree, selection, limit)
+            SuiteJob(f"candidate without {one.lines}", tree, selection, limit)
             for one, tree in zip(batch, trees, strict=True)
         ]
         for one, run in zip(batch, bench.run_all(jobs), strict=True):

@@ -11,15 +11,16 @@ from agent.config.settings import Settings
 from agent.domain.proof import Proof, ProofKind
 from agent.errors import BadInput, BadSettings
 from agent.journal.log import Journal
-from agent.proof.bench import Bench, Job, shares_state
 from agent.proof.claim import Claim
 from agent.proof.evidence import Run, Side
+from agent.proof.executor import SuiteExecutor, SuiteJob
 from agent.proof.experiments import prove_by_tests
 from agent.proof.layers import Layers, ends_of, split_change
 from agent.proof.shape import shape_reasons
 from agent.proof.trial import Related, Trial
 from agent.proof.verdict import amend, conclude, unfinished
 from agent.testing.suites import Suite, suites_for
+from agent.workspace.pool import shares_state
 from agent.workspace.workspace import Workspace
 from gates.change import Change
 from gates.paths import is_test_file
@@ -92,7 +93,7 @@ class Prover:
             proof, command=self._command(claim), check=claim.check, seconds=round(time.monotonic() - started, 1)
         )
 
-    def _by_check(self, bench: Bench, claim: Claim, layers: Layers, change: Change) -> Proof:
+    def _by_check(self, bench: SuiteExecutor, claim: Claim, layers: Layers, change: Change) -> Proof:
         # Imported here, because no other kind of proof should wait for the tamper gate to load.
         from agent.proof.red_check import check_reasons
 
@@ -104,7 +105,7 @@ class Prover:
             return conclude(claim, [], caveats=["No tests were found, so nothing shows that behaviour is kept."])
         return self._by_tests(bench, claim, layers)
 
-    def _by_tests(self, bench: Bench, claim: Claim, layers: Layers) -> Proof:
+    def _by_tests(self, bench: SuiteExecutor, claim: Claim, layers: Layers) -> Proof:
         base = self._base_run(bench, claim.before)
         trial = Trial(bench, claim, layers, self._related)
         trial.survey(None if base.timed_out else base, whole_fits=self._whole_fits)
@@ -133,15 +134,15 @@ class Prover:
         touched = suites_for(self._suites, [end.path for file in change.files for end in ends_of(file)])
         return [suite for suite in self._suites if suite in touched or not suite.paths]
 
-    def _bench(self, suites: Sequence[Suite], seconds: float) -> Bench:
-        return Bench(self.workspace, suites, self._settings, self._journal, seconds)
+    def _bench(self, suites: Sequence[Suite], seconds: float) -> SuiteExecutor:
+        return SuiteExecutor(self.workspace, suites, self._settings, self._journal, seconds)
 
-    def _base_run(self, bench: Bench, base: str) -> Run:
+    def _base_run(self, bench: SuiteExecutor, base: str) -> Run:
         key = base, *(suite.name for suite in bench.suites)
         with self._lock:
             if key not in self._bases:
                 limit = min(_BASE_SHARE * bench.seconds_left, _BASE_SECONDS)
-                self._bases[key] = bench.run(Job(Side.BASE, base, limit=limit))
+                self._bases[key] = bench.run(SuiteJob(Side.BASE, base, limit=limit))
             return self._bases[key]
 
     def _command(self, claim: Claim) -> str:

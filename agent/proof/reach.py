@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Sequence
 from posixpath import dirname
 
-from agent.proof.bench import Job
 from agent.proof.evidence import Side
+from agent.proof.executor import SuiteJob
 from agent.proof.names import listed
 from agent.proof.syntax import same_code
 from agent.proof.trial import Trial
@@ -34,7 +34,7 @@ def why_never_loaded(trial: Trial, files: Sequence[FileChange], tests: Sequence[
     if not files or not expected or not bench.has_time_for(trial.seconds if selection is trial.scope else 10):
         return None
     tree = bench.repo.with_files(trial.claim.tree, {file.path: (file.new or b"") + _POISON for file in files})
-    run = bench.run(Job("candidate with its source broken", tree, selection, trial.hang_limit))
+    run = bench.run(SuiteJob("candidate with its source broken", tree, selection, trial.hang_limit))
     if run.problem or any(test not in run.cases or (candidate.passed(test) and run.failed(test)) for test in expected):
         return None
     if any(

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from agent.domain.proof import Check
 from agent.errors import BadSettings
-from agent.proof.bench import Bench
 from agent.proof.claim import Claim
+from agent.proof.executor import SuiteExecutor
 from agent.proof.layers import Overlay, ends_of, is_one_of, scripts_of
 from agent.proof.names import listed
 from agent.proof.sections import CHECK_KEYS, Topic, is_shared, with_settings
@@ -54,13 +54,13 @@ def base_configuration(change: Change, check: Check) -> Overlay:
     return overlay
 
 
-def check_reasons(bench: Bench, claim: Claim, check: Check, change: Change) -> Iterator[str]:
+def check_reasons(bench: SuiteExecutor, claim: Claim, check: Check, change: Change) -> Iterator[str]:
     for finding in added_suppressions(change):
         yield f"{finding.path}:{finding.line} silences the checker. Remove that and mend the code. {finding.message}"
     overlay = base_configuration(change, check)
     guarded = overlaid(bench.repo, claim.tree, overlay, claim.before)
     for done in range(bench.settings.proof_repeats):
-        before, after = bench.side_by_side(
+        before, after = bench.in_parallel(
             [lambda: _run(bench, check, claim.before), lambda: _run(bench, check, guarded)]
         )
         if before.exit_code == after.exit_code == _NOT_FOUND:
@@ -83,7 +83,7 @@ def _why_not_mended(check: Check, overlay: Overlay, before: Completed, after: Co
     return f"`{check.command}` still fails{condition}.\n{_end(after)}"
 
 
-def _run(bench: Bench, check: Check, tree: str) -> Completed:
+def _run(bench: SuiteExecutor, check: Check, tree: str) -> Completed:
     with bench.workspace.copy(tree) as copy:
         if check.command != bench.settings.build_command:
             bench.build(copy)  # If that fails and matters, the check says so.

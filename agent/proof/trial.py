@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from agent.domain.proof import ProofKind
-from agent.proof.bench import Bench, Job, Selection
 from agent.proof.claim import Claim
 from agent.proof.evidence import Evidence, Run, Side
+from agent.proof.executor import Selection, SuiteExecutor, SuiteJob
 from agent.proof.layers import Layers, Overlay
 from agent.proof.versions import Versions
 from agent.testing.report import Case
@@ -33,7 +33,7 @@ def overlaid(repo: Repository, tree: str, overlay: Overlay, donor: str) -> str:
 
 @dataclass
 class Trial:
-    bench: Bench
+    bench: SuiteExecutor
     claim: Claim
     layers: Layers
     related: Related | None = None
@@ -64,8 +64,8 @@ class Trial:
     def hang_limit(self) -> float:
         return 20 + 4 * max(run.seconds for run in self.runs.values() if not run.timed_out)
 
-    def job(self, side: Side, selection: Selection | None) -> Job:
-        return Job(side, self.trees[side], selection, self.hang_limit)
+    def job(self, side: Side, selection: Selection | None) -> SuiteJob:
+        return SuiteJob(side, self.trees[side], selection, self.hang_limit)
 
     def survey(self, base: Run | None, *, whole_fits: bool = True) -> None:
         """Runs each tree once. `base` is its whole run, or None where that was too slow to have."""
@@ -75,7 +75,7 @@ class Trial:
         self.runs[Side.BASE] = base
         limit = math.inf if base.problem else 120 + 4 * base.seconds
         sides = [side for side in (Side.CANDIDATE, Side.OLD_TESTS) if side in self.trees]
-        jobs = [Job(side, self.trees[side], limit=limit) for side in sides]
+        jobs = [SuiteJob(side, self.trees[side], limit=limit) for side in sides]
         self.runs |= zip(sides, self.bench.run_all(jobs), strict=True)
         if Side.TESTS_FIRST in self.trees and not self.runs[Side.CANDIDATE].problem:
             if self.seconds < _QUICK_SECONDS or self.layers.reaches_every_test:
@@ -108,7 +108,7 @@ class Trial:
         """The candidate first, and the other trees only for what failed, is new or is missing."""
         self.bench.workers = 1
         share = _WHOLE_SHARE / (2 if self.layers.reaches_every_test else 1)
-        whole = Job(Side.CANDIDATE, self.claim.tree, limit=self.bench.seconds_left * share)
+        whole = SuiteJob(Side.CANDIDATE, self.claim.tree, limit=self.bench.seconds_left * share)
         candidate = self.bench.run(whole) if whole_fits else Run(problem="It ran out of time.", timed_out=True)
         if candidate.timed_out and self.bench.settings.proof_scope == "partial" and self._near_files:
             self.scope = Selection(files=self._near_files)

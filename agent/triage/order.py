@@ -66,7 +66,7 @@ def _seek_polluter(present: Present, suspect: Suspect, order: Sequence[Case], po
     found = find_polluter(likely_polluters(victim, order, polluters if order else ()), fails_after)
     if found is None:
         return
-    again = present.lab.side_by_side(present.probe, [partial(fails_after, found)] * _CONFIRMATIONS)
+    again = present.lab.in_parallel(present.probe, [partial(fails_after, found)] * _CONFIRMATIONS)
     suspect.among += [True, *again]
     if not all(again):
         suspect.conclude_flaky()

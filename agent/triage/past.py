@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal
 
 from agent.testing.report import Case
-from agent.triage.lab import Lab
+from agent.triage.executor import ProbeExecutor
 from agent.triage.probes import Probe, Selection
 from agent.triage.sighting import Sighting, State
 
@@ -17,7 +17,9 @@ Company = Literal["none", "file", "all"]
 _NAMED_BY_PACKAGE = (".go", ".rs")
 
 
-def sight(lab: Lab, probe: Probe, tree: str, tests: Sequence[Case], limit: float | None = None) -> dict[str, Sighting]:
+def sight(
+    lab: ProbeExecutor, probe: Probe, tree: str, tests: Sequence[Case], limit: float | None = None
+) -> dict[str, Sighting]:
     """Runs just these tests. Those that a crash kept from running get a run of their own."""
     seen = lab.run(probe, tree, tests, limit=limit)
     missing = [test for test in tests if test.id not in seen.report.by_id]
@@ -26,7 +28,7 @@ def sight(lab: Lab, probe: Probe, tree: str, tests: Sequence[Case], limit: float
 
 
 class Past:
-    def __init__(self, lab: Lab, probe: Probe, head: str, tests: Sequence[Case], company: Company) -> None:
+    def __init__(self, lab: ProbeExecutor, probe: Probe, head: str, tests: Sequence[Case], company: Company) -> None:
         self.tests = list(tests)
         """Those still in question."""
         self.limit: float | None = None

@@ -5,7 +5,7 @@ from functools import partial
 
 from agent.testing.describe import group_by_cause
 from agent.testing.report import Case
-from agent.triage.lab import Lab
+from agent.triage.executor import ProbeExecutor
 from agent.triage.past import sight
 from agent.triage.probes import Probe, Selection
 from agent.triage.sighting import Sighting
@@ -19,7 +19,7 @@ _KEPT_SHARE = 0.4
 
 
 class Present:
-    def __init__(self, lab: Lab, probe: Probe, head: str) -> None:
+    def __init__(self, lab: ProbeExecutor, probe: Probe, head: str) -> None:
         self.lab = lab
         self.probe = probe
         self.head = head
@@ -47,7 +47,7 @@ class Present:
         """With no report to go by, the suspects are the tests that fail here."""
         first = self.run()
         if first.report.cases and first.completed.seconds < min(_QUICK_SECONDS, self.lab.seconds / (4 * RUNS)):
-            self.lab.side_by_side(self.probe, [self.run] * (RUNS - 1))
+            self.lab.in_parallel(self.probe, [self.run] * (RUNS - 1))
         failed = {case.id: case for seen in self.wholes for case in seen.report.failures}
         for case in failed.values():
             self.suspects.append(suspect := Suspect(case, case, suite=self.probe.name))
@@ -105,7 +105,7 @@ class Present:
             if not tasks or not self.has_time_for(len(tasks) * self.last_seconds):
                 break
             rounds = min(self.lab.workers(self.probe), *(suspect.runs_wanted(runs) for suspect in pending))
-            self.lab.side_by_side(self.probe, tasks * rounds)
+            self.lab.in_parallel(self.probe, tasks * rounds)
         self._settle_flaky()
 
     def run_whole(self) -> None:
@@ -131,7 +131,7 @@ class Present:
             if len(set(suspect.alone)) > 1:  # Luck, or the company of the others. Its next runs will tell.
                 suspect.alone, suspect.solitary = suspect.alone[-1:], True
 
-        self.lab.side_by_side(self.probe, [partial(run, suspect) for suspect in suspects])
+        self.lab.in_parallel(self.probe, [partial(run, suspect) for suspect in suspects])
 
     def _settle_flaky(self) -> None:
         shuffled = self.shuffled

@@ -11,7 +11,7 @@ from agent.testing.describe import group_by_cause
 from agent.testing.report import Case
 from agent.testing.suites import Suite, suites_for
 from agent.triage.blame import explain_failing
-from agent.triage.lab import Lab, OutOfTime
+from agent.triage.executor import OutOfTime, ProbeExecutor
 from agent.triage.order import explain_passing
 from agent.triage.present import Present
 from agent.triage.probes import CheckProbe, ExitProbe, Probe, SuiteProbe, evidence_in
@@ -35,7 +35,7 @@ class TestsDoNotStart(BadSettings):
 
 
 class Triage:
-    def __init__(self, lab: Lab, base: str, head: str) -> None:
+    def __init__(self, lab: ProbeExecutor, base: str, head: str) -> None:
         self._lab = lab
         self._base = base
         self._head = head

@@ -9,7 +9,7 @@ from agent.domain.proof import Check
 from agent.journal.log import Journal
 from agent.project.read import find_suites
 from agent.testing.report import Case
-from agent.triage.lab import Lab
+from agent.triage.executor import ProbeExecutor
 from agent.triage.triage import TestsDoNotStart as DoNotStart
 from agent.triage.triage import Triage
 from agent.workspace.repository import open_repository
@@ -36,7 +36,7 @@ def triage(project, base, *cases, ask=None, seconds=600, **keys):
     with (
         open_repository(project.root) as repo,
         open_workspace(repo, settings) as workspace,
-        Lab(workspace, settings, Journal(), seconds) as lab,
+        ProbeExecutor(workspace, settings, Journal(), seconds) as lab,
     ):
         head = repo.resolve("HEAD")
         study, suites = Triage(lab, base, head), find_suites(repo, head, settings)

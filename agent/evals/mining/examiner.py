@@ -13,8 +13,8 @@ from agent.evals.mining.statement import new_names, statement
 from agent.evals.task import EvalTask
 from agent.journal.log import Journal
 from agent.project.read import find_suites
-from agent.proof.bench import Bench, Job
 from agent.proof.evidence import Run, Side
+from agent.proof.executor import SuiteExecutor, SuiteJob
 from agent.proof.layers import Layers
 from agent.proof.trial import overlaid
 from agent.testing.suites import Suite
@@ -44,7 +44,7 @@ class Examiner:
     def today(self) -> Run:
         """The whole suite at the newest commit."""
         with self._bench(self._todays_suites) as bench:
-            return bench.run(Job(Side.BASE, self._head, limit=WHOLE_SUITE_SECONDS))
+            return bench.run(SuiteJob(Side.BASE, self._head, limit=WHOLE_SUITE_SECONDS))
 
     def examine(self, candidate: Candidate, *, needs_new_tests: bool = True) -> EvalTask:
         """Raises `Dropped`."""
@@ -100,8 +100,8 @@ class Examiner:
         except BadSettings as error:
             raise Dropped(Reason.NO_TESTS, str(error)) from error
 
-    def _bench(self, suites: list[Suite]) -> Bench:
-        return Bench(self._workspace, suites, self._settings, Journal(), math.inf)
+    def _bench(self, suites: list[Suite]) -> SuiteExecutor:
+        return SuiteExecutor(self._workspace, suites, self._settings, Journal(), math.inf)
 
 
 def _changed_test_files(layers: Layers) -> list[str]:

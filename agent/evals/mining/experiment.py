@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
 
-from agent.proof.bench import Bench, Job, Selection
 from agent.proof.evidence import Difference, Run, Side
+from agent.proof.executor import Selection, SuiteExecutor, SuiteJob
 from agent.proof.luck import settle
 from agent.testing.report import Case
-from agent.workspace.copy import Copy
 
 RED, GREEN = Side.TESTS_FIRST, Side.CANDIDATE
 
@@ -58,12 +57,11 @@ def turned_green(red: Run, green: Run) -> list[Difference]:
 class Experiment(ExitStack):
     """Each side keeps one copy for all its runs, so that it is compiled once."""
 
-    def __init__(self, bench: Bench, trees: Mapping[Side, str], limit: float) -> None:
+    def __init__(self, bench: SuiteExecutor, trees: Mapping[Side, str], limit: float) -> None:
         super().__init__()
         self._bench = bench
         self._trees = trees
         self._limit = limit
-        self._copies: dict[Side, tuple[Copy, str, Run | None]] = {}
         self._runs: dict[Side, list[Run]] = {RED: [], GREEN: []}
 
     def carry_out(self, changed: Sequence[str], scope: Sequence[str]) -> Finding:
@@ -99,18 +97,11 @@ class Experiment(ExitStack):
         return self._run_both({side: _only(green, names) if alone else whole for side, names in tests.items()})
 
     def _run_both(self, selections: Mapping[Side, Selection | None]) -> dict[Side, Run]:
-        runs = self._bench.side_by_side([partial(self._run, *each) for each in selections.items()])
+        runs = self._bench.in_parallel([partial(self._run, *each) for each in selections.items()])
         return dict(zip(selections, runs, strict=True))
 
     def _run(self, side: Side, selection: Selection | None) -> Run:
-        if side in self._copies:
-            copy, as_built, failure = self._copies[side]
-            copy.restore(as_built)
-        else:
-            copy = self.enter_context(self._bench.workspace.copy(self._trees[side]))
-            failure = self._bench.build(copy)
-            self._copies[side] = copy, copy.snapshot(), failure
-        run = failure or self._bench.run_in(copy, Job(side, self._trees[side], selection, self._limit))
+        run = self._bench.run(SuiteJob(side, self._trees[side], selection, self._limit), reuse=True)
         if run.timed_out:
             raise Dropped(Reason.TOO_SLOW)
         self._runs[side].append(run)

@@ -11,7 +11,7 @@ from agent.pipeline.run import Run
 from agent.proof.names import without_parameters
 from agent.testing.report import Case
 from agent.testing.suites import Suite
-from agent.triage.lab import Lab, OutOfTime
+from agent.triage.executor import OutOfTime, ProbeExecutor
 from agent.triage.outage import find_outage
 from agent.triage.probes import CheckProbe, Probe, SuiteProbe
 from agent.triage.sighting import State
@@ -33,13 +33,13 @@ def diagnose(run: Run, red: RedRun) -> Diagnosis:
         failures = failures or [_by_log(step, Kind.UNDETERMINED, why) for step in red.steps]
         return known.model_copy(update={"failures": failures})
     seconds = min(run.settings.triage_minutes * 60, run.budget.seconds_left * _TIME_SHARE)
-    with Lab(run.shop.workspace, run.settings, run.journal, seconds) as lab:
+    with ProbeExecutor(run.shop.workspace, run.settings, run.journal, seconds) as lab:
         failures = _Study(lab, red).failures()
     return known.model_copy(update={"failures": failures, "runs": lab.runs, "seconds": round(lab.elapsed, 1)})
 
 
 class _Study:
-    def __init__(self, lab: Lab, red: RedRun) -> None:
+    def __init__(self, lab: ProbeExecutor, red: RedRun) -> None:
         repo, tree = lab.repo, red.tested
         self._lab = lab
         self._red = red

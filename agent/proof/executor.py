@@ -1,12 +1,7 @@
 """Runs the suites on any tree, from a clean copy, before a deadline."""
 
 import math
-import os
-import threading
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
@@ -20,13 +15,11 @@ from agent.testing.run import SuiteRun, build, find_problem, run_suite
 from agent.testing.streams import shorten
 from agent.testing.suites import Suite, suites_for
 from agent.workspace.copy import Copy
+from agent.workspace.pool import CopyPool, run_in_threads
 from agent.workspace.workspace import Workspace
 
 T = TypeVar("T")
 
-# A copy that took longer than this to make and build is cleaned and used again. Any other serves one run.
-_COSTLY_SECONDS = 10
-_MOST_WORKERS = 4
 _OUTPUT_CHARACTERS = 1500
 
 
@@ -38,18 +31,13 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class Job:
+class SuiteJob:
     subject: str
     tree: str
     # None stands for every test.
     selection: Selection | None = None
     # Seconds for the tests, not counting the build.
     limit: float = math.inf
-
-
-def shares_state(settings: Settings) -> bool:
-    """Runs can reach something that outlives their copy."""
-    return bool(settings.reset_command or settings.sandbox_ports) or settings.sandbox == "none"
 
 
 def _problem(ran: SuiteRun) -> str | None:
@@ -70,45 +58,26 @@ def _joined(first: Run, second: Run) -> Run:
     )
 
 
-class Bench(ExitStack):
+class SuiteExecutor(CopyPool):
     def __init__(
         self, workspace: Workspace, suites: Sequence[Suite], settings: Settings, journal: Journal, seconds: float
     ) -> None:
-        super().__init__()
-        self.workspace = workspace
-        self.repo = workspace.repo
+        super().__init__(workspace, settings, seconds)
         self.suites = suites
-        self.settings = settings
-        self.workers = 1 if shares_state(settings) else min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
-        # The longest that making and building a copy has taken.
-        self.set_up_seconds = 0.0
+        self.workers = self.most_workers
         self._journal = journal
-        self._deadline = time.monotonic() + seconds
-        self._built: dict[str, tuple[Copy, str]] = {}
-        self._lock = threading.Lock()
-
-    @property
-    def seconds_left(self) -> float:
-        return max(self._deadline - time.monotonic(), 0)
 
     def has_time_for(self, seconds: float) -> bool:
         return self.seconds_left > 1.5 * seconds + self.set_up_seconds
 
-    def run_all(self, jobs: Sequence[Job]) -> list[Run]:
-        return self.side_by_side([partial(self.run, job) for job in jobs])
+    def run_all(self, jobs: Sequence[SuiteJob]) -> list[Run]:
+        return self.in_parallel([partial(self.run, job) for job in jobs])
 
-    def side_by_side(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
-        if self.workers == 1 or len(tasks) == 1:
-            return [task() for task in tasks]
-        pool = ThreadPoolExecutor(self.workers)
-        try:
-            return [future.result() for future in [pool.submit(task) for task in tasks]]
-        finally:
-            # A cancelled run must not wait for tests. Closing the workspace ends them.
-            pool.shutdown(wait=False, cancel_futures=True)
+    def in_parallel(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
+        return run_in_threads(tasks, self.workers)
 
-    def run(self, job: Job) -> Run:
-        with self._built_copy(job.tree) as (copy, failure):
+    def run(self, job: SuiteJob, *, reuse: bool = False) -> Run:
+        with self.borrow(job.tree, self.build, reuse=reuse) as (copy, failure):
             return failure or self.run_in(copy, job)
 
     def build(self, copy: Copy) -> Run | None:
@@ -119,7 +88,7 @@ class Bench(ExitStack):
         problem = "The build ran out of time." if done.timed_out else f"The build exited with code {done.exit_code}."
         return Run(problem=problem, output=shorten(done.output.strip(), _OUTPUT_CHARACTERS), exit_code=1)
 
-    def run_in(self, copy: Copy, job: Job) -> Run:
+    def run_in(self, copy: Copy, job: SuiteJob) -> Run:
         whole = Run()
         for suite in self.suites:
             select = self._select(copy, suite, job.selection) if job.selection else []
@@ -153,26 +122,3 @@ class Bench(ExitStack):
         own = (path for path in selection.files if suite in suites_for(self.suites, [path]))
         files = list(filter(copy.files.exists, own))
         return [*files, *(case for case in selection.cases.get(suite.name, ()) if case.file not in files)]
-
-    @contextmanager
-    def _built_copy(self, tree: str) -> Iterator[tuple[Copy, Run | None]]:
-        with self._lock:
-            kept = self._built.pop(tree, None)
-        with ExitStack() as stack:
-            failure = None
-            if kept:
-                copy, as_built = kept
-                copy.restore(as_built)
-            else:
-                started = time.monotonic()
-                copy = stack.enter_context(self.workspace.copy(tree))
-                failure = self.build(copy)
-                seconds = time.monotonic() - started
-                self.set_up_seconds = max(self.set_up_seconds, seconds)
-                if seconds > _COSTLY_SECONDS and not failure:
-                    kept = copy, copy.snapshot()
-                    self.enter_context(stack.pop_all())
-            yield copy, failure
-        if kept:
-            with self._lock:
-                self._built[tree] = kept
