@@ -20,6 +20,9 @@ STORED = {
     "journal": "agent.journal.events:Entry",
     "suite": "agent.evals.task:EvalTask",
     "marker": "agent.publish.marker:Marker",
+    "session": "agent.cli.terminal.session:Session",
+    "evaluation": "agent.evals.folder:Manifest",
+    "grade": "agent.evals.grade:Grade",
 }
 
 
