@@ -3,9 +3,8 @@
 Each message says what happened, where, and what to do next.
 """
 
-
-class DarnerError(Exception):
-    exit_code = 3
+from gates.errors import BadInput as BadInput
+from gates.errors import DarnerError as DarnerError
 
 
 class LimitReached(DarnerError):
@@ -18,12 +17,6 @@ class Cancelled(DarnerError):
     """A person or the runner stopped the run."""
 
     exit_code = 1
-
-
-class BadInput(DarnerError):
-    """Usage, a file or a reference that Darner cannot work with."""
-
-    exit_code = 2
 
 
 class BadSettings(BadInput):

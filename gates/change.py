@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Protocol
 
-from gates.git import ABSENT, FILE, SUBMODULE, SYMLINK, Entry, Git, GitTree, run_git
+from gates.git import ABSENT, FILE, SUBMODULE, SYMLINK, Git, GitTree, PathEntry, run_git
 from gates.hunks import Hunk, compare
 from gates.text import decode, is_binary, split_lines
 
@@ -147,11 +147,11 @@ class _MemoryTree:
         return self.contents.get(path)
 
 
-def _read_files(git: Git, base: str, head: str, pairs: list[tuple[Entry, Entry]]) -> list[FileChange]:
+def _read_files(git: Git, base: str, head: str, pairs: list[tuple[PathEntry, PathEntry]]) -> list[FileChange]:
     blobs = git.blobs(entry.blob for pair in pairs for entry in pair if entry.mode not in (ABSENT, SUBMODULE))
     hunks = git.hunks(base, head)
 
-    def content(entry: Entry) -> bytes | None:
+    def content(entry: PathEntry) -> bytes | None:
         return None if entry.mode == ABSENT else blobs.get(entry.blob, b"")
 
     return [

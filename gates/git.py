@@ -1,14 +1,18 @@
-"""The little that gates read from git. Only plumbing runs, so no filter, hook or diff driver does."""
+"""Runs git, and reads changes and trees from it.
+
+git gets none of the user's configuration, so that no hook, filter or helper of theirs can start.
+"""
 
 import io
 import os
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
+from gates.errors import BadInput
 from gates.hunks import Hunk, hunks_by_blobs
 
 ABSENT = "000000"
@@ -18,13 +22,35 @@ SUBMODULE = "160000"
 
 _DIFF = ("diff-tree", "-r", "-M", "-l5000", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
 
+# What git needs in order to be found, and to reach a remote through a proxy or with a private authority.
+INHERITED = (
+    "PATH HOME SSH_AUTH_SOCK GIT_EXEC_PATH GIT_SSL_CAINFO SSL_CERT_FILE SSL_CERT_DIR "
+    "http_proxy https_proxy no_proxy HTTPS_PROXY NO_PROXY"
+)
 
-class GitFailed(Exception):
-    pass
+FIXED = {
+    "LC_ALL": "C",
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_ATTR_NOSYSTEM": "1",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_ALLOW_PROTOCOL": "https:http:ssh:file",
+    "GIT_SSH_COMMAND": "ssh -o BatchMode=yes -o ConnectTimeout=20",
+    "GIT_AUTHOR_NAME": "Darner",
+    "GIT_AUTHOR_EMAIL": "darner@users.noreply.github.com",
+    "GIT_COMMITTER_NAME": "Darner",
+    "GIT_COMMITTER_EMAIL": "darner@users.noreply.github.com",
+}
+
+
+class GitFailed(BadInput):
+    """git refused; the message has its words."""
 
 
 @dataclass(frozen=True)
-class Entry:
+class PathEntry:
     path: str
     mode: str
     blob: str
@@ -34,31 +60,68 @@ class RunGit(Protocol):
     def __call__(self, *arguments: str, stdin: bytes | None = None) -> bytes: ...
 
 
-def run_git(git_dir: Path, *arguments: str, stdin: bytes | None = None) -> bytes:
-    done = subprocess.run(
-        ["git", "--no-replace-objects", f"--git-dir={git_dir}", *arguments],
-        input=stdin or b"",
-        capture_output=True,
-        env={name: value for name, value in os.environ.items() if not name.startswith("GIT_")},
-    )
+def run_git(
+    git_dir: Path | None,
+    *arguments: str,
+    stdin: bytes | None = None,
+    env: Mapping[str, str] = {},
+    config: Mapping[str, str] = {},
+    timeout: float | None = None,
+) -> bytes:
+    """The output of a git command. Without `git_dir`, git looks for the repository itself.
+
+    An empty value in `env` unsets that variable. `config` reaches neither a file nor the command line.
+    """
+    inherited = {name: os.environ[name] for name in INHERITED.split() if name in os.environ}
+    variables = {name: value for name, value in {**inherited, **FIXED, **env}.items() if value}
+    variables["GIT_CONFIG_COUNT"] = str(len(config))
+    for number, (key, value) in enumerate(config.items()):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    try:
+        done = subprocess.run(
+            ["git", *([f"--git-dir={git_dir.absolute()}"] if git_dir else []), *arguments],
+            input=stdin or b"",
+            capture_output=True,
+            cwd=env.get("GIT_WORK_TREE", git_dir),
+            env=variables,
+            timeout=timeout,
+        )
+    except (OSError, ValueError, subprocess.TimeoutExpired) as error:
+        raise GitFailed(f"git could not be run: {error}") from error
     if done.returncode:
-        raise GitFailed(f"git {arguments[0]}: {done.stderr.decode(errors='replace').strip()}")
+        raise GitFailed(f"git {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()[-1000:]}")
     return done.stdout
+
+
+def split_names(output: bytes) -> list[str]:
+    """Names from `-z` output. Bytes that are not UTF-8 survive the way back."""
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+def join_names(names: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{name}\0" for name in names))
 
 
 @dataclass(frozen=True)
 class Git:
     run: RunGit
 
-    def differences(self, base: str, head: str) -> list[tuple[Entry, Entry]]:
-        fields = iter(self.run(*_DIFF, "--raw", "-z", "--no-abbrev", base, head).split(b"\0")[:-1])
-        pairs = []
+    def differences(self, base: str, head: str) -> list[tuple[PathEntry, PathEntry]]:
+        return [(old, new) for _, old, new in self.raw_diff(base, head)]
+
+    def raw_diff(self, base: str, head: str) -> Iterator[tuple[str, PathEntry, PathEntry]]:
+        """For each path that differs: git's letter for the change, the old side and the new."""
+        fields = iter(split_names(self.run(*_DIFF, "--raw", "-z", "--no-abbrev", base, head)))
         for field in fields:
-            old_mode, new_mode, old_blob, new_blob, status = field.decode().removeprefix(":").split()
-            old_path = os.fsdecode(next(fields))
-            new_path = os.fsdecode(next(fields)) if status.startswith("R") else old_path
-            pairs.append((Entry(old_path, old_mode, old_blob), Entry(new_path, new_mode, new_blob)))
-        return pairs
+            old_mode, new_mode, old_blob, new_blob, status = field.removeprefix(":").split()
+            old_path = next(fields)
+            new_path = next(fields) if status.startswith("R") else old_path
+            yield status[0], PathEntry(old_path, old_mode, old_blob), PathEntry(new_path, new_mode, new_blob)
+
+    def entries(self, tree: str) -> list[PathEntry]:
+        """Every file, link and submodule."""
+        rows = (row.partition("\t") for row in split_names(self.run("ls-tree", "-r", "-z", tree)))
+        return [PathEntry(path, details[:6], details.split()[2]) for details, _, path in rows]
 
     def hunks(self, base: str, head: str) -> dict[tuple[str, str], tuple[Hunk, ...]]:
         options = ("-p", "-U0", "--inter-hunk-context=0", "--full-index", "--ignore-cr-at-eol", "--diff-filter=MR")
@@ -95,8 +158,7 @@ class GitTree:
 
     @cached_property
     def _blob_ids(self) -> dict[str, str]:
-        rows = (row.split(b"\t", 1) for row in self.git.run("ls-tree", "-r", "-z", self.revision).split(b"\0")[:-1])
-        return {os.fsdecode(path): facts.split()[2].decode() for facts, path in rows if b" blob " in facts}
+        return {entry.path: entry.blob for entry in self.git.entries(self.revision) if entry.mode != SUBMODULE}
 
     def paths(self) -> list[str]:
         return list(self._blob_ids)

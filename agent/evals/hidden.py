@@ -10,10 +10,11 @@ from agent.proof.trial import overlaid
 from agent.testing.suites import Suite
 from agent.workspace.repository import Repository
 from gates.change import Change
+from gates.git import Git
 
 
 def layers_of(repo: Repository, base: str, tree: str, suites: Sequence[Suite]) -> Layers:
-    return split_change(Change.from_git(repo.git_dir, base, tree), _commands(suites))
+    return split_change(Change.between(Git(repo.git), base, tree), _commands(suites))
 
 
 def paths_changed(repo: Repository, old: str, new: str) -> list[str]:

@@ -12,10 +12,9 @@ from pathlib import Path
 from agent.errors import BadInput
 from agent.evals.task import EvalTask
 from agent.safety.redaction import Redactor
-from agent.workspace.git import make_git_dir
 from agent.workspace.repository import Repository, open_repository
 from agent.workspace.scratch import remove, scratch_folder
-from agent.workspace.trees import Trees
+from agent.workspace.trees import Trees, make_git_dir
 
 _PREPARE_SECONDS = 3600
 _UNFINISHED = ".preparing"

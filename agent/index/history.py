@@ -5,9 +5,10 @@ switched off here. The index itself never calls git.
 """
 
 import os
-import subprocess
 from collections import Counter
 from pathlib import Path
+
+from gates.git import GitFailed, run_git, split_names
 
 RECENT_COMMITS = 100
 RECENT_CHANGES_ARGS = (
@@ -17,11 +18,12 @@ RECENT_CHANGES_ARGS = (
 """For a caller with a git of its own: append a commit, and give the output to `count_changes`."""
 
 _SECONDS = 10
+_NO_PROGRAMS = {"core.fsmonitor": "false", "core.hooksPath": os.devnull}
 
 
 def listed_files(folder: Path) -> list[str] | None:
     """Tracked and new files, or None where git has none to offer."""
-    return _names(_git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")) or None
+    return split_names(_git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")) or None
 
 
 def recent_changes(folder: Path) -> dict[str, int]:
@@ -30,22 +32,16 @@ def recent_changes(folder: Path) -> dict[str, int]:
 
 def count_changes(log: bytes) -> dict[str, int]:
     """How many of the listed commits touched each file."""
-    return Counter(_names(log))
-
-
-def _names(output: bytes) -> list[str]:
-    return [os.fsdecode(name) for name in output.split(b"\0") if name]
+    return Counter(filter(None, split_names(log)))
 
 
 def _git(folder: Path, *args: str) -> bytes:
-    command = ["git", "--no-pager", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", *args]
-    environ = {name: os.environ[name] for name in ("PATH", "HOME", "XDG_CONFIG_HOME") if name in os.environ}
+    """The output of git in the folder's own repository, or nothing if it fails."""
+    # The user's own configuration names the files that they ignore everywhere.
+    env = {"GIT_CONFIG_GLOBAL": "", "XDG_CONFIG_HOME": os.environ.get("XDG_CONFIG_HOME", "")}
     # A partial clone would otherwise fetch what it lacks, by whatever transport its configuration names.
-    environ |= {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
+    env |= {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"}
     try:
-        done = subprocess.run(
-            command, cwd=folder, env=environ, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS
-        )
-    except (OSError, subprocess.TimeoutExpired):
+        return run_git(None, "-C", str(folder), *args, env=env, config=_NO_PROGRAMS, timeout=_SECONDS)
+    except GitFailed:
         return b""
-    return done.stdout if done.returncode == 0 else b""

@@ -23,6 +23,7 @@ from agent.testing.suites import Suite, suites_for
 from agent.workspace.pool import shares_state
 from agent.workspace.workspace import Workspace
 from gates.change import Change
+from gates.git import Git
 from gates.paths import is_test_file
 
 # The base's whole suite gets this share of the time, and no more than these seconds. One that needs more is slow.
@@ -79,7 +80,7 @@ class Prover:
 
     def prove(self, claim: Claim, *, seconds: float) -> Proof:
         started = time.monotonic()
-        change = Change.from_git(self.workspace.repo.git_dir, claim.before, claim.tree)
+        change = Change.between(Git(self.workspace.repo.git), claim.before, claim.tree)
         layers = split_change(change, "\n".join(suite.command for suite in self._suites))
         if (reasons := shape_reasons(claim, change, layers)) or claim.kind is ProofKind.DOCS:
             proof = conclude(claim, reasons)

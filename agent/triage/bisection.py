@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from agent.triage.sighting import State
-from agent.workspace.git import GitFailed
 from agent.workspace.repository import DEEPENING_STEPS, Repository
+from gates.git import GitFailed
 
 # The test's state in a commit or a tree.
 StateIn = Callable[[str], State]

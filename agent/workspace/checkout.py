@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agent.errors import BadInput
-from agent.workspace.git import GitFailed, run_git, split_names
+from gates.git import GitFailed, run_git, split_names
 
 # Left by tools, and never part of a change even where a project forgot to ignore them.
 ALWAYS_IGNORED = b"""\

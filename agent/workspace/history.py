@@ -4,8 +4,9 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from agent.workspace.git import GitFailed, make_git_dir
 from agent.workspace.repository import Repository
+from agent.workspace.trees import make_git_dir
+from gates.git import GitFailed
 
 CONFIG = """\
 checkStat = minimal

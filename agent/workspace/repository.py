@@ -13,9 +13,9 @@ from pathlib import Path
 from agent.errors import BadInput, DarnerError, ServiceFailed
 from agent.workspace import lfs
 from agent.workspace.checkout import Checkout, object_stores, read_checkout
-from agent.workspace.git import GitFailed, make_git_dir, split_names
 from agent.workspace.scratch import scratch_folder
-from agent.workspace.trees import Index, Trees
+from agent.workspace.trees import Index, Trees, make_git_dir
+from gates.git import GitFailed, split_names
 
 CONFIG = """\
 bare = true

@@ -11,11 +11,11 @@ from pathlib import Path
 from agent.sandbox.base import Owner
 from agent.workspace import lfs
 from agent.workspace.files import forget_bytecode
-from agent.workspace.git import join_names
 from agent.workspace.repository import Repository
 from agent.workspace.scan import Stamp, folders_of, scan, stamp
 from agent.workspace.scratch import give, remove
 from agent.workspace.trees import SUBMODULE
+from gates.git import join_names
 
 
 class TrackedFiles:

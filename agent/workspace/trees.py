@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 from agent.errors import BadInput
 from agent.workspace.files import PathRefused
-from agent.workspace.git import GitFailed, join_names, run_git, split_names
+from gates.git import Git, GitFailed, join_names, run_git
 
 REGULAR, SYMLINK, SUBMODULE = "100644", "120000", "160000"
 # Such a name never comes to mean another object.
@@ -102,26 +102,17 @@ class Trees:
 
     def entries(self, tree: str) -> dict[str, Entry]:
         """Every file, link and submodule."""
-        found = {}
-        for line in split_names(self.git("ls-tree", "-r", "-z", tree)):
-            details, _, path = line.partition("\t")
-            mode, _, blob = details.split()
-            found[path] = Entry(mode, blob)
-        return found
+        return {each.path: Entry(each.mode, each.blob) for each in Git(self.git).entries(tree)}
 
     def list_files(self, tree: str) -> list[str]:
         return [path for path, entry in self.entries(tree).items() if entry.mode != SUBMODULE]
 
     def changes(self, old: str, new: str) -> list[PathChange]:
-        fields = iter(split_names(self.git("diff-tree", "-r", "-z", "-M", old, new)))
         found = []
-        for details in fields:
-            old_mode, mode, old_blob, blob, letter = details.removeprefix(":").split()
-            status = STATUSES[letter[0]]
-            old_path = next(fields) if status == "renamed" else None
-            if status == "deleted":
-                mode, blob = old_mode, old_blob
-            found.append(PathChange(next(fields), old_path, status, mode, blob))
+        for letter, before, after in Git(self.git).raw_diff(old, new):
+            kept = before if letter == "D" else after
+            old_path = before.path if letter == "R" else None
+            found.append(PathChange(after.path, old_path, STATUSES[letter], kept.mode, kept.blob))
         return found
 
     def patch(self, old: str, new: str) -> bytes:
@@ -167,3 +158,19 @@ class Trees:
             if tree:
                 index.git("read-tree", tree)
             yield index
+
+
+def make_git_dir(folder: Path, *, head: str, refs: Mapping[str, str], stores: Iterable[str], config: str) -> None:
+    """A git directory that borrows its objects from `stores`."""
+    for part in ("objects/info", "objects/pack", "refs/heads", "info"):
+        (folder / part).mkdir(parents=True)
+    sha256 = any(len(commit) == 64 for commit in (*refs.values(), head) if " " not in commit)
+    extensions = "[extensions]\nobjectFormat = sha256\n" if sha256 else ""
+    files = {
+        "HEAD": f"{head}\n",
+        "config": f"[core]\nrepositoryFormatVersion = {int(sha256)}\n{config}{extensions}",
+        "packed-refs": "".join(f"{commit} {name}\n" for name, commit in refs.items()),
+        "objects/info/alternates": "".join(f"{store}\n" for store in stores),
+    }
+    for name, text in files.items():
+        (folder / name).write_bytes(os.fsencode(text))

@@ -77,3 +77,11 @@ def test_contents_in_memory_find_renames():
         ("c", "a", True),
         ("d", None, False),
     ]
+
+
+def test_a_replaced_object_does_not_hide_a_change(project):
+    base = project.commit({"a.txt": "old\n"})
+    project.commit({"a.txt": "new\n"})
+    project.git("replace", project.git("rev-parse", "HEAD:a.txt"), project.git("rev-parse", f"{base}:a.txt"))
+
+    assert between(project, base).files[0].added_lines == [(1, "new")]

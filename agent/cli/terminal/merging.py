@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from agent.errors import BadInput
-from agent.workspace.git import GitFailed
 from agent.workspace.repository import DISK_SETTINGS, Repository
 from agent.workspace.trees import SUBMODULE, SYMLINK, Entry
+from gates.git import GitFailed
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from agent.cli.terminal.session import SESSION_FORMAT, Session
 from agent.errors import BadInput
 from agent.journal.folder import ResultFolder
 from agent.safety.redaction import Redactor
-from agent.workspace.git import GitFailed
 from agent.workspace.repository import Repository, open_repository
+from gates.git import GitFailed
 
 _RECORD = "session.json"
 

@@ -12,8 +12,8 @@ from agent.pipeline.run import Run
 from agent.pipeline.verdict import keep_attempt
 from agent.safety.untrusted import as_data
 from agent.tools.cutting import cut_middle
-from agent.workspace.git import GitFailed
 from agent.workspace.repository import Repository
+from gates.git import GitFailed
 
 CONFLICT_CHARACTERS = 6_000
 TITLE_CHARACTERS = 120
