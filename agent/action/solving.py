@@ -14,12 +14,12 @@ from agent.publish.recheck import differences, recheck
 from agent.publish.rollout import settle_rollout
 from agent.publish.status import StatusComment
 from agent.triggers.past_fixes.search import with_past_fixes
-from agent.wiring.solve import USUAL, Options, solve
+from agent.wiring.solve import DEFAULT_OPTIONS, Options, solve
 
 _UNFINISHED = {Outcome.RUNNING, Outcome.CANCELLED, Outcome.FAILED}
 
 
-def solve_into_folder(job: Job, task: Task, status: StatusComment | None, options: Options = USUAL) -> None:
+def solve_into_folder(job: Job, task: Task, status: StatusComment | None, options: Options = DEFAULT_OPTIONS) -> None:
     """However it ends, the folder says so. With no `status`, nothing is written to GitHub."""
     earlier = _earlier_run(job, task)
     try:

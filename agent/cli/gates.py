@@ -9,8 +9,7 @@ from pathlib import Path
 from agent.cli.options import add_settings_flags, overrides
 from agent.cli.output import print_json, stderr, stdout
 from agent.errors import BadInput
-from agent.pipeline.gating import GATES, run_gates
-from agent.pipeline.staged import staged_tree
+from agent.pipeline.gating import GATES, run_gates, staged_tree
 from agent.publish.sarif import to_sarif
 from agent.wiring.settings import settings_at
 from agent.workspace.repository import open_repository

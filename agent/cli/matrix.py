@@ -14,7 +14,7 @@ from agent.cli.solving import (
 from agent.errors import BadInput
 from agent.journal.folder import ResultFolder
 from agent.wiring.matrix import gather, result_folders, start_part
-from agent.wiring.solve import USUAL
+from agent.wiring.solve import DEFAULT_OPTIONS
 from agent.workspace.repository import open_repository
 
 
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     # Going on from a plan approves it.
     waiting = planned.load()
     task = waiting.task.model_copy(update={"plan": waiting.plan})
-    settings, options = recorded_settings(planned, args), USUAL
+    settings, options = recorded_settings(planned, args), DEFAULT_OPTIONS
     folder = result_folder(args.out, task.model_copy(update={"key": f"{task.key}-{args.part or 'combined'}"}))
     with open_repository(Path.cwd()) as repo:
         repo.resolve(task.start)

@@ -18,7 +18,7 @@ from agent.domain.result import Result
 from agent.domain.task import Task
 from agent.journal.folder import ResultFolder
 from agent.wiring.signals import cancel_on_signals
-from agent.wiring.solve import USUAL, Options, solve
+from agent.wiring.solve import DEFAULT_OPTIONS, Options, solve
 from agent.workspace.repository import Repository
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def solve_with_progress(
     folder: ResultFolder,
     *,
     resume: bool = False,
-    options: Options = USUAL,
+    options: Options = DEFAULT_OPTIONS,
     environ: Mapping[str, str] = os.environ,
 ) -> Result:
     with terminal_progress() as progress, cancel_on_signals():

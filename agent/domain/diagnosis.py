@@ -6,6 +6,8 @@ from typing import Literal
 from agent.domain.proof import Check
 from agent.domain.record import Record
 
+NextStep = Literal["rerun", "fix_base"]
+
 
 class Kind(StrEnum):
     """A failure gets the first that fits."""
@@ -62,7 +64,7 @@ class Diagnosis(Record):
     runs: int = 0
     seconds: float = 0.0
     # What is left for a job that may write: run the failed jobs again, or fix the base branch.
-    next_step: Literal["rerun", "fix_base"] | None = None
+    next_step: NextStep | None = None
     # What came of asking for the re-run.
     rerun: str = ""
 

@@ -10,12 +10,12 @@ from agent.extensions import script
 from agent.extensions.trusted import Trusted, own_files
 from agent.journal.events import Notice
 from agent.safety.redaction import Redactor
-from agent.tools.bench import Workshop
+from agent.tools.working_copy import RunServices
 from agent.workspace.copy import Copy
 
 
 @dataclass(frozen=True)
-class Heard:
+class HookResult:
     """What came of one hook."""
 
     failed: bool
@@ -24,36 +24,36 @@ class Heard:
     tree: str
 
 
-class HookRunner:
+class HookExecutor:
     """Hooks take turns, whichever threads call them."""
 
-    def __init__(self, shop: Workshop, trusted: Trusted, redactor: Redactor, resources: ExitStack) -> None:
-        self._shop = shop
+    def __init__(self, services: RunServices, trusted: Trusted, redactor: Redactor, resources: ExitStack) -> None:
+        self._services = services
         self._trusted = trusted
         self._redactor = redactor
         self._resources = resources
         self._copy: Copy | None = None
         self._lock = threading.Lock()
 
-    def run(self, hook: Hook, tree: str, paths: Sequence[str], facts: Mapping[str, object]) -> Heard:
+    def run(self, hook: Hook, tree: str, paths: Sequence[str], facts: Mapping[str, object]) -> HookResult:
         concerned = script.concerned(hook, paths)
         if concerned is None:
-            return Heard(False, "", tree)
+            return HookResult(False, "", tree)
         own = own_files(hook.command, hook.uses)
-        timeout = min(hook.timeout_seconds, max(self._shop.seconds_left(), 1))
+        timeout = min(hook.timeout_seconds, max(self._services.seconds_left(), 1))
         with self._lock:
             copy = self._copy_of(self._trusted.lay_over(tree, own))
             done = script.call(hook, copy, concerned, self._redactor.data(facts), timeout=timeout)
             # A command that was killed may have written half a file.
             left = tree if done.limit else self._trusted.lift_off(copy.snapshot(), tree, own)
-        heard = Heard(done.exit_code != 0, script.said(done), left)
+        heard = HookResult(done.exit_code != 0, script.said(done), left)
         account = f"hook {hook.name} {'failed' if heard.failed else 'passed'}"
-        self._shop.journal.append(Notice(topic="hook", text=f"{account}: {heard.text}" if heard.text else account))
+        self._services.journal.append(Notice(topic="hook", text=f"{account}: {heard.text}" if heard.text else account))
         return heard
 
     def _copy_of(self, tree: str) -> Copy:
         if self._copy is None:
-            self._copy = self._resources.enter_context(self._shop.workspace.copy(tree))
+            self._copy = self._resources.enter_context(self._services.workspace.copy(tree))
         else:
             self._copy.restore(tree)
         return self._copy

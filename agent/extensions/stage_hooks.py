@@ -6,14 +6,19 @@ from dataclasses import asdict
 
 from agent.config.extensions import Hook
 from agent.domain.task import Task
-from agent.extensions.hooks import HookRunner
+from agent.extensions.hooks import HookExecutor
 from agent.journal.events import AttemptSaved, Entry, GatesRan, PlanMade, ProofMade, Reviewed, Stage
 from agent.workspace.repository import Repository
 
 
 class StageHooks:
     def __init__(
-        self, hooks: Sequence[Hook], runner: HookRunner, repo: Repository, task: Task, warn: Callable[[str, str], None]
+        self,
+        hooks: Sequence[Hook],
+        runner: HookExecutor,
+        repo: Repository,
+        task: Task,
+        warn: Callable[[str, str], None],
     ) -> None:
         self._hooks = hooks
         self._runner = runner

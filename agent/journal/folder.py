@@ -50,6 +50,10 @@ class ResultFolder:
             self.write(self.patch_path, patch)
         self.write_record(self.result_path, result)
 
+    def redacted(self, result: Result) -> Result:
+        """Give the result as it is stored, without its secrets."""
+        return Result.model_validate(self._redactor.data(result.model_dump()))
+
     def load(self) -> Result:
         return self.read_record(self.result_path, Result, RESULT_FORMAT)
 

@@ -1,16 +1,30 @@
-"""Which attempt is the best so far, and when to go back to it. Pure rules over what the tests showed."""
+"""Tracks what the coder must not forget or lose: its steps, its failed attempts and its best tree."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
+from agent.domain.plan import FailedAttempt
+from agent.journal.events import AttemptFailed, AttemptSaved, Notice
+from agent.pipeline.agent_loop.agent import TurnFeedback
+from agent.pipeline.agent_loop.stuck import TestResult
+from agent.pipeline.briefing import describe_failures
 from agent.pipeline.checkpoint import CoderState
+from agent.pipeline.coder_tools import UpdatePlan
+from agent.pipeline.run import TaskRun
+from agent.tools.cutting import cut_line, cut_middle
+from agent.tools.editing import Edit
 from agent.tools.observation import Observation
+from agent.tools.toolbox import Answer
+from agent.tools.working_copy import WorkingCopy
+from gates.paths import is_test_file, is_test_support
 
 # The first run that is worse may be the middle of a change that takes two steps.
 WORSE_RUNS_BEFORE_ROLLBACK = 2
+DIFF_CHARACTERS = 40_000
+LINES_IN_RECORD = 6
 
 
 def is_worse(new: Observation, best: Observation, edited: Collection[str]) -> bool:
-    """Runs may select different tests, so only what both show is compared. A test that was `edited` is no yardstick."""
+    """Compare two test runs by the tests that both show, leaving out those in `edited` files."""
     news = {test: each for test, each in new.failed.items() if test not in best.failed and each.file not in edited}
     if best.passed and any(failure.failed_to_load for failure in news.values()):
         return True
@@ -28,3 +42,90 @@ def after_run(state: CoderState, seen: Observation, edited: Collection[str]) -> 
 
 def must_roll_back(state: CoderState) -> bool:
     return state.worse_runs >= WORSE_RUNS_BEFORE_ROLLBACK
+
+
+class AttemptTracker:
+    def __init__(self, run: TaskRun, working_copy: WorkingCopy, state: CoderState) -> None:
+        self.state = state
+        self._run = run
+        self._working_copy = working_copy
+
+    def take_turn(self, answers: Sequence[Answer]) -> TurnFeedback:
+        for answer in answers:
+            if isinstance(answer.tool, UpdatePlan):
+                self._revise(answer.tool)
+            elif isinstance(answer.tool, Edit) and answer.tool.root_cause and self.state.failures:
+                *earlier, last = self.state.failures
+                self.change(failures=[*earlier, last.model_copy(update={"root_cause": answer.tool.root_cause})])
+        observations, self._working_copy.observations = self._working_copy.observations, []
+        # A red test with no fix yet is the first step done well, not a failed attempt.
+        notes = [note for seen in observations if self._has_fix(seen.tree) and (note := self._weigh(seen))]
+        self.change(tree=self._working_copy.tree)
+        tests = [
+            TestResult(tree=seen.tree, selection=" ".join(seen.selection), passed=len(seen.passed), error=seen.error)
+            for seen in observations
+        ]
+        return TurnFeedback(notes, self._working_copy.tree, tests)
+
+    def record_failure(self, tree: str, error: str, outcome: str) -> None:
+        attempt = FailedAttempt(change=self._summarise(tree), error=cut_line(error), outcome=outcome)
+        self._run.journal.append(AttemptFailed(attempt=attempt))
+        self.change(failures=[*self.state.failures, attempt], failed_tree=tree)
+
+    def change(self, **fields: object) -> None:
+        self.state = self.state.model_copy(update=fields)
+
+    def diff(self, tree: str) -> str:
+        return cut_middle(self._run.repo.patch(self._run.task.start, tree).decode(errors="replace"), DIFF_CHARACTERS)
+
+    def _revise(self, update: UpdatePlan) -> None:
+        if update.steps:
+            self._run.journal.append(Notice(topic="plan", text=f"The coder revised the plan: {update.reason or ''}"))
+            self.change(steps=update.steps, done=[])
+        self.change(done=sorted({*self.state.done, *update.done}))
+
+    def _weigh(self, seen: Observation) -> str | None:
+        best = self.state.best
+        is_new = best is None or best.tree != seen.tree
+        self.state = after_run(self.state, seen, self._paths(best.tree, seen.tree) if best else [])
+        if is_new:
+            label = f"{len(seen.passed)} passed, {len(seen.failed)} failed"
+            self._run.journal.append(AttemptSaved(tree=seen.tree, label=label, diff=self.diff(seen.tree)))
+        if best and must_roll_back(self.state):
+            return self._roll_back(seen, best)
+        if not seen.failed or seen.tree == self.state.failed_tree:
+            return None
+        self.record_failure(seen.tree, seen.error, f"{len(seen.failed)} failed, {len(seen.passed)} passed")
+        if self.state.worse_runs:
+            return "This is worse than your best attempt. If the next test run is too, the files go back to that one."
+        return None
+
+    def _roll_back(self, seen: Observation, best: Observation) -> str:
+        self.record_failure(seen.tree, seen.error, "worse than an earlier attempt; rolled back")
+        self._working_copy.restore(best.tree)
+        self.change(worse_runs=0)
+        self._run.journal.append(Notice(topic="rollback", text="Rolled back to the best attempt."))
+        undone = ", ".join(self._paths(best.tree, seen.tree))
+        return (
+            f"Two test runs in a row were worse than your best attempt, so these files are back as they were in it: "
+            f"{undone}. Try something other than these:\n{describe_failures(self.state.failures)}"
+        )
+
+    def _has_fix(self, tree: str) -> bool:
+        return bool(self._source(self._paths(self._run.task.start, tree)))
+
+    def _summarise(self, tree: str) -> str:
+        """The files of the fix, and the first lines that it changes in them."""
+        repo, start = self._run.repo, self._run.task.start
+        paths = self._paths(start, tree)
+        paths = self._source(paths) or paths
+        diff = repo.patch(start, repo.graft(start, tree, paths)).decode(errors="replace").splitlines()
+        lines = [" ".join(line.split()) for line in diff if line[:1] in "+-" and line[:3] not in ("+++", "---")]
+        return cut_line(f"{', '.join(paths)}: {' | '.join(lines[:LINES_IN_RECORD])}")
+
+    def _paths(self, old: str, new: str) -> list[str]:
+        return [change.path for change in self._run.repo.changes(old, new)]
+
+    @staticmethod
+    def _source(paths: list[str]) -> list[str]:
+        return [path for path in paths if not is_test_file(path) and not is_test_support(path)]

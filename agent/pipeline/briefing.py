@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from agent.domain.plan import FailedAttempt
 from agent.domain.task import PAST_FIXES, Task
 from agent.errors import BadInput
-from agent.pipeline.run import Run
+from agent.pipeline.run import TaskRun
 from agent.safety.untrusted import as_data, strip_hidden
 from agent.tools.cutting import cut_list, cut_middle
 from agent.tools.reading import show_lines
-from agent.tools.tool import Context, ToolError
+from agent.tools.tool import ToolContext, ToolError
 
 TASK_CHARACTERS = 30_000
 COMMENT_CHARACTERS = 20_000
@@ -43,9 +43,12 @@ def describe_task(task: Task) -> str:
     return "\n\n".join(filter(None, [*parts, task.guidance]))
 
 
-def describe_tests(run: Run) -> str:
-    lines = [f"Suite `{suite.name}` runs `{suite.command}` in `{suite.folder}`." for suite in run.shop.suites]
-    for heading, tests in (("must turn green", run.task.red_tests), ("already fail", sorted(run.shop.red_at_start))):
+def describe_tests(run: TaskRun) -> str:
+    lines = [f"Suite `{suite.name}` runs `{suite.command}` in `{suite.folder}`." for suite in run.services.suites]
+    for heading, tests in (
+        ("must turn green", run.task.red_tests),
+        ("already fail", sorted(run.services.tests.red_at_start)),
+    ):
         if tests:
             lines.append(f"These tests {heading}:\n{cut_list(tests, 10, 'Run the tests to see them.')}")
     if run.task.check:
@@ -64,7 +67,7 @@ def describe_failures(failures: Sequence[FailedAttempt]) -> str:
     return as_data("failed attempts", "\n".join(records))
 
 
-def describe_code(context: Context, ranges: Iterable[tuple[str, int, int | None]]) -> str:
+def describe_code(context: ToolContext, ranges: Iterable[tuple[str, int, int | None]]) -> str:
     """As many of the ranges as fit, in order. One that does not exist is left out."""
     shown: list[str] = []
     for path, first, last in ranges:
@@ -77,8 +80,8 @@ def describe_code(context: Context, ranges: Iterable[tuple[str, int, int | None]
     return "\n\n".join(shown)
 
 
-def root_guide(context: Context) -> str:
-    return context.bench.shop.guides.for_path("any", context.shown)
+def root_guide(context: ToolContext) -> str:
+    return context.working_copy.services.guides.for_path("any", context.shown)
 
 
 def _statement(task: Task) -> str:

@@ -18,7 +18,7 @@ from agent.errors import BadInput
 from agent.journal.folder import ResultFolder
 from agent.llm.budget import Budget
 from agent.llm.model import Block, Role
-from agent.pipeline.agent_loop.stuck import Step
+from agent.pipeline.agent_loop.stuck import AgentStep
 from agent.tools.observation import Observation
 from agent.workspace.repository import Repository
 
@@ -42,7 +42,7 @@ class AgentState(Record):
     # The next user message so far.
     pending: list[Block] = []
     tokens: int = 0
-    steps: list[Step] = []
+    steps: list[AgentStep] = []
     escalations: int = 0
     handover: Handover | None = None
 

@@ -8,17 +8,16 @@ from agent.domain.plan import Plan
 from agent.domain.result import Description, Outcome
 from agent.errors import LimitReached
 from agent.pipeline import briefing
-from agent.pipeline.agent_loop.agent import Agent, Job, Remarks
+from agent.pipeline.agent_loop.agent import Agent, AgentSpec, TurnFeedback
+from agent.pipeline.attempts import AttemptTracker
 from agent.pipeline.checkpoint import Checkpoint, CoderState
 from agent.pipeline.coder_tools import Finish, GiveUp, UpdatePlan
-from agent.pipeline.ending import Ending
-from agent.pipeline.explorer import Explore, explore
-from agent.pipeline.notebook import Notebook
-from agent.pipeline.run import MAIN, Run
-from agent.pipeline.verdict import Candidate, Verdict, keep_attempt
+from agent.pipeline.explorer import Explore, ask_explorer
+from agent.pipeline.run import MAIN, TaskRun
+from agent.pipeline.verdict import Candidate, StopRun, Verdict, keep_attempt
 from agent.safety.untrusted import as_data
 from agent.tools.catalog import CODING
-from agent.tools.tool import Context, Tool
+from agent.tools.tool import Tool, ToolContext
 from agent.tools.toolbox import Answer
 
 # With this little left, the coder is told to wrap up while a review can still be paid for.
@@ -51,48 +50,48 @@ WHOLE_TASK = Assignment()
 
 
 class Coder:
-    def __init__(self, run: Run, plan: Plan, assignment: Assignment = WHOLE_TASK) -> None:
+    def __init__(self, run: TaskRun, plan: Plan, assignment: Assignment = WHOLE_TASK) -> None:
         self._run = run
         self._plan = plan
         self._assignment = assignment
         self._name = name = assignment.name
-        self._bench = run.bench(name)
+        self._working_copy = run.working_copy(name)
         # The main coder learns from the parts. They do not learn from each other, so that they stay independent.
         known = run.store.now.result.failures if name == MAIN else run.task.failures
-        fresh = CoderState(tree=assignment.tree or self._bench.tree, steps=plan.steps, failures=known)
-        self._notebook = Notebook(run, self._bench, run.store.now.coders.get(name, fresh))
-        self._bench.restore(self._notebook.state.tree)
+        fresh = CoderState(tree=assignment.tree or self._working_copy.tree, steps=plan.steps, failures=known)
+        self._attempts = AttemptTracker(run, self._working_copy, run.store.now.coders.get(name, fresh))
+        self._working_copy.restore(self._attempts.state.tree)
         tools: Sequence[type[Tool]] = (*CODING, Explore, UpdatePlan, Finish, GiveUp)
-        explorer = partial(explore, run, name, self._bench)
-        job = Job("coder", "coder", tools, self._briefing, self._watch, self._save, explorer, self._keep_reserve)
-        self._agent = Agent(run, name, job, self._bench)
+        explorer = partial(ask_explorer, run, name, self._working_copy)
+        spec = AgentSpec("coder", "coder", tools, self._briefing, self._watch, self._save, explorer, self._keep_reserve)
+        self._agent = Agent(run, name, spec, self._working_copy)
 
     @property
     def rounds(self) -> int:
         """How many of its candidates have been sent back."""
-        return self._notebook.state.rounds
+        return self._attempts.state.rounds
 
     def work(self) -> Candidate:
         if self._assignment.description and not self.rounds:
-            return Candidate(self._bench.tree, self._assignment.description)
+            return Candidate(self._working_copy.tree, self._assignment.description)
         self._run.enter("code")
         answer = self._agent.work()
         if isinstance(answer, GiveUp):
-            raise Ending(Outcome.GAVE_UP, answer.reason)
-        return Candidate(self._bench.tree, Description.model_validate(answer.model_dump()))
+            raise StopRun(Outcome.GAVE_UP, answer.reason)
+        return Candidate(self._working_copy.tree, Description.model_validate(answer.model_dump()))
 
     def send_back(self, verdict: Verdict) -> None:
-        notebook = self._notebook
-        notebook.record_failure(verdict.candidate.tree, " ".join(verdict.objections), verdict.outcome)
-        objections = list(dict.fromkeys([*notebook.state.objections, *verdict.objections]))
-        notebook.change(rounds=self.rounds + 1, objections=objections)
+        attempts = self._attempts
+        attempts.record_failure(verdict.candidate.tree, " ".join(verdict.objections), verdict.outcome)
+        objections = list(dict.fromkeys([*attempts.state.objections, *verdict.objections]))
+        attempts.change(rounds=self.rounds + 1, objections=objections)
         self._agent.send_back(
             "Your change was sent back. Mend each of these at its cause and finish again, or give up and say why.\n"
             + as_data("objections", briefing.bullets(verdict.objections))
         )
 
-    def _watch(self, answers: Sequence[Answer]) -> Remarks:
-        remarks = self._notebook.take_turn(answers)
+    def _watch(self, answers: Sequence[Answer]) -> TurnFeedback:
+        remarks = self._attempts.take_turn(answers)
         turns, usd = self._left()
         if turns > LAST_TURNS and usd > self._run.settings.max_cost_usd * LAST_SHARE_OF_DOLLARS:
             return remarks
@@ -108,13 +107,13 @@ class Coder:
             raise LimitReached("The parts have used their share of the limits. Raise `max_turns` or `max_cost_usd`.")
 
     def _save(self, checkpoint: Checkpoint) -> None:
-        state = checkpoint.coders[self._name] = self._notebook.state
+        state = checkpoint.coders[self._name] = self._attempts.state
         checkpoint.result = checkpoint.result.model_copy(update={"failures": checkpoint.failures()})
-        if state.best or not self._bench.untouched:
+        if state.best or not self._working_copy.untouched:
             keep_attempt(checkpoint, state.best.tree if state.best else state.tree)
 
-    def _briefing(self, context: Context) -> str:
-        run, state = self._run, self._notebook.state
+    def _briefing(self, context: ToolContext) -> str:
+        run, state = self._run, self._attempts.state
         ranges = [
             (
                 file.path,
@@ -134,7 +133,9 @@ class Coder:
                 "Objections so far": as_data("objections", briefing.bullets(state.objections))
                 if state.objections
                 else "",
-                "Your change so far": "" if self._bench.untouched else as_data("diff", self._notebook.diff(state.tree)),
+                "Your change so far": ""
+                if self._working_copy.untouched
+                else as_data("diff", self._attempts.diff(state.tree)),
                 "Code that the plan names": briefing.describe_code(context, ranges),
             }
         )

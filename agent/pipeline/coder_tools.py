@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from agent.tools.tool import Context, Tool, ToolError
+from agent.tools.tool import Tool, ToolContext, ToolError
 
 
 class UpdatePlan(Tool):
@@ -33,8 +33,8 @@ class Finish(Tool):
     answers: list[str] = []
     """Only if the task numbers reviewers' requests: your reply to each, in order."""
 
-    def run(self, context: Context) -> str:
-        if context.bench.untouched:
+    def run(self, context: ToolContext) -> str:
+        if context.working_copy.untouched:
             raise ToolError(
                 "no_change", "You have changed nothing. If nothing should change, call give_up and say why."
             )

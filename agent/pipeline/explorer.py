@@ -6,15 +6,15 @@ from itertools import count
 
 from pydantic import Field
 
-from agent.pipeline.agent_loop.agent import Agent, Job, Remarks
-from agent.pipeline.ending import Ending
-from agent.pipeline.run import Run
+from agent.pipeline.agent_loop.agent import Agent, AgentSpec, TurnFeedback
+from agent.pipeline.run import TaskRun
+from agent.pipeline.verdict import StopRun
 from agent.safety.untrusted import as_data
-from agent.tools.bench import Bench
 from agent.tools.catalog import READING
 from agent.tools.cutting import cut_middle
-from agent.tools.tool import Context, Tool, ToolError
+from agent.tools.tool import Tool, ToolContext, ToolError
 from agent.tools.toolbox import Answer
+from agent.tools.working_copy import WorkingCopy
 
 MAX_TURNS = 6
 
@@ -28,7 +28,7 @@ class Explore(Tool):
 
     question: str = Field(min_length=1)
 
-    def run(self, context: Context) -> str:
+    def run(self, context: ToolContext) -> str:
         if context.explore is None:
             raise ToolError("not_configured", "There is no explorer here.")
         return context.explore(self.question)
@@ -43,20 +43,20 @@ class GiveAnswer(Tool):
     text: str = Field(min_length=1)
 
 
-def explore(run: Run, asker: str, bench: Bench, question: str) -> str:
+def ask_explorer(run: TaskRun, asker: str, working_copy: WorkingCopy, question: str) -> str:
     turns = count(1)
 
-    def watch(answers: Sequence[Answer]) -> Remarks:
+    def watch(answers: Sequence[Answer]) -> TurnFeedback:
         turn = next(turns)
         if turn >= MAX_TURNS and not any(isinstance(each.tool, GiveAnswer) for each in answers):
             raise ToolError("no_answer", f"The explorer found no answer in {MAX_TURNS} turns.")
-        return Remarks(["Answer now, with what you have."] if turn >= MAX_TURNS - 1 else [])
+        return TurnFeedback(["Answer now, with what you have."] if turn >= MAX_TURNS - 1 else [])
 
-    job = Job("helper", "explorer", (*READING, GiveAnswer), lambda _: question, watch)
-    name = f"{asker}/explorer-{hashlib.sha256(ascii((bench.tree, question)).encode()).hexdigest()[:8]}"
+    spec = AgentSpec("helper", "explorer", (*READING, GiveAnswer), lambda _: question, watch)
+    name = f"{asker}/explorer-{hashlib.sha256(ascii((working_copy.tree, question)).encode()).hexdigest()[:8]}"
     try:
-        answer = Agent(run, name, job, bench).work()
-    except Ending as ending:
-        raise ToolError("no_answer", str(ending)) from ending
+        answer = Agent(run, name, spec, working_copy).work()
+    except StopRun as stop:
+        raise ToolError("no_answer", stop.message) from stop
     assert isinstance(answer, GiveAnswer)
     return as_data("the explorer's answer", cut_middle(answer.text))

@@ -1,13 +1,16 @@
 """Joins the gates to the settings and to the facts that they cannot get for themselves."""
 
 import os
+import shutil
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agent.config.gates import Gates
 from agent.config.settings import Settings
+from agent.domain.task import Task
 from agent.registries.asking import Machine
 from agent.registries.facts import Packages
 from agent.workspace.repository import Repository
@@ -42,8 +45,9 @@ def run_gates(
     workspace: "Workspace | None" = None,
     recheck: bool = False,
 ) -> list[Finding]:
-    """`settings` and `waivers` must not come from the change. `reported` is called only if a dependency changed.
+    """Run the gates on the change from `base` to `head`, and list their findings, the blocking ones first.
 
+    `settings` and `waivers` must not come from the change. `reported` is called only if a dependency changed.
     Own gates take their scripts from `trusted`, or else from `base`. They run in `workspace`, or else in a new one.
     """
 
@@ -90,3 +94,23 @@ def policy_of(gates: Gates, waivers: Sequence[Waiver] = ()) -> Policy:
 def _packages(repo: Repository, base: str, settings: Settings, environ: Mapping[str, str]) -> Packages:
     npmrc = repo.read(base, ".npmrc") or b""
     return Packages(Machine(repo.checkout, environ), npmrc=npmrc, ask_registries=settings.gates.licenses.look_up)
+
+
+def own_findings(findings: list[Finding], task: Task, repo: Repository, tree: str) -> list[Finding]:
+    """Unblock the findings in files that a review round did not touch: people answer for their own commits."""
+    if task.round is None:
+        return findings
+    touched = {path for change in repo.changes(task.start, tree) for path in (change.path, change.old_path)}
+    return [each if not each.path or each.path in touched else replace(each, blocking=False) for each in findings]
+
+
+def staged_tree(repo: Repository) -> str:
+    """Write the tree that `git commit` is about to record, from a copy of the index, so the user's stays as it is."""
+    # `git commit -a` and `git commit PATH` hand their hooks an index of their own.
+    source = Path(os.environ.get("GIT_INDEX_FILE") or (repo.user.git_dir or repo.checkout) / "index")
+    with repo.index(None) as index:
+        if source.exists():
+            shutil.copyfile(source, index.path)
+            for shared in source.parent.glob("sharedindex.*"):
+                shutil.copy2(shared, repo.git_dir)
+        return index.write()

@@ -1,13 +1,12 @@
-"""Proof, gates and review, in that order. The review costs tokens, so it sees only what passed the other two."""
+"""Judges a candidate by proof, gates and review. The review costs tokens, so it sees only what passed the others."""
 
 from dataclasses import replace
 
 from agent.domain.plan import Plan
 from agent.journal.events import AttemptSaved, GatesRan, ProofMade, Reviewed
-from agent.pipeline.gating import run_gates
+from agent.pipeline.gating import own_findings, run_gates
 from agent.pipeline.reviewer import review
-from agent.pipeline.rounds import own_findings
-from agent.pipeline.run import Run
+from agent.pipeline.run import TaskRun
 from agent.pipeline.verdict import Candidate, Verdict, keep_verdict
 from agent.proof.claim import Claim
 from agent.tools.cutting import cut_middle
@@ -15,7 +14,8 @@ from agent.tools.cutting import cut_middle
 DIFF_CHARACTERS = 200_000
 
 
-def judge(run: Run, plan: Plan, candidate: Candidate) -> Verdict:
+def judge(run: TaskRun, plan: Plan, candidate: Candidate) -> Verdict:
+    """Check the candidate, and have it reviewed if it passes."""
     verdict = check(run, plan, candidate)
     if verdict.objections:
         return verdict
@@ -25,41 +25,41 @@ def judge(run: Run, plan: Plan, candidate: Candidate) -> Verdict:
     return _keep(run, replace(verdict, review=opinion))
 
 
-def check(run: Run, plan: Plan, candidate: Candidate) -> Verdict:
-    """One candidate at a time, as tests may share a service, and each tree only once."""
+def check(run: TaskRun, plan: Plan, candidate: Candidate) -> Verdict:
+    """Run proof and gates: on one candidate at a time, as tests may share a service, and on each tree only once."""
     with run.checking:
         if candidate.tree not in run.checked:
             run.checked[candidate.tree] = _check(run, plan, candidate)
     return _keep(run, replace(run.checked[candidate.tree], candidate=candidate))
 
 
-def _check(run: Run, plan: Plan, candidate: Candidate) -> Verdict:
-    """The gates run even if the proof fails, so that the coder hears every objection at once."""
+def _check(run: TaskRun, plan: Plan, candidate: Candidate) -> Verdict:
+    """Run the gates even if the proof fails, so that the coder hears every objection at once."""
     claim = claim_of(run, plan, candidate.tree)
     diff = cut_middle(run.repo.patch(run.task.start, candidate.tree).decode(errors="replace"), DIFF_CHARACTERS)
     run.journal.append(AttemptSaved(tree=candidate.tree, label="candidate", diff=diff))
 
     run.enter("prove")
     proof = run.prover.prove(claim, seconds=run.budget.seconds_left)
-    run.shop.flaky.update(proof.flaky)
+    run.services.tests.note_reruns(flaky=proof.flaky)
     run.journal.append(ProofMade(proof=proof))
 
     run.enter("gates")
-    trusted, workspace = run.task.trusted or run.task.base, run.shop.workspace
+    trusted, workspace = run.task.trusted or run.task.base, run.services.workspace
     findings = run_gates(run.repo, claim.before, candidate.tree, run.settings, trusted=trusted, workspace=workspace)
     findings = own_findings(findings, run.task, run.repo, candidate.tree)
     run.journal.append(GatesRan(findings=findings))
     return Verdict(candidate, proof, findings)
 
 
-def claim_of(run: Run, plan: Plan, tree: str) -> Claim:
+def claim_of(run: TaskRun, plan: Plan, tree: str) -> Claim:
     task = run.task
     # A review round proves the whole pull request, and not only its own commits.
     start = None if task.round else task.start
     return Claim(task.base, tree, plan.kind, plan.expect_changes, task.red_tests, task.check, start)
 
 
-def _keep(run: Run, verdict: Verdict) -> Verdict:
+def _keep(run: TaskRun, verdict: Verdict) -> Verdict:
     with run.store.update() as checkpoint:
         keep_verdict(checkpoint, verdict)
     return verdict

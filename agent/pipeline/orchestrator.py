@@ -1,27 +1,125 @@
-"""The whole product: plan, code, and judge, with objections going back a bounded number of times.
+"""Every way from a task to its ending. Nothing here knows of GitHub.
 
-It knows nothing of GitHub. A stage that cannot go on raises an `Ending`; the entry point saves whichever it gets.
+    task ──▶ prepare ──▶ plan ──▶ code ──▶ prove ──▶ gates ──▶ review
+                ▲                  ▲───────── objections ────────┘
+    red CI ──▶ triage ──▶ or the project's own fixer, a fix on the base branch, a re-run, or only a diagnosis
+
+Each path returns an `Ending`. A stage that cannot deliver raises `StopRun`. `wiring.solve` saves either as the result.
 """
 
-from agent.pipeline.coder import Coder
-from agent.pipeline.ending import Ending
-from agent.pipeline.judge import judge
-from agent.pipeline.parallel.spread import spread
+from collections.abc import Callable, Sequence
+
+from agent.domain.diagnosis import Failure, RedRun
+from agent.domain.plan import Plan
+from agent.domain.result import Outcome
+from agent.llm.access import has_credentials
+from agent.pipeline.checkpoint import PartReport
+from agent.pipeline.coder import WHOLE_TASK, Assignment, Coder, Reserve
+from agent.pipeline.judge import check, judge
+from agent.pipeline.parallel.contest import pick_best
+from agent.pipeline.parallel.parts import Part, merge_subtasks, report_on, run_in_parallel, split_plan
 from agent.pipeline.planner import make_plan, stops_at
 from agent.pipeline.prepare import prepare
-from agent.pipeline.run import Run
+from agent.pipeline.red_ci.answers import NO_KEY, explain, failures_to_fix, take_on
+from agent.pipeline.red_ci.autofix import autofix, fixers_of
+from agent.pipeline.red_ci.diagnose import diagnose
+from agent.pipeline.run import TaskRun
+from agent.pipeline.verdict import Candidate, Ending, Verdict, keep_attempt
+
+Judge = Callable[[TaskRun, Plan, Candidate], Verdict]
 
 
-def carry_out(run: Run) -> Ending:
-    prepare(run)
+def run_task(run: TaskRun) -> Ending:
+    """Work on a task of any origin: a label, a comment, a review, a ticket, a terminal or red CI."""
+    red = run.task.red_run
+    return handle_red_ci(run, red) if red else make_change(run)
 
+
+def make_change(run: TaskRun) -> Ending:
+    """Plan the change, have it written, and judge it."""
+    run = prepare(run)
     plan = make_plan(run)
-    if early := stops_at(run.task, plan):
-        return early
+    if ending := stops_at(run.task, plan):
+        return ending
+    assignment = code_in_parallel(run, plan)
+    coder = Coder(run, plan, assignment)
+    return _code_in_rounds(run, plan, coder, judge).ending()
 
-    coder = Coder(run, plan, spread(run, plan))
+
+def _code_in_rounds(run: TaskRun, plan: Plan, coder: Coder, judged_by: Judge) -> Verdict:
     while True:
-        verdict = judge(run, plan, coder.work())
+        verdict = judged_by(run, plan, coder.work())
         if verdict.is_final or coder.rounds + 1 >= run.settings.max_rounds:
-            return verdict.ending()
+            return verdict
         coder.send_back(verdict)
+
+
+def code_in_parallel(run: TaskRun, plan: Plan) -> Assignment:
+    """Run several coders, if the settings ask for them. The main coder starts from their merged or best work."""
+    parts = split_plan(plan, run.settings)
+    if not parts:
+        return WHOLE_TASK
+    reports = run_in_parallel(run, plan, parts, do_part)
+    return merge_subtasks(run, plan, reports) if parts[0].subtask else pick_best(run, plan, reports)
+
+
+def do_part(run: TaskRun, plan: Plan, part: Part, reserve: Reserve) -> PartReport:
+    """Do one part. An attempt hears from proof and gates, which cost no tokens; a subtask cannot be proven alone."""
+
+    def work(coder: Coder) -> Candidate:
+        return coder.work() if part.subtask else _code_in_rounds(run, plan, coder, check).candidate
+
+    return report_on(run, plan, part, reserve, work)
+
+
+def handle_red_ci(run: TaskRun, red: RedRun) -> Ending:
+    """Find out why CI is red, with no model, and give the cheapest answer that fits."""
+    diagnosis = run.store.now.result.diagnosis or diagnose(run, red)
+    run.store.report(diagnosis=diagnosis)
+    on_branch, on_base = failures_to_fix(red, diagnosis)
+    if on_branch:
+        return _fix_on_branch(run, red, on_branch)
+    if on_base:
+        return _fix_on_base(run, red, on_base)
+    return explain(red, diagnosis)
+
+
+def _fix_on_branch(run: TaskRun, red: RedRun, failures: Sequence[Failure]) -> Ending:
+    if red.no_fix:
+        return Ending(Outcome.DIAGNOSED, red.no_fix)
+    has_model = has_credentials(run.settings, run.environ)
+    fixers = fixers_of(run, failures)
+    # A model fixes red tests first. Without one, the formatting can still be put right.
+    if fixers and not (has_model and any(failure.id for failure in failures)):
+        fixing = take_on(run, failures, with_tests=False)
+        if fixing.task.check and (ending := autofix(fixing, red, fixing.task.check, fixers)):
+            return ending
+    return make_change(take_on(run, failures)) if has_model else Ending(Outcome.DIAGNOSED, NO_KEY)
+
+
+def _fix_on_base(run: TaskRun, red: RedRun, failures: Sequence[Failure]) -> Ending:
+    """Ask the caller for a second run, which starts from the base branch and comes back through `handle_red_ci`."""
+    message = f"This is already red on {red.base_branch}, so it is to be fixed there, and not on {red.branch}."
+    if red.no_fix or not (has_credentials(run.settings, run.environ) or fixers_of(run, failures)):
+        return Ending(Outcome.DIAGNOSED, f"{message} {red.no_fix or NO_KEY}")
+    return Ending(Outcome.DIAGNOSED, message, next_step="fix_base")
+
+
+def plan_only(run: TaskRun) -> Ending:
+    """Stop after the plan, as the first job of a matrix does. Its last job resumes with `make_change`."""
+    plan = make_plan(prepare(run))
+    parts = len(split_plan(plan, run.settings))
+    message = f"The plan falls into {parts} parts." if parts else "The plan needs one coder."
+    return stops_at(run.task, plan) or Ending(Outcome.PLANNED, message)
+
+
+def part_only(part: Part, run: TaskRun) -> Ending:
+    """Do one part of the plan, as each middle job of a matrix does."""
+    run = prepare(run)
+    with run.store.update() as checkpoint:
+        checkpoint.only_part = part.name
+    report = do_part(run, make_plan(run), part, Reserve())
+    with run.store.update() as checkpoint:
+        checkpoint.parts[part.name] = report
+        keep_attempt(checkpoint, report.tree or run.task.start)
+    return Ending(report.outcome or Outcome.HANDED_IN, report.message or f"{part.name} is ready to be combined.")

@@ -15,15 +15,15 @@ from agent.index.locate import load_semantic, locate
 from agent.index.repomap import render_map
 from agent.journal.events import FilesLocated, Located, PlanMade
 from agent.pipeline import briefing
-from agent.pipeline.agent_loop.agent import Agent, Job, Remarks
-from agent.pipeline.ending import Ending
-from agent.pipeline.run import Run
-from agent.pipeline.screen import screen
+from agent.pipeline.agent_loop.agent import Agent, AgentSpec, TurnFeedback
+from agent.pipeline.agent_loop.conversation import ask_helper
+from agent.pipeline.run import TaskRun
+from agent.pipeline.verdict import Ending, StopRun
 from agent.safety.untrusted import as_data
 from agent.tools.catalog import READING
 from agent.tools.cutting import cut_middle
 from agent.tools.symbols import Outline
-from agent.tools.tool import Arguments, Context, Tool, ToolError
+from agent.tools.tool import Arguments, Tool, ToolContext, ToolError
 from agent.tools.toolbox import Answer
 
 MAP_TOKENS = 1_000
@@ -35,6 +35,7 @@ LATER_LINES = 35
 OUTLINE_CHARACTERS = 2_000
 # The rest of the turns and dollars are the coder's and the reviewer's.
 SHARE = 0.3
+FEW_WORDS = 8
 
 
 class FileToChange(Arguments):
@@ -89,21 +90,21 @@ class Ask(Tool):
     questions: list[str] = Field(min_length=1, max_length=5)
 
 
-def make_plan(run: Run) -> Plan:
+def make_plan(run: TaskRun) -> Plan:
     run.enter("plan")
     task = run.task
     plan = task.plan or run.store.now.result.plan or _ask_planner(run)
     named = list(dict.fromkeys([*task.expect_changes, *plan.expect_changes]))
     plan = plan.model_copy(update={"kind": task.kind or plan.kind, "expect_changes": named})
     if plan.kind is ProofKind.RED_TEST and not task.red_tests:
-        run.shop.red_at_start.clear()  # They are the task, and no excuse.
+        run.services.tests.require_red_to_pass()
     run.journal.append(PlanMade(plan=plan))
     run.store.report(plan=plan)
     return plan
 
 
 def stops_at(task: Task, plan: Plan) -> Ending | None:
-    """The ending of a run whose rollout allows no edit yet."""
+    """Give the ending of a run whose rollout allows no edit yet, or None if coding may start."""
     rollout = task.rollout_of(plan)
     if rollout == "explain":
         return Ending(Outcome.EXPLAINED, plan.understanding)
@@ -112,24 +113,24 @@ def stops_at(task: Task, plan: Plan) -> Ending | None:
     return None
 
 
-def _ask_planner(run: Run) -> Plan:
+def _ask_planner(run: TaskRun) -> Plan:
     screen(run)
     submit = SubmitDividedPlan if run.settings.workers > 1 else SubmitPlan
-    job = Job("planner", "planner", (*READING, submit, Ask), partial(_briefing, run), partial(_watch, run))
-    answer = Agent(run, "planner", job, run.bench()).work()
+    spec = AgentSpec("planner", "planner", (*READING, submit, Ask), partial(_briefing, run), partial(_watch, run))
+    answer = Agent(run, "planner", spec, run.working_copy()).work()
     if isinstance(answer, Ask):
-        raise Ending(Outcome.NEEDS_ANSWERS, answer.reason, answer.questions)
+        raise StopRun(Outcome.NEEDS_ANSWERS, answer.reason, answer.questions)
     return Plan.model_validate(answer.model_dump())
 
 
-def _watch(run: Run, _answers: Sequence[Answer]) -> Remarks:
+def _watch(run: TaskRun, _answers: Sequence[Answer]) -> TurnFeedback:
     spent, limits = run.budget.spent, run.settings
     if spent.turns < limits.max_turns * SHARE and spent.cost_usd < limits.max_cost_usd * SHARE:
-        return Remarks()
-    return Remarks(["Your share of the budget is used. Submit the best plan that you have, or ask."])
+        return TurnFeedback()
+    return TurnFeedback(["Your share of the budget is used. Submit the best plan that you have, or ask."])
 
 
-def _describe_tests(context: Context, paths: Sequence[str]) -> str:
+def _describe_tests(context: ToolContext, paths: Sequence[str]) -> str:
     """With the closest one's outline, the planner can often place the new test without a turn spent on looking."""
     with suppress(ToolError, IndexError):
         outline = cut_middle(Outline(path=paths[0]).run(context), OUTLINE_CHARACTERS)
@@ -137,8 +138,8 @@ def _describe_tests(context: Context, paths: Sequence[str]) -> str:
     return briefing.bullets(paths)
 
 
-def _briefing(run: Run, context: Context) -> str:
-    task, index = run.task, context.bench.index
+def _briefing(run: TaskRun, context: ToolContext) -> str:
+    task, index = run.task, context.working_copy.index
     query = "\n\n".join([briefing.task_text(task), *briefing.evidence(task).values()])
     semantic = load_semantic(run.settings.embedding_model) if run.settings.semantic_search else None
     hits = locate(index, query, top=LIKELY_FILES, semantic=semantic)
@@ -148,7 +149,7 @@ def _briefing(run: Run, context: Context) -> str:
         (path, symbol.first_line, min(symbol.last_line, symbol.first_line + (LATER_LINES if rank else FIRST_LINES)))
         for rank, (path, symbol) in enumerate(best)
     ]
-    tests = context.bench.related_tests([hit.path for hit in hits[:1]])[:3]
+    tests = context.working_copy.related_tests([hit.path for hit in hits[:1]])[:3]
     return briefing.document(
         {
             "Task": briefing.describe_task(task),
@@ -163,3 +164,22 @@ def _briefing(run: Run, context: Context) -> str:
             "Likely code": briefing.describe_code(context, ranges),
         }
     )
+
+
+class Screen(Tool):
+    """Say whether work on the issue can start."""
+
+    name = "screen"
+
+    questions: list[str]
+    """Empty if it can."""
+
+
+def screen(run: TaskRun) -> None:
+    """Have the cheap model look at an issue of only a few words, before the planner is paid to explore."""
+    task = run.task
+    if task.origin not in ("issue", "jira") or task.comments or len(briefing.task_text(task).split()) >= FEW_WORDS:
+        return
+    verdict = ask_helper(run, "screen", "screen", briefing.describe_task(task), Screen)
+    if verdict and verdict.questions:
+        raise StopRun(Outcome.NEEDS_ANSWERS, "The issue does not say enough to start from.", verdict.questions)

@@ -7,13 +7,13 @@ from pydantic import Field
 from agent.domain.proof import Proof
 from agent.domain.review import Review, ReviewItem
 from agent.pipeline import briefing
-from agent.pipeline.agent_loop.agent import Agent, Job
-from agent.pipeline.run import Run
+from agent.pipeline.agent_loop.agent import Agent, AgentSpec
+from agent.pipeline.run import TaskRun
 from agent.pipeline.verdict import Verdict, describe_finding
 from agent.safety.untrusted import as_data
 from agent.tools.catalog import READING
 from agent.tools.cutting import cut_line, cut_middle
-from agent.tools.tool import Arguments, Context, Tool
+from agent.tools.tool import Arguments, Tool, ToolContext
 
 DIFF_CHARACTERS = 100_000
 TESTS_SHOWN = 15
@@ -41,12 +41,12 @@ class SubmitReview(Tool):
     """A sentence or two for the maintainer: what you checked, and what deserves their look."""
 
 
-def review(run: Run, before: str, verdict: Verdict) -> Review:
+def review(run: TaskRun, before: str, verdict: Verdict) -> Review:
     tree = verdict.candidate.tree
     # Named for the tree, so that handing in the same change again cannot buy a second opinion.
     name = f"reviewer-{run.store.number_of(tree)}"
-    job = Job("reviewer", "reviewer", (*READING, SubmitReview), partial(_briefing, run, before, verdict))
-    agent = Agent(run, name, job, run.bench(name, tree))
+    spec = AgentSpec("reviewer", "reviewer", (*READING, SubmitReview), partial(_briefing, run, before, verdict))
+    agent = Agent(run, name, spec, run.working_copy(name, tree))
     answer = agent.work()
     assert isinstance(answer, SubmitReview)
     items = [ReviewItem(name=item, holds=holds) for item, holds in answer.checklist]
@@ -72,7 +72,7 @@ def describe_proof(proof: Proof) -> str:
     return briefing.bullets([*lines, *proof.caveats])
 
 
-def _briefing(run: Run, before: str, verdict: Verdict, context: Context) -> str:
+def _briefing(run: TaskRun, before: str, verdict: Verdict, context: ToolContext) -> str:
     options = ("--no-ext-diff", "--no-textconv", "--find-renames", "--unified=12")
     diff = run.repo.git("diff", *options, before, verdict.candidate.tree).decode(errors="replace")
     warnings = briefing.bullets(map(describe_finding, verdict.findings))

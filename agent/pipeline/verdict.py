@@ -1,12 +1,13 @@
-"""What proof, gates and review made of a candidate, and which tree the result holds."""
+"""What proof, gates and review made of a candidate, which tree the result holds, and how a run ends."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from agent.domain.diagnosis import NextStep
 from agent.domain.proof import Proof
 from agent.domain.result import Description, Outcome
 from agent.domain.review import Review
 from agent.pipeline.checkpoint import Checkpoint
-from agent.pipeline.ending import Ending
 from gates.finding import Finding
 
 _LADDER = (Outcome.UNPROVEN, Outcome.BLOCKED, Outcome.REJECTED, Outcome.PROVEN)
@@ -16,6 +17,25 @@ _HEADLINES = {
     Outcome.REJECTED: "The reviewer rejected the last candidate.",
     Outcome.PROVEN: "The change is proven, and passed the gates and the review.",
 }
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How a run ends. It is only ever returned."""
+
+    outcome: Outcome
+    message: str
+    questions: Sequence[str] = ()
+    # What a red run leaves to its caller.
+    next_step: NextStep | None = None
+
+
+class StopRun(Exception):
+    """Raised by a stage that cannot deliver: a model has questions, gives up or is stuck, or a hook objects."""
+
+    def __init__(self, outcome: Outcome, message: str, questions: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.outcome, self.message, self.questions = outcome, message, list(questions)
 
 
 @dataclass(frozen=True)
@@ -54,11 +74,11 @@ class Verdict:
 
     @property
     def is_final(self) -> bool:
-        """Either nothing is wrong, or the kind of proof is, which the coder cannot change."""
+        """Whether sending it back is pointless: nothing is wrong, or the kind of proof is, which is not the coder's."""
         wrong_kind = self.review and any(
             item.name == "right_proof" and not item.holds for item in self.review.checklist
         )
-        return self.outcome is Outcome.PROVEN or bool(wrong_kind)
+        return not self.objections or bool(wrong_kind)
 
     def ending(self) -> Ending:
         return Ending(self.outcome, " ".join([_HEADLINES[self.outcome], *self.objections[:3]]))
@@ -70,7 +90,7 @@ def describe_finding(finding: Finding) -> str:
 
 
 def keep_verdict(checkpoint: Checkpoint, verdict: Verdict) -> None:
-    """The result holds the best candidate, which need not be the last."""
+    """Put the candidate into the result, unless an earlier one came further."""
     held = checkpoint.result.tree
     candidate = verdict.candidate
     passed_its_tests = any(
@@ -85,7 +105,7 @@ def keep_verdict(checkpoint: Checkpoint, verdict: Verdict) -> None:
 
 
 def keep_attempt(checkpoint: Checkpoint, tree: str) -> None:
-    """An attempt that has not been judged never replaces a candidate that was proven."""
+    """Put a tree that has not been judged into the result, unless that holds a proven candidate."""
     if checkpoint.standing == 0 and checkpoint.result.tree != tree:
         _hold(checkpoint, tree, None, None, [], None)
 

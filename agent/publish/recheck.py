@@ -4,8 +4,7 @@ from agent.config.settings import Settings
 from agent.domain.result import Outcome, Result
 from agent.domain.task import Task
 from agent.errors import BadInput
-from agent.pipeline.gating import run_gates
-from agent.pipeline.rounds import own_findings
+from agent.pipeline.gating import own_findings, run_gates
 from agent.publish.publisher import proven_tree
 from agent.safety.redaction import Redactor
 from agent.workspace.repository import Repository

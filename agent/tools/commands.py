@@ -6,7 +6,7 @@ from pydantic import Field
 
 from agent.sandbox.base import Completed
 from agent.tools.cutting import cut_list, cut_middle
-from agent.tools.tool import Context, Tool, ToolError
+from agent.tools.tool import Tool, ToolContext, ToolError
 
 # Inside the sandbox none of these can do harm beyond the copy. They are worth a question because they can lose work.
 _RISKY = {
@@ -28,12 +28,12 @@ class RunCommand(Tool):
     command: str = Field(min_length=1, pattern=r"^[^\x00]*$")
     timeout_seconds: int = Field(default=120, ge=1, le=1800)
 
-    def risk(self, context: Context) -> str | None:
-        if context.bench.shop.settings.sandbox == "none":
+    def risk(self, context: ToolContext) -> str | None:
+        if context.working_copy.services.settings.sandbox == "none":
             return f"`{self.command}` would run with no sandbox"
         return next((f"`{self.command}` {why}" for why, sign in _RISKY.items() if re.search(sign, self.command)), None)
 
-    def run(self, context: Context) -> str:
+    def run(self, context: ToolContext) -> str:
         return _run(context, self.command, self.timeout_seconds)
 
 
@@ -43,8 +43,8 @@ class RunLint(Tool):
     name = "run_lint"
     tier = "execute"
 
-    def run(self, context: Context) -> str:
-        check = context.bench.shop.check
+    def run(self, context: ToolContext) -> str:
+        check = context.working_copy.services.check
         if check is None:
             raise ToolError("not_configured", "This repository has no lint check that Darner knows of.")
         return _run(context, check.command, None, folder=check.folder, env=check.env)
@@ -61,10 +61,12 @@ def describe_command(done: Completed) -> str:
 
 
 def _run(
-    context: Context, command: str, seconds: int | None, *, folder: str = ".", env: dict[str, str] | None = None
+    context: ToolContext, command: str, seconds: int | None, *, folder: str = ".", env: dict[str, str] | None = None
 ) -> str:
-    bench = context.bench
-    text = describe_command(bench.copy.run(command, folder=folder, timeout=bench.timeout(seconds), env=env or {}))
-    if changed := bench.sync():
+    working_copy = context.working_copy
+    text = describe_command(
+        working_copy.copy.run(command, folder=folder, timeout=working_copy.timeout(seconds), env=env or {})
+    )
+    if changed := working_copy.sync():
         text += "\nIt changed these files:\n" + cut_list(changed, 20, "See `git status`.")
     return text

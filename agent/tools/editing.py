@@ -8,8 +8,8 @@ from agent.index.facts import Symbol
 from agent.tools.cutting import cut_list
 from agent.tools.replacing import replace_once
 from agent.tools.syntax import new_syntax_error
-from agent.tools.textfile import TextFile, read_text_file, relative
-from agent.tools.tool import Arguments, Context, Tool, ToolError
+from agent.tools.textfile import TextFile, load_text_file, relative_path
+from agent.tools.tool import Arguments, Tool, ToolContext, ToolError
 
 
 class Replacement(Arguments):
@@ -32,10 +32,10 @@ class Edit(Tool):
     allow_syntax_errors: bool = False
     """Only for a file that is meant to be broken, or that the checker misjudges."""
 
-    def run(self, context: Context) -> str:
-        bench = context.bench
-        paths = [relative(bench, each.path) for each in self.edits]
-        before = {path: read_text_file(bench, path) for path in paths}
+    def run(self, context: ToolContext) -> str:
+        working_copy = context.working_copy
+        paths = [relative_path(working_copy, each.path) for each in self.edits]
+        before = {path: load_text_file(working_copy, path) for path in paths}
         after = dict(before)
         for number, (path, each) in enumerate(zip(paths, self.edits, strict=True), 1):
             try:
@@ -47,11 +47,11 @@ class Edit(Tool):
         for path in () if self.allow_syntax_errors else after:
             _refuse_broken(path, before[path].text, after[path].text)
 
-        outlines = {path: bench.index.outline(path) for path in after}
+        outlines = {path: working_copy.index.outline(path) for path in after}
         _write_all(context, before, after)
-        changed = bench.sync()
+        changed = working_copy.sync()
         notes = [_note(context, path, changed) for path in after if after[path] != before[path]]
-        notes += [_callers(context, old, bench.index.outline(path)) for path, old in outlines.items()]
+        notes += [_callers(context, old, working_copy.index.outline(path)) for path, old in outlines.items()]
         return "\n".join([f"Edited {', '.join(after)}.", *filter(None, notes)])
 
 
@@ -65,15 +65,15 @@ class CreateFile(Tool):
     content: str
     allow_syntax_errors: bool = False
 
-    def run(self, context: Context) -> str:
-        bench = context.bench
-        path = relative(bench, self.path)
-        if bench.copy.files.exists(path) and read_text_file(bench, path).text.strip():
+    def run(self, context: ToolContext) -> str:
+        working_copy = context.working_copy
+        path = relative_path(working_copy, self.path)
+        if working_copy.copy.files.exists(path) and load_text_file(working_copy, path).text.strip():
             raise ToolError("exists", f"{path} exists. Edit it, or delete it first.")
         if not self.allow_syntax_errors:
             _refuse_broken(path, None, self.content)
-        bench.copy.files.write(path, TextFile(self.content).encode())
-        return f"Created {path}.\n{_note(context, path, bench.sync())}".strip()
+        working_copy.copy.files.write(path, TextFile(self.content).encode())
+        return f"Created {path}.\n{_note(context, path, working_copy.sync())}".strip()
 
 
 class MoveFile(Tool):
@@ -85,13 +85,13 @@ class MoveFile(Tool):
     path: str
     to: str
 
-    def run(self, context: Context) -> str:
-        bench = context.bench
-        source, target = _existing(context, self.path), relative(bench, self.to)
-        if bench.copy.files.exists(target):
+    def run(self, context: ToolContext) -> str:
+        working_copy = context.working_copy
+        source, target = _existing(context, self.path), relative_path(working_copy, self.to)
+        if working_copy.copy.files.exists(target):
             raise ToolError("exists", f"{target} exists. Delete it first.")
-        bench.copy.files.move(source, target)
-        return f"Moved {source} to {target}.\n{_note(context, target, bench.sync())}".strip()
+        working_copy.copy.files.move(source, target)
+        return f"Moved {source} to {target}.\n{_note(context, target, working_copy.sync())}".strip()
 
 
 class DeleteFile(Tool):
@@ -102,16 +102,16 @@ class DeleteFile(Tool):
 
     path: str
 
-    def run(self, context: Context) -> str:
+    def run(self, context: ToolContext) -> str:
         path = _existing(context, self.path)
-        context.bench.copy.files.delete(path)
-        context.bench.sync()
+        context.working_copy.copy.files.delete(path)
+        context.working_copy.sync()
         return f"Deleted {path}."
 
 
-def _existing(context: Context, given: str) -> str:
-    path = relative(context.bench, given)
-    if not context.bench.copy.files.exists(path):
+def _existing(context: ToolContext, given: str) -> str:
+    path = relative_path(context.working_copy, given)
+    if not context.working_copy.copy.files.exists(path):
         raise ToolError("not_found", f"There is no file {path}.")
     return path
 
@@ -121,8 +121,8 @@ def _refuse_broken(path: str, before: str | None, after: str) -> None:
         raise ToolError("syntax", f"Nothing was changed: {path} would have a syntax error ({error}).")
 
 
-def _write_all(context: Context, before: dict[str, TextFile], after: dict[str, TextFile]) -> None:
-    files = context.bench.copy.files
+def _write_all(context: ToolContext, before: dict[str, TextFile], after: dict[str, TextFile]) -> None:
+    files = context.working_copy.copy.files
     encoded = {path: file.encode() for path, file in after.items()}
     written = []
     try:
@@ -135,17 +135,19 @@ def _write_all(context: Context, before: dict[str, TextFile], after: dict[str, T
         raise
 
 
-def _note(context: Context, path: str, changed: list[str]) -> str:
-    if path not in changed and context.bench.repo.read(context.bench.tree, path) is None:
+def _note(context: ToolContext, path: str, changed: list[str]) -> str:
+    if path not in changed and context.working_copy.repo.read(context.working_copy.tree, path) is None:
         return f"git ignores {path}, so it is not part of your change, and the proof will run without it."
-    return context.bench.shop.guides.for_path(path, context.shown)
+    return context.working_copy.services.guides.for_path(path, context.shown)
 
 
-def _callers(context: Context, before: list[Symbol], after: list[Symbol]) -> str:
+def _callers(context: ToolContext, before: list[Symbol], after: list[Symbol]) -> str:
     kept = {(symbol.qualified_name, symbol.signature) for symbol in after}
     notes = []
     for symbol in before:
-        if (symbol.qualified_name, symbol.signature) not in kept and (calls := context.bench.index.callers(symbol)):
+        if (symbol.qualified_name, symbol.signature) not in kept and (
+            calls := context.working_copy.index.callers(symbol)
+        ):
             places = cut_list([f"{call.path}:{call.line}: {call.text}" for call in calls], 15, "Use find_references.")
             notes.append(f"The signature of `{symbol.qualified_name}` changed, or it is gone. Its callers:\n{places}")
     return "\n".join(notes)

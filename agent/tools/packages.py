@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from agent.tools.tool import Context, Tool, ToolError
+from agent.tools.tool import Tool, ToolContext, ToolError
 
 
 class AddPackage(Tool):
@@ -20,11 +20,11 @@ class AddPackage(Tool):
     extras: list[Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,40}$")]] = Field(default=[], max_length=10)
     """For Python: the extras that the manifest names."""
 
-    def risk(self, context: Context) -> str:
+    def risk(self, context: ToolContext) -> str:
         return f"the package {self.package} would be downloaded"
 
-    def run(self, context: Context) -> str:
-        supply = context.bench.shop.supply
-        if supply is None:
+    def run(self, context: ToolContext) -> str:
+        services = context.working_copy.services
+        if services.supply is None:
             raise ToolError("not_configured", "Packages cannot be added in this run.")
-        return supply(self.package, self.extras, context.bench.tree)
+        return services.supply(self.package, self.extras, context.working_copy.tree, services.suites)

@@ -7,8 +7,8 @@ from pathspec import GitIgnoreSpec
 from pydantic import Field
 
 from agent.tools.cutting import MAX_OUTPUT, cut_line, cut_list, cut_middle
-from agent.tools.textfile import read_text_file, relative
-from agent.tools.tool import Context, Tool, ToolError
+from agent.tools.textfile import load_text_file, relative_path
+from agent.tools.tool import Tool, ToolContext, ToolError
 
 MAX_LINES = 300
 MAX_PATHS = 150
@@ -24,11 +24,11 @@ class ListFiles(Tool):
     glob: str | None = None
     """As in .gitignore, such as `test_*.py`."""
 
-    def run(self, context: Context) -> str:
-        bench = context.bench
-        folder = relative(bench, self.path)
+    def run(self, context: ToolContext) -> str:
+        working_copy = context.working_copy
+        folder = relative_path(working_copy, self.path)
         prefix = "" if folder == "." else f"{folder}/"
-        files = [path for path in bench.repo.list_files(bench.tree) if path.startswith(prefix)]
+        files = [path for path in working_copy.repo.list_files(working_copy.tree) if path.startswith(prefix)]
         if not files:
             raise ToolError("not_found", f"There is no folder {folder} in the repository.")
         if self.glob:
@@ -49,8 +49,8 @@ class ReadFile(Tool):
     first_line: int = Field(default=1, ge=1)
     last_line: int | None = Field(default=None, ge=1)
 
-    def run(self, context: Context) -> str:
-        return show_lines(context, relative(context.bench, self.path), self.first_line, self.last_line)
+    def run(self, context: ToolContext) -> str:
+        return show_lines(context, relative_path(context.working_copy, self.path), self.first_line, self.last_line)
 
 
 class RecentChanges(Tool):
@@ -62,21 +62,23 @@ class RecentChanges(Tool):
     path: str
     commit: str | None = Field(default=None, pattern="^[0-9a-f]{7,40}$")
 
-    def run(self, context: Context) -> str:
-        bench = context.bench
-        only = ("--", f":(literal){relative(bench, self.path)}")
-        log = bench.repo.git("log", "-15", "--format=%H %as %s", bench.shop.start, *only).decode(errors="replace")
+    def run(self, context: ToolContext) -> str:
+        working_copy = context.working_copy
+        only = ("--", f":(literal){relative_path(working_copy, self.path)}")
+        log = working_copy.repo.git("log", "-15", "--format=%H %as %s", working_copy.services.start, *only).decode(
+            errors="replace"
+        )
         if self.commit is None:
             return "\n".join(cut_line(line[:10] + line[40:]) for line in log.splitlines()) or "No commit touched it."
         # Only commits from the listing: any other id could be a later commit, or another branch's.
         commit = next((line[:40] for line in log.splitlines() if line.startswith(self.commit)), None)
         if commit is None:
             raise ToolError("not_found", f"{self.commit} is not among the latest commits of that path.")
-        return cut_middle(bench.repo.git("show", "--format=%B", commit, *only).decode(errors="replace"))
+        return cut_middle(working_copy.repo.git("show", "--format=%B", commit, *only).decode(errors="replace"))
 
 
-def show_lines(context: Context, path: str, first: int = 1, last: int | None = None) -> str:
-    lines = read_text_file(context.bench, path).lines
+def show_lines(context: ToolContext, path: str, first: int = 1, last: int | None = None) -> str:
+    lines = load_text_file(context.working_copy, path).lines
     if not lines:
         return f"{path} is empty."
     last = min(last or len(lines), len(lines))
@@ -95,7 +97,7 @@ def show_lines(context: Context, path: str, first: int = 1, last: int | None = N
     if not context.shown.first_sight_of_lines(path, window):
         return f"{heading}: unchanged since they were shown above.{rest}"
     body = "\n".join(f"{number}\t{text}" for number, text in window.items())
-    guides = context.bench.shop.guides.for_path(posixpath.normpath(path), context.shown)
+    guides = context.working_copy.services.guides.for_path(posixpath.normpath(path), context.shown)
     return f"{heading}:\n{body}{rest}\n\n{guides}".rstrip("\n")
 
 

@@ -10,8 +10,8 @@ from pydantic import Field
 
 from agent.errors import DarnerError
 from agent.tools.cutting import MAX_LINE, cut_list
-from agent.tools.textfile import relative
-from agent.tools.tool import Context, Tool, ToolError
+from agent.tools.textfile import relative_path
+from agent.tools.tool import Tool, ToolContext, ToolError
 
 MAX_MATCHES = 80
 SECONDS = 20
@@ -40,10 +40,10 @@ class Search(Tool):
     """Only files whose name matches, such as `*.py`."""
     context_lines: int = Field(default=0, ge=0, le=10)
 
-    def run(self, context: Context) -> str:
-        bench = context.bench
-        path = relative(bench, self.path)
-        root = bench.copy.root.resolve()
+    def run(self, context: ToolContext) -> str:
+        working_copy = context.working_copy
+        path = relative_path(working_copy, self.path)
+        root = working_copy.copy.root.resolve()
         if not _is_plainly_inside(root, path):
             raise ToolError("refused", f"{self.path} is outside the repository, or a link.")
         if not (root / path).is_dir() and not (root / path).is_file():

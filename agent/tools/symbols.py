@@ -3,8 +3,8 @@
 from agent.index.facts import Symbol
 from agent.tools.cutting import cut_list
 from agent.tools.reading import show_lines
-from agent.tools.textfile import read_text_file, relative
-from agent.tools.tool import Context, Tool, ToolError
+from agent.tools.textfile import load_text_file, relative_path
+from agent.tools.tool import Tool, ToolContext, ToolError
 
 MAX_SYMBOLS = 150
 MAX_PLACES = 50
@@ -18,10 +18,12 @@ class Outline(Tool):
 
     path: str
 
-    def run(self, context: Context) -> str:
-        path = relative(context.bench, self.path)
-        read_text_file(context.bench, path)
-        rows = [f"{each.first_line}-{each.last_line}\t{each.signature}" for each in context.bench.index.outline(path)]
+    def run(self, context: ToolContext) -> str:
+        path = relative_path(context.working_copy, self.path)
+        load_text_file(context.working_copy, path)
+        rows = [
+            f"{each.first_line}-{each.last_line}\t{each.signature}" for each in context.working_copy.index.outline(path)
+        ]
         return cut_list(rows, MAX_SYMBOLS, "Use search on this file.") or "No definitions were found in it."
 
 
@@ -36,8 +38,8 @@ class ReadSymbol(Tool):
     path: str | None = None
     """The file, if several define that name."""
 
-    def run(self, context: Context) -> str:
-        path = self.path and relative(context.bench, self.path)
+    def run(self, context: ToolContext) -> str:
+        path = self.path and relative_path(context.working_copy, self.path)
         found = [each for each in _definitions(context, self.symbol) if path in (None, each.path)]
         if not found:
             raise ToolError("not_found", f"{path} does not define `{self.symbol}`. Use find_definition.")
@@ -54,7 +56,7 @@ class FindDefinition(Tool):
 
     symbol: str
 
-    def run(self, context: Context) -> str:
+    def run(self, context: ToolContext) -> str:
         return _places(_definitions(context, self.symbol))
 
 
@@ -66,14 +68,14 @@ class FindReferences(Tool):
 
     symbol: str
 
-    def run(self, context: Context) -> str:
-        uses = context.bench.index.references(self.symbol)
+    def run(self, context: ToolContext) -> str:
+        uses = context.working_copy.index.references(self.symbol)
         rows = [f"{use.path}:{use.line}{use.within and f' in {use.within}'}: {use.text}" for use in uses]
         return cut_list(rows, MAX_PLACES, "Use search with a path.") or "No use of that name was found."
 
 
-def _definitions(context: Context, name: str) -> list[Symbol]:
-    if found := context.bench.index.definitions(name):
+def _definitions(context: ToolContext, name: str) -> list[Symbol]:
+    if found := context.working_copy.index.definitions(name):
         return found
     raise ToolError("not_found", f"No definition of `{name}` is in the index. Use search.")
 

@@ -7,12 +7,12 @@ from agent.testing.describe import describe_run, error_signature
 from agent.testing.report import Case
 from agent.testing.run import SuiteRun, run_suite
 from agent.testing.suites import Suite, suites_for
-from agent.tools.bench import Bench
 from agent.tools.commands import describe_command
 from agent.tools.cutting import cut_list
 from agent.tools.observation import Failure, Observation
-from agent.tools.textfile import relative
-from agent.tools.tool import Context, Tool, ToolError
+from agent.tools.textfile import relative_path
+from agent.tools.tool import Tool, ToolContext, ToolError
+from agent.tools.working_copy import WorkingCopy
 from gates.paths import is_test_file
 
 RELATED_FILES = 5
@@ -31,36 +31,41 @@ class RunTests(Tool):
     tests: list[str] = []
     """Test files from the repository's root, or ids of single tests as failures name them."""
 
-    def run(self, context: Context) -> str:
-        bench = context.bench
-        if not bench.shop.suites:
+    def run(self, context: ToolContext) -> str:
+        working_copy = context.working_copy
+        if not working_copy.services.suites:
             raise ToolError("not_configured", "This repository has no tests that Darner knows how to run.")
-        selection = [_from_root(bench, test) for test in self.tests] or _related(bench)
-        if failed := bench.build():
+        selection = [_from_root(working_copy, test) for test in self.tests] or _related(working_copy)
+        if failed := working_copy.build():
             output = describe_command(failed)
             failure = Failure(error=f"the build failed: {output.splitlines()[-1]}", failed_to_load=True)
-            bench.observations.append(Observation(tree=bench.tree, selection=selection, failed={"build": failure}))
+            working_copy.observations.append(
+                Observation(tree=working_copy.tree, selection=selection, failed={"build": failure})
+            )
             return f"The build failed, so no test ran. {output}"
 
-        runs = {suite.name: _run(bench, suite, share) for suite, share in _shares(bench.shop.suites, selection)}
+        runs = {
+            suite.name: _run(working_copy, suite, share)
+            for suite, share in _shares(working_copy.services.suites, selection)
+        }
         # What tests write is no part of the change.
-        bench.discard_changes()
-        bench.observations.append(_observe(bench, selection, list(runs.values())))
+        working_copy.discard_changes()
+        working_copy.observations.append(_observe(working_copy, selection, list(runs.values())))
         heading = f"Ran {', '.join(selection)}.\n" if selection and not self.tests else ""
         bodies = [(f"Suite {name}: " if len(runs) > 1 else "") + describe_run(run) for name, run in runs.items()]
-        return heading + "\n\n".join(filter(None, [*bodies, _not_yours(bench, list(runs.values()))]))
+        return heading + "\n\n".join(filter(None, [*bodies, _not_yours(working_copy, list(runs.values()))]))
 
 
-def _from_root(bench: Bench, test: str) -> str:
+def _from_root(working_copy: WorkingCopy, test: str) -> str:
     if test.startswith("-") or "\0" in test or not test.strip():
         raise ToolError("invalid_arguments", f"{test!r} is not a test. `tests` takes files and ids, not options.")
-    return relative(bench, test) if test.startswith(("/", "./")) else test
+    return relative_path(working_copy, test) if test.startswith(("/", "./")) else test
 
 
-def _related(bench: Bench) -> list[str]:
-    changed = bench.changed_paths()
-    own = [path for path in changed if is_test_file(path) and bench.copy.files.exists(path)]
-    return list(dict.fromkeys([*own, *bench.related_tests(changed)[:RELATED_FILES]]))
+def _related(working_copy: WorkingCopy) -> list[str]:
+    changed = working_copy.changed_paths()
+    own = [path for path in changed if is_test_file(path) and working_copy.copy.files.exists(path)]
+    return list(dict.fromkeys([*own, *working_copy.related_tests(changed)[:RELATED_FILES]]))
 
 
 def _shares(suites: Sequence[Suite], selection: list[str]) -> list[tuple[Suite, list[str]]]:
@@ -70,11 +75,11 @@ def _shares(suites: Sequence[Suite], selection: list[str]) -> list[tuple[Suite, 
     return [(suite, share) for suite, share in shares if share or not selection]
 
 
-def _run(bench: Bench, suite: Suite, selection: list[str]) -> SuiteRun:
-    shop = bench.shop
-    run = run_suite(bench.copy, suite, shop.settings, select=selection, timeout=bench.timeout())
+def _run(working_copy: WorkingCopy, suite: Suite, selection: list[str]) -> SuiteRun:
+    services = working_copy.services
+    run = run_suite(working_copy.copy, suite, services.settings, select=selection, timeout=working_copy.timeout())
     statuses = [case.status for case in run.report.cases]
-    shop.journal.append(
+    services.journal.append(
         TestsRan(
             subject="attempt",
             suite=suite.name,
@@ -85,43 +90,48 @@ def _run(bench: Bench, suite: Suite, selection: list[str]) -> SuiteRun:
             seconds=run.completed.seconds,
         )
     )
-    _find_flakes(bench, suite, run.report.failures)
+    _find_flakes(working_copy, suite, run.report.failures)
     return run
 
 
-def _find_flakes(bench: Bench, suite: Suite, failures: Sequence[Case]) -> None:
+def _find_flakes(working_copy: WorkingCopy, suite: Suite, failures: Sequence[Case]) -> None:
     """Run again the failures in test files that the coder has not touched, the first time that each is seen."""
-    shop = bench.shop
-    edited, known = set(bench.changed_paths()), shop.flaky | shop.red_at_start | shop.steady
+    services, tests = working_copy.services, working_copy.services.tests
+    edited, known = set(working_copy.changed_paths()), tests.flaky | tests.red_at_start | tests.steady
     suspects = [case for case in failures if not (case.failed_to_load or case.file in edited or case.id in known)]
     for _ in range(FLAKE_RERUNS):
         if not 0 < len(suspects) <= MAX_SUSPECTS:
             break
-        again = run_suite(bench.copy, suite, shop.settings, select=suspects, timeout=bench.timeout()).report.by_id
-        shop.flaky.update(case.id for case in suspects if case.id in again and again[case.id].status == "passed")
-        suspects = [case for case in suspects if case.id not in shop.flaky]
-    shop.steady.update(case.id for case in suspects)
+        again = run_suite(
+            working_copy.copy, suite, services.settings, select=suspects, timeout=working_copy.timeout()
+        ).report.by_id
+        tests.note_reruns(
+            flaky=[case.id for case in suspects if case.id in again and again[case.id].status == "passed"]
+        )
+        suspects = [case for case in suspects if case.id not in tests.flaky]
+    tests.note_reruns(steady=[case.id for case in suspects])
 
 
-def _observe(bench: Bench, selection: list[str], runs: list[SuiteRun]) -> Observation:
-    cases = [case for run in runs for case in run.report.cases if case.id not in bench.shop.flaky]
+def _observe(working_copy: WorkingCopy, selection: list[str], runs: list[SuiteRun]) -> Observation:
+    cases = [case for run in runs for case in run.report.cases if case.id not in working_copy.services.tests.flaky]
     failed = {
         case.id: Failure(error=error_signature(case), file=case.file, failed_to_load=case.failed_to_load)
         for case in cases
-        if case.broken and case.id not in bench.shop.red_at_start
+        if case.broken and case.id not in working_copy.services.tests.red_at_start
     }
     for run in runs:
         if run.problem and not run.report.failures:
             failed["run"] = Failure(error=run.problem)
     passed = [case.id for case in cases if case.status == "passed"]
-    return Observation(tree=bench.tree, selection=selection, passed=passed, failed=failed)
+    return Observation(tree=working_copy.tree, selection=selection, passed=passed, failed=failed)
 
 
-def _not_yours(bench: Bench, runs: list[SuiteRun]) -> str:
+def _not_yours(working_copy: WorkingCopy, runs: list[SuiteRun]) -> str:
     failing = [case.id for run in runs for case in run.report.failures]
+    tests = working_copy.services.tests
     groups = {
-        "These passed when run again on the same code, so they are flaky. Leave them:": bench.shop.flaky,
-        "These already failed before your change:": bench.shop.red_at_start,
+        "These passed when run again on the same code, so they are flaky. Leave them:": tests.flaky,
+        "These already failed before your change:": tests.red_at_start,
     }
     return "\n".join(
         f"{heading}\n{cut_list(found, 10, 'The same goes for them.')}"

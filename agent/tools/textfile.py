@@ -5,8 +5,8 @@ import posixpath
 from dataclasses import dataclass
 
 from agent.errors import BadInput
-from agent.tools.bench import Bench
 from agent.tools.tool import ToolError
+from agent.tools.working_copy import WorkingCopy
 
 MAX_FILE_BYTES = 5_000_000
 
@@ -45,16 +45,18 @@ class TextFile:
         return [line.removesuffix("\r") for line in self.text.removesuffix("\n").split("\n")] if self.text else []
 
 
-def relative(bench: Bench, path: str) -> str:
+def relative_path(working_copy: WorkingCopy, path: str) -> str:
     """The model sees absolute paths in tracebacks, and may use them."""
-    return posixpath.normpath(posixpath.normpath(path).removeprefix(f"{bench.copy.path}/"))
+    return posixpath.normpath(posixpath.normpath(path).removeprefix(f"{working_copy.copy.path}/"))
 
 
-def read_text_file(bench: Bench, path: str) -> TextFile:
-    files = bench.copy.files
+def load_text_file(working_copy: WorkingCopy, path: str) -> TextFile:
+    files = working_copy.copy.files
     if not files.exists(path):
         name = posixpath.basename(path)
-        namesakes = [each for each in bench.repo.list_files(bench.tree) if posixpath.basename(each) == name]
+        namesakes = [
+            each for each in working_copy.repo.list_files(working_copy.tree) if posixpath.basename(each) == name
+        ]
         hint = f"Files of that name: {', '.join(namesakes[:5])}" if namesakes else "Use list_files to find it."
         raise ToolError("not_found", f"There is no file {path}. {hint}")
     try:

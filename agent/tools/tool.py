@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict
 
 from agent.config.agent import Tier
 from agent.llm.model import ToolSpec
-from agent.tools.bench import Bench
 from agent.tools.shown import Shown
+from agent.tools.working_copy import WorkingCopy
 
 
 class ToolError(Exception):
@@ -24,10 +24,10 @@ class ToolError(Exception):
 
 
 @dataclass
-class Context:
+class ToolContext:
     """What the tools of one conversation work on."""
 
-    bench: Bench
+    working_copy: WorkingCopy
     shown: Shown = field(default_factory=Shown)
     # Puts a question to a read-only explorer.
     explore: Callable[[str], str] | None = None
@@ -44,10 +44,10 @@ class Tool(Arguments):
     # A successful call hands control back to the stage.
     ends_work: ClassVar[bool] = False
 
-    def run(self, context: Context) -> str:
+    def run(self, context: ToolContext) -> str:
         return "Received."
 
-    def risk(self, context: Context) -> str | None:
+    def risk(self, context: ToolContext) -> str | None:
         """Why a person at a terminal should be asked first, if they should."""
         return None
 

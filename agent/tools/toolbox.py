@@ -12,21 +12,23 @@ from pydantic import ValidationError
 from agent.errors import BadInput, BadSettings
 from agent.journal.events import ToolCalled
 from agent.llm.model import ToolCall
-from agent.tools.bench import Bench
 from agent.tools.commands import RunCommand
-from agent.tools.tool import Context, Tool, ToolError
+from agent.tools.tool import Tool, ToolContext, ToolError
+from agent.tools.working_copy import WorkingCopy
 
 # Asks a person, and returns their answer. With nobody to ask, the sandbox is the guard.
 Approve = Callable[[str], bool]
 Decision = Literal["allowed", "approved", "denied", "invalid"]
 
 
-class Hooks(Protocol):
+class CallHooks(Protocol):
     """The repository's say in a call. Each returns notes for the model, or raises a `ToolError`."""
 
-    def before(self, call: ToolCall, bench: Bench) -> list[str]: ...
+    def before(self, call: ToolCall, working_copy: WorkingCopy) -> list[str]: ...
 
-    def after(self, call: ToolCall, tool: Tool, result: str, bench: Bench, tree_before: str) -> list[str]: ...
+    def after(
+        self, call: ToolCall, tool: Tool, result: str, working_copy: WorkingCopy, tree_before: str
+    ) -> list[str]: ...
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,10 @@ class Toolbox:
     def __init__(
         self,
         tools: Sequence[type[Tool]],
-        context: Context,
+        context: ToolContext,
         conversation: str,
         approve: Approve | None,
-        hooks: Hooks | None = None,
+        hooks: CallHooks | None = None,
     ) -> None:
         self.context = context
         self._tools = {tool.name: tool for tool in tools}
@@ -75,7 +77,7 @@ class Toolbox:
         return call.name in self._tools and self._tools[call.name].tier == "read"
 
     def _granted(self, tool: type[Tool]) -> bool:
-        settings = self.context.bench.shop.settings
+        settings = self.context.working_copy.services.settings
         return (tool.tier is None or tool.tier in settings.permissions) and (settings.shell or tool is not RunCommand)
 
     def _answer(self, call: ToolCall, earlier: Sequence[Answer]) -> Answer:
@@ -85,12 +87,12 @@ class Toolbox:
             tool = self._validate(call)
             decision = "denied"
             self._permit(tool, earlier)
-            notes = self._hooks.before(call, self.context.bench) if self._hooks else []
+            notes = self._hooks.before(call, self.context.working_copy) if self._hooks else []
             decision = self._confirm(tool)
             answer = Answer(call, decision, "\n".join(filter(None, [*self._carry_out(call, tool), *notes])), tool)
         except ToolError as error:
             answer = Answer(call, decision, str(error))
-        self.context.bench.shop.journal.append(
+        self.context.working_copy.services.journal.append(
             ToolCalled(
                 conversation=self._conversation,
                 tool=call.name,
@@ -128,12 +130,12 @@ class Toolbox:
         return "approved"
 
     def _carry_out(self, call: ToolCall, tool: Tool) -> list[str]:
-        bench, tree = self.context.bench, self.context.bench.tree
+        working_copy, tree = self.context.working_copy, self.context.working_copy.tree
         result = _run(tool, self.context)
-        return [result, *(self._hooks.after(call, tool, result, bench, tree) if self._hooks else ())]
+        return [result, *(self._hooks.after(call, tool, result, working_copy, tree) if self._hooks else ())]
 
 
-def _run(tool: Tool, context: Context) -> str:
+def _run(tool: Tool, context: ToolContext) -> str:
     try:
         return tool.run(context) or "(no output)"
     except BadSettings:

@@ -16,15 +16,8 @@ from agent.journal.events import Entry, Event, Notice, RunEnded, RunStarted
 from agent.journal.folder import ResultFolder
 from agent.journal.log import Journal, read_journal
 from agent.pipeline.checkpoint import PartReport, load_checkpoint
-from agent.pipeline.coder import Reserve
-from agent.pipeline.ending import Ending
-from agent.pipeline.parallel.roster import Part, parts_of
-from agent.pipeline.parallel.spread import KEPT_SHARE
-from agent.pipeline.parallel.worker import do_part
-from agent.pipeline.planner import make_plan, stops_at
-from agent.pipeline.prepare import prepare
-from agent.pipeline.run import Run
-from agent.pipeline.verdict import keep_attempt
+from agent.pipeline.orchestrator import part_only
+from agent.pipeline.parallel.parts import KEPT_SHARE, split_plan
 from agent.wiring.solve import Options
 from agent.workspace.repository import Repository
 
@@ -39,29 +32,21 @@ class Share:
     turns: int
 
 
-def plan_only(run: Run) -> Ending:
-    prepare(run)
-    plan = make_plan(run)
-    parts = len(parts_of(plan, run.settings))
-    message = f"The plan falls into {parts} parts." if parts else "The plan needs one coder."
-    return stops_at(run.task, plan) or Ending(Outcome.PLANNED, message)
-
-
 def part_names(planned: Result, settings: Settings) -> list[str]:
-    return [part.name for part in parts_of(planned.plan, settings)] if planned.plan else []
+    return [part.name for part in split_plan(planned.plan, settings)] if planned.plan else []
 
 
 def start_part(planned: ResultFolder, name: str, out: ResultFolder, settings: Settings) -> tuple[Settings, Options]:
     """Makes `out` ready to be resumed, with the settings and options that do just this part."""
     result, plan = _plan_in(planned)
-    parts = {part.name: part for part in parts_of(plan, settings)}
+    parts = {part.name: part for part in split_plan(plan, settings)}
     if name not in parts:
         known = f"Its parts are {', '.join(parts)}." if parts else "It has none: set `attempts` or `workers`."
         raise BadInput(f"The plan has no part {name!r}. {known}")
     share = _share(result, settings, len(parts))
     _copy(planned, out)
     limits = {"max_cost_usd": result.cost_usd + share.usd, "max_turns": result.turns + share.turns}
-    return settings.model_copy(update=limits), Options(work=partial(_do_only, parts[name]))
+    return settings.model_copy(update=limits), Options(work=partial(part_only, parts[name]))
 
 
 def gather(
@@ -69,7 +54,7 @@ def gather(
 ) -> Settings:
     """Makes `out` ready to be resumed with every part accounted for. Only patches and costs are taken on trust."""
     result, plan = _plan_in(planned)
-    names = [part.name for part in parts_of(plan, settings)]
+    names = [part.name for part in split_plan(plan, settings)]
     before = read_journal(planned.journal_path)
     checkpoint = load_checkpoint(planned)
     events: list[Event] = []
@@ -102,17 +87,6 @@ def result_folders(paths: Iterable[Path]) -> list[ResultFolder]:
     """Each path is a result folder, or holds some, as downloaded artifacts do. One that is not there holds none."""
     found = (match for path in paths for pattern in ("result.json", "*/result.json") for match in path.glob(pattern))
     return [ResultFolder(match.parent) for match in sorted(found) if not match.parent.name.startswith("earlier-")]
-
-
-def _do_only(part: Part, run: Run) -> Ending:
-    prepare(run)
-    with run.store.update() as checkpoint:
-        checkpoint.only_part = part.name
-    report = do_part(run, make_plan(run), part, Reserve())
-    with run.store.update() as checkpoint:
-        checkpoint.parts[part.name] = report
-        keep_attempt(checkpoint, report.tree or run.task.start)
-    return Ending(report.outcome or Outcome.HANDED_IN, report.message or f"{part.name} is ready to be combined.")
 
 
 def _read_part(

@@ -1,19 +1,24 @@
-"""Builds a `Run` from real parts, and sees to it that every ending is saved."""
+"""Builds a run from real parts, hands it to the orchestrator, and saves however it ends."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from agent import __version__
 from agent.config.settings import Settings
+from agent.config.trace import TraceKeys
 from agent.domain.proof import Check
 from agent.domain.result import Outcome, Result
 from agent.domain.task import Task
 from agent.errors import Cancelled, DarnerError, LimitReached
-from agent.install.supplier import Supplier
-from agent.journal.events import Entry, RunEnded, RunStarted
+from agent.index.cache import default_cache_dir
+from agent.index.history import RECENT_CHANGES_ARGS, count_changes
+from agent.index.index import Index
+from agent.install.supplier import PackageSupplier
+from agent.journal.events import Entry, Notice, RunEnded, RunStarted
 from agent.journal.folder import ResultFolder
 from agent.journal.log import Journal, Listener, read_journal
 from agent.journal.requests import Requests
@@ -24,17 +29,14 @@ from agent.llm.model import Model
 from agent.llm.replay import Replies, replay
 from agent.llm.roles import context_window
 from agent.pipeline.checkpoint import Checkpoint, Store, load_checkpoint
-from agent.pipeline.ending import Ending
-from agent.pipeline.orchestrator import carry_out
-from agent.pipeline.red_ci.mend import mend
-from agent.pipeline.run import Run
+from agent.pipeline.orchestrator import run_task
+from agent.pipeline.run import TaskRun
+from agent.pipeline.verdict import Ending, StopRun
 from agent.safety.redaction import Redactor
-from agent.tools.bench import Workshop
 from agent.tools.guides import Guides
 from agent.tools.linters import find_lint
 from agent.tools.toolbox import Approve
-from agent.wiring.evidence import leaving_evidence
-from agent.wiring.indexing import index_builder
+from agent.tools.working_copy import RunServices
 from agent.workspace.repository import Repository
 from agent.workspace.workspace import open_workspace
 
@@ -49,10 +51,11 @@ class Options:
     on_text: Callable[[str], None] | None = None
     # Keep commits after the task's start out of the sandbox, as an evaluation must.
     hide_later_history: bool = False
-    work: Callable[[Run], Ending] | None = None
+    # Another path than `run_task`.
+    work: Callable[[TaskRun], Ending] | None = None
 
 
-USUAL = Options()
+DEFAULT_OPTIONS = Options()
 
 
 def solve(
@@ -64,9 +67,9 @@ def solve(
     environ: Mapping[str, str],
     listeners: Iterable[Listener] = (),
     resume: bool = False,
-    options: Options = USUAL,
+    options: Options = DEFAULT_OPTIONS,
 ) -> Result:
-    """However the run ends, the result says so and is in the folder."""
+    """Run the task through the orchestrator. However it ends, the result says so, and is saved in the folder."""
     redactor = Redactor.from_environ(environ)
     folder = ResultFolder(folder.path, redactor)
     resume = resume and folder.checkpoint_path.exists()
@@ -81,7 +84,7 @@ def solve(
     started = RunStarted(version=__version__, task=task, resumed=resume, turns=spent.turns, spent_usd=spent.cost_usd)
 
     # The ending is saved before the sandboxes are cleared away: after a cancellation, seconds count.
-    with leaving_evidence(folder, journal, settings, environ, redactor), ExitStack() as resources:
+    with with_trace(folder, journal, settings, environ, redactor), ExitStack() as resources:
         try:
             journal.append(started)
             store.report(outcome=Outcome.RUNNING, message="", error_code=None)
@@ -89,7 +92,7 @@ def solve(
             model = replay(options.replies, budget, journal) if options.replies else _live_model(task, live)
             hide_after = task.start if options.hide_later_history else None
             workspace = resources.enter_context(open_workspace(repo, settings, environ=environ, hide_after=hide_after))
-            shop = Workshop(
+            services = RunServices(
                 workspace=workspace,
                 settings=settings,
                 journal=journal,
@@ -100,24 +103,24 @@ def solve(
                 redactor=redactor,
                 check=_check(task, settings, repo),
             )
-            supplier = Supplier(shop, task.trusted or task.base, environ)
-            shop.supply = supplier.supply
+            supplier = PackageSupplier(services, task.trusted or task.base, environ)
+            services = replace(services, supply=supplier.supply)
             supplier.resume(history, checkpoint.trees())
             window = partial(context_window, settings)
-            run = Run(task, shop, model, budget, store, resources, window, options.approve, requests, environ)
-            ending: BaseException = (options.work or (mend if task.red_run else carry_out))(run)
+            run = TaskRun(task, services, model, budget, store, resources, window, options.approve, requests, environ)
+            ending: Ending | BaseException = (options.work or run_task)(run)
             run.enter(None)
         except (Exception, KeyboardInterrupt) as error:
             ending = error
         budget.cancel()
         _end(store, journal, ending)
-    if not isinstance(ending, Ending | DarnerError | KeyboardInterrupt) and os.environ.get("DARNER_DEBUG"):
+    if not isinstance(ending, Ending | StopRun | DarnerError | KeyboardInterrupt) and os.environ.get("DARNER_DEBUG"):
         raise ending
-    return folder.load()
+    return folder.redacted(store.now.result)
 
 
 def _live_model(task: Task, connect: Callable[[], Model]) -> Model:
-    """A red run may well need no model. Any other task should hear of a missing key at once."""
+    """Connect at once, so that a missing key is said at once. A red run may need no model, and connects later."""
     return Deferred(connect) if task.red_run else connect()
 
 
@@ -138,20 +141,65 @@ def _check(task: Task, settings: Settings, repo: Repository) -> Check | None:
     return task.check or configured or find_lint(partial(repo.read, task.start))
 
 
-def _end(store: Store, journal: Journal, cause: BaseException) -> None:
-    outcome, message = Outcome.FAILED, str(cause)
-    if isinstance(cause, Ending):
-        outcome = cause.outcome
-    elif isinstance(cause, LimitReached):
-        outcome = Outcome.LIMIT_REACHED
-    elif isinstance(cause, Cancelled | KeyboardInterrupt):
-        outcome, message = Outcome.CANCELLED, message or "The run was cancelled."
-    elif not isinstance(cause, DarnerError):
-        message = f"Unexpected {type(cause).__name__}: {cause}. This is a bug in Darner; DARNER_DEBUG=1 shows where."
+def _end(store: Store, journal: Journal, cause: Ending | BaseException) -> None:
+    ending = cause if isinstance(cause, Ending) else _ending_of(cause)
+    diagnosis = store.now.result.diagnosis
     store.report(
-        outcome=outcome,
-        message=message,
-        questions=cause.questions if isinstance(cause, Ending) else [],
-        error_code=getattr(cause, "exit_code", DarnerError.exit_code) if outcome is Outcome.FAILED else None,
+        outcome=ending.outcome,
+        message=ending.message,
+        questions=list(ending.questions),
+        diagnosis=diagnosis and diagnosis.model_copy(update={"next_step": ending.next_step}),
+        error_code=getattr(cause, "exit_code", DarnerError.exit_code) if ending.outcome is Outcome.FAILED else None,
     )
-    journal.append(RunEnded(outcome=outcome, message=message))
+    journal.append(RunEnded(outcome=ending.outcome, message=ending.message))
+
+
+def _ending_of(error: BaseException) -> Ending:
+    match error:
+        case StopRun():
+            return Ending(error.outcome, error.message, error.questions)
+        case LimitReached():
+            return Ending(Outcome.LIMIT_REACHED, str(error))
+        case Cancelled() | KeyboardInterrupt():
+            return Ending(Outcome.CANCELLED, str(error) or "The run was cancelled.")
+        case DarnerError():
+            return Ending(Outcome.FAILED, str(error))
+    message = f"Unexpected {type(error).__name__}: {error}. This is a bug in Darner; DARNER_DEBUG=1 shows where."
+    return Ending(Outcome.FAILED, message)
+
+
+@contextmanager
+def with_trace(
+    folder: ResultFolder, journal: Journal, settings: TraceKeys, environ: Mapping[str, str], redactor: Redactor
+) -> Iterator[None]:
+    """Leave the trace page, and spans if the settings name a collector. Late imports keep the start quick."""
+    telemetry = None
+    if settings.otlp_endpoint:
+        from agent.trace.telemetry import Telemetry
+
+        telemetry = Telemetry(settings.otlp_endpoint, environ, content=settings.otlp_content)
+        journal.subscribe(telemetry)
+    yield
+    from agent.trace.page import write_trace
+
+    write_trace(folder, redactor)
+    if telemetry and not telemetry.close():
+        text = "The OpenTelemetry collector did not take all of this run. `darner trace --otlp` sends it again."
+        journal.append(Notice(topic="telemetry", text=text, warning=True))
+
+
+def index_builder(
+    repo: Repository, start: str, settings: Settings, environ: Mapping[str, str]
+) -> Callable[[Path, str], Index]:
+    """Make the function that indexes a copy. It reads Darner's git directory: the copy's own is the sandbox's."""
+
+    def build(root: Path, tree: str) -> Index:
+        return Index.build(
+            root,
+            cache_dir=settings.index_cache_dir or default_cache_dir(environ),
+            paths=repo.list_files(tree),
+            changes=count_changes(repo.git(*RECENT_CHANGES_ARGS, start)),
+            exclude=settings.index_exclude,
+        )
+
+    return build

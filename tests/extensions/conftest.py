@@ -3,16 +3,16 @@ from contextlib import ExitStack, closing
 import pytest
 
 from agent.config.load import load_settings
-from agent.extensions.loaded import Extensions
+from agent.extensions.loaded import RunExtensions
 from agent.index.index import Index
 from agent.journal.log import Journal
 from agent.llm.model import ToolCall
 from agent.pipeline.coder_tools import Finish
-from agent.tools.bench import Bench, Workshop
 from agent.tools.catalog import CODING
 from agent.tools.guides import Guides
-from agent.tools.tool import Context
+from agent.tools.tool import ToolContext
 from agent.tools.toolbox import Toolbox
+from agent.tools.working_copy import RunServices, WorkingCopy
 from agent.triggers.text import task_from_text
 from agent.workspace.repository import open_repository
 from agent.workspace.workspace import open_workspace
@@ -21,10 +21,10 @@ from agent.workspace.workspace import open_workspace
 class Extended:
     """A coder's tools with a repository's extensions, called as a model calls them."""
 
-    def __init__(self, bench, extensions, warnings, approve):
-        self.bench, self.extensions, self.warnings = bench, extensions, warnings
+    def __init__(self, working_copy, extensions, warnings, approve):
+        self.working_copy, self.extensions, self.warnings = working_copy, extensions, warnings
         tools = (*CODING, Finish, *extensions.mcp.for_role("coder"))
-        self.toolbox = Toolbox(tools, Context(bench), "test", approve, extensions.tool_hooks)
+        self.toolbox = Toolbox(tools, ToolContext(working_copy), "test", approve, extensions.tool_hooks)
 
     def __call__(self, tool, **arguments):
         return self.toolbox.answer([ToolCall("1", tool, arguments)])[0].text
@@ -33,7 +33,7 @@ class Extended:
         return self("edit", edits=[{"path": path, "old": old, "new": new}])
 
     def read(self, path):
-        return self.bench.repo.read(self.bench.tree, path)
+        return self.working_copy.repo.read(self.working_copy.tree, path)
 
     @property
     def offered(self):
@@ -48,7 +48,7 @@ def extended(project):
             commit, environ, warnings = project.commit(files), environ or {}, []
             settings = load_settings(None, overrides)
             repo = stack.enter_context(open_repository(project.root))
-            shop = Workshop(
+            services = RunServices(
                 workspace=stack.enter_context(open_workspace(repo, settings)),
                 settings=settings,
                 journal=Journal(),
@@ -59,7 +59,7 @@ def extended(project):
                 check=None,
             )
             task = task_from_text("Mend it", repo)
-            extensions = Extensions(shop, task, environ, stack, lambda _topic, text: warnings.append(text))
-            return Extended(stack.enter_context(closing(Bench(shop, commit))), extensions, warnings, approve)
+            extensions = RunExtensions(services, task, environ, stack, lambda _topic, text: warnings.append(text))
+            return Extended(stack.enter_context(closing(WorkingCopy(services, commit))), extensions, warnings, approve)
 
         yield start

@@ -7,8 +7,10 @@ def test_hooks_hear_each_boundary_and_see_the_latest_attempt(extended):
         {"name": "stop", "before_stage": "review", "command": "ls; exit 3"},
     ]
     do = extended({"a.txt": "one"}, hooks=hooks)
-    stages, journal = do.extensions.stage_hooks, do.bench.shop.journal
-    journal.append(AttemptSaved(tree=do.bench.repo.with_files("HEAD", {"a.txt": b"two"}), label="candidate", diff=""))
+    stages, journal = do.extensions.stage_hooks, do.working_copy.services.journal
+    journal.append(
+        AttemptSaved(tree=do.working_copy.repo.with_files("HEAD", {"a.txt": b"two"}), label="candidate", diff="")
+    )
     assert stages.move_to("gates") is None
     journal.append(GatesRan(findings=[]))
     objection = stages.move_to("review")

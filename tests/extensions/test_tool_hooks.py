@@ -20,10 +20,10 @@ def test_edits_of_a_hook_are_kept_after_a_write_but_not_after_a_read(extended):
     do = extended({"a.txt": "one"}, hooks=[hook, veto])
     assert do.warnings == ["The hook `veto` waits for the tool `Edit`, but there is no such tool."]
     do("read_file", path="a.txt")
-    assert do.bench.untouched
+    assert do.working_copy.untouched
     name = "-it's $(new).txt"
     assert f"The hook `shout` edited {name}" in do("create_file", path=name, content="two")
-    assert do.read(name) == do.bench.copy.files.read(name) == b"twO"
+    assert do.read(name) == do.working_copy.copy.files.read(name) == b"twO"
     objection = do("finish", **FINISH)
     assert objection.startswith("error (hook)")
     assert f'"paths": ["{name}"]' in objection

@@ -12,7 +12,7 @@ import pytest
 from agent.config.load import load_settings
 from agent.install import supplier as supplying
 from agent.install.installer import NotSupplied, Step
-from agent.install.supplier import Supplier
+from agent.install.supplier import PackageSupplier
 from agent.journal.log import Journal
 from agent.workspace.repository import open_repository
 from agent.workspace.workspace import open_workspace
@@ -43,7 +43,7 @@ def supplies(project, registry, tmp_path):
             settings, commit = load_settings(None, overrides), project.commit()
             repo = stack.enter_context(open_repository(project.root))
             workspace = stack.enter_context(open_workspace(repo, settings, environ=variables))
-            shop = SimpleNamespace(
+            services = SimpleNamespace(
                 workspace=workspace,
                 settings=settings,
                 start=commit,
@@ -52,7 +52,7 @@ def supplies(project, registry, tmp_path):
                 seconds_left=lambda: 600,
             )
             return SimpleNamespace(
-                supply=Supplier(shop, commit, variables).supply,
+                supply=PackageSupplier(services, commit, variables).supply,
                 resources=stack,
                 copy=stack.enter_context(workspace.copy(commit)),
                 declare=lambda path, text: repo.with_files(commit, {path: text.encode()}),

@@ -8,12 +8,12 @@ from agent.journal.log import Journal
 from agent.llm.model import ToolCall
 from agent.pipeline.coder_tools import Finish
 from agent.project.read import find_suites
-from agent.tools.bench import Bench, Workshop
 from agent.tools.catalog import CODING
 from agent.tools.guides import Guides
 from agent.tools.linters import find_lint
-from agent.tools.tool import Context
+from agent.tools.tool import ToolContext
 from agent.tools.toolbox import Toolbox
+from agent.tools.working_copy import RunServices, WorkingCopy
 from agent.workspace.repository import open_repository
 from agent.workspace.workspace import open_workspace
 
@@ -21,11 +21,11 @@ from agent.workspace.workspace import open_workspace
 class Hands:
     """Calls tools as a model does, and returns what it would read."""
 
-    def __init__(self, bench, approve):
-        self.bench = bench
-        self.toolbox = Toolbox((*CODING, Finish), Context(bench), "test", approve)
+    def __init__(self, working_copy, approve):
+        self.working_copy = working_copy
+        self.toolbox = Toolbox((*CODING, Finish), ToolContext(working_copy), "test", approve)
         self.events = []
-        bench.shop.journal.subscribe(lambda entry: self.events.append(entry.event))
+        working_copy.services.journal.subscribe(lambda entry: self.events.append(entry.event))
 
     def __call__(self, tool, **arguments):
         return self.turn((tool, arguments))[0].text
@@ -37,7 +37,7 @@ class Hands:
         return self("edit", edits=[{"path": path, "old": old, "new": new}], **more)
 
     def read(self, path):
-        return self.bench.copy.files.read(path)
+        return self.working_copy.copy.files.read(path)
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def hands(project):
             commit = project.commit(files)
             settings = load_settings(None, {"test_command": "python -m unittest"} | overrides)
             repo = stack.enter_context(open_repository(project.root))
-            shop = Workshop(
+            services = RunServices(
                 workspace=stack.enter_context(open_workspace(repo, settings)),
                 settings=settings,
                 journal=Journal(),
@@ -59,6 +59,6 @@ def hands(project):
                 check=find_lint(lambda path: repo.read(commit, path)),
                 suites=find_suites(repo, commit, settings),
             )
-            return Hands(stack.enter_context(closing(Bench(shop, commit))), approve)
+            return Hands(stack.enter_context(closing(WorkingCopy(services, commit))), approve)
 
         yield start

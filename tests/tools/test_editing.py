@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -17,7 +19,7 @@ def test_a_batch_with_one_bad_edit_changes_nothing(hands):
     assert "Edit 2, shop/till.py" in do("edit", edits=[good, {"path": "shop/till.py", "old": "nope", "new": ""}])
     assert "error (syntax)" in do("edit", edits=[good, {"path": "shop/till.py", "old": "([1])", "new": "([1]"}])
     assert do.read("shop/cart.py") == FILES["shop/cart.py"].encode()
-    assert do.bench.untouched
+    assert do.working_copy.untouched
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8-sig", "utf-16"])
@@ -39,7 +41,7 @@ def test_files_are_created_moved_and_deleted_in_the_copy_alone(hands, project):
     assert "error (exists)" in do("create_file", path="a/b.py", content="")
     do("move_file", path="a/b.py", to="c.py")
     do("delete_file", path="shop/till.py")
-    assert do.bench.changed_paths() == ["c.py", "shop/till.py"]
+    assert do.working_copy.changed_paths() == ["c.py", "shop/till.py"]
     assert do("find_definition", symbol="fresh").startswith("c.py:1")
     assert project.git("status", "--porcelain") == ""
 
@@ -72,7 +74,7 @@ def test_any_batch_of_edits_is_applied_whole_or_not_at_all(hands):
     @settings(max_examples=20)
     @given(st.lists(st.tuples(st.sampled_from(list(start)), words, words), min_size=1, max_size=3))
     def check(edits):
-        hand.bench.restore(hand.bench.repo.tree_of("HEAD"))
+        hand.working_copy.restore(hand.working_copy.repo.tree_of("HEAD"))
         expected = dict(start)
         for path, old, new in edits:
             if expected[path].count(old) != 1:
@@ -89,8 +91,8 @@ def test_any_batch_of_edits_is_applied_whole_or_not_at_all(hands):
 def test_a_change_that_holds_a_secret_is_undone(hands):
     secret = "Zx81kQ-known-to-darner"
     hand = hands({"a.txt": "a\n", "old.txt": secret}, sandbox_env={"TOKEN": secret})
-    hand.bench.shop.redactor = Redactor([secret])
+    hand.working_copy.services = replace(hand.working_copy.services, redactor=Redactor([secret]))
     line = "echo $TOKEN | base64 >> a.txt; ln -s $TOKEN link; touch $TOKEN; echo b | tee b.txt >> old.txt"
     assert "put a secret into" in hand("run_command", command=line)
-    assert hand.bench.changed_paths() == ["b.txt", "old.txt"]
+    assert hand.working_copy.changed_paths() == ["b.txt", "old.txt"]
     assert hand.read("a.txt") == b"a\n"

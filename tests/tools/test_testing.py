@@ -17,15 +17,15 @@ def test_with_no_selection_the_tests_of_the_changed_code_run(hands):
     assert answer.startswith("Ran test_cart.py.\n1 failed in")
     assert "2 != 1" in answer
     assert "Traceback" not in answer
-    assert do.bench.changed_paths() == ["cart.py"]
-    assert len(do.bench.observations[0].failed) == 1
+    assert do.working_copy.changed_paths() == ["cart.py"]
+    assert len(do.working_copy.observations[0].failed) == 1
 
 
 def test_a_flaky_test_is_not_the_coders_failure(hands):
     fails_once = "first = not os.path.exists('x.seen'); open('x.seen', 'w').close(); self.assertFalse(first)"
     do = hands(FILES | {"test_other.py": module(fails_once, "import os")})
     assert "they are flaky" in do("run_tests", tests=["test_other.py"])
-    assert do.bench.observations[0].failed == {}
+    assert do.working_copy.observations[0].failed == {}
 
 
 def test_a_failing_build_is_reported_instead_of_stale_results(hands):

@@ -29,7 +29,7 @@ def test_what_is_not_granted_is_neither_offered_nor_run(hands):
     do = hands(FILES, permissions=["read"])
     assert not {"edit", "run_tests", "run_command"} & {spec.name for spec in do.toolbox.specs}
     assert do.edit("a.py", "1", "2").startswith("error (denied)")
-    assert do.bench.untouched
+    assert do.working_copy.untouched
     assert (do.events[0].tool, do.events[0].decision, do.events[0].failed) == ("edit", "denied", True)
 
 

@@ -6,7 +6,7 @@ from agent.config.settings import Settings
 from agent.domain.plan import FailedAttempt
 from agent.domain.result import Description, Outcome
 from agent.errors import BadInput
-from agent.pipeline.rounds import own_findings
+from agent.pipeline.gating import own_findings
 from agent.publish.marker import read_marker
 from agent.publish.publisher import publish
 from agent.publish.rounds import BranchMoved

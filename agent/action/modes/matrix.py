@@ -10,12 +10,13 @@ from agent.config.settings import Settings
 from agent.domain.result import Outcome, Result
 from agent.domain.task import Task
 from agent.errors import BadInput
+from agent.pipeline.orchestrator import plan_only
 from agent.pipeline.planner import stops_at
 from agent.publish.recheck import differences
 from agent.publish.spending import within_daily_cap
 from agent.publish.status import StatusComment
-from agent.wiring.matrix import gather, part_names, plan_only, result_folders, start_part
-from agent.wiring.solve import USUAL, Options, solve
+from agent.wiring.matrix import gather, part_names, result_folders, start_part
+from agent.wiring.solve import DEFAULT_OPTIONS, Options, solve
 
 
 def plan(job: Job) -> Ending:
@@ -41,7 +42,7 @@ def combine(job: Job) -> Ending:
     try:
         if _goes_on(task, _require_plan_of(job, task)):
             parts = result_folders([job.folder.path / "parts"])
-            _resume(job, task, gather(job.folder, parts, job.folder, _capped(job), job.repo), USUAL)
+            _resume(job, task, gather(job.folder, parts, job.folder, _capped(job), job.repo), DEFAULT_OPTIONS)
         else:
             recheck_folder(job, task, job.settings())
     except Exception as error:

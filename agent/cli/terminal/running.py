@@ -2,6 +2,7 @@
 
 import os
 import sys
+from dataclasses import replace
 from functools import partial
 
 from agent.cli.progress import terminal_progress
@@ -12,14 +13,14 @@ from agent.domain.result import Outcome
 from agent.domain.task import Task
 from agent.journal.folder import ResultFolder
 from agent.pipeline import briefing
-from agent.pipeline.agent_loop.agent import Agent, Job
+from agent.pipeline.agent_loop.agent import Agent, AgentSpec
 from agent.pipeline.checkpoint import load_checkpoint
-from agent.pipeline.ending import Ending
 from agent.pipeline.explorer import GiveAnswer
-from agent.pipeline.orchestrator import carry_out
-from agent.pipeline.run import MAIN, Run
+from agent.pipeline.orchestrator import make_change
+from agent.pipeline.run import MAIN, TaskRun
+from agent.pipeline.verdict import Ending
 from agent.tools.catalog import READING
-from agent.tools.tool import Context
+from agent.tools.tool import ToolContext
 from agent.wiring.solve import Options, solve
 from agent.workspace.repository import Repository
 
@@ -59,17 +60,19 @@ def take_in(exchange: Exchange, repo: Repository, folder: ResultFolder) -> None:
         exchange.after = tree
 
 
-def _work(exchange: Exchange, run: Run) -> Ending:
-    # Earlier work that is not proven is on the bench from the start, so that this run's proof and gates cover it.
-    run.bench(MAIN, exchange.before)
-    return _answer(run) if exchange.kind == "question" else carry_out(run)
+def _work(exchange: Exchange, run: TaskRun) -> Ending:
+    # Earlier work that is not proven is in the files from the start, so that this run's proof and gates cover it.
+    run = replace(run, earlier_work=exchange.before)
+    return _answer(run) if exchange.kind == "question" else make_change(run)
 
 
-def _answer(run: Run) -> Ending:
-    def brief(context: Context) -> str:
+def _answer(run: TaskRun) -> Ending:
+    def brief(context: ToolContext) -> str:
         question = briefing.describe_task(run.task.model_copy(update={"guidance": ""}))
         return briefing.document({"Question": question, "Conventions": briefing.root_guide(context)})
 
-    answer = Agent(run, "answerer", Job("planner", "explorer", (*READING, GiveAnswer), brief), run.bench()).work()
+    answer = Agent(
+        run, "answerer", AgentSpec("planner", "explorer", (*READING, GiveAnswer), brief), run.working_copy()
+    ).work()
     assert isinstance(answer, GiveAnswer)
     return Ending(Outcome.EXPLAINED, answer.text)

@@ -8,16 +8,15 @@ from dataclasses import dataclass, field
 from agent.domain.result import Outcome
 from agent.journal.events import Notice
 from agent.llm.model import CONTEXT_OVERFLOW, Reply, Role, ToolCall
-from agent.pipeline.agent_loop.compaction import carry_over
-from agent.pipeline.agent_loop.conversation import Conversation, text_block
-from agent.pipeline.agent_loop.stuck import WINDOW, Step, Symptom, TestResult, diagnose
+from agent.pipeline.agent_loop.conversation import Conversation, carry_over, text_block
+from agent.pipeline.agent_loop.stuck import WINDOW, AgentStep, Symptom, TestResult, diagnose
 from agent.pipeline.checkpoint import AgentState, Checkpoint, Handover
-from agent.pipeline.ending import Ending
 from agent.pipeline.prompts import prompt
-from agent.pipeline.run import Run
-from agent.tools.bench import Bench
-from agent.tools.tool import Context, Tool
+from agent.pipeline.run import TaskRun
+from agent.pipeline.verdict import StopRun
+from agent.tools.tool import Tool, ToolContext
 from agent.tools.toolbox import Answer, Toolbox
+from agent.tools.working_copy import WorkingCopy
 
 CHARACTERS_PER_TOKEN = 3
 # A conversation shorter than this is mostly its briefing, which compaction would not shrink.
@@ -27,7 +26,7 @@ _STRONGER: dict[Role, Role] = {"planner": "escalation", "coder": "escalation"}
 
 
 @dataclass(frozen=True)
-class Remarks:
+class TurnFeedback:
     """What a stage makes of a turn."""
 
     # For the model.
@@ -37,15 +36,15 @@ class Remarks:
 
 
 @dataclass(frozen=True)
-class Job:
+class AgentSpec:
     """What makes an agent a planner, a coder or a reviewer."""
 
     role: Role
     prompt: str
     tools: Sequence[type[Tool]]
     # The first message of each of its conversations. All that must never be dropped is in it.
-    briefing: Callable[[Context], str]
-    watch: Callable[[Sequence[Answer]], Remarks] = lambda _: Remarks()
+    briefing: Callable[[ToolContext], str]
+    watch: Callable[[Sequence[Answer]], TurnFeedback] = lambda _: TurnFeedback()
     # Adds the stage's own state to the checkpoint that ends a step.
     save: Callable[[Checkpoint], None] = lambda _: None
     explore: Callable[[str], str] | None = None
@@ -54,12 +53,12 @@ class Job:
 
 
 class Agent:
-    def __init__(self, run: Run, name: str, job: Job, bench: Bench) -> None:
+    def __init__(self, run: TaskRun, name: str, spec: AgentSpec, working_copy: WorkingCopy) -> None:
         self._run = run
         self._name = name
-        self._job = job
-        self._bench = bench
-        self._state = run.store.now.agents.get(name) or AgentState(role=job.role)
+        self._spec = spec
+        self._working_copy = working_copy
+        self._state = run.store.now.agents.get(name) or AgentState(role=spec.role)
         self._open_conversation()
 
     @property
@@ -76,7 +75,7 @@ class Agent:
             else:
                 self._step()
             self._save()
-        return next(tool for tool in self._job.tools if tool.name == handover.tool).model_validate(handover.arguments)
+        return next(tool for tool in self._spec.tools if tool.name == handover.tool).model_validate(handover.arguments)
 
     def send_back(self, text: str) -> None:
         """Reject what was handed over. The next `work` goes on in the same conversation."""
@@ -85,18 +84,18 @@ class Agent:
         self._save()
 
     def _step(self) -> None:
-        self._job.before_step()
-        opening = [] if self._state.turn else [text_block(self._job.briefing(self._toolbox.context))]
+        self._spec.before_step()
+        opening = [] if self._state.turn else [text_block(self._spec.briefing(self._toolbox.context))]
         reply = self._conversation.send([*opening, *self._state.pending])
         if reply.stop_reason == "refusal":
-            raise Ending(Outcome.GAVE_UP, f"{reply.model} refused to work on this task.")
+            raise StopRun(Outcome.GAVE_UP, f"{reply.model} refused to work on this task.")
         answers = self._toolbox.answer(reply.calls)
-        remarks = self._job.watch(answers)
-        step = Step(
+        feedback = self._spec.watch(answers)
+        step = AgentStep(
             calls=[_fingerprint(each.call) for each in answers if each.decision in ("allowed", "approved")],
-            tree=remarks.tree,
+            tree=feedback.tree,
             tokens=max(reply.usage.prompt + reply.usage.output - self._state.tokens, 0),
-            tests=remarks.tests,
+            tests=feedback.tests,
         )
         last = next((each.call for each in answers if each.tool and each.tool.ends_work), None)
         self._change(
@@ -107,7 +106,7 @@ class Agent:
             steps=[*self._state.steps, step][-WINDOW:],
             handover=last and Handover(tool=last.name, arguments=last.input),
         )
-        for note in remarks.notes if answers else [self._nudge(reply), *remarks.notes]:
+        for note in feedback.notes if answers else [self._nudge(reply), *feedback.notes]:
             self._tell(note)
 
     def _nudge(self, reply: Reply) -> str:
@@ -115,17 +114,17 @@ class Agent:
             return "Your reply was cut off, and none of its calls was run. Go on in smaller steps."
         if reply.stop_reason == "schema_enforcement_failed":
             return "Your calls did not fit their schemas, and none was run."
-        endings = " or ".join(tool.name for tool in self._job.tools if tool.ends_work)
+        endings = " or ".join(tool.name for tool in self._spec.tools if tool.ends_work)
         return f"Go on with a tool call. When you are done, call {endings}."
 
     def _escalate(self, symptom: Symptom) -> None:
         """First advice, then a fresh start with a stronger model, then the end."""
-        who = self._job.prompt
+        who = self._spec.prompt
         if self._state.escalations >= 2:
-            raise Ending(Outcome.STUCK, f"The {who} {symptom.what}. Advice and a fresh start did not help.")
+            raise StopRun(Outcome.STUCK, f"The {who} {symptom.what}. Advice and a fresh start did not help.")
         self._run.journal.append(Notice(topic="stuck", text=f"The {who} {symptom.what}.", warning=True))
         if self._state.escalations == 1:
-            self._start_afresh(_STRONGER.get(self._job.role, self._job.role), summarise=False)
+            self._start_afresh(_STRONGER.get(self._spec.role, self._spec.role), summarise=False)
         self._change(escalations=self._state.escalations + 1, steps=[])
         self._tell(f"You {symptom.what}. {symptom.advice}")
 
@@ -149,14 +148,17 @@ class Agent:
         self._open_conversation()
 
     def _changed(self) -> list[str]:
-        return self._bench.changed_paths() if self._job.role == "coder" else []
+        return self._working_copy.changed_paths() if self._spec.role == "coder" else []
 
     def _open_conversation(self) -> None:
-        run, job, state = self._run, self._job, self._state
+        run, spec, state = self._run, self._spec, self._state
         name = f"{self._name}#{state.generation + 1}" if state.generation else self._name
-        tools, context = (*job.tools, *run.extensions.mcp.for_role(job.role)), Context(self._bench, explore=job.explore)
+        tools, context = (
+            (*spec.tools, *run.extensions.mcp.for_role(spec.role)),
+            ToolContext(self._working_copy, explore=spec.explore),
+        )
         self._toolbox = Toolbox(tools, context, name, run.approve, run.extensions.tool_hooks)
-        system = prompt(job.prompt, "ground_rules")
+        system = prompt(spec.prompt, "ground_rules")
         self._conversation = Conversation(run, name, state.role, system, self._toolbox.specs, turns_done=state.turn)
 
     def _tell(self, text: str) -> None:
@@ -168,7 +170,7 @@ class Agent:
     def _save(self) -> None:
         with self._run.store.update() as checkpoint:
             checkpoint.agents[self._name] = self._state
-            self._job.save(checkpoint)
+            self._spec.save(checkpoint)
 
 
 def _fingerprint(call: ToolCall) -> str:

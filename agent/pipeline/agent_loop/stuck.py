@@ -22,7 +22,7 @@ class TestResult(Record):
     error: str
 
 
-class Step(Record):
+class AgentStep(Record):
     """One reply and what came of it."""
 
     # A fingerprint of each call that named a tool, had valid arguments and was allowed.
@@ -41,11 +41,11 @@ class Symptom:
     advice: str
 
 
-def diagnose(steps: Sequence[Step]) -> Symptom | None:
+def diagnose(steps: Sequence[AgentStep]) -> Symptom | None:
     return next(filter(None, (rule(steps) for rule in RULES)), None) if steps else None
 
 
-def no_valid_call(steps: Sequence[Step]) -> Symptom | None:
+def no_valid_call(steps: Sequence[AgentStep]) -> Symptom | None:
     if len(steps) < PATIENCE or any(step.calls for step in steps[-PATIENCE:]):
         return None
     return Symptom(
@@ -54,7 +54,7 @@ def no_valid_call(steps: Sequence[Step]) -> Symptom | None:
     )
 
 
-def repeated_call(steps: Sequence[Step]) -> Symptom | None:
+def repeated_call(steps: Sequence[AgentStep]) -> Symptom | None:
     counts = Counter(call for step in _since_last_change(steps) for call in set(step.calls))
     if max(counts.values(), default=0) < PATIENCE:
         return None
@@ -64,7 +64,7 @@ def repeated_call(steps: Sequence[Step]) -> Symptom | None:
     )
 
 
-def same_error(steps: Sequence[Step]) -> Symptom | None:
+def same_error(steps: Sequence[AgentStep]) -> Symptom | None:
     latest = list({test.tree: test.error for step in steps for test in step.tests}.values())[-PATIENCE:]
     if len(latest) < PATIENCE or len(set(latest)) > 1 or not latest[0]:
         return None
@@ -75,7 +75,7 @@ def same_error(steps: Sequence[Step]) -> Symptom | None:
     )
 
 
-def swinging(steps: Sequence[Step]) -> Symptom | None:
+def swinging(steps: Sequence[AgentStep]) -> Symptom | None:
     tests = [test for step in steps for test in step.tests]
     counts = [test.passed for test in tests if test.selection == tests[-1].selection][-5:]
     moves = [after - before for before, after in pairwise(counts)]
@@ -88,7 +88,7 @@ def swinging(steps: Sequence[Step]) -> Symptom | None:
     )
 
 
-def idle(steps: Sequence[Step]) -> Symptom | None:
+def idle(steps: Sequence[AgentStep]) -> Symptom | None:
     still = _since_last_change(steps)
     # The first of them made the last change, or paid for the briefing.
     tokens = sum(step.tokens for step in still[1:])
@@ -103,7 +103,7 @@ def idle(steps: Sequence[Step]) -> Symptom | None:
 RULES = (no_valid_call, repeated_call, same_error, swinging, idle)
 
 
-def _since_last_change(steps: Sequence[Step]) -> Sequence[Step]:
+def _since_last_change(steps: Sequence[AgentStep]) -> Sequence[AgentStep]:
     first = len(steps) - 1
     while first and steps[first - 1].tree == steps[-1].tree:
         first -= 1

@@ -7,7 +7,7 @@ from functools import partial
 from agent.domain.diagnosis import Diagnosis, Failure, Kind, RedRun, RedStep, ReportedFailure
 from agent.pipeline.red_ci.fixers import fixers_for
 from agent.pipeline.red_ci.suites import own_suites, runs_tests, suite_of
-from agent.pipeline.run import Run
+from agent.pipeline.run import TaskRun
 from agent.proof.names import without_parameters
 from agent.testing.report import Case
 from agent.testing.suites import Suite
@@ -24,7 +24,7 @@ _TIME_SHARE = 0.5
 _FORMATTER_RUNS = 2
 
 
-def diagnose(run: Run, red: RedRun) -> Diagnosis:
+def diagnose(run: TaskRun, red: RedRun) -> Diagnosis:
     run.enter("triage")
     known = Diagnosis(base=red.base, head=red.head, failures=[], notes=red.notes)
     if red.from_fork:
@@ -33,7 +33,7 @@ def diagnose(run: Run, red: RedRun) -> Diagnosis:
         failures = failures or [_by_log(step, Kind.UNDETERMINED, why) for step in red.steps]
         return known.model_copy(update={"failures": failures})
     seconds = min(run.settings.triage_minutes * 60, run.budget.seconds_left * _TIME_SHARE)
-    with ProbeExecutor(run.shop.workspace, run.settings, run.journal, seconds) as lab:
+    with ProbeExecutor(run.services.workspace, run.settings, run.journal, seconds) as lab:
         failures = _Study(lab, red).failures()
     return known.model_copy(update={"failures": failures, "runs": lab.runs, "seconds": round(lab.elapsed, 1)})
 

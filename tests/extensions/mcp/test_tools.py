@@ -4,7 +4,7 @@ import socket
 import pytest
 
 from agent.errors import BadSettings
-from agent.extensions.mcp.tools import tool_name
+from agent.extensions.mcp.servers import tool_name
 
 # It prints a banner, pages its list, pings before each answer, and outstays its input.
 SERVER = """\
@@ -46,7 +46,7 @@ def test_a_reading_server_sees_the_change_but_cannot_touch_it(extended, monkeypa
     assert seen.startswith("error (refused)")
     assert "DARNER_SANDBOX=1" in seen
     assert "canary" not in seen
-    assert do.bench.untouched
+    assert do.working_copy.untouched
 
     do("run_command", command="echo two > a.txt; echo 'exit()' > server.py")
     assert "\ntwo\n" in do("read__sh", line="cat a.txt")

@@ -1,7 +1,7 @@
 import pytest
 
 from agent.pipeline.agent_loop import stuck
-from agent.pipeline.agent_loop.stuck import Step, diagnose
+from agent.pipeline.agent_loop.stuck import AgentStep, diagnose
 
 
 def attempts(*results):
@@ -10,19 +10,19 @@ def attempts(*results):
     for number, result in enumerate(results):
         passed, error = (result, f"error {number}") if isinstance(result, int) else (0, result)
         test = stuck.TestResult(tree=str(number), selection="", passed=passed, error=error)
-        steps.append(Step(calls=[f"edit {number}", "run_tests"], tree=str(number), tests=[test]))
+        steps.append(AgentStep(calls=[f"edit {number}", "run_tests"], tree=str(number), tests=[test]))
     return steps
 
 
 def reads(count, tokens=0, tree="same"):
-    return [Step(calls=[f"read {number}"], tree=tree, tokens=tokens) for number in range(count)]
+    return [AgentStep(calls=[f"read {number}"], tree=tree, tokens=tokens) for number in range(count)]
 
 
 @pytest.mark.parametrize(
     ("steps", "symptom"),
     [
-        ([Step()] * 3, "no valid tool call"),
-        ([Step(calls=["read"])] * 3, "the same call"),
+        ([AgentStep()] * 3, "no valid tool call"),
+        ([AgentStep(calls=["read"])] * 3, "the same call"),
         (attempts("boom", "boom", "boom"), "the same error"),
         (attempts(5, 3, 5, 3, 5), "swung"),
         (reads(13), "13 turns"),
@@ -41,7 +41,7 @@ def test_circles_are_noticed_at_the_step_that_closes_them(steps, symptom):
         attempts("", "", ""),
         attempts(2, 5, 4, 7, 6, 9),
         reads(20, tree=None),
-        [Step(), Step(), Step(calls=["read"]), Step()],
+        [AgentStep(), AgentStep(), AgentStep(calls=["read"]), AgentStep()],
     ],
     ids=["errors move on", "all green", "a bumpy climb", "a planner reads", "a slip now and then"],
 )

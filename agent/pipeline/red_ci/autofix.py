@@ -1,6 +1,7 @@
-"""Mends a red formatter or linter with the repository's own fixer. It is proven like any change, and needs no model."""
+"""Fixes a red formatter or linter with the repository's own fixer. It is proven like any change, and needs no model."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from agent.domain.diagnosis import Failure, RedRun
@@ -9,12 +10,11 @@ from agent.domain.proof import Check, ProofKind
 from agent.domain.result import Description, Outcome
 from agent.errors import BadSettings
 from agent.pipeline import judge
-from agent.pipeline.ending import Ending
 from agent.pipeline.planner import stops_at
 from agent.pipeline.red_ci.fixers import fixers_for, name_of, with_node_programs
 from agent.pipeline.red_ci.suites import own_suites
-from agent.pipeline.run import Run
-from agent.pipeline.verdict import Candidate
+from agent.pipeline.run import TaskRun
+from agent.pipeline.verdict import Candidate, Ending
 from agent.proof.names import listed
 from agent.workspace.copy import Copy
 
@@ -22,7 +22,7 @@ from agent.workspace.copy import Copy
 _MOST_PASSES = 2
 
 
-def fixers_of(run: Run, failures: Sequence[Failure]) -> list[Check]:
+def fixers_of(run: TaskRun, failures: Sequence[Failure]) -> list[Check]:
     red_checks = [(failure.check, failure.message) for failure in failures if failure.check and not failure.id]
     if red_checks and run.settings.fix_command:
         return [Check(command=run.settings.fix_command)]
@@ -30,11 +30,11 @@ def fixers_of(run: Run, failures: Sequence[Failure]) -> list[Check]:
     return [fixer for check, output in red_checks for fixer in fixers_for(check, output, read)]
 
 
-def tidy(run: Run, red: RedRun, check: Check, fixers: Sequence[Check]) -> Ending | None:
-    """None if the fixers are not enough."""
+def autofix(run: TaskRun, red: RedRun, check: Check, fixers: Sequence[Check]) -> Ending | None:
+    """Run the fixers, and prove what they changed. Returns None if they are not enough."""
     commands = listed([f"`{fixer.command}`" for fixer in fixers])
-    with run.shop.workspace.copy(run.task.start) as copy:
-        tree = _mended(run, red, copy, check, fixers)
+    with run.services.workspace.copy(run.task.start) as copy:
+        tree = _fixed_tree(run, red, copy, check, fixers)
     if tree is None:
         run.warn("fixer", f"Running {commands} does not make the check succeed.")
         return None
@@ -55,16 +55,15 @@ def tidy(run: Run, red: RedRun, check: Check, fixers: Sequence[Check]) -> Ending
     if early := stops_at(run.task, plan):
         run.store.report(plan=plan)
         return early
-    _find_tests(run)
-    if objections := judge.check(run, plan, Candidate(tree, description)).objections:
+    if objections := judge.check(_with_tests(run), plan, Candidate(tree, description)).objections:
         run.warn("fixer", f"What {commands} changed is not fit to propose. {objections[0]}")
         return None
     run.store.report(plan=plan)
     return Ending(Outcome.PROVEN, "The repository's own fixer mended it. That is proven, and passed the gates.")
 
 
-def _mended(run: Run, red: RedRun, copy: Copy, check: Check, fixers: Sequence[Check]) -> str | None:
-    """The tree with the least of the fixers' changes that makes the check succeed."""
+def _fixed_tree(run: TaskRun, red: RedRun, copy: Copy, check: Check, fixers: Sequence[Check]) -> str | None:
+    """Find the tree with the least of the fixers' changes that makes the check succeed."""
     repo, start = run.repo, run.task.start
 
     def execute(command: Check) -> tuple[bool, str]:
@@ -87,12 +86,11 @@ def _mended(run: Run, red: RedRun, copy: Copy, check: Check, fixers: Sequence[Ch
     return None
 
 
-def _find_tests(run: Run) -> None:
-    """A job that only lints has not installed what the tests need. The proof then says that none were run."""
-    run.shop.suites = own_suites(run.repo, run.task.start, run.settings)
-    try:
-        if run.shop.suites:
-            run.prover.preflight(run.task.start, seconds=run.budget.seconds_left)
-    except BadSettings:
-        run.shop.suites = []
-        del run.prover
+def _with_tests(run: TaskRun) -> TaskRun:
+    """Add the project's suites if they start: a job that only lints has not installed what the tests need."""
+    if suites := own_suites(run.repo, run.task.start, run.settings):
+        with suppress(BadSettings):
+            tested = run.using(suites=suites)
+            tested.prover.preflight(run.task.start, seconds=run.budget.seconds_left)
+            return tested
+    return run

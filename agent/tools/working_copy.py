@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,8 +23,32 @@ from agent.workspace.workspace import Workspace
 
 
 @dataclass
-class Workshop:
-    """What all the benches of a run share."""
+class KnownTests:
+    """What a run has learned about the project's tests. Only these methods change it."""
+
+    # The files that the suites run tests from, if that is known.
+    files: frozenset[str] = frozenset()
+    # Tests whose failures are not the coder's doing.
+    red_at_start: set[str] = field(default_factory=set)
+    flaky: set[str] = field(default_factory=set)
+    # Tests that failed again when repeated, and need no second look.
+    steady: set[str] = field(default_factory=set)
+
+    def note_baseline(self, red: Iterable[str], files: frozenset[str]) -> None:
+        self.red_at_start, self.files = set(red), files
+
+    def note_reruns(self, *, flaky: Iterable[str] = (), steady: Iterable[str] = ()) -> None:
+        self.flaky.update(flaky)
+        self.steady.update(steady)
+
+    def require_red_to_pass(self) -> None:
+        """Stop excusing the tests that were red at the start, for a task that is to make them pass."""
+        self.red_at_start.clear()
+
+
+@dataclass(frozen=True)
+class RunServices:
+    """What all the working copies of a run share."""
 
     workspace: Workspace
     settings: Settings
@@ -37,27 +61,21 @@ class Workshop:
     check: Check | None
     suites: Sequence[Suite] = ()
     redactor: Redactor = field(default_factory=Redactor)
-    # Fetches a package, by name and extras, as a tree declares it, and says what was installed.
-    supply: Callable[[str, Sequence[str], str], str] | None = None
-    # The files that the suites run tests from, if that is known.
-    test_files: frozenset[str] = frozenset()
-    # Tests whose failures are not the coder's doing.
-    red_at_start: set[str] = field(default_factory=set)
-    flaky: set[str] = field(default_factory=set)
-    # Tests that failed again when repeated, and need no second look.
-    steady: set[str] = field(default_factory=set)
+    # Fetches a package, by name and extras, as a tree declares it, for those suites, and says what was installed.
+    supply: Callable[[str, Sequence[str], str, Sequence[Suite]], str] | None = None
+    tests: KnownTests = field(default_factory=KnownTests, kw_only=True)
 
 
-class Bench:
-    """The copy and the index are made on first use: a reviewer who only reads the diff needs neither."""
+class WorkingCopy:
+    """One agent's files. Copy and index are made on first use: a reviewer who only reads the diff needs neither."""
 
-    def __init__(self, shop: Workshop, tree: str) -> None:
-        self.shop = shop
-        self.repo = shop.workspace.repo
+    def __init__(self, services: RunServices, tree: str) -> None:
+        self.services = services
+        self.repo = services.workspace.repo
         self.tree = self.repo.tree_of(tree)
         # Test runs that the stage has not looked at yet.
         self.observations: list[Observation] = []
-        self._start_tree = self.repo.tree_of(shop.start)
+        self._start_tree = self.repo.tree_of(services.start)
         self._copy: Copy | None = None
         self._index: Index | None = None
         self._built: str | None = None
@@ -71,14 +89,14 @@ class Bench:
     def copy(self) -> Copy:
         with self._lock:
             if self._copy is None:
-                self._copy = self._resources.enter_context(self.shop.workspace.copy(self.tree))
+                self._copy = self._resources.enter_context(self.services.workspace.copy(self.tree))
             return self._copy
 
     @property
     def index(self) -> Index:
         with self._lock:
             if self._index is None:
-                self._index = self.shop.build_index(self.copy.root, self.tree)
+                self._index = self.services.build_index(self.copy.root, self.tree)
             return self._index
 
     @property
@@ -90,7 +108,7 @@ class Bench:
 
     def related_tests(self, paths: Sequence[str]) -> list[str]:
         """Tests that no suite runs, such as an example's, may not even load."""
-        known = self.shop.test_files
+        known = self.services.tests.files
         return [test for test in self.index.related_tests(paths) if not known or test in known]
 
     def sync(self) -> list[str]:
@@ -116,21 +134,21 @@ class Bench:
         self._move_to(tree)
 
     def timeout(self, wanted: float | None = None) -> float:
-        left = max(self.shop.seconds_left(), 1)
+        left = max(self.services.seconds_left(), 1)
         return min(wanted or left, left)
 
     def build(self) -> Completed | None:
         """Build, unless this tree has been built. Returns the command that failed, if one did."""
         if self._built == self.tree:
             return None
-        done = build(self.copy, self.shop.suites, self.shop.settings, timeout=self.timeout())
+        done = build(self.copy, self.services.suites, self.services.settings, timeout=self.timeout())
         if done and done.exit_code != 0:
             return done
         self._built = self.tree
         return None
 
     def _gained_secret(self, path: str, before: str) -> bool:
-        file, finds = self.copy.root / path, self.shop.redactor.finds
+        file, finds = self.copy.root / path, self.services.redactor.finds
         content = os.fsencode(file.readlink()) if file.is_symlink() else b""
         with suppress(OSError, BadInput):
             content = content or self.copy.files.read(path)
