@@ -67,3 +67,10 @@ def test_the_readme_opens_with_the_first_workflow():
     first = (ROOT / "examples" / "issue.yml").read_text()
     assert blocks(ROOT / "README.md", "yaml")[0] == first
     assert len(first.splitlines()) <= 20
+
+
+def test_troubleshooting_quotes_messages_that_darner_gives():
+    quoted = re.findall("“(.*?)”", (ROOT / "docs/troubleshooting.md").read_text())
+    source = "".join(path.read_text() for path in ROOT.glob("agent/**/*.py"))
+    assert quoted
+    assert [words for words in quoted if words not in source] == []
