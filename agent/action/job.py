@@ -71,9 +71,7 @@ class Job:
 def open_job(environ: Mapping[str, str], inputs: Inputs, runner: Runner, folder: ResultFolder) -> Iterator[Job]:
     event = read_event(environ)
     github = connect_github(environ)
-    checkout = paths.workspace(environ)
-    if not (checkout / ".git").exists():
-        raise BadInput("The workspace holds no checkout. Put an `actions/checkout` step before Darner's.")
+    checkout = paths.checkout(environ)
     default_branch = github.git.default_branch()
     head = github.git.head(default_branch)
     if head is None:

@@ -1,18 +1,63 @@
 """The container's view of the runner's folders."""
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from agent.action.inputs import Inputs
+from agent.errors import BadInput
+from agent.workspace.checkout import NotARepository, read_checkout
 
 # The home folder of a Docker action. It lies in the runner's temporary folder, which the runner must be able to clear.
 _CONTAINER_HOME = Path("/github/home")
+# Enough for `path: go/src/github.com/owner/name`.
+_CHECKOUT_DEPTH = 6
 
 
 def workspace(environ: Mapping[str, str]) -> Path:
     return Path(environ.get("GITHUB_WORKSPACE") or ".").absolute()
+
+
+def checkout(environ: Mapping[str, str]) -> Path:
+    """This repository's checkout: the workspace, or the folder that `actions/checkout` was given as its `path`."""
+    top, name = workspace(environ), environ.get("GITHUB_REPOSITORY", "")
+    if (top / ".git").exists() and _is_clone_of(top, name):
+        return top
+    found = list(_checkouts(top, _CHECKOUT_DEPTH))
+    own = [folder for folder in found if _is_clone_of(folder, name)]
+    # A fork has another name. What lies within another checkout is then a submodule or a dependency.
+    outermost = [folder for folder in found if set(found).isdisjoint(folder.parents)]
+    match own or outermost:
+        case []:
+            raise BadInput("The workspace holds no checkout. Put an `actions/checkout` step before Darner's.")
+        case [only]:
+            return only
+        case several:
+            folders = ", ".join(str(folder.relative_to(top)) for folder in several)
+            raise BadInput(
+                f"The workspace holds several checkouts ({folders}), and Darner cannot tell which to work in. "
+                f"Check {name} out once, or leave `path:` out of the step whose checkout it should use."
+            )
+
+
+def _checkouts(folder: Path, depth: int) -> Iterator[Path]:
+    if (folder / ".git").exists():
+        yield folder
+    if depth:
+        with suppress(OSError):
+            for inner in sorted(folder.iterdir()):
+                if inner.is_dir() and not inner.is_symlink() and inner.name not in (".git", "node_modules"):
+                    yield from _checkouts(inner, depth - 1)
+
+
+def _is_clone_of(folder: Path, name: str) -> bool:
+    try:
+        origin = read_checkout(folder).config.get("remote.origin.url", "")
+    except NotARepository:
+        return False
+    return re.search(rf"[/:]{re.escape(name)}(\.git)?/?$", origin, re.IGNORECASE) is not None
 
 
 def result_path(inputs: Inputs, environ: Mapping[str, str]) -> Path:

@@ -65,7 +65,8 @@ def from_disk(repo: Repository, steps: Sequence[RedStep], settings: Settings) ->
 def log_on_disk(path: str, checkout: Path, environ: Mapping[str, str], notes: list[str]) -> Digest | None:
     """The file must be in the workspace or the runner's temporary folder, wherever its links lead."""
     temporary = environ.get("RUNNER_TEMP")
-    root = Path(temporary) if temporary and Path(path).is_relative_to(temporary) else checkout
+    workspace = Path(environ.get("GITHUB_WORKSPACE") or checkout)
+    root = Path(temporary) if temporary and Path(path).is_relative_to(temporary) else workspace
     try:
         with Files(root).open(path.removeprefix(f"{root}/")) as stream:
             return digest_log(stream)
