@@ -1,6 +1,7 @@
 """`darner sandbox`: run one command as a run would, to see what works in there."""
 
 import argparse
+import os
 import shlex
 import sys
 from contextlib import AbstractContextManager
@@ -18,7 +19,9 @@ from agent.wiring.settings import settings_at
 from agent.wiring.signals import cancel_on_signals
 from agent.workspace.checkout import NotARepository
 from agent.workspace.copy import Copy
+from agent.workspace.ignored import is_installed
 from agent.workspace.repository import Repository, open_folder, open_repository
+from agent.workspace.scan import folders_of
 from agent.workspace.workspace import open_workspace
 
 _LIMIT_KEYS = {
@@ -64,15 +67,20 @@ def _open_here() -> AbstractContextManager[Repository]:
 
 
 def _tree_on_disk(repo: Repository) -> str:
-    """With uncommitted work, but not with credential files that were never committed."""
+    """With uncommitted work, but without new credential files, or what was installed: copies get that separately."""
     tree = repo.working_tree()
     added = (
         change.path
         for change in repo.changes(repo.lookup("HEAD") or repo.empty_tree(), tree)
         if change.status == "added"
     )
-    secret = [path for path in added if any(map(is_credential_file, PurePosixPath(path).parts))]
-    return repo.with_files(tree, dict.fromkeys(secret)) if secret else tree
+    installed = {path for path in repo.untracked() if is_installed(repo.checkout / path, os.environ)}
+    left_out = [
+        path
+        for path in added
+        if any(map(is_credential_file, PurePosixPath(path).parts)) or installed & {path, *folders_of([path])}
+    ]
+    return repo.with_files(tree, dict.fromkeys(left_out)) if left_out else tree
 
 
 def _folder_settings(folder: Path, chosen: dict[str, object]) -> Settings:

@@ -11,7 +11,7 @@ from agent.config.sandbox import SandboxKeys
 from agent.errors import BadSettings
 from agent.sandbox.base import Sandbox
 from agent.sandbox.bubblewrap import Bubblewrap
-from agent.sandbox.environment import inherited
+from agent.sandbox.environment import inherited, path_variables
 from agent.sandbox.survey import is_venv, survey
 from agent.sandbox.toolchain import Job
 from agent.sandbox.unconfined import Unconfined
@@ -35,13 +35,16 @@ def describe_job(
     dependencies = [checkout / path for path in sorted(ignored)]
     lines = " ".join([*commands, *_commands_in(settings.model_dump())])
     named = [path if path.startswith("~") else os.path.normpath(checkout / path) for path in re.findall(_BIN, lines)]
+    nested = [config.parent for folder in dependencies for config in folder.glob("*/pyvenv.cfg")]  # As in `.tox`.
+    venvs = [path for path in dependencies if path.is_symlink() or is_venv(path)]
     return Job(
         checkout=str(checkout),
         env={**inherited(environ, settings), "PATH": environ.get("PATH", "")},
         uid=os.getuid(),
         home=environ.get("HOME"),
-        venvs=[*(str(path) for path in dependencies if path.is_symlink() or is_venv(path)), *named],
+        venvs=[*map(str, venvs + nested), *named],
         caches=[str(path.resolve()) for path in dependencies if path.name == "node_modules" and path.is_symlink()],
+        path_variables=path_variables(environ),
     )
 
 

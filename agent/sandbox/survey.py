@@ -8,13 +8,14 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from agent.sandbox import homes
 from agent.sandbox.credentials import is_credential_file
+from agent.sandbox.environment import path_variables
 from agent.sandbox.toolchain import Job, Toolchain
 
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/opt/hostedtoolcache")
@@ -42,7 +43,7 @@ MAX_LOOSE_PROGRAMS = 64
 
 
 def survey(job: Job) -> Toolchain:
-    home = Path((job.home or "").rstrip("/") or _home_of(job.uid))
+    home = Path((job.home or "").rstrip("/") or _home_of(job.uid, Path(job.checkout)))
     env = {**job.env, "HOME": str(home), "PATH": _expand(job.env.get("PATH") or SYSTEM_PATH, home)}
     finder = _Finder(home, Path(job.checkout))
     for pattern in SYSTEM_SETTINGS.split():
@@ -52,11 +53,13 @@ def survey(job: Job) -> Toolchain:
     venvs = [*(Path(_expand(venv, home)) for venv in job.venvs), *homes.venvs(home)]
     for folder in (*programs, *(f"{venv}/bin" for venv in venvs if is_venv(venv))):
         finder.add_programs(Path(os.path.normpath(folder)))
-    for path in homes.tools(home, env):
+    located = job.path_variables | env
+    for path in homes.tools(home, located):
         finder.add(path, vet=False)
     asked = [Path(_expand(mount, home)) for mount in job.mounts]
     links = {path: str(Path(path).readlink()) for path in SYSTEM if Path(path).is_symlink()}
-    wanted = [*homes.caches(home, env), *map(Path, job.caches)]
+    optional = homes.optional_caches(home, located)
+    wanted = [*homes.caches(home, located), *optional, *map(Path, job.caches)]
     caches = [path for path in wanted if os.access(path, os.R_OK) and finder.may_show(path)]
     system = [Path(path) for path in SYSTEM if path not in links and Path(path).exists()]
     present = [path for path in asked if path.exists()]
@@ -64,13 +67,14 @@ def survey(job: Job) -> Toolchain:
     tools = _outermost({*system, *finder.found})
     shown = sorted({*_unnested({*tools, *present}.difference(own), {*map(Path, links)}), *own})
     return Toolchain(
-        env=env,
+        env=_within(job.path_variables, [*shown, *caches, Path(job.checkout)], home) | env,
         folders=[str(path) for path in shown if path.is_dir()],
         files=[str(path) for path in shown if not path.is_dir()],
         caches=[str(path) for path in _outermost(set(caches))],
         links=links,
         seeds=homes.seeds(home, env),
         missing=[str(path) for path in asked if not path.exists()],
+        optional_caches=[str(path) for path in optional if path in caches],
     )
 
 
@@ -123,12 +127,17 @@ class _Finder:
 
     def _add_installation(self, folder: Path) -> None:
         prefix = folder.parent
-        if folder.name not in ("bin", "sbin", "shims"):
+        if packages := _package_tree(folder):
+            self.add(packages)
+        elif folder.name not in ("bin", "sbin", "shims"):
             programs = [entry for entry in folder.iterdir() if _is_program(entry)]
             for program in programs[:MAX_LOOSE_PROGRAMS]:
                 self.add(program)
-            return
-        self.add(folder)
+        else:
+            self.add(folder)
+            self._add_parts_of(prefix)
+
+    def _add_parts_of(self, prefix: Path) -> None:
         if prefix == self._home / ".local":
             self.add(prefix / "lib")
         elif self.may_show(prefix):
@@ -140,6 +149,25 @@ class _Finder:
     def _add_base_interpreter(self, config: Path) -> None:
         if config.is_file() and (base := re.search(r"^home\s*=\s*(.+?)\s*$", config.read_text(errors="replace"), re.M)):
             self.add_programs(Path(base[1]))
+
+
+def _package_tree(folder: Path) -> Path | None:
+    """The outermost `node_modules`, or Composer's `vendor`, around a folder. Its programs load the other packages."""
+    for outer in reversed([folder, *folder.parents]):
+        if outer.name == "node_modules" or (outer.name == "vendor" and (outer / "autoload.php").exists()):
+            return outer
+    return None
+
+
+def _within(variables: Mapping[str, str], visible: Sequence[Path], home: Path) -> dict[str, str]:
+    """The variables whose every path is visible: whole, or in part, as `~/.deno` is when its `bin` is on PATH."""
+
+    def is_visible(path: Path) -> bool:
+        if any(map(path.is_relative_to, visible)):
+            return True
+        return not home.is_relative_to(path) and any(shown.parent == path for shown in visible)
+
+    return {name: value for name, value in variables.items() if all(map(is_visible, map(Path, value.split(":"))))}
 
 
 def _link_targets(folder: Path) -> Iterator[Path]:
@@ -177,28 +205,32 @@ def _expand(paths: str, home: Path) -> str:
     return re.sub(r"(?<![^:])(~|\$HOME)(?=/|:|$)", lambda _: str(home), paths)
 
 
-def _home_of(uid: int) -> str:
+def _home_of(uid: int, checkout: Path) -> str:
+    """The user's home folder. For one that is not listed, it is the outermost of its folders around the checkout."""
     with suppress(OSError):
         for line in Path("/etc/passwd").read_text(errors="replace").splitlines():
             fields = line.split(":")
             if len(fields) > 5 and fields[2] == str(uid) and fields[5] not in ("", "/"):
                 return fields[5]
-    return "/home/darner"
+    owned = (folder for folder in reversed(checkout.parents[:-1]) if folder.exists() and folder.stat().st_uid == uid)
+    return str(next(owned, "/home/darner"))
 
 
-def _login_path() -> str:
-    """The PATH with which a runner's steps start."""
+def _login_variables() -> dict[str, str]:
+    """The variables with which a runner's steps start. A Docker action gets none of them."""
     with suppress(OSError):
-        if found := re.search(r'^PATH="?([^"\n]+)', Path("/etc/environment").read_text(errors="replace"), re.M):
-            return found[1]
-    return f"~/.local/bin:~/.cargo/bin:{SYSTEM_PATH}"
+        return dict(re.findall(r'^(\w+)="?([^"\n]+)', Path("/etc/environment").read_text(errors="replace"), re.M))
+    return {}
 
 
 def main(root: str, job_json: str) -> None:
     job = Job(**json.loads(job_json))
     os.chroot(root)
     os.chdir("/")
-    job.env["PATH"] = ":".join(filter(None, [job.env.get("PATH"), _login_path()]))
+    login = _login_variables()
+    login_path = login.get("PATH", f"~/.local/bin:~/.cargo/bin:{SYSTEM_PATH}")
+    job.env["PATH"] = ":".join(filter(None, [job.env.get("PATH"), login_path]))
+    job = replace(job, path_variables=path_variables(login) | job.path_variables)
     print(json.dumps(asdict(survey(job))))
 
 

@@ -18,6 +18,8 @@ class Job:
     """Virtual environments that commands may use although they are not on PATH. Other folders are passed over."""
     caches: list[str] = field(default_factory=list)
     mounts: list[str] = field(default_factory=list)
+    path_variables: dict[str, str] = field(default_factory=dict)
+    """Variables that hold paths. Commands inherit those whose paths they can see."""
 
     def extended(self, path: Sequence[str], mounts: Sequence[str]) -> "Job":
         """With more folders at the front of PATH, and more mounts. Relative ones are in the checkout."""
@@ -43,6 +45,8 @@ class Toolchain:
     """Settings files to create in the home folder, by relative path."""
     missing: list[str] = field(default_factory=list)
     """Mounts that the settings name and the machine lacks."""
+    optional_caches: list[str] = field(default_factory=list)
+    """Those of `caches` that are better empty than read-only."""
 
     @property
     def home(self) -> str:

@@ -30,17 +30,18 @@ class History:
         self._tags = dict(line.split(" ") for line in os.fsdecode(listing).split("\n") if line)
         self.stores = [folder] if self._last else repo.object_stores()
         if self._last:
+            repo.fetch_files(self._last)
             (folder / "pack").mkdir(parents=True)
             self._pack(folder, [self._last, *self._tags.values()])
 
-    def write(self, git_dir: Path, tree: str, stores: Sequence[str]) -> None:
+    def write(self, git_dir: Path, tree: str, stores: Sequence[str], more_excludes: bytes = b"") -> None:
         """HEAD is `tree` if that is a commit, and otherwise the commit that the workspace started from."""
         commit = self._repo.lookup(f"{tree}^{{commit}}")
         head = commit if commit and self._is_visible(commit) else self._start
         branch = f"refs/heads/{self._repo.branch() or 'main'}"
         refs = {**self._tags, branch: head} if head else {}
         make_git_dir(git_dir, head=f"ref: {branch}", refs=refs, stores=stores, config=CONFIG)
-        (git_dir / "info/exclude").write_bytes(self._repo.user.excludes)
+        (git_dir / "info/exclude").write_bytes(self._repo.user.excludes + more_excludes)
         if ends := self._repo.shallow_commits():
             (git_dir / "shallow").write_text("".join(f"{end}\n" for end in ends))
         if self._last:
@@ -56,4 +57,7 @@ class History:
 
     def _pack(self, objects: Path, revisions: Sequence[str]) -> None:
         wanted = "".join(f"{revision}\n" for revision in revisions).encode()
-        self._repo.git("pack-objects", "--quiet", "--revs", str(objects / "pack/pack"), stdin=wanted)
+        # A partial clone's history stays partial.
+        self._repo.git(
+            "pack-objects", "--quiet", "--revs", "--missing=allow-any", str(objects / "pack/pack"), stdin=wanted
+        )

@@ -1,17 +1,21 @@
-"""The files beneath every copy: what the checkout ignores (dependencies, generated files), and its submodules."""
+"""The files beneath every copy: what the checkout ignores, what its install steps have left, and its submodules."""
 
 import os
+import re
 import shutil
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
+from agent.journal.folder import ResultFolder
+from agent.safety.redaction import Redactor
 from agent.sandbox.base import MEGABYTE, Owner
-from agent.sandbox.credentials import is_credential_file
+from agent.sandbox.credentials import is_credential_file, without_credentials
 from agent.sandbox.survey import is_venv
+from agent.workspace.files import Files, PathRefused
 from agent.workspace.repository import Repository
 from agent.workspace.scan import folders_of
 from agent.workspace.scratch import give
@@ -29,9 +33,10 @@ LEFT_OUT = (
     ".eslintcache",
 )
 # Below these, a `credentials` folder or a `.pem` file is part of a library.
-DEPENDENCIES = ("node_modules", "site-packages", "vendor", "target", ".tox", ".nox", ".yarn")
+DEPENDENCIES = ("node_modules", "site-packages", "vendor", "target", ".tox", ".nox", ".yarn", ".bundle")
 SEARCH_DEPTH = 3
 SMALL_FILES, SMALL_BYTES = 200, 16 * MEGABYTE
+MAX_SEARCHED_BYTES = 64 * 1024
 
 
 @dataclass(frozen=True)
@@ -40,20 +45,48 @@ class IgnoredFiles:
     paths: frozenset[str]
     """Shown, with all that they hold except `hidden`."""
     hidden: frozenset[str]
+    installed: frozenset[str] = frozenset()
+    """Untracked paths that count as ignored."""
+    withheld: frozenset[str] = frozenset()
+    """What tests might miss: other untracked paths, and files that may hold a secret."""
+    cleaned: Mapping[str, bytes] = field(default_factory=dict)
+    """Hidden settings files, as copies get them."""
 
     @classmethod
-    def find(cls, repo: Repository) -> "IgnoredFiles":
+    def find(cls, repo: Repository, environ: Mapping[str, str] = {}) -> "IgnoredFiles":
+        root = repo.checkout
+        untracked = set(repo.untracked())
+        installed = {path for path in untracked if is_installed(root / path, environ)}
         head = repo.entries("HEAD") if repo.lookup("HEAD") else {}
-        listed = {*repo.ignored(), *(path for path, entry in head.items() if entry.mode == SUBMODULE)}
-        paths = {
+        listed = {*repo.ignored(), *installed, *(path for path, entry in head.items() if entry.mode == SUBMODULE)}
+        outermost = {
             path
             for path in listed
-            if listed.isdisjoint(folders_of([path]))
-            and not _is_left_out(repo.checkout / path)
-            and not repo.scratch.is_relative_to(repo.checkout / path)
+            if listed.isdisjoint(folders_of([path])) and not repo.scratch.is_relative_to(root / path)
         }
-        hidden = (found for path in paths for found in _left_out_within(repo.checkout / path, SEARCH_DEPTH))
-        return cls(repo.checkout, frozenset(paths), frozenset(str(path.relative_to(repo.checkout)) for path in hidden))
+        search = _Search(root, Redactor.from_environ(environ))
+        for path in outermost:
+            search.visit(root / path, SEARCH_DEPTH, read=path in installed)
+        return cls(
+            root,
+            paths=frozenset(outermost - search.hidden),
+            hidden=frozenset(search.hidden - outermost),
+            installed=frozenset(installed),
+            withheld=frozenset((untracked - installed) | search.secret),
+            cleaned=search.cleaned,
+        )
+
+    @property
+    def excludes(self) -> bytes:
+        """Ignore rules for the installed paths, which keep them out of snapshots and of `git status`."""
+        patterns = (re.sub(r"[\\*?\[ ]", r"\\\g<0>", path).replace("\n", "?") for path in sorted(self.installed))
+        return os.fsencode("".join(f"/{pattern}\n" for pattern in patterns))
+
+    def write_cleaned(self, root: Path, owner: Owner) -> None:
+        for path, content in self.cleaned.items():
+            with suppress(PathRefused, NotADirectoryError):  # A tracked file or link has taken its folder's name.
+                if not os.path.lexists(root / path):
+                    Files(root, owner=owner).write(path, content)
 
     def are_small(self) -> bool:
         """Whether copying them costs less than a mount."""
@@ -102,6 +135,14 @@ class IgnoredFiles:
                 yield path, status
 
 
+def is_installed(untracked: Path, environ: Mapping[str, str]) -> bool:
+    """Whether an untracked file or folder comes from an install step. In a workflow, every one does.
+
+    Elsewhere it may be work that someone forgot to commit, which must not help a test to pass.
+    """
+    return environ.get("GITHUB_ACTIONS") == "true" or _holds_libraries(untracked)
+
+
 def _copy(source: Path, target: Path, mode: int, owner: Owner) -> None:
     if stat.S_ISDIR(mode):
         target.mkdir()
@@ -110,19 +151,61 @@ def _copy(source: Path, target: Path, mode: int, owner: Owner) -> None:
     give(target, owner)
 
 
+class _Search:
+    """Finds what must stay out of the sandbox."""
+
+    def __init__(self, checkout: Path, redactor: Redactor) -> None:
+        self.hidden: set[str] = set()
+        self.secret: set[str] = set()
+        self.cleaned: dict[str, bytes] = {}
+        self._checkout = checkout
+        self._redactor = redactor
+
+    def visit(self, path: Path, depth: int, *, read: bool) -> None:
+        """With `read`, files are also judged by their content, and results of Darner's own are left out."""
+        name = str(path.relative_to(self._checkout))
+        try:
+            if _is_left_out(path) or (read and ResultFolder(path).journal_path.exists()):
+                self.hidden.add(name)
+            elif (content := without_credentials(path)) is not None:
+                self.hidden.add(name)
+                self.cleaned[name] = content
+            elif (is_credential_file(path.name) and not is_venv(path)) or (read and self._holds_secret(path)):
+                self.hidden.add(name)
+                self.secret.add(name)
+            elif depth and path.is_dir() and not path.is_symlink():
+                self._visit_entries(path, depth - 1, read=read)
+            elif read:
+                self._hide_git(path, SEARCH_DEPTH)
+        except OSError:
+            self.hidden.add(name)
+
+    def _visit_entries(self, folder: Path, depth: int, *, read: bool) -> None:
+        holds_libraries = _holds_libraries(folder)
+        with suppress(OSError):
+            for path in folder.iterdir():
+                if holds_libraries and path.is_dir():
+                    self._hide_git(path, 0)
+                else:
+                    self.visit(path, depth, read=read)
+
+    def _hide_git(self, folder: Path, depth: int) -> None:
+        """Another `actions/checkout` step may have left its token in there."""
+        if not folder.is_symlink():
+            for level in range(depth + 1):
+                self.hidden.update(str(git.relative_to(self._checkout)) for git in folder.glob("*/" * level + ".git"))
+
+    def _holds_secret(self, path: Path) -> bool:
+        status = path.lstat()
+        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_SEARCHED_BYTES:
+            return False
+        text = path.read_text(encoding="utf-8", errors="replace")
+        return self._redactor.text(text) != text
+
+
 def _is_left_out(path: Path) -> bool:
-    if path.name in LEFT_OUT or path.suffix == ".pyc":
-        return True
-    with suppress(OSError):
-        return path.is_socket() or path.is_fifo() or (is_credential_file(path.name) and not is_venv(path))
-    return True
+    return path.name in LEFT_OUT or path.suffix == ".pyc" or path.is_socket() or path.is_fifo()
 
 
-def _left_out_within(folder: Path, depth: int) -> Iterable[Path]:
-    if not depth or folder.is_symlink():
-        return
-    holds_libraries = folder.name in DEPENDENCIES or is_venv(folder)
-    with suppress(OSError):
-        for path in folder.iterdir():
-            if not (holds_libraries and path.is_dir()):
-                yield from [path] if _is_left_out(path) else _left_out_within(path, depth - 1)
+def _holds_libraries(folder: Path) -> bool:
+    return folder.name in DEPENDENCIES or is_venv(folder)

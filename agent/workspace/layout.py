@@ -33,6 +33,8 @@ class Layout:
         for number, cache in enumerate(toolchain.caches):
             if overlays:
                 self._add_writable(self.folder / f"cache-{number}", cache, [cache])
+            elif cache in toolchain.optional_caches:
+                self._add_writable(self.folder / f"cache-{number}", cache)
             else:
                 self._mounts[cache] = Mount(cache, cache)
         self._add_writable(self.folder / "tmp", "/tmp")

@@ -14,7 +14,7 @@ from agent.errors import BadInput, DarnerError, ServiceFailed
 from agent.workspace import lfs
 from agent.workspace.checkout import Checkout, object_stores, read_checkout
 from agent.workspace.scratch import scratch_folder
-from agent.workspace.trees import Index, Trees, make_git_dir
+from agent.workspace.trees import Entry, Index, Trees, make_git_dir
 from gates.git import GitFailed, split_names
 
 CONFIG = """\
@@ -52,6 +52,7 @@ class Repository(Trees):
         self.remote_url = remote_url or _absolute(user.config.get("remote.origin.url"), user.root)
         self._fetching = threading.RLock()
         self._fetch_error = ""
+        self._complete: set[str] = set()
         super().__init__(scratch / "git", _remote_config(self.remote_url, token, user))
         stores = [str(user.common_dir / "objects")] if user.common_dir else []
         make_git_dir(self.git_dir, head=user.head, refs=user.refs, stores=stores, config=CONFIG)
@@ -99,8 +100,28 @@ class Repository(Trees):
             return None
 
         if base := self._deepening(find):
+            self._try_fetching_files(base)  # It is about to be compared.
             return base
         raise self._not_found(f"{a} and {b} have no commit in common.")
+
+    def entries(self, tree: str) -> dict[str, Entry]:
+        """Every file, link and submodule. Whoever lists the files goes on to read them, so missing ones are fetched."""
+        self._try_fetching_files(tree)
+        return super().entries(tree)
+
+    def fetch_files(self, tree: str) -> None:
+        """Fetch the files of a tree that a partial or sparse clone lacks, in one request. git would make one each."""
+        if "remote.origin.promisor" not in self._config:
+            return
+        with self._fetching:
+            if tree in self._complete:
+                return
+            listing = self.git("rev-list", "--objects", "--no-walk", "--quiet", "--missing=print", tree, "--")
+            missing = b"".join(line[1:] + b"\n" for line in listing.splitlines() if line.startswith(b"?"))
+            options = ("--no-filter", "--negotiation-tip=refs/none/*", "--stdin")
+            if missing and not self._fetch(*options, "origin", stdin=missing):
+                raise self._not_found("The checkout is a partial or sparse clone, and lacks files that Darner needs.")
+            self._complete.add(tree)
 
     def shallow_commits(self) -> list[str]:
         """The commits at which the history that is here ends."""
@@ -130,8 +151,15 @@ class Repository(Trees):
 
     def ignored(self) -> list[str]:
         """The ignored files of the checkout. A folder that is ignored whole is one entry."""
+        return self._others("--ignored")
+
+    def untracked(self) -> list[str]:
+        """What the checkout neither tracks nor ignores. A folder with no tracked file is one entry."""
+        return self._others("--no-empty-directory")
+
+    def _others(self, option: str) -> list[str]:
         with self._disk() as index:
-            listing = index.git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+            listing = index.git("ls-files", "-z", "--others", "--exclude-standard", "--directory", option)
         return [path.removesuffix("/") for path in split_names(listing)]
 
     @contextmanager
@@ -155,6 +183,10 @@ class Repository(Trees):
         """Whether the file in `folder` is just what the tree's LFS pointer stands for."""
         return bool(self.lfs_store()) and lfs.points_to(self.read(tree, path) or b"", folder / path)
 
+    def _try_fetching_files(self, tree: str) -> None:
+        with suppress(DarnerError):
+            self.fetch_files(tree)
+
     def _deepening(self, find: Callable[[], str | None]) -> str | None:
         for step in DEEPENING_STEPS:
             if (found := find()) or not self.deepen(step):
@@ -171,13 +203,14 @@ class Repository(Trees):
             refspec = f"+{name}:{name}" if branch.startswith("refs/") else f"+{branch}:refs/remotes/origin/{branch}"
         return self._fetch(*(["--depth=1"] if self.shallow_commits() else []), "origin", refspec)
 
-    def _fetch(self, *args: str) -> bool:
+    def _fetch(self, *args: str, stdin: bytes | None = None) -> bool:
         if self.remote_url is None:
             return False
+        options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
         pauses = iter(FETCH_PAUSES)
         while True:
             try:
-                self.git("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", *args)
+                self.git("fetch", *options, *args, stdin=stdin)
             except GitFailed as error:
                 said = re.sub(r"://[^/ ]*@", "://", str(error))
                 if not re.search(_PASSING_FAULT, said) or (pause := next(pauses, None)) is None:

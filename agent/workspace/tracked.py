@@ -21,12 +21,15 @@ from gates.git import join_names
 class TrackedFiles:
     """No command may run in the copy while a method does."""
 
-    def __init__(self, repo: Repository, root: Path, owner: Owner, ignored: Collection[str]) -> None:
+    def __init__(
+        self, repo: Repository, root: Path, owner: Owner, ignored: Collection[str], more_excludes: bytes = b""
+    ) -> None:
         self.submodules: set[str] = set()
         self._repo = repo
         self._root = root
         self._owner = owner
         self._ignored = set(ignored)
+        self._excludes = repo.user.excludes + more_excludes
         self._tree = repo.empty_tree()
         self._entries = lru_cache(maxsize=2)(repo.entries)
         self._stamps: dict[str, Stamp] = {}
@@ -53,6 +56,7 @@ class TrackedFiles:
     def restore(self, tree: str, *, save_index: Path | None = None) -> None:
         """Write only the files that differ from `tree`, so that they alone look new to a build tool."""
         tree = self._repo.tree_of(tree)
+        self._repo.fetch_files(tree)
         before, entries = self._entries(self._tree) if self._stamps else {}, self._entries(tree)
         wanted = {path for path, entry in entries.items() if entry.mode != SUBMODULE}
         found = self._scan()
@@ -71,7 +75,7 @@ class TrackedFiles:
             self._remove(self._scan().keys() - wanted, keep=folders)
 
     def _scan(self) -> dict[str, Stamp]:
-        return scan(self._root, self._stamps, self._repo.user.excludes, self._ignored | self.submodules)
+        return scan(self._root, self._stamps, self._excludes, self._ignored | self.submodules)
 
     def _remove(self, paths: Collection[str], *, keep: Collection[str]) -> None:
         for path in paths:

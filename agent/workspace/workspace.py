@@ -44,6 +44,8 @@ class Workspace:
         self.repo = repo
         self.path = sandbox.workspace_path
         self.backend = sandbox.name
+        self.withheld = sorted(ignored.withheld)
+        """Paths of the checkout that copies do not see: untracked ones, and those that may hold a secret."""
         self._folder = folder
         self._sandbox = sandbox
         self._shared = Shared(sandbox, settings)
@@ -155,15 +157,17 @@ class Workspace:
         layout.lay_out(overlays=self.overlays, tree_layers=[folder / "mask", self.repo.checkout] if layered else [])
         git_dir = layout.root / ".git"
         if self.repo.user.git_dir:
-            self._history.write(git_dir, tree, self._stores)
+            self._history.write(git_dir, tree, self._stores, self._ignored.excludes)
         if layered:
             (folder / "mask").mkdir()
             self._ignored.write_mask(folder / "mask")
         hand_over(folder, self._sandbox.owner)
-        tracked = TrackedFiles(self.repo, layout.root, self._sandbox.owner, self._ignored.paths | layout.mount_points())
+        foreign = self._ignored.paths | layout.mount_points()
+        tracked = TrackedFiles(self.repo, layout.root, self._sandbox.owner, foreign, self._ignored.excludes)
         tracked.restore(tree, save_index=git_dir / "index" if self.repo.user.git_dir else None)
         if not layered:
             self._ignored.copy_into(layout.root, self._sandbox.owner)
+        self._ignored.write_cleaned(layout.root, self._sandbox.owner)
         return Copy(layout, tracked, self._shared)
 
 
@@ -181,7 +185,7 @@ def open_workspace(
     `hide_after` is the last commit that copies may see. A virtual environment that one of the user's `commands` names
     is shown to the sandbox, as are those that the settings' commands name.
     """
-    ignored = IgnoredFiles.find(repo)
+    ignored = IgnoredFiles.find(repo, environ)
     job = describe_job(repo.checkout, ignored.paths, commands, settings, environ)
     refusals = []
     with scratch_folder("workspace", repo.scratch) as folder:

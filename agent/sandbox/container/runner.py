@@ -53,7 +53,14 @@ class Runner:
             return ":".join(self.outside(part) or part for part in value.split(":"))
 
         env = {name: restore(value) for name, value in seen.env.items()} | {"PATH": added_path(FILE_COMMANDS)}
-        return Job(restore(seen.checkout), env, uid, venvs=list(map(restore, seen.venvs)), caches=seen.caches)
+        return Job(
+            restore(seen.checkout),
+            env,
+            uid,
+            venvs=list(map(restore, seen.venvs)),
+            caches=seen.caches,
+            path_variables={name: restore(value) for name, value in seen.path_variables.items()},
+        )
 
     def survey(self, engine: Engine, job: Job) -> Toolchain:
         argv = [sys.executable, "-I", "-m", "agent.sandbox.survey", "/runner", json.dumps(asdict(job))]
