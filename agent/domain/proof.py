@@ -48,6 +48,8 @@ class Counts(Record):
     passed: int = 0
     failed: int = 0
     skipped: int = 0
+    # Some are of test files or whole commands that gave no report, and were judged by their exit codes. That is weaker.
+    by_exit_code: bool = False
 
 
 class Lines(Record):

@@ -94,6 +94,8 @@ class TestsRan(Record):
     passed: int
     failed: int
     skipped: int
+    # "did not start", "was cut off" or "stopped half way", where the counts are not of all the tests.
+    incomplete: str | None = None
     seconds: float
 
 

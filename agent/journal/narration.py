@@ -41,7 +41,9 @@ def _step(event: Event) -> str | None:
             return f"{event.tool} {_subject(event.arguments)}" + (" (failed)" if event.failed else "")
         # A proof repeats single tests many times over.
         case TestsRan() if event.subject == "attempt" or not event.selection:
-            return f"tests on {event.subject}: {event.passed} passed, {event.failed} failed ({event.seconds:.1f} s)"
+            ending = f"; the run {event.incomplete}" if event.incomplete else ""
+            counts = f"{event.passed} passed, {event.failed} failed ({event.seconds:.1f} s)"
+            return f"tests on {event.subject}: {counts}{ending}"
         case ModelFailed():
             return f"{event.model} failed: {event.error}"
         case AttemptFailed(attempt=attempt):

@@ -1,10 +1,14 @@
 """What was seen, as plain data. The verdict is made from nothing else."""
 
-from collections.abc import Mapping, Set
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from agent.testing.report import Case
+from agent.testing.report import Case, Report, worse
+from agent.testing.result import RunState, SuiteRun, find_problem
+from agent.testing.streams import shorten
+
+_OUTPUT_CHARACTERS = 1500
 
 
 class Side(StrEnum):
@@ -30,6 +34,10 @@ class Run:
     seconds: float = 0.0
     # The name of the suite that ran each test.
     suite_of: Mapping[str, str] = field(default_factory=dict)
+    # The tests that were running when it was cut off. They are red in `cases`, since a proof counts a hang as red.
+    interrupted: Sequence[str] = ()
+    # A suite ended by itself with tests left to run.
+    stopped: bool = False
 
     def passed(self, test: str) -> bool:
         return test in self.cases and self.cases[test].status == "passed"
@@ -53,6 +61,44 @@ class Run:
     def died(self) -> bool:
         """The test process hung, or a signal ended it."""
         return self.timed_out or not 0 <= self.exit_code <= 128
+
+
+def run_of(suite: str, ran: SuiteRun) -> Run:
+    """One suite's run as evidence."""
+    done = ran.completed
+    hung = f"It had not ended when the run was cut off, after {done.seconds:.0f} s."
+    cases = ran.report.by_id | {case.id: replace(case, message=hung) for case in ran.interrupted}
+    return Run(
+        cases=cases,
+        problem=None if _only_exit_code_is_wrong(ran) else ran.problem,
+        output=shorten(done.output.strip(), _OUTPUT_CHARACTERS) if ran.problem or done.exit_code else "",
+        exit_code=done.exit_code,
+        timed_out=done.timed_out,
+        seconds=done.seconds,
+        suite_of=dict.fromkeys(cases, suite),
+        interrupted=[case.id for case in ran.interrupted],
+        stopped=ran.state is RunState.STOPPED,
+    )
+
+
+def joined(first: Run, second: Run) -> Run:
+    """Two suites as one. A test that both run is red if either says so."""
+    both = {test: worse(first.cases[test], case) for test, case in second.cases.items() if test in first.cases}
+    return replace(
+        first if first.problem or (first.exit_code and not second.problem) else second,
+        cases={**first.cases, **second.cases, **both},
+        seconds=first.seconds + second.seconds,
+        suite_of={**first.suite_of, **second.suite_of},
+        interrupted=[*first.interrupted, *second.interrupted],
+        stopped=first.stopped or second.stopped,
+    )
+
+
+def _only_exit_code_is_wrong(ran: SuiteRun) -> bool:
+    """That is left to the verdict, because a coverage floor fails every run of only some tests."""
+    done = ran.completed
+    is_whole = ran.report.cases and 0 < done.exit_code < 126 and not done.timed_out and not done.out_of_memory
+    return bool(is_whole) and ran.problem == find_problem(Report(ran.report.cases), done)
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
 from agent.config.settings import Settings
-from agent.journal.events import TestsRan
 from agent.journal.log import Journal
-from agent.proof.evidence import Run
-from agent.testing.report import Case, Report, worse
-from agent.testing.run import SuiteRun, build, find_problem, run_suite
+from agent.proof.evidence import Run, joined, run_of
+from agent.testing.describe import journal_entry
+from agent.testing.report import Case
+from agent.testing.run import build, run_suite
 from agent.testing.streams import shorten
 from agent.testing.suites import Suite, suites_for
 from agent.workspace.copy import Copy
@@ -38,24 +38,6 @@ class SuiteJob:
     selection: Selection | None = None
     # Seconds for the tests, not counting the build.
     limit: float = math.inf
-
-
-def _problem(ran: SuiteRun) -> str | None:
-    """An exit code alone is left to the verdict, because a coverage floor fails every run of only some tests."""
-    done = ran.completed
-    is_whole = ran.report.cases and 0 < done.exit_code < 126 and not done.timed_out and not done.out_of_memory
-    return None if is_whole and ran.problem == find_problem(Report(ran.report.cases), done) else ran.problem
-
-
-def _joined(first: Run, second: Run) -> Run:
-    """Two suites as one. A test that both run is red if either says so."""
-    both = {test: worse(first.cases[test], case) for test, case in second.cases.items() if test in first.cases}
-    return replace(
-        first if first.problem or (first.exit_code and not second.problem) else second,
-        cases={**first.cases, **second.cases, **both},
-        seconds=first.seconds + second.seconds,
-        suite_of={**first.suite_of, **second.suite_of},
-    )
 
 
 class SuiteExecutor(CopyPool):
@@ -93,30 +75,14 @@ class SuiteExecutor(CopyPool):
         for suite in self.suites:
             select = self._select(copy, suite, job.selection) if job.selection else []
             if job.selection is None or select:
-                whole = _joined(whole, self._run_suite(copy, suite, job.subject, select, job.limit - whole.seconds))
+                whole = joined(whole, self._run_suite(copy, suite, job.subject, select, job.limit - whole.seconds))
         return whole
 
     def _run_suite(self, copy: Copy, suite: Suite, subject: str, select: list[Case | str], limit: float) -> Run:
         timeout = max(min(limit, self.seconds_left), 0.1)
         ran = run_suite(copy, suite, self.settings, select=select, timeout=timeout)
-        done = ran.completed
-        cases = ran.report.by_id
-        output = shorten(done.output.strip(), _OUTPUT_CHARACTERS) if ran.problem or done.exit_code else ""
-        suite_of = dict.fromkeys(cases, suite.name)
-        run = Run(cases, _problem(ran), output, done.exit_code, done.timed_out, done.seconds, suite_of)
-        passed, failed = len(run.passing), len(run.failing)
-        self._journal.append(
-            TestsRan(
-                subject=subject,
-                suite=suite.name,
-                selection=[one if isinstance(one, str) else one.id for one in select[:50]],
-                passed=passed,
-                failed=failed,
-                skipped=len(cases) - passed - failed,
-                seconds=done.seconds,
-            )
-        )
-        return run
+        self._journal.append(journal_entry(subject, suite.name, select, ran))
+        return run_of(suite.name, ran)
 
     def _select(self, copy: Copy, suite: Suite, selection: Selection) -> list[Case | str]:
         own = (path for path in selection.files if suite in suites_for(self.suites, [path]))

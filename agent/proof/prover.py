@@ -1,6 +1,5 @@
 """Proves claims about one repository, and remembers what its bases gave."""
 
-import re
 import shlex
 import threading
 import time
@@ -11,6 +10,7 @@ from agent.config.settings import Settings
 from agent.domain.proof import Proof, ProofKind
 from agent.errors import BadInput, BadSettings
 from agent.journal.log import Journal
+from agent.project.causes import cannot_start
 from agent.proof.claim import Claim
 from agent.proof.evidence import Run, Side
 from agent.proof.executor import SuiteExecutor, SuiteJob
@@ -19,6 +19,8 @@ from agent.proof.layers import Layers, ends_of, split_change
 from agent.proof.shape import shape_reasons
 from agent.proof.trial import Related, Trial
 from agent.proof.verdict import amend, conclude, unfinished
+from agent.testing.exit_code import EXIT_CODE
+from agent.testing.result import NO_TESTS_CODES, lacks_dependencies
 from agent.testing.suites import Suite, suites_for
 from agent.workspace.pool import shares_state
 from agent.workspace.workspace import Workspace
@@ -30,9 +32,10 @@ from gates.paths import is_test_file
 _BASE_SHARE = 0.1
 _BASE_SECONDS = 120
 _MOST_RESERVED = 0.4
-# How runners exit in a project that has no tests yet.
-_NO_TESTS_CODES = (0, 5)
-_MISSING_DEPENDENCY = re.compile(r"No module named|Cannot find (?:module|package) '[^./]")
+_BY_EXIT_CODE = (
+    "The test command gives no report, so it was judged by its exit code. That is weaker: a test that is skipped, "
+    "removed or newly red beside a red one goes unseen."
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class Baseline:
     red: list[str] = field(default_factory=list)
     # The files that the suite ran tests from. Empty if it was not run to its end.
     files: frozenset[str] = frozenset()
+    # What will probably keep any change from being proven.
+    warnings: list[str] = field(default_factory=list)
 
 
 class Prover:
@@ -68,15 +73,16 @@ class Prover:
         """Checks that the tests start, before anything is paid for. `seconds` is the time for the whole run."""
         with self._bench(self._suites, seconds) as bench:
             run = self._base_run(bench, base)
+        red = [test for test in run.failing if test not in run.interrupted]
         if run.timed_out:
-            return Baseline(_MOST_RESERVED * seconds, run.failing)
+            return Baseline(_MOST_RESERVED * seconds, red)
         has_tests = any(map(is_test_file, self.workspace.repo.list_files(base)))
-        if _does_not_start(run) and (has_tests or run.exit_code not in _NO_TESTS_CODES):
-            raise _cannot_start(run)
+        if _does_not_start(run) and (has_tests or run.exit_code not in NO_TESTS_CODES):
+            raise self._cannot_start(base, run)
         # Three whole runs, two to measure, and the repeats, which take no more than a runner's start.
         runs = 5 * run.seconds + 2 * self._settings.proof_repeats * min(run.seconds, 5) + 5 * bench.set_up_seconds
         files = frozenset(case.file for case in run.cases.values() if case.file)
-        return Baseline(min(15 + 1.5 * runs, _MOST_RESERVED * seconds), run.failing, files)
+        return Baseline(min(15 + 1.5 * runs, _MOST_RESERVED * seconds), red, files)
 
     def prove(self, claim: Claim, *, seconds: float) -> Proof:
         started = time.monotonic()
@@ -113,7 +119,7 @@ class Prover:
         self._whole_fits &= trial.scope is None
         candidate = trial.runs[Side.CANDIDATE]
         if _does_not_start(base) and _does_not_start(candidate) and candidate.exit_code:
-            raise _cannot_start(candidate)
+            raise self._cannot_start(claim.tree, candidate)
         if base.timed_out and candidate.timed_out:
             return conclude(claim, [self._why_too_slow(trial)], scope="partial")
         if candidate.problem:
@@ -121,7 +127,14 @@ class Prover:
             return conclude(claim, [unfinished(candidate)], regressions=regressions)
         is_shared = shares_state(self._settings) and not self._settings.reset_command
         caveat = "The runs shared the state of services or of this machine. Set reset_command to clear it between them."
-        return amend(prove_by_tests(trial), caveats=[caveat] if is_shared else [])
+        proof = amend(prove_by_tests(trial), caveats=[caveat] if is_shared else [])
+        if any(suite.runner == EXIT_CODE for suite in bench.suites):
+            return amend(proof, caveats=[_BY_EXIT_CODE], counts=proof.counts.model_copy(update={"by_exit_code": True}))
+        return proof
+
+    def _cannot_start(self, tree: str, run: Run) -> BadSettings:
+        messages = [case.message for case in run.load_failures.values()][:1]
+        return cannot_start(self.workspace, tree, run.problem or "", "\n".join(messages) or run.output)
 
     def _why_too_slow(self, trial: Trial) -> str:
         if self._settings.proof_scope == "full":
@@ -164,18 +177,10 @@ def _in_folder(command: str, folder: str) -> str:
 
 
 def _has_no_tests(run: Run) -> bool:
-    return not run.cases and not run.timed_out and run.exit_code in _NO_TESTS_CODES
+    return not run.cases and not run.timed_out and run.exit_code in NO_TESTS_CODES
 
 
 def _does_not_start(run: Run) -> bool:
     if not run.cases:
         return run.problem is not None and not run.timed_out
-    return all(case.failed_to_load and _MISSING_DEPENDENCY.search(case.message) for case in run.cases.values())
-
-
-def _cannot_start(run: Run) -> BadSettings:
-    evidence = f"{run.problem}\n{run.output}" if run.problem else next(iter(run.cases.values())).message
-    return BadSettings(
-        "The tests do not start in the sandbox. Install the project's dependencies first, or set test_command. "
-        + evidence.strip()
-    )
+    return lacks_dependencies(run.cases.values())

@@ -3,18 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
+from agent.journal.events import TestsRan
 from agent.testing.report import Case
+from agent.testing.result import RunState, SuiteRun
 from agent.testing.streams import shorten
-
-if TYPE_CHECKING:
-    from agent.testing.run import SuiteRun
 
 FAILURE_CHARACTERS = 520
 """The share of each cause when there are many: about 150 tokens."""
 
 _NAMES_SHOWN = 3
+_MOST_SELECTED = 50
 _VOLATILE = (
     (re.compile(r"\b0x[\da-fA-F]+|\b[\da-f]{8}-[\da-f-]{27}\b|\b[\da-f]{12,}\b"), "<id>"),
     (re.compile(r"(?:/private)?(?:/tmp|/var/folders)/[^\s'\":]+"), "<tmp>"),
@@ -55,15 +54,38 @@ def describe_failures(cases: Iterable[Case], *, limit: int = 6000) -> str:
     return "\n\n".join(blocks)[:limit]
 
 
-def describe_run(run: "SuiteRun", *, limit: int = 6000) -> str:
+def describe_run(run: SuiteRun, *, limit: int = 6000) -> str:
     """The tally, any problem and the failures. Raw output appears only where no report explains the run."""
-    parts = [f"{tally(run.report.cases)} in {run.completed.seconds:.1f} s.", *run.report.notes]
+    parts = [headline(run), *run.report.notes]
     if run.problem:
         parts.append(run.problem)
         if output := run.completed.output.strip():
             parts.append("Output:\n" + shorten(output, limit // (4 if run.report.failures else 2)))
     head = shorten("\n".join(parts), limit)
     return f"{head}\n\n{describe_failures(run.report.failures, limit=max(limit - len(head) - 2, 0))}".strip()
+
+
+def headline(run: SuiteRun) -> str:
+    """The tally, after a warning if it is not of all the tests."""
+    counts = f"{tally(run.report.cases)} in {run.completed.seconds:.1f} s."
+    if run.state.is_complete:
+        return counts
+    rest = "" if run.state is RunState.NOT_STARTED else ", so any other tests have no result"
+    return f"The run {run.state}{rest}. {counts}"
+
+
+def journal_entry(subject: str, suite: str, selection: Sequence[Case | str], run: SuiteRun) -> TestsRan:
+    statuses = Counter(case.status for case in run.report.cases)
+    return TestsRan(
+        subject=subject,
+        suite=suite,
+        selection=[one if isinstance(one, str) else one.id for one in selection[:_MOST_SELECTED]],
+        passed=statuses["passed"],
+        failed=len(run.report.failures),
+        skipped=statuses["skipped"],
+        seconds=run.completed.seconds,
+        incomplete=None if run.state.is_complete else run.state.value,
+    )
 
 
 def tally(cases: Sequence[Case]) -> str:
@@ -74,11 +96,11 @@ def tally(cases: Sequence[Case]) -> str:
 
 def _cause(case: Case) -> object:
     """An assertion is known by where it stands, whatever the values; any other error by what it says."""
-    headline = _normalised(case.message.partition("\n")[0])
-    if case.failed_to_load or (len(headline) > 25 and not _ASSERTION.search(headline)):
-        return headline
+    opening = _normalised(case.message.partition("\n")[0])
+    if case.failed_to_load or (len(opening) > 25 and not _ASSERTION.search(opening)):
+        return opening
     if case.frames:
-        return case.frames[0][:2], re.findall(r"^[\w.]*", headline)[0]
+        return case.frames[0][:2], re.findall(r"^[\w.]*", opening)[0]
     return error_signature(case) if len(case.message) > 25 else case.id
 
 

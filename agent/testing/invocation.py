@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
+from agent.testing.chain import Chain
 from agent.testing.runners.base import Job
 from agent.testing.runners.python import keep_reporter_on_path
 from agent.testing.runners.registry import Use, runners_of
@@ -18,7 +19,9 @@ def script_for(suite: Suite, line: str, uses: list[Use], job: Job, *, reporters:
     """Without `reporters`, nothing is added to the line but the values of its placeholders."""
     setup = [suite.setup]
     if reporters:
-        line = splice(line, [(use.call, _rewritten(use, replace(job, folder=use.call.folder))) for use in uses])
+        chain = Chain(line, uses, job)
+        edits = [(use.call, chain.watched(use, _rewritten(use, replace(job, folder=use.call.folder)))) for use in uses]
+        line = splice(line, edits)
         setup += [step for runner in runners_of(uses) for step in runner.setup(job)]
         if any("PYTHONPATH" in step for step in setup):
             line = keep_reporter_on_path(line, job)

@@ -4,17 +4,20 @@ import re
 import secrets
 from collections import deque
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from types import MappingProxyType
 
 from agent.config.settings import Settings
 from agent.errors import BadInput
 from agent.sandbox.base import Completed
+from agent.testing.chain import Chain
+from agent.testing.exit_code import EXIT_CODE, run_by_exit_code
 from agent.testing.extensions import extension_build
 from agent.testing.frames import Locator
 from agent.testing.invocation import PLACEHOLDER_REPORT, script_for
 from agent.testing.report import Case, Report, combine
+from agent.testing.result import SuiteRun, conclude_run, run_with_problem
 from agent.testing.runners.base import Job, Runner, captured_lines, read_all, read_if_present
 from agent.testing.runners.pytest_runner import PLUGIN
 from agent.testing.runners.registry import Use, recognise, runners_of
@@ -26,16 +29,6 @@ from agent.workspace.copy import Copy
 
 _NOT_NARROWED = "The test command takes no such selection, so all of its tests ran."
 _NOT_RUN = Completed(exit_code=0, output="")
-
-
-@dataclass(frozen=True)
-class SuiteRun:
-    report: Report
-    completed: Completed
-    problem: str | None = None
-    """Why the report is not the whole story. A run with a problem is never green, and neither is its report."""
-    narrowed: bool = True
-    """False if a selection was asked for, but everything ran."""
 
 
 def build(copy: Copy, suites: Sequence[Suite], settings: Settings, *, timeout: float | None = None) -> Completed | None:
@@ -65,9 +58,11 @@ def run_suite(
     locator = Locator(partial(_exists, copy), str(copy.path), (folder, suite.folder))
     job = Job(copy, folder, f"run-{secrets.token_hex(4)}", locator, targets_for(select, locator), in_order)
     if select and not job.targets:
-        return _with_problem(Report(), _NOT_RUN, "None of the selected test files exists in this tree.")
+        return run_with_problem(Report(), _NOT_RUN, "None of the selected test files exists in this tree.")
     if settings.reset_command and (reset := copy.run(settings.reset_command, timeout=timeout, env=env)).exit_code:
-        return _with_problem(Report(), reset, f"`reset_command` failed with exit code {reset.exit_code}.")
+        return run_with_problem(Report(), reset, f"`reset_command` failed with exit code {reset.exit_code}.")
+    if suite.runner == EXIT_CODE:
+        return run_by_exit_code(suite, replace(job, folder=suite.folder), timeout=timeout, env=env)
     attempt = partial(_attempt, suite, line, uses, job, timeout=timeout)
     # An unknown command that says where its report goes is taken at its word.
     run = attempt(env=env, reporters=bool(uses) or not (suite.reports or "{junit}" in line))
@@ -76,22 +71,6 @@ def run_suite(
         options = f"--junitxml={job.path(PLACEHOLDER_REPORT)} --continue-on-collection-errors --maxfail=0"
         return attempt(env={**env, "PYTEST_ADDOPTS": options}, reporters=False)
     return run
-
-
-def find_problem(report: Report, completed: Completed) -> str | None:
-    if completed.timed_out:
-        return f"The tests timed out after {completed.seconds:.0f} s."
-    if completed.limit:
-        return f"The tests went over the sandbox's limit on {completed.limit}."
-    if report.problems:
-        return f"The run is incomplete. {' '.join(report.problems[:3])}"
-    if not report.cases and completed.exit_code in (126, 127):
-        return f"The test command could not be started (exit code {completed.exit_code}). Is its program installed?"
-    if not report.cases:
-        return f"The test command exited with code {completed.exit_code} and reported no tests."
-    if completed.exit_code and not report.failures:
-        return f"The test command exited with code {completed.exit_code}, though no test in its report failed."
-    return None
 
 
 def _attempt(
@@ -107,6 +86,7 @@ def _attempt(
             completed = copy.run(script, folder=suite.folder, timeout=timeout, env=env)
             own = [report for runner in runners for report in runner.read(job)]
             reports = own or _other_reports(job, patterns)
+        completed, never_started = Chain(line, uses if reporters else (), job).outcome(completed)
         completed = _with_captured_output(completed, job)
     finally:
         for path in copy.exchange.glob(f"{job.name}/**/*.*"):
@@ -115,10 +95,11 @@ def _attempt(
     report = _finished(reports, runners, completed, job, suite)
     if job.targets and not narrowed:
         report = replace(report, notes=[*report.notes, _NOT_NARROWED])
-    problem = find_problem(report, completed)
-    if problem and not reports and not uses and completed.exit_code == 0:
-        problem += " Put {junit} in `test_command` where it takes a report's path, or set `test_reports`."
-    return replace(_with_problem(report, completed, problem), narrowed=narrowed or not job.targets)
+    run = conclude_run(report, completed, never_started)
+    if run.problem and not reports and not uses and completed.exit_code == 0:
+        advice = "Put {junit} in `test_command` where it takes a report's path, or set `test_reports`."
+        run = run_with_problem(report, completed, f"{run.problem} {advice}")
+    return replace(run, narrowed=narrowed or not job.targets)
 
 
 def _other_reports(job: Job, patterns: Sequence[str]) -> list[Report]:
@@ -155,10 +136,6 @@ def _in_suite(case: Case, suite: Suite) -> Case:
 def _with_captured_output(completed: Completed, job: Job) -> Completed:
     tail = "\n".join(deque(captured_lines(job), maxlen=1000))[-100_000:]
     return replace(completed, output=f"{completed.output}{tail}") if tail else completed
-
-
-def _with_problem(report: Report, completed: Completed, problem: str | None) -> SuiteRun:
-    return SuiteRun(replace(report, problems=[problem]) if problem else report, completed, problem)
 
 
 def _limit(timeout: float | None, settings: Settings) -> float:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from agent.journal.events import TestsRan
-from agent.testing.describe import describe_run, error_signature
+from agent.testing.describe import describe_run, error_signature, journal_entry
 from agent.testing.report import Case
-from agent.testing.run import SuiteRun, run_suite
+from agent.testing.result import SuiteRun
+from agent.testing.run import run_suite
 from agent.testing.suites import Suite, suites_for
 from agent.tools.commands import describe_command
 from agent.tools.cutting import cut_list
@@ -78,18 +78,7 @@ def _shares(suites: Sequence[Suite], selection: list[str]) -> list[tuple[Suite, 
 def _run(working_copy: WorkingCopy, suite: Suite, selection: list[str]) -> SuiteRun:
     services = working_copy.services
     run = run_suite(working_copy.copy, suite, services.settings, select=selection, timeout=working_copy.timeout())
-    statuses = [case.status for case in run.report.cases]
-    services.journal.append(
-        TestsRan(
-            subject="attempt",
-            suite=suite.name,
-            selection=selection,
-            passed=statuses.count("passed"),
-            failed=len(run.report.failures),
-            skipped=statuses.count("skipped"),
-            seconds=run.completed.seconds,
-        )
-    )
+    services.journal.append(journal_entry("attempt", suite.name, selection, run))
     _find_flakes(working_copy, suite, run.report.failures)
     return run
 
@@ -120,7 +109,7 @@ def _observe(working_copy: WorkingCopy, selection: list[str], runs: list[SuiteRu
         if case.broken and case.id not in working_copy.services.tests.red_at_start
     }
     for run in runs:
-        if run.problem and not run.report.failures:
+        if run.problem and (run.interrupted or not run.report.failures):
             failed["run"] = Failure(error=run.problem)
     passed = [case.id for case in cases if case.status == "passed"]
     return Observation(tree=working_copy.tree, selection=selection, passed=passed, failed=failed)

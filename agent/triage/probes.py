@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from agent.ci.logs.digest import digest_log
@@ -10,6 +10,7 @@ from agent.config.settings import Settings
 from agent.domain.proof import Check
 from agent.sandbox.base import Completed
 from agent.testing.report import Case, Report
+from agent.testing.result import RunState
 from agent.testing.run import build, run_suite
 from agent.testing.runners.registry import RUNNERS
 from agent.testing.suites import Suite
@@ -51,7 +52,9 @@ class SuiteProbe:
         if built and (built.exit_code or built.timed_out):
             return Sighting(Report(problems=[f"The build exited with code {built.exit_code}."]), built)
         ran = run_suite(copy, self.suite, settings, select=select, timeout=timeout, in_order=bool(select))
-        return Sighting(ran.report, ran.completed, ran.narrowed)
+        # A test that was interrupted may hang, which its runs alone will show.
+        report = replace(ran.report, cases=[*ran.report.cases, *ran.interrupted])
+        return Sighting(report, ran.completed, ran.narrowed, ran.state is RunState.STOPPED)
 
 
 @dataclass(frozen=True)

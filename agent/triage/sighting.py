@@ -7,9 +7,8 @@ from enum import Enum, auto
 from agent.sandbox.base import Completed
 from agent.testing.describe import error_signature
 from agent.testing.report import Case, Report
+from agent.testing.result import NO_TESTS_CODES
 
-# How runners exit when nothing was selected.
-_NO_TESTS_CODES = (0, 5)
 _DOES_NOT_BUILD = re.compile(r"\b(?:Syntax|Indentation|Import|ModuleNotFound)Error\b")
 # One file that does not compile keeps every test of the project from running.
 _BUILT_AS_A_WHOLE = (".rs", ".java", ".kt")
@@ -29,20 +28,22 @@ class Sighting:
     report: Report
     completed: Completed
     narrowed: bool = True
+    stopped: bool = False
+    """The command ended by itself with tests left to run."""
 
     @property
     def cut_short(self) -> bool:
         """Tests may be missing from it because the process ended early."""
         done = self.completed
         panicked = any("panic: " in case.message for case in self.report.failures)
-        return bool(done.timed_out or done.limit or panicked or "incomplete" in " ".join(self.report.problems))
+        return bool(done.timed_out or done.limit or panicked or self.stopped)
 
     def state_of(self, test: Case) -> State:
         if case := self.report.by_id.get(test.id):
             return State.FAILED if case.broken else State.PASSED if case.status == "passed" else State.ABSENT
         if test.failed_to_load and any(_belongs_to(case, test) for case in self.report.cases):
             return State.PASSED
-        never_started = not self.report.cases and self.completed.exit_code not in _NO_TESTS_CODES
+        never_started = not self.report.cases and self.completed.exit_code not in NO_TESTS_CODES
         hidden = any(case.failed_to_load and _hides(case, test) for case in self.report.failures)
         return State.UNUSABLE if never_started or hidden or self.cut_short else State.ABSENT
 

@@ -7,8 +7,10 @@ from contextlib import suppress
 from agent.domain.diagnosis import Failure, Kind
 from agent.domain.proof import Check
 from agent.errors import BadSettings
+from agent.project.causes import StartCause, find_cause, start_failure_text
 from agent.testing.describe import group_by_cause
 from agent.testing.report import Case
+from agent.testing.result import NOT_RUNNABLE_CODES
 from agent.testing.suites import Suite, suites_for
 from agent.triage.blame import explain_failing
 from agent.triage.executor import OutOfTime, ProbeExecutor
@@ -21,17 +23,12 @@ from agent.triage.suspect import RUNS, Suspect
 MOST_TESTS = 200
 """Of more failures than this, some of each cause are studied, and stand for the rest."""
 
-_NOT_STARTED_CODES = (126, 127)
 _NO_RUNNER = re.compile(r": No module named \w+$|could not determine executable|no such (?:sub)?command", re.MULTILINE)
 
 
 class TestsDoNotStart(BadSettings):
-    def __init__(self, seen: Sighting) -> None:
-        problem = " ".join([*seen.report.problems, evidence_in(seen.completed)[-600:]]).strip()
-        super().__init__(
-            "The tests do not start in the sandbox. Install the project's dependencies first, or set test_command. "
-            + problem
-        )
+    def __init__(self, seen: Sighting, cause: StartCause | None = None) -> None:
+        super().__init__(start_failure_text(cause, " ".join(seen.report.problems), evidence_in(seen.completed)[-600:]))
 
 
 class Triage:
@@ -65,9 +62,12 @@ class Triage:
             return [_of_command(Suspect(Case(suite.command, suite.command)))]
         first, suspects = present.wholes[0], present.suspects
         if _does_not_start(first) or not (first.report.cases or first.completed.exit_code):
-            raise TestsDoNotStart(first)
+            raise _cannot_start(present, first)
         if not suspects and first.completed.exit_code:
             failure = self._of_exit_code(ExitProbe(probe), evidence_in(first.completed), RUNS)
+            if first.completed.timed_out and failure.kind is not Kind.REGRESSION:
+                why = "The tests were cut off before any had failed. Raise `triage_minutes`."
+                failure = failure.model_copy(update={"kind": Kind.UNDETERMINED, "why": why, "culprit": None})
             check = Check(command=suite.command, folder=suite.folder)
             return [failure.model_copy(update={"suite": suite.name, "check": check})]
         present.suspects = _sample(suspects)
@@ -154,10 +154,14 @@ def _explain_missing(suspects: Sequence[Suspect], presents: Sequence[Present]) -
         suspect.conclude_not_reproduced(why)
     unexplained = any(suspect.outage is None for suspect in suspects)
     if unexplained and wholes and len(wholes) == len(presents) and not any(seen.report.cases for seen in wholes):
-        raise TestsDoNotStart(wholes[0])
+        raise _cannot_start(presents[0], wholes[0])
+
+
+def _cannot_start(present: Present, seen: Sighting) -> TestsDoNotStart:
+    return TestsDoNotStart(seen, find_cause(present.lab.workspace, present.head, seen.completed.output))
 
 
 def _does_not_start(seen: Sighting) -> bool:
     done = seen.completed
     ran_tests = seen.narrowed and seen.report.cases
-    return not ran_tests and (done.exit_code in _NOT_STARTED_CODES or bool(_NO_RUNNER.search(done.output)))
+    return not ran_tests and (done.exit_code in NOT_RUNNABLE_CODES or bool(_NO_RUNNER.search(done.output)))

@@ -101,6 +101,10 @@ class Copy:
             env |= {name: ":".join(filter(None, [value, env.get(name)])) for name, value in addition.items()}
         return env
 
+    def tracked_paths(self) -> list[str]:
+        """The files of its tree, as of the last snapshot or restore."""
+        return self._tracked.paths
+
     def snapshot(self) -> str:
         """The files as they are now, as a tree. Ignored files, submodules and `.git` are not part of it."""
         with self._turn:

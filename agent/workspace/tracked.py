@@ -39,6 +39,10 @@ class TrackedFiles:
         """As of the last snapshot or restore."""
         return self._tree
 
+    @property
+    def paths(self) -> list[str]:
+        return sorted(self._entries(self._tree))
+
     def snapshot(self) -> str:
         found = self._scan()
         changed = [path for path, now in found.items() if self._stamps.get(path) != now]

@@ -12,6 +12,7 @@ from agent.evals.mining.history import Candidate, may_hold_fix_and_tests, messag
 from agent.evals.mining.statement import new_names, statement
 from agent.evals.task import EvalTask
 from agent.journal.log import Journal
+from agent.project.causes import cannot_start
 from agent.project.read import find_suites
 from agent.proof.evidence import Run, Side
 from agent.proof.executor import SuiteExecutor, SuiteJob
@@ -45,6 +46,10 @@ class Examiner:
         """The whole suite at the newest commit."""
         with self._bench(self._todays_suites) as bench:
             return bench.run(SuiteJob(Side.BASE, self._head, limit=WHOLE_SUITE_SECONDS))
+
+    def cannot_start(self, output: str) -> BadSettings:
+        """The error for a history none of whose tests run."""
+        return cannot_start(self._workspace, self._head, "", output)
 
     def examine(self, candidate: Candidate, *, needs_new_tests: bool = True) -> EvalTask:
         """Raises `Dropped`."""

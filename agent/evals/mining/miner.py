@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from agent.errors import BadSettings
 from agent.evals.mining.examiner import Examiner
 from agent.evals.mining.experiment import Dropped, Reason
 from agent.evals.mining.history import Candidate
@@ -59,10 +58,7 @@ def mine(
         save([_without(each, examiner.flaky) for each in harvest.tasks])
         tell(candidate, task)
     if broken and not harvest.tasks and not examiner.today.passing and not examiner.today.timed_out:
-        raise BadSettings(
-            "The tests do not start in the sandbox. Install the project's dependencies first, or give "
-            f"--test-command. {broken[0].detail}".strip()
-        )
+        raise examiner.cannot_start(broken[0].detail)
     harvest.tasks = [_without(task, examiner.flaky) for task in harvest.tasks]
     return harvest
 
