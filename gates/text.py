@@ -1,34 +1,36 @@
-"""Text as people save it: with a byte order mark, as UTF-16, with CRLF, or in a legacy encoding."""
+"""Bytes as text, however people saved it: with a byte order mark, as UTF-16, with CRLF, or in a legacy encoding."""
 
-import codecs
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "latin-1")
 _SAMPLE = 8000
 
 
+def encoding_of(data: bytes) -> str:
+    """The name of the codec for these bytes. Nothing else in Darner chooses one."""
+    if data.isascii() and b"\0" not in data:  # Loading chardet takes longer than many a command.
+        return "utf-8"
+    import chardet
+
+    data = data * 5 if len(data) < 10 else data  # It wants ten bytes to judge by.
+    found = chardet.detect(
+        data, max_bytes=len(data), include_encodings=_ENCODINGS, prefer_superset=True, compat_names=False
+    )
+    return found["encoding"] or "utf-8"
+
+
 def decode(data: bytes) -> str:
-    """Never fails. A lone CR is kept, so that line numbers stay the ones that git gives."""
-    if encoding := _evident_encoding(data):
-        text = data.decode(encoding, "replace")
-    else:
-        try:
-            text = data.decode()
-        except UnicodeDecodeError:
-            text = data.decode("latin-1")
-    return text.replace("\r\n", "\n")
+    """The text, with LF for CRLF. It never fails. A lone CR is kept, so that line numbers stay git's."""
+    return data.decode(encoding_of(data), "replace").replace("\r\n", "\n")
 
 
 def is_binary(data: bytes) -> bool:
-    """Stricter than git, for which one NUL in a comment is enough to hide a source file's diff."""
+    """Whether this is no text. For git one NUL in a comment is enough, which would hide a source file's diff."""
     if b"\0" not in data[:_SAMPLE]:
         return False
-    sample = data[:_SAMPLE].decode(_evident_encoding(data) or "utf-8", "replace")
+    encoding = encoding_of(data)
+    sample = data[:_SAMPLE].decode(encoding, "replace")
+    # A few NULs can pass ASCII source off as Chinese in UTF-16, where no gate would see what it says.
+    if encoding.endswith(("-le", "-be")) and sum(map(str.isascii, sample)) < 0.7 * len(sample):
+        return True
     return sample.count("\0") + sample.count("\ufffd") > max(1, len(sample) // 100)
 
 
@@ -39,14 +41,3 @@ def split_lines(text: str) -> list[str]:
 
 def line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, offset) + 1
-
-
-def _evident_encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    even, odd = data[:_SAMPLE:2], data[1:_SAMPLE:2]
-    for high, low, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if len(high) >= 2 and high.count(0) > 0.7 * len(high) and 0 not in low:
-            return encoding
-    return None

@@ -1,42 +1,16 @@
 """Text files as people really save them."""
 
-import codecs
 from pathlib import Path
 
+import gates.text
 from agent.errors import BadInput
 
 MAX_TEXT_BYTES = 10_000_000
 
-# UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
 
 def decode(data: bytes) -> str:
     """The text, with `\\n` line ends, whichever editor wrote it."""
-    text = data.decode(_encoding_of(data), errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
-
-
-def _encoding_of(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    head = data[:400]
-    if head[1::2].count(0) > len(head) / 4:
-        return "utf-16-le"
-    if head[0::2].count(0) > len(head) / 4:
-        return "utf-16-be"
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf-8"
+    return gates.text.decode(data).replace("\r", "\n").removesuffix("\x1a")
 
 
 def read_text(path: Path, what: str) -> str:

@@ -1,29 +1,28 @@
 """Decodes files that are too large to hold, and keeps the ends of text that is too long to keep."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-CHUNK_BYTES = 1 << 20
+from gates.text import encoding_of
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+CHUNK_BYTES = 1 << 20
 
 
 def decoded_chunks(stream: BinaryIO, encoding: str = "utf-8") -> Iterator[str]:
-    """Text by its byte order mark, or else in `encoding`. Bytes that are not UTF-8 are read as Windows-1252."""
+    """The text of a stream, piece by piece. `encoding` is what it declares, which counts only if it is not UTF-8."""
     data = stream.read(CHUNK_BYTES)
-    encoding = _sniff(data) or encoding
-    decoder = codecs.getincrementaldecoder(encoding)("surrogateescape" if "utf-8" in encoding else "replace")
+    found = encoding_of(data) if encoding == "utf-8" else encoding
+    decoder = codecs.getincrementaldecoder(found)("replace")
     while data:
-        yield _without_escapes(decoder.decode(data))
+        if found == encoding or found.startswith("utf"):
+            yield decoder.decode(data)
+        else:  # Many programs write to one log or report, and one stray byte must not garble the others' UTF-8.
+            pieces = re.split(rb"(?<=[\n>])", data + stream.readline(CHUNK_BYTES))
+            yield "".join(piece.decode(encoding_of(piece), "replace") for piece in pieces)
         data = stream.read(CHUNK_BYTES)
-    yield _without_escapes(decoder.decode(b"", final=True))
+    yield decoder.decode(b"", final=True)
 
 
 def shorten(text: str, limit: int) -> str:
@@ -33,23 +32,3 @@ def shorten(text: str, limit: int) -> str:
     room = max(limit - len(f" [{len(text):,} characters cut] "), 0)
     head, tail = room - room // 3, room // 3
     return f"{text[:head]} [{len(text) - room:,} characters cut] {text[len(text) - tail :]}"[:limit]
-
-
-def _sniff(head: bytes) -> str | None:
-    for mark, encoding in _BOMS:
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[0:40:2], head[1:40:2]
-    if len(odd) > 1 and any(even) != any(odd):
-        return "utf-16-le" if any(even) else "utf-16-be"
-    return None
-
-
-def _without_escapes(text: str) -> str:
-    if text.isascii():
-        return text
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return text.translate({0xDC00 + code: bytes([code]).decode("cp1252", "replace") for code in range(128, 256)})
-    return text

@@ -1,16 +1,14 @@
 """A source file as text that can be written back byte for byte."""
 
-import codecs
 import posixpath
 from dataclasses import dataclass
 
 from agent.errors import BadInput
 from agent.tools.tool import ToolError
 from agent.tools.working_copy import WorkingCopy
+from gates.text import encoding_of
 
 MAX_FILE_BYTES = 5_000_000
-
-_MARKS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"))
 
 
 @dataclass(frozen=True)
@@ -22,19 +20,21 @@ class TextFile:
 
     @classmethod
     def decode(cls, data: bytes) -> "TextFile | None":
-        """None for a file that is not text."""
-        mark, marked = next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", "utf-8"))
-        for encoding in (marked, "cp1252", "latin-1"):
-            try:
-                text = data[len(mark) :].decode(encoding)
-            except UnicodeDecodeError:
-                continue
-            return None if "\0" in text else cls(text, encoding, mark)
-        return None
+        """The file's text, or None if it is not text."""
+        encoding = encoding_of(data)
+        # Python would write the byte order of this machine, so the file's own mark is kept apart.
+        mark = data[: len("".encode(encoding))]
+        if mark:
+            encoding = "utf-8" if encoding == "utf-8-sig" else f"{encoding}-{'le' if mark[0] == 0xFF else 'be'}"
+        try:
+            text = data[len(mark) :].decode(encoding, "surrogateescape" if encoding == "utf-8" else "strict")
+        except UnicodeDecodeError:
+            return None
+        return None if "\0" in text else cls(text, encoding, mark)
 
     def encode(self) -> bytes:
         try:
-            return self.mark + self.text.encode(self.encoding)
+            return self.mark + self.text.encode(self.encoding, "surrogateescape")
         except UnicodeEncodeError as error:
             character = error.object[error.start]
             raise ToolError("encoding", f"The file is {self.encoding}, which has no {character!a}.") from error
