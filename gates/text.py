@@ -1,5 +1,12 @@
 """Bytes as text, however people saved it: with a byte order mark, as UTF-16, with CRLF, or in a legacy encoding."""
 
+import codecs
+import re
+from collections.abc import Iterator
+from typing import BinaryIO
+
+CHUNK_BYTES = 1 << 20
+
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "latin-1")
 _SAMPLE = 8000
 
@@ -20,6 +27,21 @@ def encoding_of(data: bytes) -> str:
 def decode(data: bytes) -> str:
     """The text, with LF for CRLF. It never fails. A lone CR is kept, so that line numbers stay git's."""
     return data.decode(encoding_of(data), "replace").replace("\r\n", "\n")
+
+
+def decoded_chunks(stream: BinaryIO, encoding: str = "utf-8") -> Iterator[str]:
+    """The text of a stream, piece by piece. `encoding` is what it declares, which counts only if it is not UTF-8."""
+    data = stream.read(CHUNK_BYTES)
+    found = encoding_of(data) if encoding == "utf-8" else encoding
+    decoder = codecs.getincrementaldecoder(found)("replace")
+    while data:
+        if found == encoding or found.startswith("utf"):
+            yield decoder.decode(data)
+        else:  # Many programs write to one log or report, and one stray byte must not garble the others' UTF-8.
+            pieces = re.split(rb"(?<=[\n>])", data + stream.readline(CHUNK_BYTES))
+            yield "".join(piece.decode(encoding_of(piece), "replace") for piece in pieces)
+        data = stream.read(CHUNK_BYTES)
+    yield decoder.decode(b"", final=True)
 
 
 def is_binary(data: bytes) -> bool:

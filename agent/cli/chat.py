@@ -1,7 +1,6 @@
 """`darner` with no command: a conversation, one task, or what is piped in."""
 
 import argparse
-import re
 import shlex
 import sys
 from contextlib import closing
@@ -19,9 +18,8 @@ from agent.cli.terminal.signals import leave_on_signals
 from agent.cli.terminal.storage import SessionFolder, Shelf
 from agent.config.text import MAX_TEXT_BYTES, checked_text
 from agent.errors import BadInput, DarnerError
+from agent.text import strip_ansi
 from agent.workspace.checkout import read_checkout
-
-_COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
     data = b"" if at_a_terminal or not sys.stdin else sys.stdin.buffer.read(MAX_TEXT_BYTES + 1)
     # Whoever pipes something in gets JSON, even if the answer is an error.
     args.json = args.json or bool(data) or (not at_a_terminal and args.text is None)
-    piped = _COLOUR.sub("", checked_text(data, "standard input"))
+    piped = strip_ansi(checked_text(data, "standard input"))
     text = "\n\n".join(part for part in (args.text, piped) if part and part != "-").strip()
     interactive = at_a_terminal and args.text is None
     if not text and not interactive:

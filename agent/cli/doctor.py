@@ -6,8 +6,8 @@ from pathlib import Path
 from agent.cli.options import add_settings_flags, overrides
 from agent.cli.output import print_json, stderr, stdout
 from agent.cli.solving import github_of
-from agent.journal.narration import printable
 from agent.setup.doctor import examine
+from agent.text import printable
 from agent.wiring.settings import local_settings
 from agent.workspace.repository import open_repository
 

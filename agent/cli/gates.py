@@ -11,6 +11,7 @@ from agent.cli.output import print_json, stderr, stdout
 from agent.errors import BadInput
 from agent.pipeline.gating import GATES, run_gates, staged_tree
 from agent.publish.sarif import to_sarif
+from agent.text import escape_unprintable
 from agent.wiring.settings import settings_at
 from agent.workspace.repository import open_repository
 from gates.finding import Finding
@@ -120,5 +121,4 @@ def _standing(finding: Finding) -> tuple[str, str]:
 
 def _printable(text: str) -> str:
     """Paths and messages quote the change, which must not get to move the cursor or start a workflow command."""
-    escaped = "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
-    return escaped.replace("##[", "## [")
+    return escape_unprintable(text).replace("##[", "## [")

@@ -11,12 +11,12 @@ from agent.cli.output import print_json, stderr, stdout
 from agent.config.load import SETTINGS_PATH, load_settings
 from agent.config.text import decode
 from agent.errors import BadInput
-from agent.journal.narration import printable
 from agent.setup.choosing import Choice, choose
 from agent.setup.from_ci import recipe_from
 from agent.setup.from_files import guess_recipe
 from agent.setup.recipe import Recipe
 from agent.setup.writing import Pin, Writer, dump
+from agent.text import printable
 from agent.workspace.checkout import read_checkout
 
 WORKFLOW_PATH = ".github/workflows/darner.yml"

@@ -7,7 +7,7 @@ from agent.cli.output import print_json
 from agent.errors import BadInput
 from agent.index.facts import Symbol
 from agent.index.locate import Hit, Reranker, load_semantic, locate
-from agent.index.repomap import printable
+from agent.text import escape_unprintable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -57,4 +57,4 @@ def _symbol_data(symbol: Symbol) -> dict[str, object]:
 
 def _as_text(rank: int, hit: Hit) -> str:
     ranges = (f"      {symbol.first_line}-{symbol.last_line} {symbol.qualified_name}" for symbol in hit.symbols)
-    return "\n".join(map(printable, (f"{rank:>2}. {hit.path}", f"    {hit.why}", *ranges)))
+    return "\n".join(map(escape_unprintable, (f"{rank:>2}. {hit.path}", f"    {hit.why}", *ranges)))

@@ -15,7 +15,8 @@ from rich.text import Text
 
 from agent.cli.output import stderr
 from agent.journal.events import Entry, Event, ModelCalled, ModelFailed, RunStarted, StageStarted
-from agent.journal.narration import narrate, printable
+from agent.journal.narration import narrate
+from agent.text import printable
 
 POLL_SECONDS = 0.2
 

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from agent.domain.proof import ChangedExpectation, Coverage, Hunks, Proof, ProofKind, RedToGreen
-from agent.proof.names import listed
+from agent.text import listed
 
 _MOST_ROWS = 10
 _MESSAGE_LINES = 12

@@ -11,8 +11,8 @@ from agent.config.settings import Settings
 from agent.domain.proof import Check, Proof, ProofKind
 from agent.journal.log import Journal
 from agent.proof.claim import Claim
-from agent.proof.names import listed
 from agent.proof.verdict import amend
+from agent.text import listed
 from agent.wiring.proving import prove_claim
 from agent.wiring.settings import settings_at
 from agent.workspace.repository import open_repository

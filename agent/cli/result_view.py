@@ -10,8 +10,8 @@ from agent.cli.output import print_json, stdout
 from agent.cli.proof_view import show_proof
 from agent.domain.result import Outcome, Result
 from agent.journal.folder import ResultFolder
-from agent.journal.narration import printable
 from agent.pipeline.verdict import describe_finding
+from agent.text import printable
 
 DIFF_LINES = 200
 _RESUMABLE = (Outcome.LIMIT_REACHED, Outcome.CANCELLED, Outcome.FAILED)

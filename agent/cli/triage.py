@@ -12,12 +12,11 @@ from agent.domain.diagnosis import Diagnosis, Failure
 from agent.errors import BadInput, BadSettings
 from agent.journal.events import StageStarted
 from agent.journal.log import Journal
-from agent.journal.narration import printable
 from agent.project.read import find_suites
-from agent.proof.names import listed
 from agent.testing.junit.read import read_reports
 from agent.testing.report import Report
 from agent.testing.suites import Suite
+from agent.text import listed, printable
 from agent.triage.executor import ProbeExecutor
 from agent.triage.outage import find_outage
 from agent.triage.triage import Triage

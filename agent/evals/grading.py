@@ -10,7 +10,7 @@ from agent.evals.task import EvalTask
 from agent.journal.log import Journal
 from agent.project.read import find_suites
 from agent.proof.executor import Selection, SuiteExecutor, SuiteJob
-from agent.proof.names import listed
+from agent.text import listed
 from agent.workspace.workspace import Workspace
 
 # A test may be flaky in a way that mining did not see. One that fails so many times running is broken.

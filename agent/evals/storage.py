@@ -10,6 +10,7 @@ from typing import Any
 
 from agent.config.text import decode
 from agent.errors import BadInput
+from agent.journal.folder import write_atomically
 
 MAX_BYTES = 500_000_000
 
@@ -36,15 +37,7 @@ def read_rows(path: Path) -> Iterator[tuple[str, Row]]:
 
 
 def write_file(path: Path, text: str) -> None:
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(text, encoding="utf-8", errors="replace")
-        draft.replace(path)
-    except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
-        raise BadInput(f"Cannot write {path}: {error.strerror}.") from error
+    write_atomically(path, text.encode(errors="replace"))
 
 
 def write_rows(path: Path, rows: list[Row]) -> None:

@@ -11,6 +11,7 @@ from agent.errors import Cancelled, SandboxFailed
 from agent.extensions import script
 from agent.extensions.trusted import Trusted, own_files
 from agent.sandbox.base import Completed
+from agent.text import strip_ansi
 from agent.tools.cutting import cut_line
 from agent.workspace.workspace import Workspace
 from gates.change import Change
@@ -19,7 +20,6 @@ from gates.finding import Finding
 OWN = "own"
 MAX_FINDINGS = 100
 
-_COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _LOCATED = re.compile(r"(?P<path>[^:]+):(?:(?P<line>\d{1,9}):(?:\d{1,9}:)?)?(?P<message>.*)")
 # Python, Node and Java end with the code of an objection when they die of an exception.
 _STACK_TRACE = re.compile(r"^(Traceback \(most recent call last\):|Node\.js v\d|Exception in thread )", re.MULTILINE)
@@ -67,7 +67,7 @@ def findings_of(
     gate: OwnGate, done: Completed, files: Collection[str], added: Mapping[str, Collection[int]]
 ) -> list[Finding]:
     """Exit code 0 passes and 1 objects; any other ending is a crash. Lines like `path:line: text` say where."""
-    done = replace(done, output=_COLOUR.sub("", done.output))
+    done = replace(done, output=strip_ansi(done.output))
     if done.exit_code == 0:
         return []
     if done.exit_code != 1 or _STACK_TRACE.search(done.output):

@@ -5,15 +5,12 @@ import re
 import stat
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
+from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from agent.config.text import decode
 from agent.index.roles import MAX_TEXT_BYTES
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 _SKIPPED_FOLDERS = frozenset(
     {".git", ".hg", ".svn", "node_modules", "__pycache__", "site-packages", ".tox", ".nox", ".gradle", ".next"}
@@ -23,27 +20,27 @@ _SKIP_MARKERS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
 _SNIFFED_BYTES = 8000
 _CONTROL = re.compile("[\x00-\x08]")
 
-_Ignores = tuple[tuple[str, "GitIgnoreSpec"], ...]
-
 
 def list_files(root: Path) -> Iterator[str]:
     """The regular files below `root`, leaving out what its .gitignore files name."""
-    pending: list[tuple[str, _Ignores]] = [("", ())]
+    from agent.workspace.gitignore import IgnoreRules  # Slow to import, and not needed where git lists the files.
+
+    pending = [("", IgnoreRules("", bytes))]
     while pending:
-        prefix, ignores = pending.pop()
+        prefix, rules = pending.pop()
         entries = _entries(f"{root}/{prefix}")
         if prefix and not _SKIP_MARKERS.isdisjoint(entries):
             continue
         if ".gitignore" in entries:
-            ignores = ((prefix, _read_ignores(root, prefix)), *ignores)
+            rules = IgnoreRules(prefix, partial(read_file, root, f"{prefix}.gitignore", MAX_TEXT_BYTES), rules)
         for name, entry in entries.items():
             path = prefix + name
             if name in _SKIPPED_FOLDERS:
                 continue
             if entry.is_dir(follow_symlinks=False):
-                if not _is_ignored(f"{path}/", ignores):
-                    pending.append((f"{path}/", ignores))
-            elif entry.is_file(follow_symlinks=False) and not _is_ignored(path, ignores):
+                if not rules.ignore(f"{path}/"):
+                    pending.append((f"{path}/", rules))
+            elif entry.is_file(follow_symlinks=False) and not rules.ignore(path):
                 yield path
 
 
@@ -127,26 +124,3 @@ def _entries(folder: str) -> dict[str, os.DirEntry[str]]:
             return {entry.name: entry for entry in entries}
     except OSError:
         return {}
-
-
-def _read_ignores(root: Path, prefix: str) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec  # Slow to import, and not needed where git lists the files.
-
-    lines = []
-    for line in decode(read_file(root, f"{prefix}.gitignore", MAX_TEXT_BYTES)).splitlines():
-        try:
-            # A pattern with many stars can take a regular expression exponential time.
-            if line.count("*") <= 6:
-                GitIgnoreSpec.from_lines([line])
-                lines.append(line)
-        except ValueError:  # Git skips a malformed pattern too.
-            continue
-    return GitIgnoreSpec.from_lines(lines)
-
-
-def _is_ignored(path: str, ignores: _Ignores) -> bool:
-    for prefix, spec in ignores:
-        verdict = spec.check_file(path.removeprefix(prefix)).include
-        if verdict is not None:
-            return verdict
-    return False

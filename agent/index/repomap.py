@@ -13,6 +13,7 @@ from agent.index.overview import Overview, describe
 from agent.index.ranking.search import best
 from agent.index.roles import Role
 from agent.index.terms import term_of_name, words
+from agent.text import escape_unprintable, listed, truncate
 
 CHARACTERS_PER_TOKEN = 3
 """Code takes more tokens than prose. This errs on the side of staying within the budget."""
@@ -35,7 +36,7 @@ def render_map(index: Index, *, task: str = "", tokens: int = 1500, hits: Sequen
     ranked = _symbols_for_task(catalog, hits) if hits else _central_symbols(catalog)
     chosen = _choose(catalog, ranked, budget - sum(len(line) + 1 for line in lines))
     for path, symbols in chosen.items():
-        lines += ["", printable(path), *map(_symbol_line, sorted(symbols, key=_position))]
+        lines += ["", escape_unprintable(path), *map(_symbol_line, sorted(symbols, key=_position))]
     return "\n".join(lines).strip("\n")
 
 
@@ -51,8 +52,8 @@ def _overview_lines(catalog: Catalog, overview: Overview) -> Iterator[str]:
 
 
 def _listing(label: str, items: list[str]) -> str:
-    more = f" and {len(items) - _LISTED} more" if len(items) > _LISTED else ""
-    return f"{label}: {', '.join(printable(item[:_LONGEST_LINE]) for item in items[:_LISTED])}{more}" if items else ""
+    shown = [escape_unprintable(item[:_LONGEST_LINE]) for item in items]
+    return f"{label}: {listed(shown, _LISTED)}" if items else ""
 
 
 def _main_folders(paths: list[str], depth: int) -> list[str]:
@@ -130,7 +131,7 @@ def _choose(catalog: Catalog, ranked: list[Symbol], budget: int) -> dict[str, se
         around = {s for s in outlines[path] if s.first_line <= symbol.first_line and symbol.last_line <= s.last_line}
         added = (around | {symbol}) - chosen.get(path, set())
         budget -= sum(len(_symbol_line(each)) + 1 for each in added) + (
-            0 if path in chosen else len(printable(path)) + 2
+            0 if path in chosen else len(escape_unprintable(path)) + 2
         )
         if budget < 0:
             break
@@ -144,10 +145,5 @@ def _position(symbol: Symbol) -> tuple[int, int, str]:
 
 def _symbol_line(symbol: Symbol) -> str:
     depth = symbol.parent.count(".") + 1 if symbol.parent else 0
-    signature = symbol.signature if len(symbol.signature) <= _LONGEST_LINE else f"{symbol.signature[:_LONGEST_LINE]}…"
-    return f"{'  ' * (depth + 1)}{symbol.first_line}-{symbol.last_line} {printable(signature)}"
-
-
-def printable(text: str) -> str:
-    """A file's name may hold line breaks or terminal escapes."""
-    return text if text.isprintable() else ascii(text)[1:-1]
+    signature = truncate(symbol.signature, _LONGEST_LINE)
+    return f"{'  ' * (depth + 1)}{symbol.first_line}-{symbol.last_line} {escape_unprintable(signature)}"

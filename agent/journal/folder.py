@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import TypeVar
@@ -15,6 +16,20 @@ from agent.safety.redaction import Redactor
 Stored = TypeVar("Stored", bound=BaseModel)
 
 MAX_STORED_BYTES = 200_000_000
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Writes a file so that a reader sees the old content or the new, even if this process is killed halfway."""
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.unlink(missing_ok=True)  # It may be a link to another file.
+        draft.write_bytes(data)
+        draft.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise BadInput(f"Cannot write {path}: {error.strerror}.") from error
 
 
 class ResultFolder:
@@ -61,15 +76,8 @@ class ResultFolder:
         return self.read(self.patch_path) if self.patch_path.exists() else b""
 
     def write(self, path: Path, data: bytes) -> None:
-        """A reader sees the old content or the new, even if this process is killed halfway."""
         self.create()
-        draft = path.with_name(f".{path.name}.draft")
-        try:
-            draft.unlink(missing_ok=True)
-            draft.write_bytes(data)
-            draft.replace(path)
-        except OSError as error:
-            raise BadInput(f"Cannot write {path}: {error.strerror}.") from error
+        write_atomically(path, data)
 
     def write_record(self, path: Path, record: BaseModel, *, verbatim: Collection[str] = ()) -> None:
         """Secrets are redacted from all but the `verbatim` fields."""

@@ -13,6 +13,7 @@ from agent.journal.events import (
     TestsRan,
     ToolCalled,
 )
+from agent.text import printable, truncate
 
 _WIDTH = 160
 _SUBJECTS = ("pattern", "command", "symbol", "question", "title", "tests", "edits", "path")
@@ -24,12 +25,7 @@ def narrate(event: Event) -> str | None:
         return None
     line = " ".join(printable(line[: _WIDTH * 4]).split())
     limit = _WIDTH * 3 if isinstance(event, Notice) else _WIDTH
-    return line if len(line) <= limit else line[: limit - 1] + "…"
-
-
-def printable(text: str) -> str:
-    """Untrusted text must not move a terminal's cursor."""
-    return "".join(char if char.isprintable() or char in "\n\t" else " " for char in text)
+    return truncate(line, limit)
 
 
 def _step(event: Event) -> str | None:

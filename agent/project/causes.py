@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from agent.errors import BadSettings
 from agent.sandbox.survey import is_venv
-from agent.testing.streams import shorten
+from agent.text import shorten
 from agent.workspace.copy import Copy
 from agent.workspace.workspace import Workspace
 

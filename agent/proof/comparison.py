@@ -12,7 +12,7 @@ from agent.proof.layers import Layers
 from agent.proof.names import any_named, without_parameters
 from agent.proof.versions import Versions
 from agent.testing.report import Case
-from agent.testing.streams import shorten
+from agent.text import shorten
 from gates.paths import is_test_file
 
 _MISSING_NAME = re.compile(r"ImportError: cannot import name|ModuleNotFoundError|Cannot find module")

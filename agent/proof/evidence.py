@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from agent.testing.report import Case, Report, worse
 from agent.testing.result import RunState, SuiteRun, find_problem
-from agent.testing.streams import shorten
+from agent.text import shorten
 
 _OUTPUT_CHARACTERS = 1500
 

@@ -12,8 +12,8 @@ from agent.proof.evidence import Run, joined, run_of
 from agent.testing.describe import journal_entry
 from agent.testing.report import Case
 from agent.testing.run import build, run_suite
-from agent.testing.streams import shorten
 from agent.testing.suites import Suite, suites_for
+from agent.text import shorten
 from agent.workspace.copy import Copy
 from agent.workspace.pool import CopyPool, run_in_threads
 from agent.workspace.workspace import Workspace

@@ -12,11 +12,11 @@ from agent.proof.executor import SuiteJob
 from agent.proof.hunks import try_hunks
 from agent.proof.layers import Layers
 from agent.proof.luck import settle
-from agent.proof.names import listed
 from agent.proof.reach import changed_code, why_never_loaded
 from agent.proof.syntax import same_code
 from agent.proof.trial import Trial, overlaid
 from agent.proof.verdict import amend, judge, steady_rows
+from agent.text import listed
 from gates.paths import is_docs
 
 

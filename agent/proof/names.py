@@ -1,14 +1,13 @@
 """Names of tests, as people write them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from agent.testing.report import Case
 
 _SUFFIX = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs)\b")
 _SEPARATOR = re.compile(r"::|:\s|\s+[>\u203a]\s+|[./\\#]")
 _UNITTEST_FORM = re.compile(r"(\w+) \(([\w.]+)\)")
-_SHOWN = 5
 
 
 def without_parameters(name: str) -> str:
@@ -36,11 +35,6 @@ def is_named(wanted: str, test: str, case: Case) -> bool:
 
 def any_named(wanted: Iterable[str], test: str, case: Case) -> bool:
     return any(is_named(one, test, case) for one in wanted)
-
-
-def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
-    return ", ".join(names[:_SHOWN]) + more
 
 
 def _parts(name: str) -> list[str]:

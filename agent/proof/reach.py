@@ -6,9 +6,9 @@ from posixpath import dirname
 
 from agent.proof.evidence import Side
 from agent.proof.executor import SuiteJob
-from agent.proof.names import listed
 from agent.proof.syntax import same_code
 from agent.proof.trial import Trial
+from agent.text import listed
 from gates.change import FileChange
 from gates.grammars import language_of
 

@@ -3,8 +3,8 @@
 from agent.domain.proof import ProofKind
 from agent.proof.claim import Claim
 from agent.proof.layers import Layers, ends_of
-from agent.proof.names import listed
 from agent.proof.syntax import same_code
+from agent.text import listed
 from gates.change import Change, FileChange
 from gates.paths import is_docs
 

@@ -6,7 +6,8 @@ from agent.domain.proof import Counts, Proof, ProofKind, RedToGreen
 from agent.proof.claim import Claim
 from agent.proof.comparison import Comparison
 from agent.proof.evidence import Difference, Run, Side
-from agent.proof.names import any_named, is_named, listed
+from agent.proof.names import any_named, is_named
+from agent.text import listed
 
 _DETAILED = 5
 

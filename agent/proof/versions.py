@@ -9,7 +9,7 @@ from textwrap import dedent
 from agent.proof.names import without_parameters
 from agent.proof.syntax import Definition, definitions
 from agent.testing.report import Case
-from agent.testing.streams import shorten
+from agent.text import shorten
 from gates.change import FileChange
 
 _LITERAL = re.compile(r"""\b\d[\w.]*|(?<=["'])[^"'\n]+(?=["'])""")

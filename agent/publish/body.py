@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from agent.domain.result import Result
 from agent.publish.render import MAX_BYTES, PART, render
+from agent.text import truncate
 
 if TYPE_CHECKING:
     from agent.publish.conventions.ci import CiStatus
@@ -25,7 +26,7 @@ _ACTED_ON = re.compile(
 
 def pull_request_title(result: Result) -> str:
     title = " ".join((result.description.title if result.description else "").split() or result.task.title.split())
-    return _plain(title if len(title) <= _TITLE_WIDTH else title[: _TITLE_WIDTH - 1] + "…")
+    return _plain(truncate(title, _TITLE_WIDTH))
 
 
 def pull_request_body(result: Result, *, run_url: str | None = None) -> str:

@@ -11,6 +11,7 @@ import jinja2
 from jinja2.runtime import Context
 
 from agent.safety import markdown
+from agent.text import counted, listed, truncate_counting
 
 # GitHub takes 65,536 characters in a body, and 65,535 bytes in a check. The rest is kept for a marker.
 MAX_BYTES = 65_000
@@ -34,7 +35,6 @@ class _Room:
 _ROOMS = (_Room(20, 2000), _Room(10, 800), _Room(5, 300), _Room(2, 100))
 # A code block has this many times the room of a sentence.
 _BLOCK_TO_TEXT = 15
-_NAMES_IN_A_SENTENCE = 5
 _OPENS_A_BLOCK = re.compile(r"[#>*_+~-]|```|\d+[.)]")
 
 
@@ -48,26 +48,23 @@ def render(template: str, *, limit: int = MAX_BYTES, **values: object) -> str:
     return encoded.decode()
 
 
-def _shorten(value: object, limit: int) -> str:
-    text = str(value)
-    return text if len(text) <= limit else f"{text[:limit]}… ({len(text) - limit:,} more characters)"
-
-
 @jinja2.pass_context
 def _finalize(context: Context, value: object) -> str:
-    return value if isinstance(value, Safe) else markdown.inert(_shorten(value, context["room"].characters))
+    return (
+        value if isinstance(value, Safe) else markdown.inert(truncate_counting(str(value), context["room"].characters))
+    )
 
 
 @jinja2.pass_context
 def _line(context: Context, value: object) -> Safe:
     """Text that can leave neither its list item nor its cell, and cannot pose as a section of the page."""
-    text = markdown.cell(_shorten(value, context["room"].characters))
+    text = markdown.cell(truncate_counting(str(value), context["room"].characters))
     return Safe("\u200b" + text if _OPENS_A_BLOCK.match(text) else text)
 
 
 @jinja2.pass_context
 def _code(context: Context, value: object) -> Safe:
-    return Safe(markdown.code_span(_shorten(value, context["room"].characters)))
+    return Safe(markdown.code_span(truncate_counting(str(value), context["room"].characters)))
 
 
 @jinja2.pass_context
@@ -77,21 +74,24 @@ def _code_cell(context: Context, value: object) -> Safe:
 
 @jinja2.pass_context
 def _block(context: Context, value: object, language: str = "") -> Safe:
-    return Safe(markdown.code_block(_shorten(value, context["room"].characters * _BLOCK_TO_TEXT), language))
+    return Safe(
+        markdown.code_block(truncate_counting(str(value), context["room"].characters * _BLOCK_TO_TEXT), language)
+    )
 
 
 @jinja2.pass_context
 def _diff(context: Context, old: str, new: str) -> Safe:
-    sides = (("-", _shorten(old, context["room"].characters)), ("+", _shorten(new, context["room"].characters)))
+    sides = (
+        ("-", truncate_counting(old, context["room"].characters)),
+        ("+", truncate_counting(new, context["room"].characters)),
+    )
     lines = (f"{sign} {line}" for sign, text in sides for line in text.splitlines())
     return Safe(markdown.code_block("\n".join(lines), "diff"))
 
 
 @jinja2.pass_context
 def _names(context: Context, entries: Sequence[object]) -> Safe:
-    named = ", ".join(_code(context, entry) for entry in entries[:_NAMES_IN_A_SENTENCE])
-    left_out = len(entries) - _NAMES_IN_A_SENTENCE
-    return Safe(f"{named} and {left_out:,} more" if left_out > 0 else named)
+    return Safe(listed([_code(context, entry) for entry in entries]))
 
 
 @jinja2.pass_context
@@ -108,10 +108,6 @@ def _more(context: Context, entries: Sequence[Any]) -> Safe:
 
 def _link(url: str, label: str) -> Safe:
     return Safe(f"[{markdown.inert(label)}]({quote(url, safe=':/?&=#%')})")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _dollars(amount: float) -> Safe:
@@ -144,7 +140,7 @@ def _environment() -> jinja2.Environment:
         "shown": _shown,
         "more": _more,
         "link": _link,
-        "count": _count,
+        "count": counted,
         "dollars": _dollars,
         "duration": _duration,
     }

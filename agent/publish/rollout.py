@@ -7,9 +7,8 @@ from agent.domain.plan import Plan, PlannedFile
 from agent.domain.result import Outcome, Result
 from agent.errors import BadInput
 from agent.journal.folder import ResultFolder
+from agent.text import listed
 from agent.workspace.repository import Repository
-
-_PATHS_NAMED = 5
 
 
 def settle_rollout(repo: Repository, folder: ResultFolder) -> Result:
@@ -58,5 +57,4 @@ def _with_files(plan: Plan, paths: Sequence[str]) -> Plan:
 
 
 def _named(paths: Sequence[str]) -> str:
-    more = f" and {len(paths) - _PATHS_NAMED} more" if len(paths) > _PATHS_NAMED else ""
-    return ", ".join(f"`{path}`" for path in paths[:_PATHS_NAMED]) + more or "files"
+    return listed([f"`{path}`" for path in paths]) or "files"

@@ -14,6 +14,7 @@ from agent.publish.ending import shows_patch
 from agent.publish.marker import Marker
 from agent.publish.render import render
 from agent.publish.status import Run
+from agent.text import truncate_counting
 
 # Jira takes 32,767 characters, markup included, and escaping can make five of one.
 _MAX_CHARACTERS = 30_000
@@ -103,7 +104,7 @@ def _fitting(blocks: Iterable[Block]) -> Iterator[Block]:
     room = _MAX_CHARACTERS
     for block in blocks:
         limit = _PATCH_CHARACTERS if block.kind == "code" else _TEXT_CHARACTERS
-        text = block.text[:limit] + f"… ({len(block.text) - limit:,} more characters)" * (len(block.text) > limit)
+        text = truncate_counting(block.text, limit)
         # Each block brings some markup, and each character that is no letter may be written as an escape.
         room -= 150 + len(text) + (1 if block.kind == "code" else 4) * len(re.findall(r"[^A-Za-z0-9 ]", text))
         if room < 0:

@@ -8,6 +8,8 @@ import re
 
 from markdown_it import MarkdownIt
 
+from agent.text import strip_ansi
+
 _BREAK = "\u200b"
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 # Each matches up to the point where the break goes.
@@ -68,7 +70,7 @@ def without_workflow_commands(text: str) -> str:
 
 def _printable(text: str) -> str:
     text = re.sub(r"\r\n?|[\u2028\u2029]", "\n", text)
-    return re.sub(_CONTROL, "", re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", text))
+    return re.sub(_CONTROL, "", strip_ansi(text))
 
 
 def _inert_prose(text: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from agent.journal.events import TestsRan
 from agent.testing.report import Case
 from agent.testing.result import RunState, SuiteRun
-from agent.testing.streams import shorten
+from agent.text import shorten
 
 FAILURE_CHARACTERS = 520
 """The share of each cause when there are many: about 150 tokens."""

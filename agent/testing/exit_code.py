@@ -12,8 +12,8 @@ from agent.testing.result import IN_PROGRESS, NOT_RUNNABLE_CODES, SuiteRun, conc
 from agent.testing.runners.base import Job
 from agent.testing.runners.wrapper import Wrapper
 from agent.testing.selection import Target
-from agent.testing.streams import shorten
 from agent.testing.suites import Suite
+from agent.text import shorten
 from gates.paths import is_test_file
 
 EXIT_CODE = "exit code"

@@ -4,37 +4,20 @@ git would run the hooks of a repository planted there, and wait for ever on a pi
 """
 
 import os
-import re
 import stat
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from agent.workspace.files import MAX_DEPTH, is_git_name
+from agent.workspace.gitignore import IgnoreRules
 
 MAX_RULES_BYTES = 1 << 20
 MAX_PATH_BYTES = 3000
 
 Stamp = tuple[int, int, int, int, int]
 """Differs after any write to a file: no process can set the time of its last change of status."""
-
-
-@dataclass(frozen=True)
-class _Rules:
-    """The ignore rules in force in one folder. They are read only when an untracked file turns up."""
-
-    folder: str
-    source: Path | bytes
-    outer: "_Rules | None"
-
-    def ignore(self, path: str) -> bool:
-        text = self.source if isinstance(self.source, bytes) else _read_rules(self.source)
-        verdict = _parse(text).check_file(path.removeprefix(self.folder)).include
-        return verdict if verdict is not None else bool(self.outer and self.outer.ignore(path))
 
 
 def stamp(status: os.stat_result) -> Stamp:
@@ -45,12 +28,12 @@ def scan(root: Path, tracked: Collection[str], excludes: bytes, foreign: Collect
     """Every tracked file and link that exists, and every other that is neither ignored nor in a `foreign` path."""
     tracked_folders = folders_of(tracked)
     found = {}
-    pending = [("", _Rules("", excludes, None))]
+    pending = [("", IgnoreRules("", lambda: excludes))]
     while pending:
         folder, rules = pending.pop()
         entries = _entries(f"{root}/{folder}")
         if any(entry.name == ".gitignore" and entry.is_file(follow_symlinks=False) for entry in entries):
-            rules = _Rules(folder, root / folder / ".gitignore", rules)
+            rules = IgnoreRules(folder, partial(_read_rules, root / folder / ".gitignore"), rules)
         for entry in entries:
             path = folder + entry.name
             if entry.is_dir(follow_symlinks=False):
@@ -96,18 +79,3 @@ def _read_rules(path: Path) -> bytes:
     with suppress(OSError), path.open("rb") as file:
         return file.read(MAX_RULES_BYTES)
     return b""
-
-
-@lru_cache(maxsize=256)
-def _parse(text: bytes) -> GitIgnoreSpec:
-    lines = os.fsdecode(text.removeprefix(b"\xef\xbb\xbf")).splitlines()
-    return GitIgnoreSpec.from_lines(filter(_is_pattern, lines), backend="simple")
-
-
-def _is_pattern(line: str) -> bool:
-    """git passes over a line that it cannot read."""
-    try:
-        GitIgnoreSpec.from_lines([line], backend="simple")
-    except (ValueError, re.error):
-        return False
-    return True

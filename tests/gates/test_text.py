@@ -5,9 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.testing.streams import decoded_chunks
 from agent.tools.textfile import TextFile
-from gates.text import decode, is_binary
+from gates.text import decode, decoded_chunks, is_binary
 
 TEXT = "price = “5 €”\nname = 'café'\n"
 

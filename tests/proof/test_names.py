@@ -1,7 +1,8 @@
 import pytest
 
-from agent.proof.names import is_named, listed
+from agent.proof.names import is_named
 from agent.testing.report import Case
+from agent.text import listed
 
 PYTEST = Case(
     "tests/test_calc.py::TestAdd::test_add[1.5-2]",

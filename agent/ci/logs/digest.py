@@ -9,7 +9,7 @@ from agent.ci.logs.lines import clean_lines
 from agent.ci.logs.ranking import score_lines
 from agent.ci.logs.scan import Scan, Step
 from agent.errors import BadInput
-from agent.testing.streams import shorten
+from agent.text import shorten
 
 _ARCHIVES = (b"PK\x03\x04", b"\x1f\x8b")
 

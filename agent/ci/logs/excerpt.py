@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from agent.ci.logs.scan import Line
-from agent.testing.streams import shorten
+from agent.text import shorten
 
 GAP = "..."
 

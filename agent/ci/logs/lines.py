@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from agent.testing.streams import decoded_chunks
+from agent.text import ANSI_SEQUENCE
+from gates.text import decoded_chunks
 
 MAX_LINE = 4000
 
 # `gh run view --log` puts the job and the step before the timestamp.
 _STAMP = re.compile(r"\n(?:[^\t\n]{1,200}\t[^\t\n]{1,200}\t)?\[?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z\]? ?")
 # A log that was saved from a terminal may spell the escape character out.
-_ESCAPE = re.compile(r"(?:\x1b|\^\[|\u241b)(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][A-Z0-9])")
+_ESCAPE = re.compile(rf"(?:\x1b|\^\[|\u241b){ANSI_SEQUENCE}")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff]")
 
 

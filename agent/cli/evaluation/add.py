@@ -6,7 +6,7 @@ from pathlib import Path
 from agent.cli.options import add_settings_flags, overrides
 from agent.cli.output import print_json
 from agent.errors import BadInput
-from agent.journal.narration import printable
+from agent.text import printable
 from agent.wiring.settings import local_settings
 from agent.workspace.repository import open_repository
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from agent.cli.output import stdout
 from agent.config.load import load_settings
 from agent.config.settings import Settings
-from agent.journal.narration import printable
 from agent.safety.markdown import without_workflow_commands
+from agent.text import printable
 from agent.wiring.settings import local_settings
 from agent.workspace.checkout import NotARepository
 from agent.workspace.repository import open_repository

@@ -17,9 +17,9 @@ from agent.cli.terminal.session import Exchange
 from agent.cli.terminal.transcript import transcript
 from agent.domain.result import Outcome
 from agent.errors import BadInput
-from agent.journal.narration import printable
 from agent.safety.redaction import Redactor
 from agent.sandbox.base import Stream
+from agent.text import printable
 
 ROLES = ("coder", "planner", "reviewer", "helper", "escalation")
 # A path such as /etc/hosts starts a message, not a command.

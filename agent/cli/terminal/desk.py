@@ -13,6 +13,7 @@ from agent.config.settings import Settings
 from agent.domain.result import Outcome
 from agent.errors import BadInput
 from agent.sandbox.supervise import Listener
+from agent.text import listed
 from agent.tools.commands import describe_command
 from agent.wiring.settings import local_settings
 from agent.workspace.repository import Repository
@@ -201,6 +202,5 @@ class Desk:
                 self.folder.save(self.session, repo)
 
 
-def _listed(repo: Repository, old: str, new: str, most: int = 5) -> str:
-    paths = [change.path for change in repo.changes(old, new)]
-    return ", ".join(paths[:most]) + (f" and {len(paths) - most:,} more" if len(paths) > most else "")
+def _listed(repo: Repository, old: str, new: str) -> str:
+    return listed([change.path for change in repo.changes(old, new)])

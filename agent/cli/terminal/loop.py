@@ -7,7 +7,7 @@ from agent.cli.terminal.chat import COMMANDS, Chat
 from agent.cli.terminal.prompt import line_reader
 from agent.cli.terminal.views import describe_change
 from agent.errors import Cancelled, DarnerError
-from agent.journal.narration import printable
+from agent.text import printable
 
 
 def converse(chat: Chat) -> None:

@@ -13,8 +13,8 @@ from agent.cli.proof_view import show_proof
 from agent.cli.terminal.session import Exchange, Session
 from agent.domain.plan import Plan
 from agent.domain.result import Outcome, Result
-from agent.journal.narration import printable
 from agent.pipeline.verdict import describe_finding
+from agent.text import printable
 
 DIFF_LINES = 120
 

@@ -6,6 +6,7 @@ from agent.evals.grade import Grade, Status
 from agent.evals.page import code, dollars, page, table
 from agent.evals.reporting.summary import Comparison, Summary
 from agent.safety.markdown import cell
+from agent.text import truncate
 
 _ITERATIONS = {"turns": "Model turns", "test_runs": "Test runs", "candidates": "Patches handed in"}
 _REASON_CHARACTERS = 300
@@ -98,9 +99,5 @@ def _objections(grade: Grade) -> str:
 
 
 def _listing(heading: str, reasons: dict[str, str]) -> str | None:
-    rows = [(code(task), cell(_shortened(reason))) for task, reason in reasons.items() if reason]
+    rows = [(code(task), cell(truncate(reason, _REASON_CHARACTERS))) for task, reason in reasons.items() if reason]
     return f"## {heading}\n\n" + table(["Task", "Why"], rows) if rows else None
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _REASON_CHARACTERS else text[: _REASON_CHARACTERS - 1] + "…"

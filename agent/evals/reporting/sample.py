@@ -8,6 +8,7 @@ from agent.evals.grade import Grade
 from agent.evals.page import code, page
 from agent.evals.suite import shuffled
 from agent.safety.markdown import code_block, inert
+from agent.text import truncate_counting
 
 _MOST_CHARACTERS = 20_000
 _QUESTIONS = """\
@@ -55,5 +56,4 @@ def _entry(grade: Grade, folder: TaskFolder) -> str:
 
 
 def _block(text: str, language: str) -> str:
-    rest = f"\n… {len(text) - _MOST_CHARACTERS:,} more characters" if len(text) > _MOST_CHARACTERS else ""
-    return code_block(text[:_MOST_CHARACTERS] + rest, language)
+    return code_block(truncate_counting(text, _MOST_CHARACTERS), language)

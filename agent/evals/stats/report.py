@@ -8,6 +8,7 @@ from agent.evals.stats.fates import Fate
 from agent.evals.stats.figures import Stats
 from agent.evals.stats.shadows import Shadow
 from agent.safety.markdown import cell
+from agent.text import truncate
 
 _FATES = {
     Fate.AS_IT_WAS: "Merged as it was",
@@ -67,7 +68,7 @@ def _shadow_row(shadow: Shadow) -> list[str]:
 
 
 def _title(text: str) -> str:
-    return cell(text if len(text) <= _TITLE_CHARACTERS else text[: _TITLE_CHARACTERS - 1] + "…")
+    return cell(truncate(text, _TITLE_CHARACTERS))
 
 
 def _link(label: str, url: str) -> str:

@@ -15,7 +15,7 @@ from agent.pipeline.red_ci.fixers import fixers_for, name_of, with_node_programs
 from agent.pipeline.red_ci.suites import own_suites
 from agent.pipeline.run import TaskRun
 from agent.pipeline.verdict import Candidate, Ending
-from agent.proof.names import listed
+from agent.text import listed
 from agent.workspace.copy import Copy
 
 # One fixer's output can be another's complaint.

@@ -12,7 +12,7 @@ from junitparser.xunit2 import InterimResult, TestCase
 from agent.testing.frames import clean_path, own_frames
 from agent.testing.junit.message import MESSAGE_LIMIT, failure_message
 from agent.testing.report import Case, Status
-from agent.testing.streams import shorten
+from agent.text import shorten
 
 OUTPUT_LIMIT = 600
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from agent.testing.junit.cases import Scope
 from agent.testing.junit.message import MESSAGE_LIMIT
 from agent.testing.report import Case, worse
-from agent.testing.streams import shorten
+from agent.text import shorten
 
 MAX_FAILURES = 100_000
 

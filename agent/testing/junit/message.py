@@ -3,7 +3,7 @@
 import re
 
 from agent.testing.frames import is_stack_line, python_statement
-from agent.testing.streams import shorten
+from agent.text import shorten
 
 MESSAGE_LIMIT = 1500
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from agent.testing.streams import decoded_chunks
+from gates.text import decoded_chunks
 
 _DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w.-]+)""")
 _DECLARATION = re.compile(r"<\?xml\s[^>]*>")

@@ -10,9 +10,10 @@ from agent.testing.frames import own_frames
 from agent.testing.junit.message import failure_message
 from agent.testing.report import Case, Report, Status
 from agent.testing.runners.base import Folder, Job, Runner, capture, captured_lines
-from agent.testing.runners.compiler import COLOUR, compile_errors
+from agent.testing.runners.compiler import compile_errors
 from agent.testing.selection import Target
 from agent.testing.shell import Arguments, Call, quoted, word_set
+from agent.text import strip_ansi
 
 VALUED = word_set(
     "-p --package --exclude -F --features --test --bin --example --bench --target --target-dir --manifest-path -j "
@@ -67,7 +68,7 @@ class Cargo(RustRunner):
         return [*options, "--no-fail-fast", "--", *harness.options_without(*dropped), *filters, capture(job)]
 
     def read(self, job: Job) -> list[Report]:
-        binaries = _read_binaries(COLOUR.sub("", line) for line in captured_lines(job))
+        binaries = _read_binaries(strip_ansi(line) for line in captured_lines(job))
         return [binary.report(job) for binary in binaries]
 
 

@@ -5,7 +5,7 @@ import re
 from agent.testing.frames import Locator, clean_path
 from agent.testing.junit.message import MESSAGE_LIMIT
 from agent.testing.report import Case, Frame, Report
-from agent.testing.streams import shorten
+from agent.text import shorten, strip_ansi
 
 _ERRORS = (
     re.compile(r"^(?P<message>error(?:\[E\d+\])?: .*)\n\s*--> (?P<path>.+?):(?P<line>\d+):\d+", re.M),  # rustc
@@ -15,14 +15,13 @@ _ERRORS = (
     re.compile(r"^(?P<path>/.+?\.java):(?P<line>\d+): (?P<message>error: .*)", re.M),
     re.compile(r"^e: (?P<path>\S+?\.kts?):(?P<line>\d+):\d+ (?P<message>.*)", re.M),
 )
-COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 def compile_errors(output: str, locator: Locator) -> list[Report]:
     """One case for each file that does not compile."""
     by_file: dict[str, dict[int, str]] = {}
     for pattern in _ERRORS:
-        for found in pattern.finditer(COLOUR.sub("", output)):
+        for found in pattern.finditer(strip_ansi(output)):
             path = clean_path(found["path"])
             by_file.setdefault(locator.find(path) or path, {}).setdefault(int(found["line"]), found["message"])
     cases = [

@@ -12,6 +12,7 @@ from agent.hosts.github.records import ChangedFile, PullRequest
 from agent.publish.conventions.layout import part_of
 from agent.publish.marker import read_marker
 from agent.safety.untrusted import strip_hidden
+from agent.text import truncate_counting
 from agent.triggers.access import may_direct
 from agent.triggers.past_fixes.similarity import similarities, terms
 from agent.triggers.past_fixes.standing import Today
@@ -98,7 +99,10 @@ def _describe(fix: PastFix, github: GitHub, settings: Settings) -> str:
     if not pull.merged_at:
         lines.append(f"Why it was rejected: {_reason(pull, github, settings)}")
     diff = "\n".join(f"--- {file.filename}\n{file.patch}" for file in fix.files if file.patch)
-    lines += [f"Files: {_short(', '.join(file.filename for file in fix.files))}", _cut(diff, _DIFF_CHARACTERS)]
+    lines += [
+        f"Files: {_short(', '.join(file.filename for file in fix.files))}",
+        truncate_counting(diff, _DIFF_CHARACTERS),
+    ]
     return "\n".join(filter(None, lines))
 
 
@@ -116,8 +120,4 @@ def _reason(pull: PullRequest, github: GitHub, settings: Settings) -> str:
 
 
 def _short(text: str) -> str:
-    return _cut(" ".join(text.split()), _TEXT_CHARACTERS)
-
-
-def _cut(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[:limit]}… ({len(text) - limit:,} more characters)"
+    return truncate_counting(" ".join(text.split()), _TEXT_CHARACTERS)

@@ -22,8 +22,8 @@ from agent.testing.junit.source import looks_like_junit
 from agent.testing.report import Report, combine
 from agent.testing.runners.base import read_all
 from agent.testing.runners.registry import RUNNERS
-from agent.testing.streams import shorten
 from agent.testing.tree_reports import find_reports, report_patterns
+from agent.text import shorten
 from agent.workspace.files import Files
 from agent.workspace.repository import Repository
 

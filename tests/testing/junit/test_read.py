@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.errors import BadInput
-from agent.testing import streams
 from agent.testing.junit.parser import NotJUnit
 from agent.testing.junit.read import read_report, read_reports
 
@@ -95,7 +94,7 @@ def test_chunks_may_end_anywhere(monkeypatch):
     text = suite(FAIL, '<testcase name="x"><error>\x1b[1mbold\x1b[0m &amp; plain</error></testcase>')
     whole = read(text)
     for size in (3, 7, 50):
-        monkeypatch.setattr(streams, "CHUNK_BYTES", size)
+        monkeypatch.setattr("gates.text.CHUNK_BYTES", size)
         assert read(text) == whole
 
 
