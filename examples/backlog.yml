@@ -42,7 +42,7 @@ jobs:
         with:
           persist-credentials: false
       - run: pip install -e ".[test]"
-      - uses: OWNER/darner@v0
+      - uses: OWNER/darner@main
         with:
           issue: ${{ matrix.issue }}
           anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}

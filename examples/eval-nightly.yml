@@ -32,7 +32,7 @@ jobs:
 
       - name: Install Darner and its sandbox
         run: |
-          pipx install "git+https://github.com/OWNER/darner@v0"
+          pipx install "git+https://github.com/OWNER/darner@main"
           sudo apt-get update && sudo apt-get install -y bubblewrap
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
 
@@ -66,7 +66,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 10
     steps:
-      - run: pipx install "git+https://github.com/OWNER/darner@v0"
+      - run: pipx install "git+https://github.com/OWNER/darner@main"
       - uses: actions/download-artifact@v8
         with:
           pattern: eval-shard-*

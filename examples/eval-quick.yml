@@ -29,7 +29,7 @@ jobs:
 
       - name: Install Darner and its sandbox
         run: |
-          pipx install "git+https://github.com/OWNER/darner@v0"
+          pipx install "git+https://github.com/OWNER/darner@main"
           sudo apt-get update && sudo apt-get install -y bubblewrap
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
 

@@ -13,7 +13,7 @@ jobs:
       - uses: actions/setup-python@v7 # Your CI's own set-up: the sandbox has no network.
         with: { python-version: "3.13" }
       - run: pip install -e ".[test]"
-      - uses: OWNER/darner@v0
+      - uses: OWNER/darner@main
         with: { anthropic_api_key: "${{ secrets.ANTHROPIC_API_KEY }}" }
       - if: always()
         uses: actions/upload-artifact@v7

@@ -20,7 +20,7 @@ jobs:
         with: { python-version: "3.13" }
       - run: pip install -e ".[test]"
 
-      - uses: OWNER/darner@v0
+      - uses: OWNER/darner@main
         env:
           JIRA_BASE_URL: ${{ vars.JIRA_BASE_URL }}
           JIRA_USER_EMAIL: ${{ vars.JIRA_USER_EMAIL }}

@@ -23,7 +23,7 @@ jobs:
           persist-credentials: false
       - run: pip install -e ".[test]"
       - id: darner
-        uses: OWNER/darner@v0
+        uses: OWNER/darner@main
         with:
           mode: plan
           anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}
@@ -52,7 +52,7 @@ jobs:
         with:
           name: plan
           path: ${{ runner.temp }}/darner
-      - uses: OWNER/darner@v0
+      - uses: OWNER/darner@main
         with:
           mode: part
           part: ${{ matrix.part }}
@@ -88,7 +88,7 @@ jobs:
         with:
           pattern: part-*
           path: ${{ runner.temp }}/darner/parts
-      - uses: OWNER/darner@v0
+      - uses: OWNER/darner@main
         with:
           mode: combine
           anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}

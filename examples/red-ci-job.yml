@@ -56,7 +56,7 @@ jobs:
       - run: pip install -e ".[test]"
         continue-on-error: true
 
-      - uses: OWNER/darner@v0
+      - uses: OWNER/darner@main
         with:
           # Optional. Without it you get the diagnosis and the formatting fixes.
           anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}

@@ -30,7 +30,7 @@ jobs:
         run: pytest --junitxml=junit.xml 2>&1 | tee test.log
 
       - if: failure()
-        uses: OWNER/darner@v0
+        uses: OWNER/darner@main
         with:
           anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}
           log_file: test.log

@@ -37,7 +37,7 @@ jobs:
         run: pip install -e ".[test]"
         continue-on-error: true
 
-      - uses: OWNER/darner@v0
+      - uses: OWNER/darner@main
         with:
           anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}
 

@@ -33,7 +33,7 @@ jobs:
           name: darner
           path: ${{ runner.temp }}/darner
 
-      - uses: OWNER/darner@v0
+      - uses: OWNER/darner@main
         with:
           anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}
 

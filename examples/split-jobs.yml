@@ -24,7 +24,7 @@ jobs:
           python-version: "3.13"
       - run: pip install -e ".[test]"
 
-      - uses: OWNER/darner@v0
+      - uses: OWNER/darner@main
         with:
           mode: solve
           anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}
@@ -56,6 +56,6 @@ jobs:
           name: darner
           path: ${{ runner.temp }}/darner
 
-      - uses: OWNER/darner@v0
+      - uses: OWNER/darner@main
         with:
           mode: publish

@@ -22,7 +22,7 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - run: pipx install "git+https://github.com/OWNER/darner@v0"
+      - run: pipx install "git+https://github.com/OWNER/darner@main"
       - env:
           GITHUB_TOKEN: ${{ github.token }}
           ISSUE: ${{ vars.DARNER_STATS_ISSUE }}

@@ -15,6 +15,7 @@ jobs:
     permissions:
       contents: write # the branch
       pull-requests: write # the draft pull request
+      issues: read # the issues of past fixes
     steps:
       - uses: actions/checkout@v7
         with:
@@ -24,7 +25,7 @@ jobs:
           node-version: 24
       - run: npm ci
 
-      - uses: OWNER/darner@v0
+      - uses: OWNER/darner@main
         with:
           anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}
           task: ${{ inputs.task }}

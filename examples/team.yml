@@ -28,7 +28,7 @@ jobs:
       - uses: actions/checkout@v7
         with: { persist-credentials: false }
       - id: route
-        uses: OWNER/darner@v0
+        uses: OWNER/darner@main
         with: { mode: route }
 
   darner:
@@ -52,7 +52,7 @@ jobs:
         with: { python-version: "3.13" }
       - run: pip install -e ".[test]"
 
-      - uses: OWNER/darner@v0
+      - uses: OWNER/darner@main
         with:
           anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}
 

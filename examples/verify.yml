@@ -27,7 +27,7 @@ jobs:
       - run: pip install -e ".[test]"
 
       - id: darner
-        uses: OWNER/darner@v0
+        uses: OWNER/darner@main
         with:
           mode: verify
 

@@ -79,6 +79,14 @@ def found(thing):
     return thing
 
 
+def required(request, *fields):
+    """The body. GitHub checks it after the permission, and refuses it as invalid if a field is missing."""
+    sent = request.json or {}
+    if missing := [name for name in fields if name not in sent]:
+        raise Refusal(422, f"Invalid request. {', '.join(missing)} wasn't supplied.")
+    return sent
+
+
 def page(request, items, key=None):
     """One page of a list, with the link to the next. Some lists come wrapped in an object, under `key`."""
     size, number = min(100, int(request.query.get("per_page", 30))), int(request.query.get("page", 1))

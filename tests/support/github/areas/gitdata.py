@@ -3,7 +3,7 @@
 import base64
 import tempfile
 
-from tests.support.github.routing import REPO, Refusal, Reply, Routes, found
+from tests.support.github.routing import REPO, Refusal, Reply, Routes, found, required
 
 routes = Routes()
 
@@ -59,7 +59,8 @@ def matching_refs(hub, request, ref):
 
 @routes.add("POST", REPO + "/git/refs", "contents: write")
 def create_ref(hub, request):
-    branch, sha = request.json["ref"].removeprefix("refs/heads/"), request.json["sha"]
+    sent = required(request, "ref", "sha")
+    branch, sha = sent["ref"].removeprefix("refs/heads/"), sent["sha"]
     if branch in hub.branches():
         raise Refusal(422, "Reference already exists")
     hub.git("update-ref", f"refs/heads/{branch}", sha)

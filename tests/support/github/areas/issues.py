@@ -1,6 +1,6 @@
 from datetime import datetime
 
-from tests.support.github.routing import REPO, Refusal, Reply, Routes, found, page
+from tests.support.github.routing import REPO, Refusal, Reply, Routes, found, page, required
 
 routes = Routes()
 
@@ -14,6 +14,12 @@ def checked_body(request):
     if len(body) > MAX_BODY:
         raise Refusal(422, "Validation Failed", f"body is too long (maximum is {MAX_BODY} characters)")
     return body
+
+
+@routes.add("POST", REPO + "/issues", "issues: write")
+def create_issue(hub, request):
+    number = hub.open_issue(required(request, "title")["title"], checked_body(request), author=request.token.login)
+    return Reply(201, hub.issues[number])
 
 
 @routes.add("GET", REPO + "/issues/comments", *_READ)
@@ -31,25 +37,30 @@ def edit_comment(hub, request, comment_id):
 
 @routes.add("GET", REPO + "/issues/{issue_number}", *_READ)
 def get_issue(hub, request, issue_number):
-    return Reply(200, _issue(hub, issue_number))
+    return Reply(200, _issue(hub, request, issue_number))
 
 
 @routes.add("GET", REPO + "/issues/{issue_number}/comments", *_READ)
 def list_comments(hub, request, issue_number):
-    return page(request, hub.comments_on(_issue(hub, issue_number)["number"]))
+    return page(request, hub.comments_on(_issue(hub, request, issue_number)["number"]))
 
 
 @routes.add("POST", REPO + "/issues/{issue_number}/comments", *_WRITE)
 def add_comment(hub, request, issue_number):
-    number = _issue(hub, issue_number)["number"]
+    number = _issue(hub, request, issue_number)["number"]
     return Reply(201, hub.comment(number, checked_body(request), author=request.token.login))
 
 
 @routes.add("GET", REPO + "/issues/{issue_number}/events", *_READ)
 def list_events(hub, request, issue_number):
-    number = _issue(hub, issue_number)["number"]
+    number = _issue(hub, request, issue_number)["number"]
     return page(request, [event for its_number, event in hub.label_events if its_number == number])
 
 
-def _issue(hub, number):
-    return found(hub.issues.get(int(number)))
+def _issue(hub, request, number):
+    """These routes serve issues and pull requests, and each kind takes its own permission."""
+    issue = found(hub.issues.get(int(number)))
+    scope = "pull-requests" if issue["number"] in hub.pulls else "issues"
+    if not request.token.grants(f"{scope}: {'read' if request.method == 'GET' else 'write'}"):
+        raise Refusal(403, "Resource not accessible by integration")
+    return issue

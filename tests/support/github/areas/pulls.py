@@ -1,6 +1,6 @@
 from tests.support.github.areas.issues import checked_body
 from tests.support.github.hub import ACTIONS_BOT
-from tests.support.github.routing import REPO, Refusal, Reply, Routes, found, page
+from tests.support.github.routing import REPO, Refusal, Reply, Routes, found, page, required
 
 routes = Routes()
 
@@ -38,7 +38,7 @@ def list_files(hub, request, pull_number):
 
 @routes.add("POST", REPO + "/pulls", "pull-requests: write")
 def create_pull(hub, request):
-    sent = request.json
+    sent = required(request, "head", "base")
     branch, target, draft = sent["head"], sent["base"], sent.get("draft", False)
     if request.token.login == ACTIONS_BOT and not hub.actions_may_open_pulls:
         raise Refusal(403, "GitHub Actions is not permitted to create or approve pull requests.")

@@ -10,3 +10,9 @@ def dispatch(hub, request, workflow_id):
         raise Refusal(422, "Workflow does not have 'workflow_dispatch' trigger")
     hub.dispatches.append((workflow_id, branch))
     return Reply(204)
+
+
+@routes.add("GET", REPO + "/actions/permissions/workflow", "administration: read")
+def get_workflow_permissions(hub, request):
+    settings = {"default_workflow_permissions": "read", "can_approve_pull_request_reviews": hub.actions_may_open_pulls}
+    return Reply(200, settings)
