@@ -40,9 +40,16 @@ class Installation:
         if not target.exists():
             source = self.prefix / "go" if self.tool == "go" else self.prefix
             shutil.copytree(source, target, symlinks=True, ignore=self._left_out, copy_function=_link)
-            if self.tool == "python" and not (target / "bin/python").exists():
-                (target / "bin/python").symlink_to("python3")
+            if self.tool == "python":
+                self._relocate_python(target)
         return target / "bin"
+
+    def _relocate_python(self, target: Path) -> None:
+        """Python records where its headers and time zones are."""
+        for file in target.glob("lib/python*/_sysconfigdata*.py"):
+            file.write_text(file.read_text().replace(str(self.prefix.resolve()), str(target)))
+        if not (target / "bin/python").exists():
+            (target / "bin/python").symlink_to("python3")
 
     def _left_out(self, folder: str, names: list[str]) -> set[str]:
         if self.tool == "python" and Path(folder) == self.prefix / "bin":
@@ -88,7 +95,7 @@ def version_in(text: str) -> tuple[int, ...]:
 
 
 def _link(source: str, target: str) -> None:
-    """Hard links are quick, but uv rewrites these files in place."""
+    """Hard links are quick, but these files are rewritten in place."""
     if "_sysconfig" in source or source.endswith(".pc"):
         shutil.copy2(source, target)
         return
