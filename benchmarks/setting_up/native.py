@@ -1,7 +1,6 @@
 """What a repository's tests do without Darner: how many pass, and which recent fix turns them from red to green."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -13,7 +12,7 @@ from gates.paths import is_docs, is_test_code, is_test_file
 
 GIT = ["git", "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid", "-c", "core.hooksPath=none"]
 _NO_NETWORK = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
-_COMMITS_SEARCHED, _FIXES_TRIED = 400, 6
+_COMMITS_SEARCHED, _FIXES_TRIED = 400, 8
 _SOURCE = re.compile(r".*\.(py|pyi|[cm]?[jt]sx?|go|rs|rb|php|c|h|cpp|java|cs)")
 _FIX = re.compile(r"\b(fix|bug|correct|prevent|avoid|handle|reject)", re.I)
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
@@ -135,15 +134,16 @@ def undo(runner: PlayedRunner, fix: str, paths: list[str], folder: Path | None =
     return runner.attempt([*GIT, "apply", "--3way", patch], folder)[0] == 0
 
 
-def _likely_fixes(runner: PlayedRunner, *, only_tip: bool) -> Iterator[tuple[str, str, list[str]]]:
-    """Commits that change source and tests and no manifest, the newest first. Their prose is left out."""
+def _likely_fixes(runner: PlayedRunner, *, only_tip: bool) -> list[tuple[str, str, list[str]]]:
+    """Commits that change source and tests and no manifest, with their paths. The newest that says "fix" is first."""
     count = 1 if only_tip else _COMMITS_SEARCHED
     log = runner.run([*GIT, "log", f"-{count}", "--no-merges", "--no-renames", "--name-only", "--format=%x00%H %s"])
+    found = []
     for entry in log.split("\0")[1:]:
         heading, *changed = filter(None, entry.splitlines())
-        paths = [path for path in changed if not is_docs(path)]
         fix, _, subject = heading.partition(" ")
+        paths = [path for path in changed if not is_docs(path)]  # A changelog would always conflict.
         rest = [path for path in paths if not is_test_code(path)]
-        is_fix = _FIX.search(subject) and any(map(is_test_file, paths))
-        if only_tip or (is_fix and rest and all(map(_SOURCE.fullmatch, rest))):
-            yield fix, subject, paths
+        if only_tip or (any(map(is_test_file, paths)) and rest and all(map(_SOURCE.fullmatch, rest))):
+            found.append((fix, subject, paths))
+    return sorted(found, key=lambda each: not _FIX.search(each[1]))
