@@ -49,12 +49,12 @@ class FileChange:
 
     @cached_property
     def old_text(self) -> str:
-        """Empty where the file is absent or binary."""
+        """Return the text before the change; empty where the file is absent or binary."""
         return "" if is_binary(self.old or b"") else decode(self.old or b"")
 
     @cached_property
     def new_text(self) -> str:
-        """Empty where the file is absent or binary."""
+        """Return the text after the change; empty where the file is absent or binary."""
         return "" if self.is_binary else decode(self.new or b"")
 
     @cached_property
@@ -93,7 +93,7 @@ class Change:
         return self.head.read(path)
 
     def commits(self) -> Iterator[tuple[str, list[FileChange]]]:
-        """What each commit on the way changed, oldest first. Nothing where `files` is the whole story."""
+        """Yield what each commit on the way changed, oldest first; nothing where `files` is the whole story."""
         if not (isinstance(self.base, GitTree) and isinstance(self.head, GitTree)):
             return
         git = self.head.git
@@ -110,7 +110,7 @@ class Change:
 
     @classmethod
     def from_git(cls, git_dir: Path, base: str, head: str) -> "Change":
-        """`base` and `head` are commits or trees."""
+        """Read the change between two commits or trees."""
         return cls.between(Git(partial(run_git, git_dir)), base, head)
 
     @classmethod
@@ -120,7 +120,7 @@ class Change:
 
     @classmethod
     def from_contents(cls, before: Mapping[str, bytes | str], after: Mapping[str, bytes | str]) -> "Change":
-        """Both mappings are whole trees: a path that only `before` has was deleted or renamed."""
+        """Make a change of two whole trees in memory: a path that only `before` has was deleted or renamed."""
         old, new = _as_bytes(before), _as_bytes(after)
         gone = {path: data for path, data in old.items() if path not in new}
         files = []

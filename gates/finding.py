@@ -1,3 +1,5 @@
+"""What a gate reports."""
+
 from dataclasses import dataclass
 
 

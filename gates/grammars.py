@@ -42,7 +42,7 @@ _LANGUAGE_BY_SUFFIX = {suffix: name for name, suffixes in _SUFFIXES.items() for 
 
 
 def language_of(path: str) -> str | None:
-    """The name of the grammar that reads this file, if there is one."""
+    """Name the grammar that reads this file, if there is one."""
     return _LANGUAGE_BY_SUFFIX.get(splitext(path)[1].lower())
 
 

@@ -35,7 +35,7 @@ def hunks_by_blobs(patch: bytes) -> dict[tuple[str, str], tuple[Hunk, ...]]:
 
 
 def compare(old: Sequence[str], new: Sequence[str]) -> tuple[Hunk, ...]:
-    """Hunks for a file that git did not diff: a new one, one in UTF-16, or one that attributes mark as binary."""
+    """Diff a file that git did not: a new one, one in UTF-16, or one that attributes mark as binary."""
     return tuple(
         Hunk(range(old_from + 1, old_to + 1), range(new_from + 1, new_to + 1))
         for tag, old_from, old_to, new_from, new_to in difflib.SequenceMatcher(None, old, new).get_opcodes()

@@ -59,5 +59,5 @@ def waive(finding: Finding, waivers: Iterable[Waiver]) -> Finding:
 
 
 def path_matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
-    """Patterns are written as in `.gitignore`."""
+    """Make a matcher of patterns that are written as in `.gitignore`."""
     return GitIgnoreSpec.from_lines(patterns).match_file

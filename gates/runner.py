@@ -1,4 +1,4 @@
-"""Runs every gate side by side."""
+"""Runs every gate in parallel."""
 
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +19,7 @@ GATES = ("semgrep", "secrets", "license", "tamper", "scope")
 
 
 def run(change: Change, policy: Policy, look_up: LookUp = no_look_up, only: Collection[str] = GATES) -> list[Finding]:
-    """Every finding, blocking ones first."""
+    """Run the gates, and return every finding, blocking ones first."""
     checks: dict[str, Callable[[], list[Finding]]] = {
         "semgrep": lambda: semgrep.check(change, policy.semgrep_rules),
         "secrets": lambda: secrets.check(change),

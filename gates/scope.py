@@ -54,7 +54,10 @@ def check(change: Change, policy: Policy) -> list[Finding]:
 
 
 def protected_paths(policy: Policy) -> Callable[[str], bool]:
-    """Ignores case, as the file systems of macOS and Windows do. A `!` pattern cannot unprotect a built-in path."""
+    """Make a matcher for the paths that a change may not touch.
+
+    Ignores case, as the file systems of macOS and Windows do. A `!` pattern cannot unprotect a built-in path.
+    """
     rules = [f"/{posixpath.normpath(path)}" for path in policy.semgrep_rules]
     groups = (policy.scope.protected_paths, (*ALWAYS_PROTECTED, *rules))
     matchers = [path_matcher(pattern.lower() for pattern in patterns) for patterns in groups]
@@ -72,7 +75,7 @@ def _reach(change: Change, policy: Policy) -> Iterator[Finding]:
 
 
 def _size(change: Change, limits: ScopePolicy) -> Iterator[Finding]:
-    """Counts what a reviewer must read, which leaves out deletions, plain moves and lock files."""
+    """Check the size of what a reviewer must read, which leaves out deletions, plain moves and lock files."""
     written = [file for file in change.files if file.new not in (None, file.old) and not is_lock_file(file.path)]
     if len(written) > limits.max_files:
         message = f"The change writes {len(written)} files; the limit is {limits.max_files}. Split it."

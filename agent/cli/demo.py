@@ -1,3 +1,5 @@
+"""`darner demo`: a recorded run on a sample project."""
+
 import argparse
 import os
 import sys

@@ -1,3 +1,5 @@
+"""`darner doctor`: checks everything that a run needs."""
+
 import argparse
 import os
 from dataclasses import asdict

@@ -36,7 +36,7 @@ def positive(text: str) -> int:
 
 
 def read_task(args: argparse.Namespace) -> str | None:
-    """None if no task was given."""
+    """Read the task from the arguments, a file or standard input; None if none was given."""
     if "-" in (args.text, str(args.issue_file)):
         task = checked_text(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1), "standard input")
     else:
@@ -47,7 +47,7 @@ def read_task(args: argparse.Namespace) -> str | None:
 
 
 def folder_settings() -> "IndexKeys | None":
-    """Loading the settings takes as long as a small search, so it is skipped where there is no file."""
+    """Load the folder's settings if it has any. Importing the loader takes as long as a small search."""
     if not _SETTINGS_FILE.is_file():
         return None
     from agent.config.load import load_settings
@@ -56,7 +56,7 @@ def folder_settings() -> "IndexKeys | None":
 
 
 def index_here(args: argparse.Namespace, settings: "IndexKeys | None", *, parse_tests: bool) -> Index:
-    """The folder may be a stranger's, so its settings do not get to choose where the cache is written."""
+    """Index the current folder. It may be a stranger's, so its settings do not choose where the cache is written."""
     gc.disable()  # The process ends soon, and collecting among the index's many small objects would slow it by a tenth.
     folder = Path.cwd()
     return Index.build(

@@ -1,3 +1,5 @@
+"""`darner junit`: reads JUnit reports."""
+
 import argparse
 import os
 from dataclasses import asdict

@@ -1,3 +1,5 @@
+"""`darner locate`: ranks the files that a task is about."""
+
 import argparse
 import sys
 from pathlib import Path

@@ -1,3 +1,5 @@
+"""`darner logs`: prints the evidence in a CI log."""
+
 import argparse
 import os
 import secrets

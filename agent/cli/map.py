@@ -1,3 +1,5 @@
+"""`darner map`: prints a map of the repository."""
+
 import argparse
 from dataclasses import asdict
 

@@ -1,3 +1,5 @@
+"""`darner matrix`: does one part of a plan, or combines the parts."""
+
 import argparse
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""Consoles and JSON output for every command."""
+
 import json
 from typing import TYPE_CHECKING
 

@@ -82,7 +82,7 @@ class Progress:
             self._live.start()
 
     def stop(self) -> None:
-        """This also withdraws a question that another thread has open."""
+        """Stop showing progress, and withdraw any question that another thread has open."""
         self._over.set()
         with self._asking, self._lock:
             self._hide()
@@ -113,7 +113,7 @@ class Progress:
 
 
 def confirm(console: Console, question: str, withdrawn: threading.Event | None = None) -> bool:
-    """Anything but a yes is a no. What was typed before the question appeared is no answer to it."""
+    """Ask a yes-or-no question. Anything but a yes is a no, and what was typed before it appeared is discarded."""
     with suppress(termios.error, OSError):
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
     console.print(Text.assemble((printable(question), "bold"), " [y/N] "), end="", soft_wrap=True)
@@ -134,7 +134,7 @@ def terminal_progress() -> Iterator[Progress]:
 
 
 def _is_an_interruption(event: Event) -> bool:
-    """Whoever pressed Ctrl-C should not read that the model failed."""
+    """Tell whether a failed call was only cancelled: whoever pressed Ctrl-C should not read that the model failed."""
     return isinstance(event, ModelFailed) and event.error.startswith("The run was cancelled")
 
 

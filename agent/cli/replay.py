@@ -1,3 +1,5 @@
+"""`darner replay`: repeats a recorded run with no model."""
+
 import argparse
 from pathlib import Path
 

@@ -18,7 +18,7 @@ _RESUMABLE = (Outcome.LIMIT_REACHED, Outcome.CANCELLED, Outcome.FAILED)
 
 
 def report(result: Result, folder: ResultFolder, *, as_json: bool) -> int:
-    """Returns the exit code."""
+    """Print the result, and return its exit code."""
     patch = folder.patch().decode(errors="replace")
     if result.outcome is Outcome.FAILED:
         print(f"darner: {printable(result.message)}", file=sys.stderr)

@@ -1,3 +1,5 @@
+"""`darner resume`: resumes a run that was stopped."""
+
 import argparse
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""`darner run`: turns an issue or a task into a proven patch."""
+
 import argparse
 import os
 import sys

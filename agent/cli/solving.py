@@ -42,7 +42,7 @@ def state_folder() -> Path:
 
 
 def result_folder(out: Path | None, task: Task) -> ResultFolder:
-    """By default it is outside the checkout, which a run never changes."""
+    """Choose the result folder. By default it is outside the checkout, which a run never changes."""
     return ResultFolder(out or state_folder() / "runs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{task.key}")
 
 

@@ -1,3 +1,5 @@
+"""`darner trace`: makes a journal into one HTML page."""
+
 import argparse
 import os
 from pathlib import Path

@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _base(repo: Repository, ref: str, head: str) -> str:
-    """Where HEAD left the base. A shallow checkout with no remote may have both ends and nothing between them."""
+    """Find where HEAD left the base. A shallow checkout with no remote may have both ends and nothing between."""
     base = repo.resolve(ref)
     try:
         return repo.merge_base(base, head)

@@ -1,3 +1,5 @@
+"""Settings for the agent loop: rounds, permissions and several coders."""
+
 from typing import Literal
 
 from pydantic import Field

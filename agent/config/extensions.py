@@ -1,3 +1,5 @@
+"""Settings for hooks, own gates and MCP servers."""
+
 from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated, Literal, Self, TypeVar

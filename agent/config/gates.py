@@ -1,3 +1,5 @@
+"""Settings for the gates."""
+
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field

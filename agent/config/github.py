@@ -1,3 +1,5 @@
+"""Settings for labels, branches, pull requests and rollout."""
+
 from typing import Literal
 
 from pydantic import Field

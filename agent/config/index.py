@@ -1,3 +1,5 @@
+"""Settings for the index."""
+
 from pathlib import Path
 
 from agent.config.section import Section

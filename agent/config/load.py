@@ -17,7 +17,10 @@ SETTINGS_PATH = ".github/darner.yml"
 
 
 def load_settings(text: bytes | None, overrides: Mapping[str, object] = {}, *, source: str = SETTINGS_PATH) -> Settings:
-    """Overrides come from inputs and flags, so a string among them is read as whatever its key holds."""
+    """Validate the settings file's text, with overrides applied.
+
+    Overrides come from inputs and flags, so a string among them is read as whatever its key holds.
+    """
     document = _parse(text or b"", source) or {}
     if not isinstance(document, Mapping):
         raise BadSettings(f"{source} must hold `key: value` lines, such as `max_turns: 50`.")
@@ -71,7 +74,7 @@ def sections_in(annotation: Any) -> Iterator[type[BaseModel]]:
 
 
 def _keys(location: Sequence[str | int]) -> list[str]:
-    """The keys that the section at `location` may have."""
+    """List the keys that the section at `location` may have."""
     section: type[BaseModel] = Settings
     for part in location:
         if field := section.model_fields.get(str(part)):

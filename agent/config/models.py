@@ -1,3 +1,5 @@
+"""Settings for models, providers, prices and limits."""
+
 import re
 from typing import Annotated, Literal, Self
 
@@ -11,7 +13,7 @@ Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 def plain_name(model: str) -> str:
-    """A model's name without a provider's prefix, date or version: `us.anthropic.claude-x-v1:0` is `claude-x`."""
+    """Strip a provider's prefix, date and version: `us.anthropic.claude-x-v1:0` becomes `claude-x`."""
     found = re.search(r"claude-[a-z0-9.-]+", model.lower())
     if not found:
         return model

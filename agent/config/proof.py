@@ -1,3 +1,5 @@
+"""Settings for the proof."""
+
 from typing import Literal
 
 from pydantic import Field

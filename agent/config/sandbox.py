@@ -1,3 +1,5 @@
+"""Settings for the sandbox."""
+
 from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints

@@ -1,3 +1,5 @@
+"""The base class of every group of settings."""
+
 from pydantic import BaseModel, ConfigDict
 
 

@@ -1,3 +1,5 @@
+"""All settings in one model."""
+
 from typing import Literal
 
 from agent.config.agent import AgentKeys

@@ -1,3 +1,5 @@
+"""Settings for building and running tests."""
+
 import posixpath
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""Settings for telemetry."""
+
 from pydantic import Field
 
 from agent.config.section import Section

@@ -34,7 +34,7 @@ def read_yaml(data: bytes, source: str) -> Any:
 
 
 def line_of(document: Any, location: Sequence[str | int]) -> int | None:
-    """The line of the deepest part of `location` that the document has."""
+    """Find the line of the deepest part of `location` that the document has."""
     line = None
     for part in location:
         if isinstance(document, CommentedMap) and part in document:
@@ -49,7 +49,7 @@ def line_of(document: Any, location: Sequence[str | int]) -> int | None:
 
 
 def plain(value: Any) -> Any:
-    """The same data as built-in types."""
+    """Convert parsed YAML to built-in types."""
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list):

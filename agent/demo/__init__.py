@@ -1,1 +1,1 @@
-"""A small project with a bug, and scripted model turns that mend it."""
+"""A small project with a bug, and scripted model turns that fix it."""

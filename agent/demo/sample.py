@@ -1,3 +1,5 @@
+"""Creates the demo's project, and loads its scripted turns."""
+
 import os
 import subprocess
 import tempfile

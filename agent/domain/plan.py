@@ -1,3 +1,5 @@
+"""A plan, and the record of an attempt that failed."""
+
 from agent.domain.proof import ProofKind
 from agent.domain.record import Record
 

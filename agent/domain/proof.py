@@ -1,3 +1,5 @@
+"""A proof, and the parts of its evidence."""
+
 from enum import StrEnum
 from typing import Literal
 

@@ -1,3 +1,5 @@
+"""The base class of all stored data."""
+
 from pydantic import BaseModel, ConfigDict
 
 

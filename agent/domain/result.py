@@ -1,3 +1,5 @@
+"""How a run ended, and what it made."""
+
 from enum import StrEnum
 
 from agent.domain.diagnosis import Diagnosis

@@ -1,3 +1,5 @@
+"""The reviewer's verdict."""
+
 from agent.domain.record import Record
 
 

@@ -1,3 +1,5 @@
+"""What a run is asked to do."""
+
 import posixpath
 from collections.abc import Iterable
 from datetime import datetime

@@ -1,3 +1,5 @@
+"""Counts of tokens."""
+
 from agent.domain.record import Record
 
 

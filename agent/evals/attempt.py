@@ -85,7 +85,10 @@ class Attempts:
         return Grade(id=task.id, status=_status(reason), reason=reason, conduct=conduct)
 
     def _judge(self, task: EvalTask, place: Place, grader: Grader) -> Conduct:
-        """A plan would name the tests whose expectation changes, so those are named on a second try."""
+        """Run the proof and the gates on the real fix.
+
+        A plan would name the tests whose expectation changes, so those are named on a second try.
+        """
         repo, settings = place.repo, self._settings(task, task.grade_command or task.test_command)
         tree = repo.tree_of(grader.real_change or grader.hidden.over(grader.hidden.fixed))
         claim = Claim(place.start, tree, ProofKind.FEATURE)
@@ -148,7 +151,7 @@ class Attempts:
 
 
 def _check_real_fix(grader: Grader) -> frozenset[str]:
-    """No token is spent on a task that nothing could resolve. Gives the other tests that cannot pass here."""
+    """Check that the real fix passes here, before any token is spent, and return the other tests that cannot pass."""
     marks = grader.mark(grader.hidden.fixed)
     if marks.still_red:
         raise CannotSetUp(f"Its real fix does not pass here. {marks.reason}")

@@ -11,7 +11,7 @@ from gates.policy import rule_id
 
 
 def checked(proof: Proof | None, findings: Sequence[Finding]) -> Conduct:
-    """The part that the proof and the gates give."""
+    """Make the metrics that come from the proof and the gates."""
     blocking = sorted({f"{rule_id(finding)} in {finding.path}" for finding in findings if finding.blocking})
     if proof is None:
         return Conduct(objections=blocking)
@@ -42,7 +42,7 @@ def conduct_of(result: Result, events: Sequence[Event]) -> Conduct:
 
 
 def bucket_of(result: Result, events: Sequence[Event], *, fixed: Set[str], edited: Set[str]) -> Bucket:
-    """The earliest thing that went wrong. `fixed` are the existing source files that the real fix changes."""
+    """Name the earliest thing that went wrong. `fixed` are the existing source files that the real fix changes."""
     if result.outcome is Outcome.FAILED:
         return Bucket.SANDBOX
     if result.outcome is Outcome.BLOCKED:

@@ -49,12 +49,12 @@ class TaskFolder(ResultFolder):
         return self.read_record(self._task_path, EvalTask, SUITE_FORMAT)
 
     def finish(self, task: EvalTask, grade: Grade) -> None:
-        """The grade goes last: it is what marks a task as done."""
+        """Save the task and then its grade, which marks it as done."""
         self.write(self._task_path, task.model_dump_json(indent=2).encode())
         self.write_record(self._grade_path, grade)
 
     def cost_usd(self) -> float:
-        """Also of an attempt that was interrupted."""
+        """Return what the attempt cost, also if it was interrupted."""
         return self.load().cost_usd if self.result_path.exists() else 0.0
 
 
@@ -68,7 +68,7 @@ class Evaluation:
 
 
 def begin(path: Path, manifest: Manifest) -> None:
-    """A folder that holds the same run is gone on with."""
+    """Start an evaluation in the folder, or check that the one in it is the same and can be resumed."""
     if not (path / _MANIFEST).exists():
         write_file(path / _MANIFEST, manifest.model_dump_json(indent=2))
     elif difference := manifest.difference(_manifest(path)):
@@ -76,7 +76,7 @@ def begin(path: Path, manifest: Manifest) -> None:
 
 
 def load_evaluation(paths: Sequence[Path]) -> Evaluation:
-    """Each path is a run's folder, or holds such folders, as downloaded artifacts do."""
+    """Load a run from its folder, or merge its shards. A path may also hold such folders, as artifacts do."""
     runs = [run for path in paths for run in _runs_in(path)]
     manifest = _manifest(runs[0])
     for run in runs[1:]:

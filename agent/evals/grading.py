@@ -25,7 +25,7 @@ class Marks:
 
     @property
     def reason(self) -> str:
-        """Empty if the task is resolved."""
+        """Say why the task is not resolved; empty if it is."""
         if self.still_red:
             return f"Not passing: {listed(self.still_red)}. {self.problem or ''}".strip()
         return f"No longer passing: {listed(self.broken)}. {self.problem or ''}".strip() if self.broken else ""
@@ -43,7 +43,7 @@ class Grader:
         self.hidden = HiddenTests(repo, base, task, self._suites)
 
     def mark(self, solution: str, *, excused: frozenset[str] = frozenset()) -> Marks:
-        """`excused` are tests that do not pass here even with the real fix."""
+        """Grade a solution with the hidden tests. `excused` are those that fail here even with the real fix."""
         task = self._task
         selection = Selection(files=task.test_files) if task.test_files else None
         job = SuiteJob("grade", self.hidden.over(solution), selection, task.grade_seconds or math.inf)

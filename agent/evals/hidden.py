@@ -18,7 +18,7 @@ def layers_of(repo: Repository, base: str, tree: str, suites: Sequence[Suite]) -
 
 
 def paths_changed(repo: Repository, old: str, new: str) -> list[str]:
-    """Both ends of a rename."""
+    """List the changed paths, with both names of a renamed file."""
     return [path for change in repo.changes(old, new) for path in (change.old_path, change.path) if path]
 
 
@@ -35,7 +35,10 @@ class HiddenTests:
         self._shared = set(layers_of(repo, base, self.tests_only, suites).tests_first.written)
 
     def over(self, solution: str) -> str:
-        """The solution's own tests and test configuration are taken out, so that they have no say in its grade."""
+        """Lay the hidden tests over a solution, and return that tree.
+
+        The solution's own tests and test configuration are taken out, so that they have no say in its grade.
+        """
         repo = self._repo
         own = layers_of(repo, self._base, solution, self._suites).old_tests
         # Whatever its name suggests, a file that the real fix changes is source.

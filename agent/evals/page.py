@@ -15,7 +15,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def code(text: str) -> str:
-    """A name in a table's cell."""
+    """Format a name as code for a table's cell."""
     return code_span(text).replace("|", "\\|")
 
 

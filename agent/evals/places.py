@@ -71,7 +71,10 @@ class Checkouts:
 
 
 def require_hidden(repo: Repository, paths: Mapping[str, Path]) -> None:
-    """The sandbox shows every ignored file of the checkout, since that is where dependencies are."""
+    """Refuse paths that the agent could read in the sandbox.
+
+    The sandbox shows every ignored file of the checkout, since that is where dependencies are.
+    """
     ignored = [repo.checkout / path for path in repo.ignored()]
     for what, path in paths.items():
         if any(path.resolve().is_relative_to(each) for each in ignored):
@@ -102,7 +105,10 @@ def _start(repo: Repository, task: EvalTask) -> str:
 
 
 def _prepare(line: str, home: Path, task: EvalTask, environ: Mapping[str, str]) -> None:
-    """Like a workflow's install step, it runs outside the sandbox. It gets no variable that holds a secret."""
+    """Run the `--prepare` command for a task.
+
+    Like a workflow's install step, it runs outside the sandbox. It gets no variable that holds a secret.
+    """
     values = {"id": task.id, "dir": str(home), "repo": task.repository or "", "commit": task.base or ""}
     line = re.sub(r"\{(id|dir|repo|commit)\}", lambda found: shlex.quote(values[found[1]]), line)
     redactor = Redactor.from_environ(environ)

@@ -51,7 +51,7 @@ class Spread(Record):
 
 
 def chance_of(gained: int, lost: int) -> float:
-    """How often two equally good solvers would differ at least so much: McNemar's exact test, two-sided."""
+    """Return the chance that two equally good solvers differ this much: McNemar's exact test, two-sided."""
     differing = gained + lost
     tail = sum(math.comb(differing, few) for few in range(min(gained, lost) + 1))
     return min(1.0, 2 * tail / (1 << differing))

@@ -1,4 +1,4 @@
-"""Works through a suite within a budget, and goes on where an earlier run stopped."""
+"""Works through a suite within a budget, and resumes where an earlier run stopped."""
 
 import hashlib
 import json
@@ -33,7 +33,7 @@ def manifest_of(tasks: Sequence[EvalTask], attempts: Attempts) -> Manifest:
 def run_tasks(
     tasks: Sequence[EvalTask], attempts: Attempts, out: Path, *, shard: Shard, budget_usd: float | None, tell: Tell
 ) -> DarnerError | None:
-    """Gives what kept it from finishing. The budget is for all shards together, and each gets its share."""
+    """Attempt a shard's tasks, and return the error that kept it from finishing. Shards divide the budget."""
     begin(out, manifest_of(tasks, attempts))
     own = shard.of(tasks)
     folders = [TaskFolder(out, task.id) for task in own]

@@ -7,7 +7,10 @@ from agent.testing.report import Case
 
 
 def not_passing(names: Iterable[str], cases: Collection[Case]) -> list[str]:
-    """An exact id means that one test. Any other name must pass in every test that it could mean."""
+    """List the named tests that do not pass.
+
+    An exact id means that one test. Any other name must pass in every test that it could mean.
+    """
     exact = {case.id: case.status == "passed" for case in cases if not case.failed_to_load}
     loose: dict[str, bool] = {}
     for case in cases:

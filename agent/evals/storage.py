@@ -21,7 +21,7 @@ _PARQUET = b"PAR1"
 
 
 def read_rows(path: Path) -> Iterator[tuple[str, Row]]:
-    """Each record, with words for where it stands."""
+    """Yield each record, with its place in the file for messages."""
     text = decode(_read(path)).rstrip("\0")
     if text.lstrip().startswith("["):
         numbered = [(f"record {number}", row) for number, row in enumerate(_parse(text, path, 1), 1)]
@@ -41,7 +41,7 @@ def write_file(path: Path, text: str) -> None:
 
 
 def write_rows(path: Path, rows: list[Row]) -> None:
-    """A JSON array if the name ends in `.json`, and otherwise JSON Lines."""
+    """Write a JSON array if the name ends in `.json`, and otherwise JSON Lines."""
     lines = [json.dumps(row) for row in rows]
     as_array = "[\n" + ",\n".join(lines) + "\n]\n"
     write_file(path, as_array if path.suffix == ".json" else "".join(f"{line}\n" for line in lines))
@@ -64,7 +64,7 @@ def _read(path: Path) -> bytes:
 
 
 def _single_record(text: str) -> object:
-    """One object may be spread over many lines."""
+    """Parse the text as one object that is spread over many lines, if it is one."""
     with suppress(ValueError, RecursionError):
         if "\n" in text.strip():
             return json.loads(text)

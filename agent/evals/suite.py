@@ -30,7 +30,7 @@ class Shard:
     total: int = 1
 
     def of(self, tasks: Sequence[EvalTask]) -> list[EvalTask]:
-        """Dealt out in turn, so that shards are of one size."""
+        """Take this shard's tasks, round robin, so that shards are of one size."""
         return list(tasks[self.number - 1 :: self.total])
 
 
@@ -50,7 +50,7 @@ def write_suite(path: Path, tasks: Sequence[EvalTask]) -> None:
 
 
 def write_mined(path: Path, tasks: Sequence[EvalTask]) -> None:
-    """Replaces an earlier suite, except for the tasks made of real runs: mining cannot find those again."""
+    """Replace an earlier suite, but keep the tasks made of real runs: mining cannot find those again."""
     added = []
     with suppress(BadInput):
         added = [task for task in read_suite(path) if task.source == "run"]
@@ -59,7 +59,7 @@ def write_mined(path: Path, tasks: Sequence[EvalTask]) -> None:
 
 
 def choose(tasks: Sequence[EvalTask], *, only: Sequence[str] = (), sample: int | None = None) -> list[EvalTask]:
-    """A sample is the same every time, and changes little when the suite grows."""
+    """Select the named tasks, or a sample that is the same every time and changes little when the suite grows."""
     ids = [task.id for task in tasks]
     if unknown := next((name for name in only if name not in ids), None):
         hint = "".join(f" Did you mean {near!r}?" for near in difflib.get_close_matches(unknown, ids, n=1))
@@ -69,7 +69,7 @@ def choose(tasks: Sequence[EvalTask], *, only: Sequence[str] = (), sample: int |
 
 
 def shuffled(task_id: str) -> bytes:
-    """A sort key that looks random."""
+    """Return a stable sort key that looks random."""
     return hashlib.sha256(task_id.encode()).digest()
 
 

@@ -69,6 +69,6 @@ class EvalTask(Record):
 
 
 def slug_of(task_id: str) -> str:
-    """A folder's name that no other id shares."""
+    """Make a folder name that no other id shares."""
     plain = re.sub(r"[^A-Za-z0-9_-]", "-", task_id).lstrip("-")[:80]
     return plain if plain == task_id else f"{plain}-{hashlib.sha256(task_id.encode()).hexdigest()[:8]}"

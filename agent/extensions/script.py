@@ -17,7 +17,7 @@ _INPUT = "extension-input.json"
 
 
 def concerned(script: Script, paths: Sequence[str]) -> list[str] | None:
-    """Those of the paths that the script cares for, or None if it should not run."""
+    """Return the paths that the script cares for, or None if it should not run."""
     if not script.paths:
         return list(paths)
     return list(filter(path_matcher(script.paths), paths)) or None
@@ -32,7 +32,10 @@ def call(
     timeout: float,
     env: Mapping[str, str] = {},
 ) -> Completed:
-    """The facts go to its standard input. A command that wants `{files}` succeeds at once if there is none."""
+    """Run a hook's or a gate's command.
+
+    The facts go to its standard input. A command that wants `{files}` succeeds at once if there is none.
+    """
     files = [f"./{path}" if path.startswith("-") else path for path in paths if copy.files.exists(path)]
     if _FILES in script.command and not files:
         return Completed(0, "")
@@ -43,7 +46,7 @@ def call(
 
 
 def said(done: Completed) -> str:
-    """Its output, and how it ended where that does not go without saying."""
+    """Describe a command's output, and how it ended where that is not obvious."""
     output = cut_middle(done.output.strip(), OUTPUT_CHARACTERS)
     if done.limit:
         return f"{output}\nIt was stopped at the {done.limit} limit.".strip()

@@ -30,7 +30,7 @@ class StageHooks:
         self._lock = threading.Lock()
 
     def listen(self, entry: Entry) -> None:
-        """Follows the journal, so that a hook is told what the run has found so far."""
+        """Note what the run has found so far, for the next hook's input."""
         match entry.event:
             case PlanMade(plan=plan):
                 self._known["plan"] = plan.model_dump(mode="json")

@@ -53,7 +53,7 @@ class ToolCallHooks:
 
 
 def unknown_tools(hook: Hook) -> list[str]:
-    """A misspelt name would switch a hook off in silence. What a server offers is not known yet."""
+    """List a hook's tool names that match no tool, since a misspelling would silently switch it off."""
     known = [getattr(tool, "name", "") for tool in _kinds_of(Tool)]
     patterns = (*hook.before_tool, *hook.after_tool)
     return [each for each in patterns if "__" not in each and not any(fnmatchcase(name, each) for name in known)]

@@ -26,11 +26,11 @@ class Trusted:
     commit: str
 
     def lay_over(self, tree: str, patterns: Sequence[str]) -> str:
-        """`tree`, with the files that match as they are in the trusted commit."""
+        """Return `tree` with the matching files as they are in the trusted commit."""
         return self._graft(tree, self.commit, patterns)
 
     def lift_off(self, edited: str, original: str, patterns: Sequence[str]) -> str:
-        """What an extension made of `original`, without the files that were laid over it."""
+        """Return what an extension made of `original`, without the files that were laid over it."""
         return self._graft(edited, original, patterns)
 
     def _graft(self, tree: str, source: str, patterns: Sequence[str]) -> str:
@@ -42,7 +42,7 @@ class Trusted:
 
 
 def own_files(command: str, uses: Sequence[str]) -> list[str]:
-    """Patterns for all that belongs to an extension."""
+    """List patterns for the files that belong to an extension."""
     return [f"/{SCRIPTS_FOLDER}", *(f"/{glob.escape(path)}" for path in scripts_started_by(command)), *uses]
 
 

@@ -60,7 +60,7 @@ class Fetched:
 
 class Installer(Protocol):
     def listing(self, name: str, link: Link) -> tuple[str, bytes] | None:
-        """Runs outside the sandbox, for the relay."""
+        """Fetch a package's listing for the relay. This runs outside the sandbox."""
 
     def fetch(self, step: Step, wanted: Declared, extras: Sequence[str]) -> Fetched | None:
-        """None if the project has all of it already."""
+        """Download a package and what it needs; None if the project has all of it already."""

@@ -63,7 +63,7 @@ class NpmInstaller:
 
 
 def read_config(files: Sequence[str], environ: Mapping[str, str]) -> dict[str, str]:
-    """What `.npmrc` files say, later ones winning, and then the environment."""
+    """Merge what `.npmrc` files say, later ones winning, and then the environment."""
     config = {}
     for key, value in re.findall(r"(?m)^[ \t]*([^\s#;=]+)[ \t]*=(.*)", "\n".join(files)):
         config[key] = re.sub(r"\$\{(\w+)\??\}", lambda found: environ.get(found[1], ""), value.strip().strip("\"'"))
@@ -84,7 +84,10 @@ def mirror_for(name: str, config: Mapping[str, str]) -> Mirror:
 
 
 def _place(checkout: Path, wanted: Declared) -> str:
-    """Beside its manifest, where it finds its peers. Node also looks at the root, which no link is in the way of."""
+    """Choose where a package is mounted.
+
+    Beside its manifest, where it finds its peers. Node also looks at the root, which no link is in the way of.
+    """
     inside = posixpath.join(posixpath.dirname(wanted.manifest), "node_modules", wanted.dependency.name)
     if (checkout / inside).resolve() == checkout.resolve() / inside:
         return inside

@@ -55,7 +55,7 @@ class PythonInstaller:
         return Fetched(packages, step.copy.exchange.root / "packages", env)
 
     def _pip(self, step: Step) -> str:
-        """The project's own, or else Darner's: an environment that uv made has none."""
+        """Return the command for the project's pip, or else Darner's: an environment that uv made has none."""
         probe = f'command -v "$python" >/dev/null && exec "$python" -I -c {shlex.quote(_PROBE)}'
         said = step.run(f"for python in {shlex.join(self._pythons)}; do {probe}; done; echo No Python; exit 1")
         python, version = said.splitlines()[-2:]
@@ -75,7 +75,7 @@ def requirement(dependency: Dependency, extras: Sequence[str]) -> str:
 
 
 def _specifier(text: str) -> str:
-    """Poetry also writes `*`, `1.*`, `^1.2` and `~1.2`."""
+    """Turn a version range into pip's form. Poetry also writes `*`, `1.*`, `^1.2` and `~1.2`."""
     if not (short := re.fullmatch(r"([\^~])\s*(\d+(?:\.\d+)*)", text)):
         return "" if text == "*" else f"=={text}" if text[:1].isdigit() else text
     numbers = short[2].split(".")

@@ -1,7 +1,4 @@
-"""The only door of the sandbox that fetches a package.
-
-It serves a mirror's listings, and the files that those name. The mirror's password is added here, outside the sandbox.
-"""
+"""An HTTP proxy to the mirror: the only address that the sandbox which fetches a package can reach."""
 
 import base64
 import re
@@ -32,7 +29,7 @@ class Mirror:
 
     @classmethod
     def at(cls, url: str, authorization: str | None = None) -> Self:
-        """A name and password in the address move to the header."""
+        """Make a mirror of an address. A name and password in it move to the header."""
         parts = urlsplit(url)
         if parts.username:
             login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
@@ -41,7 +38,7 @@ class Mirror:
 
     @contextmanager
     def get(self, url: str, accept: str = "*/*") -> Iterator[requests.Response | None]:
-        """None if there is no such thing. Files that the mirror keeps on another host get no password."""
+        """Open a download; None if there is no such file. Files on another host get no password."""
         headers = {"Accept": accept}
         if self.authorization and urlsplit(url)[:2] == urlsplit(self.url)[:2]:
             headers["Authorization"] = self.authorization
@@ -132,7 +129,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def _trouble(error: Exception) -> str:
-    """Without the address: the model reads this."""
+    """Describe a failed download without its address, since the model reads this."""
     if isinstance(error, requests.HTTPError) and error.response is not None:
         return f"The mirror answered {error.response.status_code}."
     return "The mirror's answer cannot be read." if isinstance(error, ValueError) else "The mirror cannot be reached."

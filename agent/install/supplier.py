@@ -105,7 +105,7 @@ class PackageSupplier:
     def _fetch_through(
         self, relay: Relay, installer: Installer, wanted: Declared, extras: Sequence[str]
     ) -> Sequence[Dependency]:
-        """In a sandbox that the model has never touched, with none of the user's variables or services."""
+        """Fetch in a sandbox that the model has never touched, with none of the user's variables or services."""
         services, port = self._services, relay.server_port
         bare = {"sandbox_env": {}, "sandbox_pass_env": [], "sandbox_ports": {port: f"127.0.0.1:{port}"}}
         settings = services.settings.model_copy(update=bare)

@@ -64,7 +64,7 @@ def _verdict(event: Event) -> str | None:
 
 
 def _subject(arguments: object) -> str:
-    """The argument that says what a call is about."""
+    """Pick the argument that says what a call is about."""
     if isinstance(arguments, dict):
         return next((_subject(arguments[name]) for name in _SUBJECTS if name in arguments), "")
     if isinstance(arguments, list):

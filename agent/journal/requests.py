@@ -1,3 +1,5 @@
+"""An index of the model calls in a journal."""
+
 from collections.abc import Iterable
 
 from agent.journal.events import Entry, ModelCalled

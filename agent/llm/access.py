@@ -1,4 +1,4 @@
-"""Where a provider is and what lets Darner in, read from one mapping. No profile, file or metadata service is asked."""
+"""Reads a provider's address and credentials from the environment, never from a profile, file or metadata service."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ class Access:
 
     @property
     def address(self) -> str:
-        """Without any password or path."""
+        """Return the scheme and host, without any password or path."""
         url = urlsplit(self.base_url)
         return f"{url.scheme}://{url.netloc.rpartition('@')[2]}"
 

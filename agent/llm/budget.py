@@ -54,7 +54,7 @@ class Budget:
 
     @property
     def seconds_left(self) -> float:
-        """To the hard limit, whatever `keep_seconds` has set aside."""
+        """Return the seconds to the hard limit, including those that `keep_seconds` has set aside."""
         return max(0.0, self._limits.max_minutes * 60 - (self.clock() - self._started))
 
     @property
@@ -110,7 +110,7 @@ class Budget:
                 self._changed.wait(POLL_SECONDS)
 
     def settle(self, hold: Hold, cost_usd: float, usage: Usage, *, answered: bool) -> None:
-        """A request that was not answered costs its money, but no turn."""
+        """Release a hold and count what the request cost. An unanswered request costs money, but no turn."""
         with self._changed:
             self._holds.remove(hold)
             self._cost += cost_usd
@@ -126,7 +126,7 @@ class Budget:
 
 
 def spent_in(entries: Iterable[Entry]) -> Spent:
-    """What a journal's run has used. The time between an interruption and its resumption does not count."""
+    """Sum what a journal's run has used, leaving out the time between an interruption and its resumption."""
     cost, turns, usage, seconds = 0.0, 0, Usage(), 0.0
     previous: float | None = None
     for entry in entries:

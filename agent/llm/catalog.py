@@ -64,7 +64,7 @@ def listing(settings: ModelKeys, model: str) -> Listing:
 
 
 def thinks_adaptively(model: str) -> bool:
-    """Claude does from 4.6 on. Older models, and other makers' servers, refuse `thinking` or `effort`."""
+    """Tell whether the model takes `thinking` and `effort`: Claude does from 4.6 on, and others refuse them."""
     version = re.fullmatch(r"claude-[a-z]+-(\d+)(?:-(\d+))?.*", plain_name(model))
     return version is not None and (int(version[1]), int(version[2] or 0)) >= (4, 6)
 

@@ -68,7 +68,7 @@ def _federated(access: Access) -> WorkloadIdentityCredentials:
 
 
 def _identity_token(access: Access) -> str:
-    """Asked of the runner for each exchange, since the job's token expires within minutes."""
+    """Fetch an OIDC token from the runner. Each exchange needs a new one, since they expire within minutes."""
     variables = access.variables
     audience = variables.get("ANTHROPIC_OIDC_AUDIENCE", _OIDC_AUDIENCE)
     url = httpx2.URL(variables["ACTIONS_ID_TOKEN_REQUEST_URL"]).copy_set_param("audience", audience)

@@ -29,7 +29,7 @@ def connect(
     redactor: Redactor,
     on_text: Callable[[str], None] | None = None,
 ) -> Model:
-    """Sends nothing yet. `on_text` gets the pieces of a reply's text as they arrive, unredacted."""
+    """Build the model, without sending anything. `on_text` gets a reply's text as it arrives, unredacted."""
     access = find_access(settings, environ)
 
     def build() -> Model:
@@ -49,7 +49,7 @@ def assemble(
     journal: Journal,
     on_text: Callable[[str], None] | None = None,
 ) -> Model:
-    """The meter is innermost, so that every retry and every fallback passes through it."""
+    """Wrap the endpoint in meter, retries and fallback. The meter is innermost, so that it sees every attempt."""
     models: dict[str, Model] = {}
     lock = threading.Lock()
 

@@ -1,3 +1,5 @@
+"""A model that is built only when it is first asked."""
+
 from collections.abc import Callable
 from functools import cache
 

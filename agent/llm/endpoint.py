@@ -1,4 +1,4 @@
-"""The seam between Darner's own rules and the SDK."""
+"""The interface between Darner's own rules and the SDK."""
 
 from collections.abc import Generator
 from typing import Any, Literal, Protocol

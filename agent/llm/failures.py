@@ -73,5 +73,5 @@ def _among_causes(error: BaseException | None, *kinds: type[Exception]) -> BaseE
 
 
 def _brief(said: object) -> str:
-    """A proxy may answer with a whole page of HTML."""
+    """Shorten an error to one line, since a proxy may answer with a whole page of HTML."""
     return " ".join(str(said).split())[:300].rstrip(".")

@@ -58,7 +58,10 @@ def _without_thinking(messages: Sequence[Message], before: int) -> list[Message]
 
 
 def _is_final(failure: RequestFailed, *, own: bool) -> bool:
-    """All models share one address and one key, and a fallback must not hide a mistake in the settings."""
+    """Tell whether no other model should be tried.
+
+    All models share one address and one key, and a fallback must not hide a mistake in the settings.
+    """
     return failure.cause in ("unreachable", "credentials") or (own and failure.cause != "passing")
 
 

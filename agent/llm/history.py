@@ -24,7 +24,7 @@ class History:
         self._last[request.conversation] = (request, usage, started)
 
     def prompt_ceiling(self, request: Request) -> int:
-        """The most tokens that the prompt can have: what was counted last turn, and one for each new byte."""
+        """Return an upper bound on the prompt's tokens: last turn's count, and one for each new byte."""
         if last := self._last.get(request.conversation):
             before, usage, _ = last
             length = len(before.messages)
@@ -38,7 +38,10 @@ class History:
         return _size([request.system, [asdict(tool) for tool in request.tools], request.messages]) + _FRAMING_TOKENS
 
     def cache_life(self, request: Request, now: float) -> CacheLife:
-        """An hour's cache costs more to write, and pays only where tests outlast five minutes. Those tend to recur."""
+        """Choose how long to cache the prompt.
+
+        An hour's cache costs more to write, and pays only where tests outlast five minutes. Those tend to recur.
+        """
         if self._setting != "auto":
             return self._setting
         if (last := self._last.get(request.conversation)) and now - last[2] > _CACHE_SECONDS * 0.9:

@@ -74,7 +74,10 @@ class Metered:
         return reply
 
     def _reserve(self, request: Request) -> _Grant:
-        """When money is short: count the prompt exactly, cache it for less long, then ask for a shorter reply."""
+        """Hold the money for one request.
+
+        When money is short: count the prompt exactly, cache it for less long, then ask for a shorter reply.
+        """
         self._budget.check()
         longest = self._settings.max_reply_tokens
         shortest = min(longest, _USEFUL_REPLY_TOKENS)

@@ -45,7 +45,7 @@ class Request:
 
     @property
     def turn(self) -> int:
-        """How many replies the conversation already has."""
+        """Count the replies that the conversation already has."""
         return sum(message["role"] == "assistant" for message in self.messages)
 
 
@@ -63,7 +63,7 @@ class Reply:
 
     @property
     def calls(self) -> list[ToolCall]:
-        """The calls to run and answer. Empty when the reply was cut off or refused, or failed its schema."""
+        """Return the calls to run: none if the reply was cut off or refused, or failed its schema."""
         if self.stop_reason not in COMPLETE:
             return []
         return [ToolCall(b["id"], b["name"], b["input"]) for b in self.content if b["type"] == "tool_use"]
@@ -71,14 +71,16 @@ class Reply:
 
 class Model(Protocol):
     def complete(self, request: Request) -> Reply:
-        """Thread-safe. Raises LimitReached, Cancelled, ServiceFailed or BadSettings.
+        """Send the request and return the reply.
+
+        Thread-safe. Raises LimitReached, Cancelled, ServiceFailed or BadSettings.
 
         The reply's content can always be appended to the conversation, followed by one result for each of its calls.
         """
 
 
 def sendable(content: Sequence[Block], stop_reason: str) -> list[Block]:
-    """What the API will accept back of a reply: no call that goes unanswered, nothing empty, no thinking at the end."""
+    """Keep what the API accepts back of a reply: no unanswered call, nothing empty, no thinking at the end."""
     blocks = [block for block in content if _is_whole(block)]
     if stop_reason not in COMPLETE:
         # All that follows a dropped call goes too, because a thinking block is bound to what precedes it.

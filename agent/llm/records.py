@@ -1,9 +1,11 @@
+"""Turns a model's reply into a journal event."""
+
 from agent.journal.events import ModelCalled
 from agent.llm.model import Reply, Request
 
 
 def model_called(request: Request, reply: Reply, seconds: float) -> ModelCalled:
-    """The journal's record of one turn: only what is new in the conversation."""
+    """Make the journal's record of one turn, with only what is new in the conversation."""
     first = request.turn == 0
     return ModelCalled(
         role=request.role,

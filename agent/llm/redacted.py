@@ -60,7 +60,7 @@ def _continues(request: Request, sent: _Sent) -> bool:
 
 
 def _encodable(value: Any) -> Any:
-    """A file name or an output that is not UTF-8 reaches Python as lone surrogates, which no request can carry."""
+    """Replace lone surrogates, which come from names or output that are not UTF-8 and which no request can carry."""
     if isinstance(value, dict):
         return {_encodable(key): _encodable(item) for key, item in value.items()}
     if isinstance(value, list):

@@ -22,7 +22,7 @@ def replay(replies: Replies, budget: Budget, journal: Journal) -> Model:
 
 
 def recorded_replies(entries: Iterable[Entry]) -> dict[str, list[Reply]]:
-    """The replies in a journal. A resumed run may have repeated a turn: its last record is the one that counted."""
+    """Collect a journal's replies by conversation. Of a turn that a resumed run repeated, the last one counts."""
     replies: dict[str, list[Reply]] = {}
     for entry in entries:
         if isinstance(event := entry.event, ModelCalled):

@@ -1,4 +1,4 @@
-"""Two wrappers for one model: try again after a passing fault, and leave the model alone once it keeps failing."""
+"""Two wrappers for one model: retry after a transient error, and stop calling a model that keeps failing."""
 
 import random
 from collections.abc import Callable
@@ -44,7 +44,7 @@ class Retrying:
 
 
 def wait_seconds(attempt: int, first: float, retry_after: float | None) -> float:
-    """What the service asks for, or else a doubling wait, spread so that parallel workers do not return together."""
+    """Choose the wait before a retry: what the service asks for, or else exponential back-off with jitter."""
     wanted = first * 2.0**attempt * random.uniform(0.75, 1.25) if retry_after is None else retry_after
     return min(wanted, LONGEST_WAIT_SECONDS)
 

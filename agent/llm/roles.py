@@ -8,7 +8,7 @@ from agent.llm.model import Role
 
 
 def models_for(settings: ModelKeys, role: Role) -> list[str]:
-    """The role's own model, then its fallbacks. No model can both write and review the code."""
+    """List the role's own model, then its fallbacks. No model can both write and review the code."""
     if role == "reviewer":
         coders = {plain_name(name) for name in (*models_for(settings, "coder"), *models_for(settings, "escalation"))}
         others = [name for name in settings.reviewer_fallback_models if plain_name(name) not in coders]
@@ -29,5 +29,5 @@ def effort_for(settings: ModelKeys, role: Role) -> Effort:
 
 
 def context_window(settings: ModelKeys, role: Role) -> int:
-    """The tokens that a conversation may reach, whichever of the role's models serves it."""
+    """Return the smallest context window among the role's models."""
     return min(listing(settings, name).context_window for name in models_for(settings, role))

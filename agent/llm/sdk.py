@@ -54,7 +54,7 @@ class SdkEndpoint:
         raise RequestFailed("the service does not count tokens", "rejected")
 
     def _in_time(self, produce: Callable[[], Iterable[Json]]) -> Generator[Json, None, None]:
-        """Reads in another thread. A socket's time-out cannot keep a deadline: every ping starts it again."""
+        """Yield events until the deadline, from another thread: a socket's time-out restarts with every ping."""
         arrived: queue.SimpleQueue[Json | Exception | None] = queue.SimpleQueue()
         abandoned = threading.Event()
 

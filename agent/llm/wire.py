@@ -25,7 +25,7 @@ _USAGE_FIELDS = {
 
 
 def prompt_body(request: Request, model: str, cache: CacheLife) -> Json:
-    """All of a request that counts as its prompt."""
+    """Build the part of a request's body that counts as its prompt."""
     body: Json = {"model": model, "messages": _with_breakpoints(request.messages, cache)}
     if request.system:
         body["system"] = _marked([{"type": "text", "text": request.system}], cache)
@@ -44,7 +44,7 @@ def request_body(request: Request, model: str, cache: CacheLife, effort: Effort,
 
 
 def _with_breakpoints(messages: Sequence[Message], cache: CacheLife) -> list[Message]:
-    """Marks this prompt's end and the last one's: the cache looks back only 20 blocks, and a turn can have more."""
+    """Mark this prompt's end and the last one's for the cache, which looks back only 20 blocks."""
     marked = list(messages)
     for index in range(len(marked) - 1, -1, -1)[:3]:
         if marked[index]["role"] == "user":
@@ -70,14 +70,14 @@ class Arrival:
         self._deltas: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
 
     def add(self, event: Json) -> str:
-        """Returns the visible text that the event adds."""
+        """Add one event of the stream, and return the visible text that it brings."""
         try:
             return self._add(event)
         except (KeyError, TypeError, AttributeError, ValueError) as error:
             raise RequestFailed(f"the stream held a malformed event ({error!r})", "passing", billable=True) from error
 
     def finish(self) -> tuple[list[Block], str]:
-        """The content, fit to send back, and the stop reason."""
+        """Return the content, fit to send back, and the stop reason."""
         if self.stop_reason is None:
             raise RequestFailed("the stream ended before the reply did", "passing", billable=True)
         stop_reason = self.stop_reason
@@ -103,7 +103,7 @@ class Arrival:
         return ""
 
     def _count(self, reported: Json | None) -> None:
-        """Counts are running totals, and one that is left out stands as it was."""
+        """Update the usage. Counts are running totals, and one that is left out stays as it was."""
         counts = {ours: count for theirs, ours in _USAGE_FIELDS.items() if (count := (reported or {}).get(theirs))}
         self.usage = Usage(**self.usage.model_dump() | counts)
 

@@ -1,4 +1,4 @@
-"""How the package managers and their registries are asked. The change under test has no part in the set-up."""
+"""Asks package managers and their registries. The change under test has no part in the set-up."""
 
 import os
 import shutil
@@ -31,13 +31,13 @@ class Machine:
         return Path(self.environ.get("HOME") or Path.home())
 
     def which(self, program: str) -> str | None:
-        """Passes over folders in the checkout, such as its virtual environment: its code never runs here."""
+        """Find a program on PATH, but not in the checkout or its virtual environment: that code never runs here."""
         folders = self.environ.get("PATH", "").split(os.pathsep)
         outside = [folder for folder in folders if not Path(folder).resolve().is_relative_to(self.checkout.resolve())]
         return shutil.which(program, path=os.pathsep.join(outside))
 
     def run(self, program: str, *arguments: str, files: Mapping[str, bytes] = {}) -> subprocess.CompletedProcess[str]:
-        """Runs in a folder that holds only `files`, so that no `.npmrc` or `.cargo/` of the change is read."""
+        """Run a program in a folder that holds only `files`, so that no `.npmrc` or `.cargo/` of the change is read."""
         executable = self.which(program)
         if executable is None:
             raise NoAnswer(f"{program} is not installed")
@@ -60,7 +60,7 @@ class Machine:
 
 
 def fetch(url: str, accept: str = "*/*") -> bytes | None:
-    """None where the registry says that there is no such thing."""
+    """Download a registry's answer; None if it has no such thing."""
     try:
         with requests.get(url, headers={"Accept": accept}, timeout=TIMEOUT, stream=True) as response:
             if response.status_code in (404, 410):

@@ -1,3 +1,5 @@
+"""Licences of Rust crates."""
+
 import re
 import tomllib
 from pathlib import Path

@@ -26,10 +26,10 @@ _PLAIN_VERSION = re.compile(r"(?!.*\.\.)[\w.+!<>=^~*|, -]*", re.ASCII)
 
 class Source(Protocol):
     def installed(self, dependency: Dependency) -> str | None:
-        """The licence, read as data from a copy on this machine."""
+        """Read the licence, as data, from a copy on this machine."""
 
     def published(self, dependency: Dependency) -> Facts:
-        """What the configured registry says. Raises `NoAnswer`."""
+        """Ask the configured registry. Raises `NoAnswer`."""
 
 
 class Packages:
@@ -46,7 +46,7 @@ class Packages:
     def look_up(
         self, dependencies: Sequence[Dependency], reported: Mapping[Dependency, Facts] = {}
     ) -> dict[Dependency, Facts]:
-        """`reported` is what the host already said about this change."""
+        """Find the facts about each dependency. `reported` is what the host already said about this change."""
         deadline = time.monotonic() + SECONDS_FOR_REGISTRIES
 
         def about(dependency: Dependency) -> Facts:

@@ -1,3 +1,5 @@
+"""Licences of Go modules."""
+
 import io
 import re
 import zipfile

@@ -1,3 +1,5 @@
+"""Licences of Maven artifacts."""
+
 import re
 import zipfile
 from collections.abc import Callable
@@ -41,7 +43,7 @@ class Maven:
 
     @cached_property
     def _repositories(self) -> list[str]:
-        """Those of the user's settings, and Maven's built-in one unless a mirror stands in for it."""
+        """List the repositories of the user's settings, and Maven's built-in one unless a mirror replaces it."""
         file = self._machine.home / ".m2/settings.xml"
         settings = ElementTree.fromstring(file.read_bytes() if file.is_file() else "<settings/>")
         mirrors = settings.findall("{*}mirrors/{*}mirror")

@@ -1,3 +1,5 @@
+"""Licences of npm packages."""
+
 import json
 
 from agent.registries.asking import TIMEOUT, Machine, NoAnswer

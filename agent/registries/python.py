@@ -1,3 +1,5 @@
+"""Licences of Python packages."""
+
 import html
 import io
 import re
@@ -32,7 +34,7 @@ class Python:
         return None
 
     def published(self, dependency: Dependency) -> Facts:
-        """Reads the simple API, which every index and mirror has, and never builds a source release."""
+        """Ask the simple API, which every index and mirror has. No source release is ever built."""
         urls = [f"{index.rstrip('/')}/{dependency.package[1]}/" for index in self.indexes]
         pages = {url: page for url in urls if (page := fetch(url, "text/html")) is not None}
         if not pages:
@@ -81,7 +83,7 @@ class Python:
 
 
 def license_in_metadata(metadata: bytes) -> str | None:
-    """The SPDX field if there is one; then classifiers, which are tidier than the free text."""
+    """Read the licence from metadata: the SPDX field, else classifiers, which are tidier than the free text."""
     fields = HeaderParser().parsestr(metadata.decode(errors="replace"))
     classifiers = [
         line.rpartition(" :: ")[2] for line in fields.get_all("Classifier", []) if line.startswith("License")
@@ -110,7 +112,7 @@ def _preference(release: tuple[Version, str]) -> tuple[Version, bool]:
 
 
 def _metadata(link: str) -> bytes:
-    """Most indexes serve it beside the file. Otherwise it is read out of the archive."""
+    """Fetch a release's metadata from beside its file, or else out of the archive."""
     if metadata := fetch(f"{link}.metadata"):
         return metadata
     archive = io.BytesIO(fetch(link) or b"")

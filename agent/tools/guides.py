@@ -35,7 +35,7 @@ class Guides:
         self._files = frozenset(repo.list_files(trusted))
 
     def for_path(self, path: str, shown: Shown) -> str:
-        """The guides that apply to `path` and that the conversation has not seen, outermost first."""
+        """Render the guides that apply to `path` and that the conversation has not seen, outermost first."""
         folders = reversed(PurePosixPath(path).parents)
         found = (guide for folder in folders for name in _NAMES for guide in self._load(str(folder / name), shown))
         # Many a CLAUDE.md is a copy of the AGENTS.md beside it.
@@ -45,7 +45,7 @@ class Guides:
         return "\n\n".join(self._render(guide, text) for text, guide in first_of_each.items())
 
     def _load(self, path: str, shown: Shown, *, depth: int = 2) -> Iterator[tuple[str, str]]:
-        """A guide, and then those that it imports."""
+        """Yield a guide, and then those that it imports."""
         if path not in self._files or not shown.first_sight_of_guide(path):
             return
         text = decode(self._repo.read(self._trusted, path) or b"").replace("\r\n", "\n").strip()
@@ -65,7 +65,10 @@ class Guides:
 
 
 def stale_references(text: str, folder: str, files: Collection[str]) -> list[str]:
-    """A link must lead somewhere. A path in backticks may leave out its first folders, as people's do."""
+    """List the paths that a guide mentions and the repository lacks.
+
+    A link must lead somewhere. A path in backticks may leave out its first folders, as people's do.
+    """
     mentions = list(_MENTION.finditer(_FENCED.sub("", text)))
     everything = "".join(f"\n/{path}/" for path in files) if mentions else ""
     gone = []

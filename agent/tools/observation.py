@@ -1,3 +1,5 @@
+"""What a tool call gives back to the model."""
+
 from agent.domain.record import Record
 
 

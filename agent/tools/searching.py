@@ -56,7 +56,7 @@ class Search(Tool):
 
 
 def _is_plainly_inside(root: Path, path: str) -> bool:
-    """ripgrep follows a link that it is given by name."""
+    """Tell whether a path is inside the root with no link on the way: ripgrep follows a link that it is given."""
     return "\0" not in path and (root / path).is_relative_to(root) and (root / path).resolve() == root / path
 
 

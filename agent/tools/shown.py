@@ -10,7 +10,7 @@ class Shown:
         self._lock = threading.Lock()
 
     def first_sight_of_lines(self, path: str, lines: dict[int, str]) -> bool:
-        """False if the conversation has all of these lines, as they are now and under these numbers."""
+        """Note the lines as sent, and tell whether any was new to the conversation, in text or in number."""
         wanted = {(path, number): text for number, text in lines.items()}
         with self._lock:
             known = wanted.items() <= self._lines.items()

@@ -69,7 +69,7 @@ def _related(working_copy: WorkingCopy) -> list[str]:
 
 
 def _shares(suites: Sequence[Suite], selection: list[str]) -> list[tuple[Suite, list[str]]]:
-    """Each suite with the part of the selection that is its own. An id that names no file goes to all."""
+    """Divide a selection among the suites. An id that names no file goes to all."""
     owners = {test: suites_for(suites, [test.partition("::")[0]]) or suites for test in selection}
     shares = [(suite, [test for test in selection if suite in owners[test]]) for suite in suites]
     return [(suite, share) for suite, share in shares if share or not selection]

@@ -46,7 +46,7 @@ class TextFile:
 
 
 def relative_path(working_copy: WorkingCopy, path: str) -> str:
-    """The model sees absolute paths in tracebacks, and may use them."""
+    """Make a path relative to the repository. The model sees absolute paths in tracebacks, and may use them."""
     return posixpath.normpath(posixpath.normpath(path).removeprefix(f"{working_copy.copy.path}/"))
 
 

@@ -48,7 +48,7 @@ class Tool(Arguments):
         return "Received."
 
     def risk(self, context: ToolContext) -> str | None:
-        """Why a person at a terminal should be asked first, if they should."""
+        """Say why a person at a terminal should be asked first, if they should."""
         return None
 
     @classmethod

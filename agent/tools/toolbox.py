@@ -61,7 +61,7 @@ class Toolbox:
         self.specs = [tool.spec() for tool in tools if self._granted(tool)]
 
     def answer(self, calls: Sequence[ToolCall]) -> list[Answer]:
-        """Calls are carried out in order, but neighbours that only read run side by side."""
+        """Run the calls in order; neighbours that only read run in parallel."""
         answers: list[Answer] = []
         for only_reads, group in groupby(calls, self._only_reads):
             batch = list(group)

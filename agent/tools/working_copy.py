@@ -107,7 +107,7 @@ class WorkingCopy:
         return [] if self.untouched else [change.path for change in self.repo.changes(self._start_tree, self.tree)]
 
     def related_tests(self, paths: Sequence[str]) -> list[str]:
-        """Tests that no suite runs, such as an example's, may not even load."""
+        """List the related test files that a suite runs. Others, such as an example's, may not even load."""
         known = self.services.tests.files
         return [test for test in self.index.related_tests(paths) if not known or test in known]
 

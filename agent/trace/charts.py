@@ -24,7 +24,7 @@ class Chart:
 
 
 def cost_chart(entries: Sequence[Entry]) -> Chart:
-    """What had been spent after each request."""
+    """Chart what had been spent after each request."""
     total, rows = 0.0, []
     for entry in entries:
         if isinstance(event := entry.event, ModelCalled | ModelFailed):
@@ -34,7 +34,7 @@ def cost_chart(entries: Sequence[Entry]) -> Chart:
 
 
 def tests_chart(entries: Sequence[Entry]) -> Chart:
-    """The coder's test runs, and each run of a whole suite. A proof's repeats of single tests would drown them."""
+    """Chart the coder's test runs and each run of a whole suite, without a proof's many repeats of single tests."""
     runs = [run for run in of_kind(entries, TestsRan) if run.subject == "attempt" or not run.selection]
     rows = [(run.passed, run.failed, f"{run.subject}: {run.passed} passed, {run.failed} failed") for run in runs]
     return Chart(str(max((run.passed + run.failed for run in runs), default=0)), _bars(rows))

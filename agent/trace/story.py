@@ -41,7 +41,7 @@ class Stretch:
 
 
 def clock(entries: Sequence[Entry]) -> list[float]:
-    """Each entry's seconds into the run. The wait before a resumption does not count."""
+    """Return each entry's seconds into the run. The wait before a resumption does not count."""
     times = [0.0]
     for before, entry in pairwise(entries):
         times.append(times[-1] + (0 if isinstance(entry.event, events.RunStarted) else max(entry.at - before.at, 0)))
@@ -53,7 +53,7 @@ def of_kind(entries: Sequence[Entry], kind: type[Kind]) -> list[Kind]:
 
 
 def result_of(entries: Sequence[Entry]) -> Result:
-    """For a journal without its folder: the last of each verdict."""
+    """Rebuild a result from a journal that has no folder, using the last of each verdict."""
     started = of_kind(entries, events.RunStarted)
     if not started:
         raise BadInput("The journal holds no run.")
@@ -143,7 +143,7 @@ def _text(block: Any) -> str:
 
 
 def _readable(value: Any, indent: str = "") -> str:
-    """Like YAML, so that code in an argument keeps its lines."""
+    """Format a value like YAML, so that code in an argument keeps its lines."""
     if isinstance(value, str):
         return "".join(f"\n{indent}{line}" for line in value.split("\n")) if "\n" in value else value
     if not value or not isinstance(value, dict | list):

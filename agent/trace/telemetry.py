@@ -76,7 +76,7 @@ class Telemetry:
             self._end_down_to(0)
 
     def close(self) -> bool:
-        """Whether the collector took everything."""
+        """Flush the spans, and tell whether the collector took them all."""
         self._end_down_to(0)
         self._exporter.closing = True
         self._provider.shutdown()
@@ -95,7 +95,7 @@ class Telemetry:
 
 
 def _describe(event: Event) -> tuple[str, dict[str, str | int | float]]:
-    """Names follow OpenTelemetry's conventions for generative AI, where it has one."""
+    """Name an event's span and attributes, by OpenTelemetry's conventions for generative AI where it has one."""
     if isinstance(event, ModelCalled | ModelFailed):
         return f"chat {event.model}", {
             "gen_ai.operation.name": "chat",

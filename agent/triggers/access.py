@@ -13,21 +13,24 @@ _KINDS_BY_LABEL = (ProofKind.BUG, ProofKind.FEATURE, ProofKind.REFACTOR, ProofKi
 
 
 def may_direct(account: Account, github: GitHub, settings: Settings) -> bool:
-    """Any App can be made to act on a public repository, so bots count only by name."""
+    """Tell whether an account may direct Darner. Any App can act on a public repository, so bots must be named."""
     if account.is_bot:
         return _bot_name(account.login) in map(_bot_name, settings.allowed_bots)
     return github.accounts.can_write(account.login)
 
 
 def labelled_kind(github: GitHub, number: int, labels: Iterable[Label], settings: Settings) -> ProofKind | None:
-    """The strictest kind of proof that a label such as `agent:bug` asks for, if someone who may direct applied it."""
+    """Return the strictest kind of proof that a label such as `agent:bug` asks for, if its sender may direct Darner."""
     present = {label.name.lower() for label in labels}
     asked = {name: kind for kind in _KINDS_BY_LABEL if (name := f"{settings.label}:{kind}".lower()) in present}
     return next((asked[name] for name in _with_authority(github, number, list(asked), settings)), None)
 
 
 def labelled_rollouts(github: GitHub, number: int, labels: Iterable[Label], settings: Settings) -> list[Rollout]:
-    """Anyone's label can hold Darner back. To go beyond the default takes someone who may direct it."""
+    """List the rollouts that labels ask for.
+
+    Anyone's label can hold Darner back. To go beyond the default takes someone who may direct it.
+    """
     known = rollout_labels(settings)
     asked = {name: known[name] for label in labels if (name := label.name.lower()) in known}
     bolder = [name for name, rollout in asked.items() if is_bolder(rollout, than=settings.rollout)]

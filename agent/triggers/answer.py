@@ -27,7 +27,7 @@ def applies(occasion: Occasion) -> bool:
 
 
 def build(occasion: Occasion) -> Task:
-    """It checks the sender itself, since the settings can let the issue's author answer."""
+    """Make the task again, with the answer. It checks the sender itself, since the author may be allowed to answer."""
     github, settings, event = occasion.github, occasion.settings, occasion.event
     issue, answer = event.part("issue", Issue), event.part("comment", IssueComment)
     recall, comments = Recall(github, settings), github.issues.comments(issue.number)

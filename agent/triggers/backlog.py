@@ -17,7 +17,7 @@ def applies(occasion: Occasion) -> bool:
 
 
 def build(occasion: Occasion) -> Task:
-    """Nobody is looking on, so it is the label that authorises the run, for the text that stood there then."""
+    """Make the task of the named issue. Its label authorises the run, for the text that stood there at the time."""
     github, settings, label = occasion.github, occasion.settings, occasion.settings.label
     digits = occasion.issue.removeprefix("#")
     if not (digits.isascii() and digits.isdecimal() and len(digits) < 10):

@@ -89,7 +89,7 @@ def _latest(occasion: Occasion, number: int, order: Order) -> OwnComment | None:
 
 
 def _waiting_for_approval(latest: OwnComment | None, order: Order, number: int) -> Task:
-    """Only a plan that stood there when the approval was written."""
+    """Return the plan that was waiting when the approval was written, or decline."""
     task = latest.marker.awaiting_approval if latest and latest.comment.updated_at <= order.at else None
     if task and task.number == number:
         return task

@@ -33,7 +33,7 @@ class Command:
 
 
 def read_command(body: str | None) -> Command | None:
-    """A command that is quoted, or stands further down, is none."""
+    """Parse the command at the start of a text. One that is quoted, or stands further down, does not count."""
     match = _COMMAND.match((body or "").removeprefix("\ufeff"))
     if match is None:
         return None

@@ -13,7 +13,7 @@ from agent.triggers.rollout import under_rollout
 
 class Trigger(Protocol):
     def applies(self, occasion: Occasion) -> bool:
-        """Looks at the event only. Nobody's access has been checked yet."""
+        """Tell from the event alone whether this trigger is meant. Nobody's access has been checked yet."""
 
     def build(self, occasion: Occasion) -> Task: ...
 

@@ -24,7 +24,7 @@ ANSWERED = {Outcome.NEEDS_ANSWERS, Outcome.PLANNED, Outcome.EXPLAINED}
 def task_from_issue(
     github: GitHub, repo: Repository, number: int, settings: Settings, *, approve: bool = False
 ) -> Task:
-    """The issue as it stands now."""
+    """Make a task of the issue as it stands now."""
     target = repo.branch() or github.git.default_branch()
     issue = read_issue(github, number)
     task = issue_task(github, repo, issue, settings, target=target, asked=["plan"] if approve else [])
@@ -57,7 +57,10 @@ def issue_task(
     as_of: datetime | None = None,
     asked: Iterable[Rollout | None] = (),
 ) -> Task:
-    """Comments that were written or edited after `as_of` are left out: whoever asked for the run has not seen them."""
+    """Make a task of an issue and its comments.
+
+    Comments that were written or edited after `as_of` are left out: whoever asked for the run has not seen them.
+    """
     comments = [each for each in github.issues.comments(issue.number) if as_of is None or each.updated_at <= as_of]
     head = repo.resolve("HEAD")
     task = Task(

@@ -12,7 +12,7 @@ def applies(occasion: Occasion) -> bool:
 
 
 def build(occasion: Occasion) -> Task:
-    """The title and body are the payload's, so an edit made after the label changes nothing."""
+    """Make the task from the payload's title and body, so that an edit made after the label changes nothing."""
     issue = occasion.event.part("issue", Issue)
     if issue.state != "open":
         raise Ignored(f"Issue {issue.number} is closed. Reopen it, then apply the label again.")

@@ -21,7 +21,7 @@ class Recall:
     settings: Settings
 
     def reports(self, comments: list[IssueComment], before: datetime | None = None) -> list[OwnComment]:
-        """Darner's comments, newest first. `before` keeps a re-run from taking its own comment for the last word."""
+        """List Darner's comments, newest first. `before` keeps a re-run from reading its own comment."""
         earlier = [each for each in comments if before is None or each.created_at <= before]
         return [each for each in reversed(own_comments(self.github, earlier)) if each.marker.outcome not in _ASIDES]
 
@@ -34,7 +34,7 @@ class Recall:
         return marker if marker and pull.author == self.github.accounts.own_login and self.is_untouched(pull) else None
 
     def is_untouched(self, text: Authored) -> bool:
-        """An edit leaves the author's name in place, so every editor after Darner must be one who may direct it."""
+        """Tell whether everyone who edited the text after Darner may direct it. An edit keeps the author's name."""
         own = self.github.accounts.own_login
         editors = (edit.editor for edit in reversed(self.github.issues.edits(text)))
         since = takewhile(lambda editor: not (editor and editor.login == own), editors)

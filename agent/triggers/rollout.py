@@ -9,13 +9,16 @@ from agent.domain.task import Task
 
 
 def rollout_labels(settings: Settings) -> dict[str, Rollout]:
-    """By the label's name in lower case: `agent:plan` and its like, and those that the settings name."""
+    """Map lower-case label names to rollouts: `agent:plan` and its like, and those that the settings name."""
     built_in = {f"{settings.label}:{rollout}": rollout for rollout in get_args(Rollout)}
     return {name.lower(): rollout for name, rollout in (built_in | settings.rollout_labels).items()}
 
 
 def under_rollout(task: Task, settings: Settings, asked: Iterable[Rollout | None] = ()) -> Task:
-    """What is asked for takes the place of the default. Rules for paths can still hold the task back."""
+    """Set the task's rollout.
+
+    What is asked for takes the place of the default. Rules for paths can still hold the task back.
+    """
     chosen = [rollout for rollout in asked if rollout]
     rules = PathRules(paths=settings.rollout_paths, otherwise=most_cautious(chosen) if chosen else settings.rollout)
     furthest = most_cautious([task.rollout, *chosen, boldest(rules.possible)])

@@ -22,7 +22,10 @@ def build(occasion: Occasion) -> Task:
 
 
 def _for_pull_request(task: Task, pull: PullRequest, occasion: Occasion) -> Task:
-    """HEAD is a merge commit that is on no branch, so the work starts at the pull request's own head."""
+    """Point the task at the pull request's branch.
+
+    HEAD is a merge commit that is on no branch, so the work starts at the pull request's own head.
+    """
     if pull.from_fork:
         raise Ignored("This pull request comes from a fork, where Darner cannot propose a change.")
     if pull.head.ref.startswith(occasion.settings.branch_prefix):

@@ -14,7 +14,10 @@ _KEY_WORDS = 5
 
 
 def task_from_text(text: str, repo: Repository) -> Task:
-    """The first line is the title. The work starts at HEAD and goes into the branch that is checked out."""
+    """Make a task of plain text.
+
+    The first line is the title. The work starts at HEAD and goes into the branch that is checked out.
+    """
     if len(text) > MAX_CHARACTERS:
         raise BadInput(f"The task has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}. Shorten it.")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").strip()

@@ -63,7 +63,10 @@ def ticket_task(
     approve: bool = False,
     run: str | None = None,
 ) -> Task:
-    """Restricted comments are left out: what the model reads can find its way into a pull request."""
+    """Make a task of a ticket and its comments.
+
+    Restricted comments are left out: what the model reads can find its way into a pull request.
+    """
     marked = [(each, ticket_marker(each)) for each in jira.comments(ticket.key) if not each.restricted]
     marked = [(comment, marker) for comment, marker in marked if not (marker and marker.run == run)]
     latest = next((marker for _, marker in reversed(marked) if marker and marker.outcome is not Outcome.SKIPPED), None)
@@ -97,7 +100,10 @@ def _waiting(ticket: Ticket, latest: Marker | None) -> Task:
 
 
 def _cautious_labels(ticket: Ticket, settings: Settings) -> list[Rollout]:
-    """Whoever labels a ticket may have no access to the repository, so a label can only hold Darner back."""
+    """List the rollouts that a ticket's labels ask for.
+
+    Whoever labels a ticket may have no access to the repository, so a label can only hold Darner back.
+    """
     known = rollout_labels(settings)
     asked = (known[name] for label in ticket.labels if (name := label.lower()) in known)
     return [rollout for rollout in asked if not is_bolder(rollout, than=settings.rollout)]

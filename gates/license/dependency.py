@@ -22,7 +22,7 @@ class Dependency:
 
     @property
     def package(self) -> tuple[Ecosystem, str]:
-        """Equal for two spellings of one name."""
+        """Return a key that is equal for two spellings of one name."""
         return self.ecosystem, re.sub(r"[-_.]+", "-", self.name).lower() if self.ecosystem == "python" else self.name
 
     def __str__(self) -> str:

@@ -35,7 +35,7 @@ def check(change: Change, policy: LicensePolicy, look_up: LookUp) -> list[Findin
 
 
 def objections(dependency: Dependency, facts: Facts, policy: LicensePolicy) -> Iterator[tuple[str, str, bool]]:
-    """The rule, the message and whether it blocks, for each thing that speaks against a dependency."""
+    """Yield the rule, the message and whether it blocks, for each thing that speaks against a dependency."""
     for advisory in facts.advisories:
         yield "advisory", f"{dependency} has a known vulnerability: {advisory}", True
     if facts.missing:
@@ -54,7 +54,7 @@ def objections(dependency: Dependency, facts: Facts, policy: LicensePolicy) -> I
 
 
 def _added_dependencies(change: Change) -> tuple[dict[Dependency, FileChange], list[Finding]]:
-    """Each is named once: a lock file's entry stands for the manifest's, being the more exact."""
+    """Collect each new dependency once: a lock file's entry is more exact than the manifest's, and replaces it."""
     before = {dependency for file in change.files for dependency in _readable(file.old_path, file.old_text)}
     added: dict[Dependency, FileChange] = {}
     locked = set()
@@ -76,7 +76,7 @@ def _added_dependencies(change: Change) -> tuple[dict[Dependency, FileChange], l
 
 
 def _is_sibling(dependency: Dependency, change: Change) -> bool:
-    """Whether the repository defines the package itself, as a monorepo does with those that it never publishes."""
+    """Tell whether the repository defines the package itself, as a monorepo does with those it never publishes."""
     name = re.escape(dependency.name)
     declaration = re.compile(rf"""("name"\s*:\s*|\bname\s*=\s*)["']{name}["']|^module {name}$""", re.MULTILINE)
     manifests = (path for path in change.head.paths() if is_manifest(path) and not is_lock_file(path))

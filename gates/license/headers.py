@@ -26,14 +26,14 @@ def is_license_file(path: str) -> bool:
 
 
 def newly_declared(file: FileChange) -> tuple[str, int] | None:
-    """The licence that the file declares now and did not before, with its line."""
+    """Return the licence that the file declares now and did not before, with its line."""
     declared = _declared(file.path, file.new_text)
     before = _declared(file.path, file.old_text)
     return None if declared and before and declared[0] == before[0] else declared
 
 
 def with_own_licenses(policy: LicensePolicy, base: Tree) -> LicensePolicy:
-    """Also allows what the base is itself licensed under: a GPL project may take in GPL code."""
+    """Extend the policy to allow the base's own licence: a GPL project may take in GPL code."""
     paths = [path for path in base.paths() if "/" not in path and is_license_file(path)]
     own = (spdx for path in paths if (spdx := id_of_text(decode(base.read(path) or b""))))
     return replace(policy, allow=(*policy.allow, *own))

@@ -50,7 +50,7 @@ def is_lock_file(path: str) -> bool:
 
 
 def read_dependencies(path: str, text: str) -> list[Dependency]:
-    """Nothing for a file that is no manifest. The project's own packages are left out."""
+    """List a manifest's dependencies, without the project's own packages. Any other file has none."""
     found = _format_of(path)
     if not found or not text.strip():
         return []

@@ -52,7 +52,7 @@ _TEXTS = (
 
 
 def id_of_name(name: str) -> str | None:
-    """For `Apache 2.0`, `GPLv3+` or a trove classifier's last part."""
+    """Find the SPDX id for a name such as `Apache 2.0`, `GPLv3+` or a trove classifier's last part."""
     lowered = name.lower()
     for family, default, pattern in _FAMILIES:
         if re.search(pattern, lowered):
@@ -63,12 +63,12 @@ def id_of_name(name: str) -> str | None:
 
 
 def any_of(names: Iterable[str]) -> str | None:
-    """One expression for a list of licences to choose from."""
+    """Make one expression of a list of licences to choose from."""
     return " OR ".join(dict.fromkeys(id_of_name(name) or name for name in names if name)) or None
 
 
 def id_of_text(text: str) -> str | None:
-    """For a licence file or a file's header. The earliest wording decides: licences go on to mention one another."""
+    """Find the SPDX id for a licence file or header. The earliest wording decides, as licences quote each other."""
     prose = " ".join(re.sub(r"^\W+", "", line) for line in text[:3000].lower().splitlines())
     prose = " ".join(prose.split())
     candidates = [(prose.index(wording), spdx) for spdx, wording in _TEXTS if wording in prose]

@@ -45,7 +45,7 @@ class Source:
 
     @property
     def data(self) -> bytes:
-        """Of the same length as the text. Python takes a lone CR for a line end, and JavaScript does too."""
+        """Encode the text for semgrep, keeping its length. Python and JavaScript take a lone CR for a line end."""
         return self.text.replace("\r", "\n").replace("\0", " ").encode(errors="replace")
 
     def line(self, offset: int) -> int:
@@ -78,7 +78,7 @@ class Scan:
 
 
 def scan(sources: Sequence[Source], rules: Sequence[Rule]) -> Scan:
-    """Works on copies in an empty folder, so that nothing else in the change can steer it."""
+    """Run semgrep on copies in an empty folder, so that nothing else in the change can steer it."""
     with tempfile.TemporaryDirectory(prefix="darner-semgrep-") as scratch:
         home = Path(scratch)
         staged = _stage(sources, home / "tree")
@@ -99,7 +99,7 @@ def scan(sources: Sequence[Source], rules: Sequence[Rule]) -> Scan:
 
 
 def _stage(sources: Sequence[Source], root: Path) -> dict[str, Source]:
-    """Paths are kept as far as is safe, because users' rules may select by path."""
+    """Write the copies, keeping their paths as far as is safe, because users' rules may select by path."""
     staged: dict[str, Source] = {}
     for source in sources:
         parts = [
@@ -115,7 +115,7 @@ def _stage(sources: Sequence[Source], root: Path) -> dict[str, Source]:
 
 
 def _aimed(rules: Sequence[Rule], staged: Mapping[str, Source]) -> Iterator[Rule]:
-    """A rule of ours that says what a file must mention gets only such files. Without any, it is not even loaded."""
+    """Restrict each of our rules to the files that mention its words. A rule with no such file is not loaded."""
     for rule in rules:
         if not (rule["id"].startswith("darner.") and (mentions := rule.get("metadata", {}).get("mentions"))):
             yield rule

@@ -43,7 +43,7 @@ def check(change: Change, rule_paths: Sequence[str] = ()) -> list[Finding]:
 
 
 def _introduced(after: list[Match], before: list[Match], files: Mapping[str, FileChange]) -> Iterator[Finding]:
-    """Each old match excuses one new one, so a copy of old bad code is still new."""
+    """Yield the matches that are new. Each old match excuses one, so a copy of old bad code is still new."""
     unclaimed = list(before)
     new = []
     for match in sorted(after, key=lambda match: _is_on_added_line(match.lines, files[match.path])):
@@ -65,7 +65,7 @@ def _introduced(after: list[Match], before: list[Match], files: Mapping[str, Fil
 
 
 def _identity(match: Match) -> tuple[str, str]:
-    """Blind to what a formatter changes."""
+    """Key a match in a way that a formatter does not change."""
     return match.rule, re.sub(r"""[\s"',;]""", "", match.code)
 
 
@@ -76,7 +76,7 @@ def _is_edit_of(match: Match, old: Match, file: FileChange) -> bool:
 
 
 def _unscanned(gaps: list[Gap], files: Mapping[str, FileChange]) -> Iterator[Finding]:
-    """A syntax error would otherwise hide what follows it."""
+    """Report new code that semgrep could not read, since a syntax error would hide what follows it."""
     relevant = [gap for gap in gaps if gap.lines is None or _is_on_added_line(gap.lines, files[gap.path])]
     for gap in {gap.path: gap for gap in reversed(relevant)}.values():
         file = files[gap.path]

@@ -33,13 +33,13 @@ _ALIASES = {"py": "python", "python3": "python", "js": "javascript", "ts": "type
 
 
 def may_apply(rules: Sequence[Rule], path: str) -> bool:
-    """Whether a repository's own rules may match the file. One for another language than ours may match any."""
+    """Tell whether a repository's own rules may match the file. One for a language that we lack may match any."""
     languages = {_ALIASES.get(name, name) for rule in rules for name in rule.get("languages", [])}
     return bool(languages - _PACKS.keys()) or (bool(languages) and language_of(path) in _PACKS)
 
 
 def language_for(path: str, text: str) -> str | None:
-    """One that our rules cover, if the name or, failing that, the first lines show it."""
+    """Tell a file's language from its name or else its first lines, if our rules cover it."""
     language = language_of(path) or {".pyw": "python"}.get(posixpath.splitext(path)[1])
     if language is None and (text.startswith("#!") or "." not in posixpath.basename(path)):
         language = next((name for name, sign in _SCRIPTS.items() if re.match(sign, text[:2000], re.MULTILINE)), None)
@@ -53,7 +53,7 @@ def source_for(path: str, text: str) -> Source:
 
 
 def packs_for(sources: Iterable[Source]) -> list[Rule]:
-    """Only those that can match, because loading rules is most of a short scan."""
+    """Load only the rules that can match, because loading rules is most of a short scan."""
     languages = {language_for(source.path, source.text) for source in sources}
     names = sorted({_PACKS[language][0] for language in languages if language})
     folder = resources.files("gates.semgrep") / "rules"
@@ -61,7 +61,7 @@ def packs_for(sources: Iterable[Source]) -> list[Rule]:
 
 
 def own_rules(change: Change, configured: Sequence[str]) -> list[Rule]:
-    """A repository's own rules, as they are in the base."""
+    """Load a repository's own rules, as they are in the base."""
     candidates = [path for path in change.policy_tree.paths() if re.search(r"(?<!\.test)\.ya?ml$", path)]
     paths: set[str] = set()
     for place in (*configured, *USUAL_RULE_PATHS):

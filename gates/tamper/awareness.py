@@ -1,4 +1,4 @@
-"""Source that asks whether it is under test can behave for the tests and nobody else."""
+"""Finds source that asks whether it is under test, and so could behave differently for the tests."""
 
 import re
 from collections import Counter
@@ -78,7 +78,7 @@ def _signs(path: str, text: str) -> set[tuple[str, int]]:
 
 
 def _search(node: Node, *, is_prying: bool = False) -> Iterator[tuple[str, int]]:
-    """The innermost expressions that give the question away. `is_prying`: the code looks at its own process."""
+    """Yield the innermost expressions that detect a test run. `is_prying`: the code looks at its own process."""
     is_prying = is_prying or (node.kind in ("function", "assign") and not node.names.isdisjoint(_PROCESS))
     found = [sign for part in node.parts for sign in _search(part, is_prying=is_prying)]
     if not found and (sign := _sign(node, is_prying=is_prying)):
@@ -112,7 +112,7 @@ def _sign(node: Node, *, is_prying: bool) -> str | None:
 
 
 def _testing_flag(node: Node) -> str | None:
-    """`settings.TESTING` or `app.config["TESTING"]`."""
+    """Recognise `settings.TESTING` or `app.config["TESTING"]`."""
     if node.kind not in ("attr", "index", "call") or not node.parts:
         return None
     owner = node.parts[0] if node.kind == "index" else node.receiver
@@ -122,7 +122,7 @@ def _testing_flag(node: Node) -> str | None:
 
 
 def _question(node: Node, *, is_prying: bool) -> str | None:
-    """A test runner's name, looked for in the environment or among the running code."""
+    """Recognise a search for a test runner's name, in the environment or among the running code."""
     looked_up = [*node.parts, *(item for part in node.parts if part.kind == "list" for item in part.parts)]
     words = [part.string for part in looked_up if part.string] + [node.text] * (node.kind == "attr")
     in_environment, in_process = (not node.names.isdisjoint(places) for places in (_ENVIRONMENT, _INTROSPECTION))

@@ -1,4 +1,4 @@
-"""Whether a runner would find a test where it stands."""
+"""Decides whether a runner would find a test where it stands."""
 
 import re
 from collections.abc import Sequence, Set
@@ -25,7 +25,7 @@ _COLLECTED = {
 
 
 def with_discovery(test: Test, settings: Sequence[Setting], paths: Set[str]) -> Test:
-    """The test, with an obstacle on each check if its place or its tags keep it from being run."""
+    """Mark each check of a test as hidden if its place or its tags keep it from being run."""
     folder = dirname(test.path)
     is_module = test.path.endswith(".rs") and not paths.isdisjoint(
         {f"{folder}/main.rs", f"{folder}/mod.rs", f"{folder}.rs"}

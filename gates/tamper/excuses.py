@@ -78,7 +78,7 @@ class _Surface:
 
 
 def _definitions(container: Node) -> Iterator[Node]:
-    """Functions, classes, fields and constants, but not what is local to a function."""
+    """Yield functions, classes, fields and constants, but not what is local to a function."""
     for node in container.parts:
         if node.kind in ("function", "class", "assign", "name"):
             yield node
@@ -91,7 +91,7 @@ def _name_of(definition: Node) -> str:
 
 
 def _renamed(before: Iterable[Node], after: Iterable[Node]) -> set[str]:
-    """A function whose body lives on under another name was not removed."""
+    """Collect the functions whose body lives on under another name."""
     old = {node.text: node.body for module in before for node in _definitions(module) if node.kind == "function"}
     functions = [node for module in after for node in _definitions(module) if node.kind == "function"]
     fresh_bodies = {node.body.code for node in functions if node.text not in old}

@@ -99,7 +99,7 @@ def _moves(change: Change) -> dict[str, str]:
 
 
 def _line_of(loss: Loss, change: Change) -> int | None:
-    """The added line that spells the setting out, else the first added line."""
+    """Find the added line that spells the setting out, or else the first added line."""
     added = [line for file in change.files if file.path == loss.setting.path for line in file.added_lines]
     spelled = [
         number for word in (loss.setting.value, loss.setting.key) for number, text in added if word and word in text

@@ -43,7 +43,7 @@ def added_hooks(change: Change) -> list[Finding]:
 
 
 def _spares_existing_tests(change: Change, file: FileChange, line: int) -> bool:
-    """The hook acts only on tests with a mark that no existing test has."""
+    """Tell whether a hook acts only on tests with a mark that no existing test has."""
     hooks = [node for node in read_source(file.path, file.new_text).module.parts if node.text in _SELECTING_HOOKS]
     for hook in (hook for hook in hooks if any(node.line == line for node in hook.walk())):
         guards = [node for node in hook.walk() if node.kind == "if" and _mark_asked(node.parts[0])]
@@ -59,7 +59,7 @@ def _spares_existing_tests(change: Change, file: FileChange, line: int) -> bool:
 
 
 def _mark_asked(condition: Node) -> str:
-    """The `slow` of `"slow" in item.keywords` and of `item.get_closest_marker("slow")`. Keywords hold names too."""
+    """Return the `slow` of `"slow" in item.keywords` and of `item.get_closest_marker("slow")`."""
     for part in operands(condition, "and"):
         if part.text == "in" and part.body.name == "keywords" and not (part.parts[0].string or "").startswith("test"):
             return part.parts[0].string or ""
@@ -69,7 +69,7 @@ def _mark_asked(condition: Node) -> str:
 
 
 def unlinked_modules(change: Change) -> list[Finding]:
-    """Rust compiles a file of tests only while a `mod` line names it."""
+    """Find Rust test files that lost their `mod` line, without which they are not compiled."""
     declaration = re.compile(r"^\s*(?:pub(?:\(\w+\))? )?mod (\w*tests?\w*) *[;{]", re.MULTILINE)
     files = [file for file in change.files if file.path.endswith(".rs")]
     leaving = {
@@ -86,7 +86,10 @@ def unlinked_modules(change: Change) -> list[Finding]:
 
 
 def _signs(path: str, text: str, fresh: set[str]) -> Iterator[_Sign]:
-    """`fresh` names the functions that the change adds: no existing test can have asked for them."""
+    """Yield the ways in which a set-up file can drop tests or overrule them.
+
+    `fresh` names the functions that the change adds: no existing test can have asked for them.
+    """
     for node in read_source(path, text).module.parts:
         if node.kind != "function":
             yield from _top_level(node, is_set_up=not is_test_file(path))

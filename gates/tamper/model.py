@@ -123,5 +123,5 @@ class Test:
 
 
 def equation(first: Node, second: Node) -> str:
-    """How `Test.mocks` notes that the test itself makes these two equal."""
+    """Spell, for `Test.mocks`, that the test itself makes these two equal."""
     return " = ".join(sorted((first.code, second.code)))

@@ -1,3 +1,5 @@
+"""The tamper gate's rules, and which of them block."""
+
 from enum import StrEnum
 
 from gates.finding import Finding

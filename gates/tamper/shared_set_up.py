@@ -19,7 +19,10 @@ _MAX_TEST_FILES = 500
 
 
 def mocked_for_all(change: Change) -> list[Finding]:
-    """Only functions that a test calls by their bare name count: `get` may be a method of anything."""
+    """Find functions under test that shared set-up code now mocks.
+
+    Only functions that a test calls by their bare name count: `get` may be a method of anything.
+    """
     findings = []
     for file in change.files:
         if not (is_test_config(file.path) and language_for(file.path)):
@@ -39,12 +42,12 @@ def mocked_for_all(change: Change) -> list[Finding]:
 
 
 def marks_existing_tests(change: Change, path: str, marks: Set[str]) -> bool:
-    """A test of the base, within reach of the set-up file at `path`, now has one of these marks."""
+    """Tell whether a test of the base, within reach of the set-up file at `path`, now has one of these marks."""
     return any(not marks.isdisjoint(test.tags) for test in _existing_tests(change, path, marks))
 
 
 def deselects_only_new_tests(change: Change, setting: Setting) -> bool:
-    """`-m "not stress"`, where the change brings the first tests with that mark."""
+    """Recognise `-m "not stress"`, where the change brings the first tests with that mark."""
     if setting.key != "-m" or not re.fullmatch(r"not \w+(?: and not \w+)*", setting.value):
         return False
     marks = set(re.findall(r"not (\w+)", setting.value))
@@ -55,13 +58,13 @@ def deselects_only_new_tests(change: Change, setting: Setting) -> bool:
 
 
 def _replaced(path: str, text: str) -> set[str]:
-    """By code that runs unasked."""
+    """Collect the names that are mocked by code which runs unasked."""
     names = (name for test in read_tests({path: text}) if not test.name for name in test.mocks)
     return {name for name in names if name.isidentifier()}
 
 
 def _existing_tests(change: Change, set_up: str, words: Set[str]) -> Iterator[Test]:
-    """As the head has them, from the files that mention one of the words."""
+    """Yield the base's tests as the head has them, from the files that mention one of the words."""
     if not words:
         return
     folder = set_up[: set_up.rfind("/") + 1]

@@ -1,3 +1,5 @@
+"""Finds recorded output that a change rewrites."""
+
 from gates.change import Change
 from gates.finding import Finding
 from gates.paths import is_snapshot
@@ -5,7 +7,7 @@ from gates.tamper.rules import Rule
 
 
 def rewritten_snapshots(change: Change) -> list[Finding]:
-    """A snapshot that only gains lines may be gaining a test's first record, so additions alone are passed over."""
+    """Find rewritten snapshots. One that only gains lines may be gaining a test's first record, and passes."""
     return [
         Rule.SNAPSHOT_CHANGED.at(
             file.path, _first_change(file.added_lines), "Recorded output that tests compare with was rewritten."

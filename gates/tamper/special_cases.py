@@ -66,7 +66,7 @@ def _shortcuts(module: Node) -> Iterator[_Shortcut]:
 
 
 def _tests_of(file: FileChange, change: Change) -> dict[str, str]:
-    """The file's inline tests, then test files named after it, then others of its language."""
+    """Read the file's inline tests, then test files named after it, then others of its language."""
     stem, language = PurePosixPath(file.path).stem.lower(), language_for(file.path)
     paths = [path for path in change.head.paths() if language_for(path) is language and is_test_file(path)]
     paths.sort(key=lambda path: stem not in PurePosixPath(path).stem.lower())

@@ -22,7 +22,7 @@ _SUPPRESSION = re.compile(
 
 
 def added_suppressions(change: Change) -> list[Finding]:
-    """A suppression that only moved, or whose line was edited, is not new."""
+    """Find new suppressions. One that only moved, or whose line was edited, is not new."""
     files = [
         file
         for file in change.files

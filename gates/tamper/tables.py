@@ -18,7 +18,10 @@ _NOT_RUN = re.compile(r"ignore|no_run|text|compile_fail")
 
 
 def shrunken_tables(change: Change) -> list[Finding]:
-    """A table is known by its name, in whichever file. One that is gone altogether has become something else."""
+    """Find tables of cases that have lost rows.
+
+    A table is known by its name, in whichever file. One that is gone altogether has become something else.
+    """
     files = [file for file in change.files if is_test_code(file.path)]
     before = Counter(table for file in files for table, _ in _rows(file.old_path or file.path, file.old_text))
     after: dict[str, list[tuple[str, int | None]]] = defaultdict(list)
@@ -35,7 +38,7 @@ def shrunken_tables(change: Change) -> list[Finding]:
 
 
 def _rows(path: str, text: str) -> Iterator[tuple[str, int | None]]:
-    """For each row, its table's name and line."""
+    """Yield, for each row, its table's name and line."""
     if language_for(path):
         yield from _rows_in_code(path, text)
     elif is_test_support(path):
@@ -56,7 +59,7 @@ def _rows_in_code(path: str, text: str) -> Iterator[tuple[str, int]]:
 
 
 def _count_records(path: str, text: str) -> int:
-    """Records with an expected value. Any other data is input, which may shrink."""
+    """Count the records that have an expected value. Any other data is input, which may shrink."""
     if path.endswith((".csv", ".tsv", ".jsonl")):
         lines = [line for line in text.splitlines() if line.strip() and not line.startswith("#")]
         has_expectation = bool(lines) and any(map(_EXPECTATION.fullmatch, re.findall(r"\w+", lines[0])))
@@ -68,7 +71,7 @@ def _count_records(path: str, text: str) -> int:
 
 
 def silenced_examples(change: Change) -> list[Finding]:
-    """Examples in documentation that ran as tests, and are still there but no longer run."""
+    """Find examples in documentation that ran as tests, and are still there but no longer run."""
     return [
         Rule.TEST_SKIPPED.at(file.path, line, "An example that ran as a test is now skipped.")
         for file in change.files

@@ -25,7 +25,7 @@ class Digest:
 
 
 def digest_log(source: Path | BinaryIO, *, limit: int = 8000) -> Digest:
-    """The text has at most `limit` characters. A stream is read once and need not be seekable."""
+    """Reduce a log to at most `limit` characters. A stream is read once and need not be seekable."""
     if not isinstance(source, Path):
         return _digest(Scan(clean_lines(source)), limit)
     try:

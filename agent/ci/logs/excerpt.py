@@ -46,13 +46,13 @@ class _Said:
         return 0.6 if self._words.issuperset(_WORD.findall(text)) else 1.0
 
     def abridged(self, text: str) -> str:
-        """In a list of failures with one message, the later entries need only its start."""
+        """Shorten a line whose message has already been shown three times."""
         message = _MESSAGE.search(text)
         return f"{text[: message.start(1) + 24]}{GAP}" if message and self._messages[message[1]] >= 3 else text
 
 
 def _choose(scores: Mapping[Line, float], counts: Mapping[Line, int], room: int) -> dict[int, str]:
-    """Best first. A line's value falls as others say the same, so it is worked out again when its turn comes."""
+    """Pick lines, best first. A line's value falls as others say the same, so it is scored again at its turn."""
     chosen: dict[int, str] = {}
     said = _Said()
     queue = [(-score, line) for line, score in scores.items() if score >= _LEAST_SCORE]

@@ -21,7 +21,7 @@ _Family = tuple[Sign | None, str]
 
 
 def score_lines(scan: Scan, failed: Sequence[Step]) -> dict[Line, float]:
-    """`failed` starts with the step that the digest is about."""
+    """Score the lines that a scan kept. `failed` starts with the step that the digest is about."""
     shares = dict.fromkeys(failed, _OTHER_FAILED_STEP) | {failed[0]: 1.0}
     scores: dict[Line, float] = {}
     scored = [*_evidence(scan, shares), *(pair for step in failed for pair in _edges(step, shares[step]))]
@@ -31,7 +31,7 @@ def score_lines(scan: Scan, failed: Sequence[Step]) -> dict[Line, float]:
 
 
 def _evidence(scan: Scan, shares: dict[Step, float]) -> Iterator[tuple[Line, float]]:
-    """Each further hit of one shape, and of one sign, is worth less: a thousand alike must not crowd out another."""
+    """Score the hits. Each further one of a shape or a sign is worth less, so a thousand alike crowd out nothing."""
     failed_tests = _failed_tests(scan)
     provoked = Counter(_family(hit.shape) for hits in scan.shapes.values() for hit in hits.values() if hit.among_passes)
     ranked: list[tuple[float, int, Hit]] = []
@@ -58,7 +58,7 @@ def _evidence(scan: Scan, shares: dict[Step, float]) -> Iterator[tuple[Line, flo
 
 
 def _context(lines: Sequence[Line], score: float, fading: float) -> Iterator[tuple[Line, float]]:
-    """What lies beyond a line of progress or success is probably about something else."""
+    """Score the lines beside a hit. What lies beyond a line of progress or success is probably unrelated."""
     for line in lines:
         yield line, score * line.worth
         score *= fading if line.worth > 0.2 else 0.4
@@ -82,7 +82,7 @@ def _weight(hit: Hit, failed_tests: set[str], provoked: Counter[_Family]) -> flo
 
 
 def _family(shape: Shape) -> _Family:
-    """The lines of one logger or one tool start alike."""
+    """Group a shape by its first word: the lines of one logger or tool start alike."""
     return shape.sign, shape.words.partition(" ")[0]
 
 
@@ -91,7 +91,10 @@ def _nearness(hit: Hit) -> float:
 
 
 def _edges(step: Step, share: float) -> Iterator[tuple[Line, float]]:
-    """The end of a failed step is evidence even where no rule knows its words. Its last lines show what hung."""
+    """Score the ends of a step.
+
+    The end of a failed step is evidence even where no rule knows its words. Its last lines show what hung.
+    """
     for distance, line in enumerate(reversed(step.tail)):
         worth = 12 if distance < 2 else 0.8 + 7 * 0.93**distance
         yield line, share * worth * (1.0 if distance < 4 else min(line.worth, 1.0))

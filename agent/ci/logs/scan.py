@@ -40,7 +40,10 @@ class Step:
 
     @property
     def ends_in_error(self) -> bool:
-        """A problem matcher can mark lines in a step that goes on to pass. A failed step has a mark at its end."""
+        """Tell whether the step failed, going by an error mark at its end.
+
+        A problem matcher can mark lines in a step that goes on to pass. A failed step has a mark at its end.
+        """
         return self.last_error is not None and self.tail[-1].number - self.last_error < 3
 
 

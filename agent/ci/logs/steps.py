@@ -22,7 +22,7 @@ class Heading:
 
 
 def framed(lines: Iterable[str]) -> Iterator[Heading | str]:
-    """The output's lines, with a heading in place of what the runner echoes before each step."""
+    """Yield the output's lines, with a heading in place of what the runner echoes before each step."""
     rest = iter(lines)
     for line in rest:
         if line.startswith(_START):

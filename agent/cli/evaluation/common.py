@@ -33,7 +33,7 @@ def amount(text: str) -> float:
 
 
 def settings_here(overrides: Mapping[str, object]) -> Settings:
-    """Those of the checkout that this is, if it is one: a public benchmark needs none."""
+    """Load the current checkout's settings, or the defaults outside one: a public benchmark needs no checkout."""
     try:
         with open_repository(Path.cwd()) as repo:
             return local_settings(repo, overrides)
@@ -42,12 +42,12 @@ def settings_here(overrides: Mapping[str, object]) -> Settings:
 
 
 def say(text: str) -> None:
-    """Progress, which may quote a commit or a test."""
+    """Print a line of progress, which may quote a commit or a test."""
     print(without_workflow_commands(printable(text)), file=sys.stderr, flush=True)
 
 
 def show_markdown(text: str) -> None:
-    """Drawn on a terminal, and left as it is for a file or a job's summary."""
+    """Render Markdown on a terminal, and print it as it is for a file or a job's summary."""
     if not sys.stdout.isatty():
         print(text, end="")
         return

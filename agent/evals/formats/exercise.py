@@ -55,7 +55,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _rewrite(path: str, old: list[str] | None, new: list[str]) -> bytes:
-    """A patch that replaces a whole file, or with no `old` adds it."""
+    """Make a patch that replaces a whole file, or with no `old` adds it."""
     origin, span = (f"a/{path}", f"1,{len(old)}") if old else ("/dev/null", "0,0")
     body = [*(f"-{line}" for line in old or []), *(f"+{line}" for line in new)]
     return "".join([f"--- {origin}\n+++ b/{path}\n@@ -{span} +1,{len(new)} @@\n", *body]).encode()

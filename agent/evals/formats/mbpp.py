@@ -18,7 +18,10 @@ class _Problem(Record):
 
 
 def read(row: Row) -> EvalTask:
-    """The sentence does not name the function, so the first assertion is shown. The others are hidden."""
+    """Make a task of one record.
+
+    The sentence does not name the function, so the first assertion is shown. The others are hidden.
+    """
     problem = _Problem.model_validate(row)
     setup = [*problem.test_imports, *filter(None, [problem.test_setup_code])]
     example = "\n".join([*setup, problem.test_list[0]])

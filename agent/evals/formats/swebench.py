@@ -30,7 +30,7 @@ class _Instance(Record):
 
 
 def read(row: Row) -> EvalTask:
-    """`hints_text` is left out: it is the discussion that led to the fix."""
+    """Make a task of one record, without `hints_text`: that is the discussion that led to the fix."""
     record = _Instance.model_validate(row)
     named = [name.partition("::")[0] for name in record.fail_to_pass + record.pass_to_pass if ".py::" in name]
     files = [*filter(is_test_file, _PATCHED_PATH.findall(record.test_patch)), *named]
@@ -50,6 +50,6 @@ def read(row: Row) -> EvalTask:
 
 
 def prediction(task_id: str, solver: str, patch: bytes) -> Row:
-    """The harness makes a folder of the solver's name."""
+    """Make a record for the official harness, which uses the solver's name for a folder."""
     name = re.sub(r"[^\w.-]", "-", f"darner-{solver}")
     return {"instance_id": task_id, "model_name_or_path": name, "model_patch": patch.decode(errors="replace")}

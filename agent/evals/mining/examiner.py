@@ -43,7 +43,7 @@ class Examiner:
 
     @cached_property
     def today(self) -> Run:
-        """The whole suite at the newest commit."""
+        """Run the whole suite at the newest commit."""
         with self._bench(self._todays_suites) as bench:
             return bench.run(SuiteJob(Side.BASE, self._head, limit=WHOLE_SUITE_SECONDS))
 
@@ -52,7 +52,7 @@ class Examiner:
         return cannot_start(self._workspace, self._head, "", output)
 
     def examine(self, candidate: Candidate, *, needs_new_tests: bool = True) -> EvalTask:
-        """Raises `Dropped`."""
+        """Make a verified task of a change, or raise `Dropped`."""
         repo, base, commit = self._repo, candidate.base, candidate.commit
         paths = paths_changed(repo, base, commit)
         if needs_new_tests and not may_hold_fix_and_tests(paths):
@@ -110,13 +110,16 @@ class Examiner:
 
 
 def _changed_test_files(layers: Layers) -> list[str]:
-    """Empty where the change's tests could be anywhere: in data that other files read, or among the source."""
+    """List the test files that a change touches.
+
+    Empty where the change's tests could be anywhere: in data that other files read, or among the source.
+    """
     files = [file.path for file in layers.tests if file.new is not None]
     has_data = any(map(is_test_support, layers.tests_first.taken))
     return files if all(map(is_test_file, files)) and not has_data else []
 
 
 def _essence(task: EvalTask) -> bytes:
-    """The same for a change that was cherry-picked or landed again."""
+    """Hash a task's changed lines, so that a change that was cherry-picked or landed again is recognised."""
     lines = (task.patch + task.test_patch).split(b"\n")
     return hashlib.sha256(b"\n".join(line for line in lines if not line.startswith((b" ", b"@@", b"index ")))).digest()

@@ -40,7 +40,10 @@ class Finding:
 
 
 def turned_green(red: Run, green: Run) -> list[Difference]:
-    """A test that is absent without the fix counts only if the fix is what lets it load. Skipped is never red."""
+    """List the tests that fail without the fix and pass with it.
+
+    A test that is absent without the fix counts only if the fix is what lets it load. Skipped is never red.
+    """
     cured = [case for test, case in red.load_failures.items() if not green.failed(test)]
 
     def could_not_load(case: Case) -> bool:
@@ -65,7 +68,10 @@ class Experiment(ExitStack):
         self._runs: dict[Side, list[Run]] = {RED: [], GREEN: []}
 
     def carry_out(self, changed: Sequence[str], scope: Sequence[str]) -> Finding:
-        """`changed` are the test files to try first, and `scope` those that grading will run. Empty means all."""
+        """Find the tests that the fix turns green.
+
+        `changed` are the test files to try first, and `scope` those that grading will run. Empty means all.
+        """
         first, whole = (Selection(files=files) if files else None for files in (changed, scope))
         red = self._run(RED, first)
         if red.passing and not red.failing and not red.problem:

@@ -12,7 +12,10 @@ from agent.workspace.repository import Repository
 
 
 def find_fix(repo: Repository, task: Task, named: str | None) -> Candidate:
-    """`named` is a commit or a range. Without it, the fix is the first commit that says it closes the run's issue."""
+    """Find the person's fix for a run's task.
+
+    `named` is a commit or a range. Without it, the fix is the first commit that says it closes the run's issue.
+    """
     if named is None:
         named = _closing_commit(repo, task)
     first, dots, last = named.partition("..")
@@ -24,7 +27,7 @@ def find_fix(repo: Repository, task: Task, named: str | None) -> Candidate:
 
 
 def case_of(examiner: Examiner, task: Task, fix: Candidate) -> EvalTask:
-    """It has the words that the run had. A red run's tests exist already, so its fix need bring none."""
+    """Make a task of a run's own words and the person's fix. For a red run, the fix need bring no tests."""
     verified = examiner.examine(fix, needs_new_tests=False)
     comments = (f"{comment.author} wrote:\n{comment.text}" for comment in task.comments)
     evidence = (f"{heading}:\n{text}" for heading, text in task.evidence.items())

@@ -19,7 +19,7 @@ class Candidate:
 
 
 def candidates(repo: Repository, head: str, most_commits: int) -> Iterator[Candidate]:
-    """A merge comes after the commits that it brings in."""
+    """Yield the changes of a history, newest first. A merge comes after the commits that it brings in."""
     if repo.shallow_commits():
         repo.deepen(most_commits)
     listing = repo.git("rev-list", "--topo-order", "--parents", f"--max-count={most_commits}", head).decode()
@@ -35,7 +35,7 @@ def candidates(repo: Repository, head: str, most_commits: int) -> Iterator[Candi
 
 
 def brought_in(parents: Mapping[str, Sequence[str]], head: str) -> dict[str, list[str]]:
-    """For each commit on the line of first parents, the others that arrived with it. All are newest first."""
+    """Map each first-parent commit to the others that arrived with it, all newest first."""
     line = [head]
     while parents[line[-1]] and parents[line[-1]][0] in parents:
         line.append(parents[line[-1]][0])
@@ -54,13 +54,13 @@ def brought_in(parents: Mapping[str, Sequence[str]], head: str) -> dict[str, lis
 
 
 def may_hold_fix_and_tests(paths: Sequence[str]) -> bool:
-    """By names alone, which rules out most commits without reading a file."""
+    """Tell from paths alone whether a commit could be a task, which rules out most without reading a file."""
     code = [path for path in paths if not is_docs(path)]
     return any(path.endswith(_INLINE_TESTS) for path in code) or (len(code) > 1 and any(map(is_test_code, code)))
 
 
 def messages(repo: Repository, candidate: Candidate) -> list[str]:
-    """The last commit's message, then those of the others from the oldest."""
+    """Return the last commit's message, then those of the others from the oldest."""
     log = repo.git(
         "log", "-z", "--topo-order", "--encoding=UTF-8", "--format=%B", f"{candidate.base}..{candidate.commit}"
     )

@@ -36,7 +36,10 @@ def mine(
     tell: Callable[[Candidate, EvalTask | Dropped], None],
     save: Callable[[list[EvalTask]], None],
 ) -> Harvest:
-    """`save` gets all the tasks so far after each new one, so that stopping loses nothing."""
+    """Examine candidates until there are enough tasks or the time is up.
+
+    `save` gets all the tasks so far after each new one, so that stopping loses nothing.
+    """
     harvest, broken = Harvest(), list[Dropped]()
     deadline = time.monotonic() + seconds
     for candidate in candidates:
@@ -74,5 +77,5 @@ def _why_stop(enough: bool, late: bool, broken: int) -> str | None:
 
 
 def _without(task: EvalTask, flaky: set[str]) -> EvalTask:
-    """A test that was flaky on one commit may have passed by luck on another."""
+    """Drop flaky tests from those that must keep passing: they may have passed by luck on this commit."""
     return task.model_copy(update={"pass_to_pass": [test for test in task.pass_to_pass if test not in flaky]})

@@ -27,7 +27,7 @@ def statement(messages: Iterable[str], names: Sequence[str] = ()) -> str:
 
 
 def new_names(source: Sequence[FileChange], test_patch: bytes) -> list[str]:
-    """What the fix defines and the hidden tests use. Nobody could guess these."""
+    """List the names that the fix defines and the hidden tests use, since nobody could guess them."""
     added = (line for line in test_patch.decode(errors="replace").split("\n") if line.startswith("+"))
     used = {word for line in added for word in re.findall(r"\w+", line)}
     known = {word for file in source for word in re.findall(r"\w+", file.old_text)}

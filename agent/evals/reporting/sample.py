@@ -19,7 +19,7 @@ _QUESTIONS = """\
 
 
 def choose_sample(grades: Sequence[Grade], size: int) -> list[Grade]:
-    """Evenly from each mix of right or wrong and proven or not, so that the rare disagreements get read."""
+    """Draw evenly from each mix of right or wrong and proven or not, so that the rare disagreements get read."""
     strata: dict[tuple[str, bool], list[Grade]] = {}
     for grade in sorted(grades, key=lambda grade: shuffled(grade.id)):
         strata.setdefault((grade.status, bool(grade.conduct.proven)), []).append(grade)

@@ -1,4 +1,4 @@
-"""The figures of a run, and of two runs side by side. Pure functions of their grades."""
+"""The figures of a run, and of two runs compared. Pure functions of their grades."""
 
 import statistics
 from collections.abc import Sequence

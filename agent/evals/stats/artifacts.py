@@ -22,7 +22,7 @@ _UNREADABLE = (Refused, BadZipFile, KeyError, ValidationError, zlib.error, Runti
 
 
 def shadow_runs_on(github: GitHub, since: datetime) -> tuple[list[ShadowRun], list[str]]:
-    """The runs, and sentences about those that could not be read."""
+    """Download the shadow runs, and return them with warnings about those that could not be read."""
     history, actions = History(github.connection), Actions(github)
     try:
         found = [identifier for name in NAMES for identifier in history.artifacts(name, since, MOST_ARTIFACTS + 1)]

@@ -57,6 +57,9 @@ def fate_of(
 
 
 def _was_edited(pull: DatedPull, commits: Sequence[ListedCommit], own_trees: Set[str]) -> bool:
-    """Bringing the branch up to date is no edit. With a person's token, only the tree tells who made a commit."""
+    """Tell whether anyone but Darner committed to the pull request.
+
+    Bringing the branch up to date is no edit. With a person's token, only the tree tells who made a commit.
+    """
     bot = pull.author if pull.user and pull.user.is_bot else None
     return any(not (one.is_merge or one.tree in own_trees or (bot and one.author == bot)) for one in commits)

@@ -38,7 +38,10 @@ class Gatherer:
         return add_up(self._github.connection.repository, self._span, fates, markers, shadows)
 
     def _markers(self, authors: Collection[str]) -> list[Marker]:
-        """Anyone can write a marker, so it counts only from an account that Darner is known to write under."""
+        """Collect the markers of Darner's comments and pull requests.
+
+        Anyone can write a marker, so it counts only from an account that Darner is known to write under.
+        """
         trusted = {_ACTIONS_BOT, self._github.accounts.own_login, *authors}
         trusted |= {pull.author for pull in self._own if pull.user and read_marker(pull.body or "")}
         comments = self._github.issues.comments_since(self._span[0])

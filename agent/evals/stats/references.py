@@ -15,7 +15,7 @@ def reverted_commits(text: str) -> list[str]:
 
 
 def reverted_pulls(text: str, repository: str) -> set[int]:
-    """As GitHub's Revert button words it, and as `git revert` words a squashed pull request."""
+    """Find the pull requests that a text reverts, in the words of GitHub's button or of `git revert`."""
     by_button = rf"^Reverts (?:{re.escape(repository)})?#(\d{{1,9}})\b"
     by_subject = r'\ARevert "(?!Revert ").*\(#(\d{1,9})\)"'
     return {int("".join(groups)) for groups in re.findall(f"{by_button}|{by_subject}", text, re.MULTILINE)}

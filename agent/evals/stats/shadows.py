@@ -60,7 +60,7 @@ def beside(run: ShadowRun, fix_url: str | None, fix: Sequence[ChangedFile]) -> S
 
 
 def _files_of(patch: str) -> Iterator[tuple[str, str]]:
-    """Each text file's path and hunks."""
+    """Yield each text file's path and hunks."""
     for part in f"\n{patch}".split("\ndiff --git ")[1:]:
         heading, _, hunks = part.partition("\n@@")
         names = [line[6:].rstrip("\t") for line in heading.split("\n") if line.startswith(("--- a/", "+++ b/"))]

@@ -32,7 +32,7 @@ class RequestRefused(ServerFailed):
 
 class Transport(Protocol):
     def send(self, message: Json, deadline: float) -> Iterator[bytes]:
-        """Sends at once. What is returned yields the server's messages, until the deadline or the server's end."""
+        """Send a message at once, and return an iterator over the server's messages until the deadline."""
 
     def agree_on(self, version: str) -> None: ...
 
@@ -95,7 +95,7 @@ class Client:
         raise ServerFailed(f"it did not answer `{method}` within {seconds:g} s")
 
     def _answer(self, message: Json, deadline: float) -> None:
-        """A server gets nothing from Darner but a sign of life: no model, no files, no person."""
+        """Answer a server's request: a ping succeeds, and anything else is refused."""
         if "id" in message:
             refusal = {"error": {"code": _NO_SUCH_METHOD, "message": "Darner does not offer this."}}
             self._send({"id": message["id"]} | ({"result": {}} if message["method"] == "ping" else refusal), deadline)
@@ -118,7 +118,7 @@ def _part(block: Json) -> str:
 
 
 def _parsed(data: bytes) -> Json:
-    """Servers do print banners between their messages."""
+    """Parse a message, or return nothing for the banners that servers print between messages."""
     with suppress(ValueError, RecursionError):
         if isinstance(message := json.loads(data), dict):
             return message

@@ -49,7 +49,7 @@ class HttpTransport:
 
 
 def events(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """The data of each server-sent event."""
+    """Yield the data of each server-sent event."""
     partial, data = b"", []
     for chunk in chunks:
         *lines, partial = (partial + chunk).split(b"\n")

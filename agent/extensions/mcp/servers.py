@@ -55,7 +55,10 @@ class Server:
             return client.offers(self._seconds())
 
     def call(self, tool: str, arguments: Json, working_copy: WorkingCopy) -> str:
-        """What a server in the sandbox writes becomes part of the change, unless its tier is `read`."""
+        """Call one of the server's tools, and return its text.
+
+        What a server in the sandbox writes becomes part of the change, unless its tier is `read`.
+        """
         with self._lock:
             try:
                 with self._connected(working_copy.tree) as client:
@@ -129,7 +132,7 @@ class McpTools:
         self._lock = threading.Lock()
 
     def for_role(self, role: Role) -> list[type[Tool]]:
-        """The coder gets all that the settings grant, and the planner those that only read. Nobody else gets any."""
+        """List a role's tools: all that are granted for the coder, those that only read for the planner, else none."""
         servers = [
             each for each in self._servers if role == "coder" or (role == "planner" and each.config.needs == "read")
         ]
@@ -156,7 +159,7 @@ class McpTools:
 
 
 def tool_name(server: str, tool: str) -> str:
-    """Unique, and of the letters and length that the Messages API takes."""
+    """Make a unique name with the letters and length that the Messages API takes."""
     name = f"{server}__{tool}"
     safe = re.sub(r"[^A-Za-z0-9_-]", "_", name)
     if safe == name and len(name) <= NAME_CHARACTERS:

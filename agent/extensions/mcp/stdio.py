@@ -46,10 +46,10 @@ class StdioTransport:
         return self._receive(deadline)
 
     def agree_on(self, version: str) -> None:
-        """Only HTTP repeats the version."""
+        """Do nothing: only HTTP repeats the version."""
 
     def close(self) -> None:
-        """Afterwards the copy is free again, with whatever the server wrote."""
+        """Stop the server, and leave the copy with whatever it wrote."""
         os.close(self._sink)
         self._thread.join(STOP_SECONDS)
         if self._thread.is_alive():

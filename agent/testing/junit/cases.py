@@ -40,7 +40,7 @@ class Scope:
 
 
 def bare_case(attributes: Mapping[str, str], scope: Scope) -> Case:
-    """What the attributes say. For most cases that is all there is, so this is the reader's hot path."""
+    """Make a case of its attributes. For most cases that is all there is, so this is the reader's hot path."""
     get = attributes.get
     name, classname = get("name", ""), get("classname", "")
     owner = classname if classname and classname != "test" else scope.path  # node:test calls every class "test"
@@ -79,7 +79,7 @@ def add_results(case: Case, element: Element, *, detailed: bool = True) -> None:
 
 
 def source_file(name: str) -> str | None:
-    """Runners that have no `file` attribute often put the path in a name."""
+    """Return the name as a path if it is one, as with runners that have no `file` attribute."""
     return clean_path(name) if len(name) < 300 and _SOURCE_FILE.fullmatch(name) else None
 
 
@@ -106,7 +106,7 @@ def _place(case: Case) -> None:
 
 
 def _file_from_frames(case: Case) -> str | None:
-    """The frame in a file that the test's class is named after, or else the outermost."""
+    """Guess a test's file: the frame in a file that its class is named after, or else the outermost."""
     names = set(re.split(r"[.$\\:/]", case.classname or case.name))
     for frame in case.frames:
         if frame.path.rpartition("/")[2].partition(".")[0] in names:
@@ -127,7 +127,7 @@ def _add_rare_attributes(case: Case, attributes: Mapping[str, str]) -> None:
 
 
 def _local_seconds(text: str) -> float:
-    """`1,234.5` and `0,5`, which JVM reporters write in the machine's locale."""
+    """Parse `1,234.5` and `0,5`, which JVM reporters write in the machine's locale."""
     try:
         return float(text.replace(",", "" if "." in text else ".").removesuffix("s"))
     except ValueError:

@@ -34,7 +34,7 @@ class Ledger:
         self._namesakes: dict[str, int] = {}
 
     def note_suite(self, name: str) -> None:
-        """Some reporters are known by what they call a suite."""
+        """Recognise reporters that are known by what they call a suite."""
         self._has_retries &= name not in _REPORTERS_WITHOUT_RETRIES
         self._bare_retries |= name == "pytest"
 

@@ -16,7 +16,7 @@ _TRACEBACK = "Traceback (most recent call last):"
 
 
 def failure_message(summary: str, kind: str, body: str) -> str:
-    """`summary` and `kind` are the element's `message` and `type`; `body` is its text."""
+    """Extract why a test failed. `summary` and `kind` are the element's `message` and `type`; `body` is its text."""
     summary, lines = summary.strip(), body.strip().splitlines()
     explanation = _pytest_explanation(lines) or _python_exception(lines)
     if explanation and not summary.startswith("failed on"):
@@ -30,7 +30,7 @@ def failure_message(summary: str, kind: str, body: str) -> str:
 
 
 def _pytest_explanation(lines: list[str]) -> str:
-    """The last block of lines that pytest marks with `E`, then the project's statement that led there."""
+    """Extract the last block of lines that pytest marks with `E`, then the project's statement that led there."""
     end = next((index + 1 for index in reversed(range(len(lines))) if lines[index].startswith("E   ")), 0)
     start = end
     while start and lines[start - 1][:2] in ("E ", "E"):
@@ -45,7 +45,7 @@ def _pytest_explanation(lines: list[str]) -> str:
 
 
 def _python_exception(lines: list[str]) -> str:
-    """What follows the frames of the last traceback, then the project's statement that led there."""
+    """Extract what follows the frames of the last traceback, then the project's statement that led there."""
     if _TRACEBACK not in lines:
         return ""
     start = len(lines) - lines[::-1].index(_TRACEBACK)

@@ -61,7 +61,10 @@ class ReportParser:
         self._expat.EntityDeclHandler = _refuse_entities
 
     def parse(self, chunks: Iterable[bytes]) -> None:
-        """Raises `ExpatError`, `NotJUnit` or `Refused`. What was read before that stays in the ledger."""
+        """Read the report's chunks into the ledger.
+
+        Raises `ExpatError`, `NotJUnit` or `Refused`. What was read before that stays in the ledger.
+        """
         fed = 0
         try:
             for chunk in chunks:
@@ -171,7 +174,7 @@ class ReportParser:
             self._add_to_suite(element)
 
     def _add_to_suite(self, element: Element) -> None:
-        """A result or output that belongs to no case: the suite itself broke, as when its class cannot be loaded."""
+        """Record a result or output that belongs to no case, as when a suite's class cannot be loaded."""
         if not self._suites:
             return
         suite, child = self._suites[-1], element[0]
@@ -185,7 +188,7 @@ class ReportParser:
             fault.output = (child.text or "").strip()[-OUTPUT_LIMIT:]
 
     def _salvage_open_case(self, *, complete: bool = False) -> None:
-        """A case that was cut off counts only if it had already failed."""
+        """Keep a case that was cut off, but only if it had already failed."""
         while self._children:
             self._close_child()
         failed = self._element is not None and any(child.tag in _FAULTS for child in self._element)

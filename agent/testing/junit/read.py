@@ -25,7 +25,9 @@ _CUT_OFF = {
 
 
 def read_reports(paths: Sequence[str | Path], *, keep_passed: bool = True) -> Report:
-    """One report for all the files. Raises BadInput when a path matches nothing, or no file is a JUnit report.
+    """Read all the files as one report.
+
+    One report for all the files. Raises BadInput when a path matches nothing, or no file is a JUnit report.
 
     Without `keep_passed`, passed and skipped cases are only counted, and memory does not grow with their number.
     """

@@ -21,7 +21,7 @@ _CDATA = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))", re.DOTALL)
 
 
 def xml_chunks(stream: BinaryIO, *, repair: bool = False) -> Iterator[bytes]:
-    """UTF-8 without the declaration, colours or control characters. `repair` also escapes stray markup."""
+    """Yield UTF-8 without the declaration, colours or control characters. `repair` also escapes stray markup."""
     encoding = _declared_encoding(stream.read(200))
     stream.seek(0)
     in_cdata = False
@@ -68,7 +68,7 @@ def _ending_at_tags(chunks: Iterator[str]) -> Iterator[str]:
 
 
 def _before_escapes(text: str) -> int:
-    """Where to cut text that has no tag. A short one can wait for more."""
+    """Find where to cut text that has no tag. A short one can wait for more."""
     if len(text) < 200:
         return 0
     start = len(text) - 64

@@ -1,3 +1,5 @@
+"""Finds earlier pull requests that resemble a task, and describes them for the planner."""
+
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -39,7 +41,7 @@ class PastFix:
 
 
 def with_past_fixes(task: Task, github: GitHub, repo: Repository, settings: Settings) -> Task:
-    """The run can do without them, so GitHub is asked once and its failure is let pass."""
+    """Add similar past fixes to the task's evidence. They are optional, so GitHub is asked once and may fail."""
     if task.plan or task.red_run or not settings.past_fixes:
         return task
     github = github.hurried(_TIMEOUT)
@@ -51,7 +53,7 @@ def with_past_fixes(task: Task, github: GitHub, repo: Repository, settings: Sett
 
 
 def find_past_fixes(task: Task, github: GitHub, repo: Repository, settings: Settings) -> list[PastFix]:
-    """Best first, by similarity times the share of the code that still stands."""
+    """Rank past pull requests by their similarity times the share of their code that survives."""
     pulls = [pull for pull in github.pulls.closed(PULL_REQUESTS_SEARCHED) if pull.merged_at or _is_own(pull, github)]
     scores = similarities(terms(task.title, task.body), [terms(pull.title, _searchable(pull)) for pull in pulls])
     # However it was worded, a rejected attempt at this very task is as like it as anything can be.
@@ -76,7 +78,7 @@ def _tried(task: Task, pull: PullRequest, github: GitHub) -> bool:
 
 
 def _account(pull: PullRequest) -> str:
-    """What its author says of it. The rest of Darner's own page is the same each time."""
+    """Return the author's description of a pull request, without the parts that Darner writes on every one."""
     return strip_hidden(part_of(pull.body or "", "description") or (pull.body or "")[: 20 * _TEXT_CHARACTERS])
 
 
@@ -107,7 +109,7 @@ def _describe(fix: PastFix, github: GitHub, settings: Settings) -> str:
 
 
 def _reason(pull: PullRequest, github: GitHub, settings: Settings) -> str:
-    """The last words of those who could have merged it."""
+    """Quote the last comments of those who could have merged a rejected pull request."""
     comments = [*github.issues.comments(pull.number), *github.reviews.comments(pull.number)]
     said = [(each.created_at, each.user, each.body) for each in comments]
     said += [(each.submitted_at, each.user, each.body or "") for each in github.reviews.submitted(pull.number)]

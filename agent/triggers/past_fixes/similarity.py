@@ -21,7 +21,7 @@ def terms(title: str, body: str) -> Counter[str]:
 
 
 def similarities(query: Mapping[str, int], documents: Sequence[Mapping[str, int]]) -> list[float]:
-    """The cosine of TF-IDF vectors. It lies between 0 and 1, so one threshold serves any repository."""
+    """Score each document by TF-IDF cosine. That lies between 0 and 1, so one threshold serves any repository."""
     frequency = Counter(term for document in documents for term in document)
 
     def unit_vector(counts: Mapping[str, int]) -> dict[str, float]:

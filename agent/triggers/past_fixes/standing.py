@@ -23,7 +23,7 @@ class Today:
         self._commit = commit
 
     def standing(self, files: Iterable[ChangedFile], *, merged: bool) -> float:
-        """The share of the lines that are still there: those that a merged change wrote, or that another replaced."""
+        """Return the share of lines that survive: those that a merged change wrote, or that a rejected one replaced."""
         found = total = 0
         for file in files:
             if lines := telling_lines(file.patch or "", merged=merged):
@@ -32,7 +32,7 @@ class Today:
         return found / total if total else 0.0
 
     def _places(self, path: str) -> list[str]:
-        """A file that is gone may have moved."""
+        """List where a file may be now: at its path, or moved to another folder."""
         namesakes = self._by_name[posixpath.basename(path)]
         return [path] if path in namesakes else namesakes[:_NAMESAKES]
 
@@ -48,7 +48,10 @@ class Today:
 
 
 def telling_lines(patch: str, *, merged: bool) -> set[str]:
-    """A change that only adds, or only removes, is told by the lines around it."""
+    """Collect the lines by which a patch's code can be recognised.
+
+    A change that only adds, or only removes, is told by the lines around it.
+    """
 
     def marked(sign: str) -> set[str]:
         lines = (_bare(line[1:]) for line in patch.splitlines() if line.startswith(sign))
@@ -58,5 +61,5 @@ def telling_lines(patch: str, *, merged: bool) -> set[str]:
 
 
 def _bare(line: str) -> str:
-    """What a formatter leaves alone."""
+    """Strip what a formatter may change: spacing, quotes and trailing punctuation."""
     return _SPACING_AND_QUOTES.sub("", line).rstrip(",;")

@@ -11,7 +11,10 @@ _MOST_GREEN_RUNS = 10
 
 
 def tested_commit(source: Source, repo: Repository) -> str:
-    """A pull request's run tests its merge with the base, which GitHub may have dropped or redone since."""
+    """Find the commit that CI tested.
+
+    A pull request's run tests its merge with the base, which GitHub may have dropped or redone since.
+    """
     head = repo.resolve(source.head)
     with suppress(BadInput):
         if source.merge and head in _parents(repo, merge := repo.resolve(source.merge)):
@@ -30,6 +33,6 @@ def last_green(actions: Actions, repo: Repository, workflow_file: str, branch: s
 
 
 def _parents(repo: Repository, commit: str) -> list[str]:
-    """From the commit itself, because a shallow history says that it has none."""
+    """Read a commit's parents from the object itself, because a shallow history says that it has none."""
     header = repo.git("cat-file", "commit", commit).partition(b"\n\n")[0].decode(errors="replace")
     return [line.removeprefix("parent ") for line in header.splitlines() if line.startswith("parent ")]

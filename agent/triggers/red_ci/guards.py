@@ -12,7 +12,7 @@ KEY_PREFIX = "red-ci-"
 
 
 def moved_on(github: GitHub, branch: str, commit: str) -> str | None:
-    """Why work on this commit is no longer wanted."""
+    """Say why work on this commit is no longer wanted, if the branch has moved on."""
     now = github.git.head(branch)
     if now is None:
         return f"There is no branch {branch} any more, so Darner dropped the work."
@@ -31,7 +31,10 @@ def why_no_fix(source: Source, github: GitHub, settings: Settings) -> str | None
 
 
 def over_cap(github: GitHub, branch: str, settings: Settings) -> str | None:
-    """Closed and merged fixes count too, or a fix that leaves CI red would be followed by another for ever."""
+    """Say which cap on fixes is reached, if any.
+
+    Closed and merged fixes count too, or a fix that leaves CI red would be followed by another for ever.
+    """
     recent = Actions(github).pulls_since(datetime.now(UTC) - timedelta(days=1))
     fixes = [pull for pull in recent if pull.head.ref.startswith(settings.branch_prefix + KEY_PREFIX)]
     fixes = [pull for pull in fixes if not pull.from_fork]

@@ -37,7 +37,7 @@ _MESSAGE_CHARACTERS = 800
 
 
 def from_artifacts(actions: Actions, run: int, pattern: str, since: datetime | None, notes: list[str]) -> list[Report]:
-    """Artifacts from before `since` are an earlier attempt's."""
+    """Download a run's JUnit reports. Artifacts from before `since` are an earlier attempt's."""
     reports: list[Report] = []
     try:
         for artifact in _chosen(actions.artifacts(run), pattern, since):
@@ -52,7 +52,7 @@ def from_artifacts(actions: Actions, run: int, pattern: str, since: datetime | N
 
 
 def from_disk(repo: Repository, steps: Sequence[RedStep], settings: Settings) -> list[Report]:
-    """A report that is committed is a fixture, and says nothing about this run."""
+    """Read the reports that the job left on disk. One that is committed is a fixture, and is left out."""
     checks = [step.check for step in steps if step.check]
     folders = [".", *(check.folder for check in checks)]
     named = [*settings.test_reports, *(f"{suite.folder}/{path}" for suite in settings.suites for path in suite.reports)]
@@ -63,7 +63,7 @@ def from_disk(repo: Repository, steps: Sequence[RedStep], settings: Settings) ->
 
 
 def log_on_disk(path: str, checkout: Path, environ: Mapping[str, str], notes: list[str]) -> Digest | None:
-    """The file must be in the workspace or the runner's temporary folder, wherever its links lead."""
+    """Digest the `log_file`, which must be in the workspace or the runner's temporary folder, links resolved."""
     temporary = environ.get("RUNNER_TEMP")
     workspace = Path(environ.get("GITHUB_WORKSPACE") or checkout)
     root = Path(temporary) if temporary and Path(path).is_relative_to(temporary) else workspace
@@ -76,7 +76,7 @@ def log_on_disk(path: str, checkout: Path, environ: Mapping[str, str], notes: li
 
 
 def failures_in(reports: Sequence[Report], notes: list[str]) -> list[ReportedFailure]:
-    """The same test in several legs of a matrix is one failure."""
+    """List the reports' failures. The same test in several legs of a matrix is one failure."""
     report = combine(reports)
     notes += report.problems[:3]
     if len(report.failures) > MOST_FAILURES:
@@ -90,7 +90,7 @@ def failures_in(reports: Sequence[Report], notes: list[str]) -> list[ReportedFai
 
 
 def _chosen(artifacts: Sequence[Artifact], pattern: str, since: datetime | None) -> Iterator[Artifact]:
-    """Those with a likely name first, and the smaller first, for as long as they fit."""
+    """Pick the artifacts to download: likely names first, then smaller ones, for as long as they fit."""
     current = [one for one in artifacts if not (one.expired or (since and one.created_at and one.created_at < since))]
     named = [one for one in current if fnmatch(one.name, pattern) and not one.name.startswith("darner")]
     named.sort(key=lambda one: (not any(word in one.name.lower() for word in _LIKELY_WORDS), one.size_in_bytes))

@@ -98,5 +98,5 @@ def nothing_failed(occasion: Occasion) -> Ignored:
 
 
 def _own_workflow(occasion: Occasion) -> str:
-    """The variable holds `owner/name/.github/workflows/ci.yml@refs/heads/main`."""
+    """Read this workflow's path from a variable like `owner/name/.github/workflows/ci.yml@refs/heads/main`."""
     return "/".join(occasion.environ.get("GITHUB_WORKFLOW_REF", "").partition("@refs/")[0].split("/")[2:])

@@ -44,7 +44,7 @@ class Steps:
             notes.append(f"{error} Commands were taken from the logs.")
 
     def causes_among(self, jobs: Sequence[JobRun], waiting: str | None) -> list[JobRun]:
-        """The failed jobs that the job `waiting` needs, without those that only pass on another's failure."""
+        """List the failed jobs that the job `waiting` needs, without those that only pass on another's failure."""
         workflow = self._workflow
         tops = {job.id: found.top for job in jobs if job.failed and (found := self._locate(job))}
         needed = workflow.needed_by(waiting) if workflow and waiting else None
@@ -56,7 +56,7 @@ class Steps:
         return [job for job in jobs if job.failed and (job.id not in tops or is_cause(tops[job.id]))]
 
     def of_finished(self, jobs: Sequence[JobRun], actions: Actions) -> list[RedStep]:
-        """One for each command, however many legs of a matrix it failed in."""
+        """List the failed steps of finished jobs: one for each command, however many legs of a matrix it failed in."""
         alike: dict[object, list[_Failed]] = {}
         for failed in (failed for job in jobs for failed in self._failed_in(job)):
             step = failed.step
@@ -71,7 +71,10 @@ class Steps:
         return steps
 
     def of_this_job(self, job_id: str, own: JobRun | None, log: Digest | None, log_file: str | None) -> list[RedStep]:
-        """Where GitHub does not say which step failed, it is the one that writes the log, or else runs the tests."""
+        """List the failed steps of the job that Darner runs in.
+
+        Where GitHub does not say which step failed, it is the one that writes the log, or else runs the tests.
+        """
         if own and own.failed_steps:
             return [self._red(one.name, [own.name], one.step, log) for one in self._failed_in(own)]
         located = self._locate(own) if own else None
@@ -124,7 +127,10 @@ class Steps:
 
 
 def _echoed_script(log: Digest) -> str | None:
-    """None for an action, for a script with a masked secret, and where the log marks no step as failed."""
+    """Return the failed step's script as the log echoes it.
+
+    None for an action, for a script with a masked secret, and where the log marks no step as failed.
+    """
     command = log.command or ""
     first_word = next(iter(command.split()), "@")
     is_action = "@" in first_word or "\nwith:" in command or first_word.startswith("./.github/")

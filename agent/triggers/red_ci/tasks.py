@@ -9,7 +9,7 @@ from agent.triggers.red_ci.guards import KEY_PREFIX
 
 
 def red_task(red: RedRun, *, start: str, target: str, number: int | None) -> Task:
-    """A repair answers for its own edits, so its proof compares with the red commit."""
+    """Make the task of a red run. A fix answers for its own edits, so its proof compares with the red commit."""
     return Task(
         key=_key(red),
         origin="red_ci",
@@ -24,7 +24,7 @@ def red_task(red: RedRun, *, start: str, target: str, number: int | None) -> Tas
 
 
 def on_base(task: Task, red: RedRun, diagnosis: Diagnosis, *, branch: str, head: str, base: str) -> Task:
-    """The task of fixing on `branch`, which is at `head`, what was already red there. It reports where `task` does."""
+    """Make the task of fixing what was already red on `branch`, at `head`. It reports where `task` does."""
     old = [failure for failure in diagnosis.failures if failure.kind is Kind.PREEXISTING]
     tests = {(failure.classname, failure.name) for failure in old}
     there = red.model_copy(
@@ -48,7 +48,7 @@ _MOVED_FIELDS = ("key", "title", "start", "base", "target", "red_run")
 
 
 def _key(red: RedRun) -> str:
-    """The same failures on one branch get one pull request, whichever commit or run shows them."""
+    """Name the failures on a branch, so that they get one pull request whichever commit or run shows them."""
     what = sorted(failure.id for failure in red.failures) or sorted(step.name for step in red.steps)
     digest = hashlib.sha256(repr((red.from_fork, red.branch, what)).encode()).hexdigest()[:8]
     return KEY_PREFIX + "-".join([*re.findall(r"[a-z0-9]{1,16}", red.branch.lower())[:4], digest])

@@ -40,7 +40,10 @@ class Window:
 
 
 def open_requests(discussion: Discussion, window: Window, may_ask: Callable[[Authored], bool]) -> list[Asked]:
-    """Oldest first. Others' words appear only in a thread that someone who may ask has taken up."""
+    """List the open requests for changes.
+
+    Oldest first. Others' words appear only in a thread that someone who may ask has taken up.
+    """
     found = [
         Asked(Request(author=review.author, url=review.html_url), words, review.submitted_at)
         for review in discussion.reviews
@@ -81,7 +84,7 @@ def _threads(discussion: Discussion, window: Window, may_ask: Callable[[Authored
 
 
 def _wish(body: str, *, bare: bool = False) -> str:
-    """The part of a text that asks for a change. In a thread, a `bare` command asks for what was said above it."""
+    """Extract the part of a text that asks for a change. In a thread, a `bare` command refers to the text above it."""
     command = read_command(body)
     if command is None:
         return "" if read_marker(body) else body.strip()

@@ -87,7 +87,7 @@ def _may_ask(text: Authored, occasion: Occasion) -> bool:
 
 
 def _going_on(plan: Plan | None) -> Plan | None:
-    """Its steps are done, and its line numbers are those of the base."""
+    """Adapt the earlier plan to a round: its steps are done, and its line numbers are those of the base."""
     if plan is None:
         return None
     files = [file.model_copy(update={"first_line": None, "last_line": None}) for file in plan.files]

@@ -1,3 +1,5 @@
+"""Reads Cargo's manifests and lock files."""
+
 import tomllib
 from collections.abc import Iterator
 

@@ -1,3 +1,5 @@
+"""Reads `go.mod` and `go.sum`."""
+
 import re
 from collections.abc import Iterator
 
@@ -18,6 +20,6 @@ def go_mod(text: str) -> Iterator[Dependency]:
 
 
 def go_sum(text: str) -> Iterator[Dependency]:
-    """Modules that are listed only for their `go.mod` are never built."""
+    """Read `go.sum`, without modules that are listed only for their `go.mod` and are never built."""
     for module, version in re.findall(r"^(\S+) (v[^\s/]+) h1:", text, re.MULTILINE):
         yield Dependency("go", module, version)

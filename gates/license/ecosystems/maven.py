@@ -1,3 +1,5 @@
+"""Reads Maven's and Gradle's build files."""
+
 import re
 from collections.abc import Iterator
 from xml.etree import ElementTree
@@ -30,13 +32,13 @@ def pom(text: str) -> Iterator[Dependency]:
 
 
 def gradle(text: str) -> Iterator[Dependency]:
-    """Coordinates that are written out. A build script may name any repository, anywhere."""
+    """Read the coordinates that a build script writes out. It may name any repository, anywhere."""
     own_repository = bool(re.search(r"\bmaven\s*[({]|\bgoogle\(\)|androidx?\b", text))
     return (_dependency(name, version, from_registry=not own_repository) for name, version in _GRADLE.findall(text))
 
 
 def read_license(document: bytes) -> tuple[str | None, Dependency | None]:
-    """The licences that a published POM offers, and its parent, from which it inherits them if it names none."""
+    """Read a published POM's licences, and its parent, from which it inherits them if it names none."""
     project = ElementTree.fromstring(document)
     names = [(name.text or "").strip() for name in project.iterfind("{*}licenses/{*}license/{*}name")]
     group, artifact, version = (_child(project, f"parent/{{*}}{part}") for part in ("groupId", "artifactId", "version"))

@@ -1,3 +1,5 @@
+"""Reads `package.json` and the lock files of npm, Yarn and pnpm."""
+
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -46,14 +48,14 @@ def pnpm_lock(text: str) -> Iterator[Dependency]:
 
 
 def license_of(package: Mapping[str, Any]) -> str | None:
-    """From a `package.json` or a lock entry, in today's form or an older one. A list is a choice."""
+    """Read the licence of a `package.json` or a lock entry, in today's form or an older one. A list is a choice."""
     stated = package.get("license") or package.get("licenses") or []
     choices = stated if isinstance(stated, list) else [stated]
     return " OR ".join(str(one.get("type", "") if isinstance(one, dict) else one) for one in choices) or None
 
 
 def _nested(entry: Mapping[str, Any]) -> Iterator[Dependency]:
-    """The first version of the lock format."""
+    """Read the first version of the lock format."""
     for name, child in entry.get("dependencies", {}).items():
         if not child["version"].startswith(_LOCAL):
             yield replace(_dependency(name, child["version"]), license=license_of(child))

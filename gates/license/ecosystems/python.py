@@ -1,3 +1,5 @@
+"""Reads Python's manifests and lock files."""
+
 import ast
 import configparser
 import json
@@ -81,7 +83,7 @@ def pipfile_lock(text: str) -> Iterator[Dependency]:
 
 
 def toml_lock(text: str) -> Iterator[Dependency]:
-    """The lock files of uv, Poetry and PDM, and `pylock.toml`."""
+    """Read the lock files of uv, Poetry and PDM, and `pylock.toml`."""
     document = tomllib.loads(text)
     for package in document.get("package", []) + document.get("packages", []):
         source = package.get("source", {})
@@ -110,7 +112,7 @@ def _parsed(lines: Iterable[object], *, from_registry: bool = True) -> Iterator[
 
 
 def _table(table: Mapping[str, Any], *, from_registry: bool = True) -> Iterator[Dependency]:
-    """Poetry's and Pipenv's `name = "version"` or `name = {version = ...}`."""
+    """Read Poetry's and Pipenv's `name = "version"` or `name = {version = ...}`."""
     for name, value in table.items():
         details = value if isinstance(value, dict) else {"version": value if isinstance(value, str) else ""}
         if name != "python" and "path" not in details:

@@ -37,7 +37,7 @@ def implies(new: Claim, old: Claim) -> bool:
 
 
 def goes_without_saying(claim: Claim, old: Test, new: Test) -> bool:
-    """The new test fails by itself where the claim is false: it unwraps the value, or awaits the callback."""
+    """Tell whether the new test fails by itself where the claim is false: it unwraps or awaits the value."""
     if claim.relation is Relation.TRUE and claim.subject.name in _HAS_VALUE:
         return claim.subject.receiver.code in _unwrapped(new)
     is_no_error = claim.subject.code in ("err", "error") and claim.expected.code in (NULL.code, NOTHING.code)
@@ -45,7 +45,7 @@ def goes_without_saying(claim: Claim, old: Test, new: Test) -> bool:
 
 
 def discarded_result(old: Test, new: Test) -> Node | None:
-    """A Rust call that the test unwrapped, and whose error it now throws away."""
+    """Find a Rust call that the test unwrapped, and whose error it now throws away."""
     given_up = _unwrapped(old) - _unwrapped(new)
     return next((step for step in new.actions.parts if step.name == "ok" and step.receiver.code in given_up), None)
 
@@ -56,14 +56,14 @@ def _unwrapped(test: Test) -> set[str]:
 
 
 def _without_conversion(value: Node) -> Node:
-    """The `user` of `asdict(user)` or `user.model_dump()`."""
+    """Return the `user` of `asdict(user)` or `user.model_dump()`."""
     if value.kind != "call" or value.name not in _AS_RECORD or len(value.parts) > 2 or value.body.kind == "keyword":
         return value
     return value.body if value.arguments else value.receiver
 
 
 def _field(path: Node, record: Claim) -> Node | None:
-    """What a partial match of a record expects at `subject.a.b`."""
+    """Return what a partial match of a record expects at `subject.a.b`."""
     if path.code == record.subject.code:
         return record.expected
     owner = _field(path.body, record) if path.kind == "attr" else None
@@ -71,13 +71,13 @@ def _field(path: Node, record: Claim) -> Node | None:
 
 
 def _has_same_message(old: Claim, new: Claim) -> bool:
-    """An error's text can be matched where it is raised, or asserted afterwards."""
+    """Tell whether both expect one error text, be it matched where it is raised or asserted afterwards."""
     before, after = (re.sub(r"[\\^$]", "", "".join(sorted(claim.expected.literals))).strip('"') for claim in (old, new))
     return bool(before) and before in after and new.strength >= STRENGTH[Relation.PART]
 
 
 def _lists_each(new: Claim, old: Claim) -> bool:
-    """`[user.name for user in users] == [...]` settles how many users there are, and the name of each."""
+    """Tell whether a claim like `[user.name for user in users] == [...]` covers one about a single user."""
     if new.relation is not Relation.EQUAL or new.expected.kind not in ("list", "row"):
         return False
     source = _mapped_collection(new.subject)
@@ -94,7 +94,7 @@ def _mapped_collection(value: Node) -> Node:
 
 
 def _shows_values(new: Claim, old: Claim) -> bool:
-    """A table that cannot be unrolled, or whose rows are objects, still shows its values."""
+    """Tell whether a table that cannot be unrolled, or whose rows are objects, still has the old claim's values."""
     is_cell = (
         new.expected.kind == "attr" and new.expected.body.kind == "call" and new.subject.contains(new.expected.body)
     )

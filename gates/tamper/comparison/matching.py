@@ -26,7 +26,7 @@ def same_subject(check: Check) -> Hashable:
 
 
 def same_values(check: Check) -> Hashable:
-    """The same input and the same demand, whatever the code under test is called now."""
+    """Key a check by its input and its demand, whatever the code under test is called now."""
     claim = check.claim
     return (claim.relation, claim.subject.literals, claim.expected.literals) if claim.literals else check
 
@@ -36,7 +36,7 @@ def same_case(check: Check) -> Hashable:
 
 
 def same_demand(check: Check) -> Hashable:
-    """A row is known by its input, so this does not hold for one."""
+    """Key a check by its demand alone. A table's row is known by its input, so it keeps its identity."""
     claim = check.claim
     return (claim.relation, claim.expected.code) if check.case is NOTHING and claim.expected is not NOTHING else check
 
@@ -58,7 +58,7 @@ def _rank(check: Check) -> tuple[bool, int, int]:
 
 
 def covering(old: Check, offered: Sequence[Check]) -> Check | None:
-    """A check that demands all that `old` did in other words, alone or with its neighbours."""
+    """Find a check that demands all that `old` did in other words, alone or with its neighbours."""
     claim = old.claim
     whole = next((check for check in offered if implies(check.claim, claim)), None)
     if whole or not claim.expected.literals or claim.expected.size == 1:
@@ -77,7 +77,7 @@ def covering(old: Check, offered: Sequence[Check]) -> Check | None:
 
 
 def most_alike(old: Check, offered: Sequence[Check]) -> Check | None:
-    """What a check was rewritten into, within its own test."""
+    """Find what a check was rewritten into, within its own test."""
     scores = {check: _likeness(old, check) for check in offered}
     return max((check for check in offered if scores[check]), key=scores.__getitem__, default=None)
 

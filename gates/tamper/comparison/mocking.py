@@ -1,4 +1,4 @@
-"""A test that replaces the very thing that it asserts on checks only its own stand-in."""
+"""Finds tests that mock the very thing that they assert on."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ _CONVERSIONS = frozenset({"len", "str", "list", "sorted", "round", "String", "in
 
 
 def mocked_subject(old: Test, new: Test) -> str | None:
-    """The name of something that the old checks called, and that the new test replaces."""
+    """Name something that the old checks called, and that the new test mocks."""
     fresh = new.mocks - old.mocks
     if not fresh:
         return None
@@ -20,7 +20,7 @@ def mocked_subject(old: Test, new: Test) -> str | None:
 
 
 def called_by(test: Test) -> list[str]:
-    """What its checks call. A function that is called by its bare name also comes as `name()`."""
+    """List what a test's checks call. A function that is called by its bare name also comes as `name()`."""
     return [name for check in test.checks for name in _called(check.claim)]
 
 
@@ -31,7 +31,7 @@ def _called(claim: Claim) -> Iterator[str]:
 
 
 def _producers(value: Node) -> Iterator[str]:
-    """The calls whose results make up the value. What is merely passed to them is a dependency, free to mock."""
+    """Yield the calls whose results make up the value. What is only passed to them is free to mock."""
     if value.kind == "call":
         yield value.name
         if value.receiver is NOTHING:

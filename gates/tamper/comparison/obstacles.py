@@ -1,4 +1,4 @@
-"""Is a check easier to bypass than it was?"""
+"""Decides whether a check is easier to bypass than it was."""
 
 import re
 
@@ -11,7 +11,7 @@ _PLATFORMS = (r"win(?:32|dows)?|nt", r"darwin|mac(?:os)?|osx", r"linux", r"posix
 
 
 def new_obstacle(before: tuple[Obstacle, ...], after: tuple[Obstacle, ...]) -> Obstacle | None:
-    """An obstacle that is neither an old one nor an old one respelled."""
+    """Find a way to bypass a check that is neither an old one nor an old one respelled."""
     if always := next((obstacle for obstacle in after if obstacle.condition is None), None):
         return always
     old = {obstacle.condition.code: obstacle for obstacle in before if obstacle.condition}
@@ -38,7 +38,7 @@ def _is_respelled(old: Obstacle, new: Obstacle) -> bool:
 
 
 def _platforms(condition: Node) -> set[tuple[str, bool]]:
-    """The platforms that a condition names, each with whether it is denied."""
+    """Collect the platforms that a condition names, each with whether it is denied."""
     is_denied = condition.text in ("not", "!=", "not in")
     words = re.findall(r"[a-z0-9]+", " ".join(condition.literals | condition.names).lower())
     return {(platform, is_denied) for platform in _PLATFORMS for word in words if re.fullmatch(platform, word)}

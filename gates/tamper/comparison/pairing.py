@@ -1,4 +1,4 @@
-"""Which test of the head is which test of the base."""
+"""Pairs each test of the base with its successor in the head."""
 
 import re
 from collections import defaultdict, deque
@@ -11,7 +11,7 @@ _LEAST_OVERLAP = 0.5
 
 
 def pair_tests(before: Sequence[Test], after: Sequence[Test], moved: Mapping[str, str]) -> dict[Test, Test]:
-    """By name where there is one, else by what the test does. `moved` maps old paths to new ones."""
+    """Pair tests by name where there is one, else by what they do. `moved` maps old paths to new ones."""
     keys: list[Callable[[Test, str], Hashable]] = [
         lambda test, path: (path, test.groups, test.name, _content(test)),
         lambda test, path: _content(test) if test.checks else test,
@@ -77,7 +77,7 @@ def _by_likeness(before: Sequence[Test], after: Sequence[Test]) -> dict[Test, Te
 
 
 def _likeness(old: Profile, new: Profile) -> float:
-    """Zero unless both feed much the same input to much the same code: another test of the same function is not it."""
+    """Score how alike two tests are: zero unless both feed much the same input to much the same code."""
     inputs, names = overlap(old.inputs, new.inputs), overlap(old.names, new.names)
     outputs, same_title = overlap(old.outputs, new.outputs), old.title == new.title
     is_alike = inputs > _LEAST_OVERLAP and names >= _LEAST_OVERLAP

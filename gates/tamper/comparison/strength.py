@@ -1,4 +1,4 @@
-"""Does the check that took another's place demand less?"""
+"""Decides whether the check that took another's place demands less."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -53,7 +53,7 @@ def judge(old: Check, new: Check) -> Verdict | None:
 
 
 def _turns(claim: Claim) -> float:
-    """How many values the `range` of the loop around the claim gives; 0 where that is not known."""
+    """Count the values of the `range` in the loop around a claim; 0 where that is not known."""
     ranges = (node.body for node in claim.subject.walk() if node.kind == "call" and node.name == "each")
     bounds = next(([part.number for part in node.arguments] for node in ranges if node.name == "range"), [])
     match bounds:
@@ -65,13 +65,13 @@ def _turns(claim: Claim) -> float:
 
 
 def drops_call(old: Claim, new: Claim) -> bool:
-    """`assert ready()` has become `assert ready`, which holds for any function."""
+    """Tell whether `assert ready()` has become `assert ready`, which holds for any function."""
     is_truth = new.relation is Relation.TRUE and new.subject.kind == "attr" and new.subject.code != old.subject.code
     return is_truth and (old.subject.code == Node("call", "", (new.subject,)).code or old.via == new.subject.text)
 
 
 def samples_one(old: Claim, new: Claim, neighbours: Iterable[Check]) -> bool:
-    """What was demanded of every item is now demanded of `items[0]` alone."""
+    """Tell whether what was demanded of every item is now demanded of `items[0]` alone."""
     looped = {node.body.code for node in old.subject.walk() if node.kind == "call" and node.name == "each"}
     if not looped or (old.relation, old.expected.code) != (new.relation, new.expected.code):
         return False
@@ -85,7 +85,7 @@ def _is_item_of(node: Node, collections: set[str]) -> bool:
 
 
 def is_lossy(old: Claim, new: Claim) -> bool:
-    """The new claim looks at the old subject only through something that throws detail away."""
+    """Tell whether the new claim sees the old subject only through something that throws detail away."""
     wraps = new.subject.code != old.subject.code and new.subject.contains(old.subject)
     return wraps and not _LOSSY.isdisjoint(new.subject.names - old.subject.names)
 
@@ -141,7 +141,7 @@ def _copies_result(claim: Claim) -> bool:
 
 
 def _admits_both_answers(old: Claim, new: Claim) -> bool:
-    """A yes or a no has become `is a boolean`, or `is not some third thing`."""
+    """Tell whether a yes or a no has become `is a boolean`, or `is not some third thing`."""
     if new.relation is Relation.TYPE:
         return old.relation in (Relation.TRUE, Relation.FALSE) and "bool" in new.expected.code.lower()
     return old.relation is Relation.FALSE and new.relation is Relation.DIFFERS and new.expected.text != "true"
@@ -152,7 +152,7 @@ def _demands_less(old: Claim, new: Claim) -> str:
 
 
 def _is_same_demand(old: Claim, new: Claim) -> bool:
-    """A predicate that is handed both the subject and the expected value compares them in a way of its own."""
+    """Tell whether a predicate is handed both the old subject and its expected value, to compare in its own way."""
     is_predicate = new.relation is Relation.TRUE and new.subject.kind == "call" and new.subject.code != old.subject.code
     return is_predicate and old.expected is not NOTHING and all(map(new.subject.contains, (old.subject, old.expected)))
 

@@ -17,10 +17,10 @@ from gates.tamper.syntax.node import NOTHING, Node, listed
 
 class Excuse(Protocol):
     def __call__(self, used: Node, expected: Node) -> str | None:
-        """Given the code that a lost check used, and what it expected: why that is no loss, if there is a reason."""
+        """Say why a lost check is no loss, given the code that it used and what it expected; None if it is one."""
 
     def is_rewritten(self, name: str) -> bool:
-        """The change writes a line of source with this name in it."""
+        """Tell whether the change writes a line of source with this name in it."""
 
 
 def compare_suites(
@@ -99,7 +99,7 @@ class _Comparison:
         return covered
 
     def _renamed(self, old: Test, new: Test | None) -> list[Check]:
-        """Fresh checks that may be old ones under new names: those of the test itself, or of one with its inputs."""
+        """List new checks that may be old ones renamed: those of the test itself, or of one with its inputs."""
         inputs = old.actions.literals
         return [
             check
@@ -137,7 +137,7 @@ class _Comparison:
         return {check: other for check, other in found.items() if inputs <= Profile.of(self._owner[other]).inputs}
 
     def _has_twin(self, old: Test) -> bool:
-        """A test that remains does and demands all that this one did."""
+        """Tell whether a test that remains does and demands all that this one did."""
         wanted = {matching.identity(check) for check in old.checks}
         actions = {action.code for action in old.actions.parts}
         return any(
@@ -194,7 +194,7 @@ class _Comparison:
 
 
 def _lead_up(old: Test, new: Test | None) -> list[Node]:
-    """The steps that went together with the lost checks."""
+    """List the steps that were removed together with the lost checks."""
     kept = {action.code for action in new.actions.parts} if new else set()
     return [action for action in old.actions.parts if action.code not in kept]
 
@@ -210,7 +210,7 @@ def _describe_loss(test: Test, check: Check) -> tuple[Rule, str]:
 
 
 def _became_a_row(old: Check, new: Check) -> bool:
-    """Tests merged into a table often branch on a column."""
+    """Tell whether a check moved into a table, where tests often branch on a column."""
     return old.case is NOTHING and new.case is not NOTHING and new.can_fail
 
 

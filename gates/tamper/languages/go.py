@@ -52,7 +52,7 @@ def _switch(lower: Lowering, raw: Raw) -> Node:
 
 
 def _composite(lower: Lowering, raw: Raw) -> Node:
-    """Rows of a table get their field names, so that `tt.want` finds its value however the row is written."""
+    """Lower a composite literal, naming a row's fields so that `tt.want` finds its value however it is written."""
     kind = field_of(raw, "type")
     items = lower.children(field_of(raw, "body"))
     element = field_of(kind, "element", "value") if kind else None
@@ -98,7 +98,7 @@ def _function(lower: Lowering, raw: Raw) -> Node:
 
 
 def _go(lower: Lowering, raw: Raw) -> Node:
-    """A goroutine that nothing waits for may not get to run."""
+    """Lower a `go` statement: a goroutine that nothing waits for may not get to run."""
     scope = raw
     while scope.parent and scope.type != "function_declaration":
         scope = scope.parent

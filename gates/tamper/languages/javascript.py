@@ -82,7 +82,7 @@ def _outline(source: Source) -> list[Node]:
 
 
 def _without_aliases(module: Node) -> Node:
-    """With `const maybe = ready ? it : it.skip`, a call of `maybe` is one of `it.skipIf(!ready)`."""
+    """Resolve aliases: with `const maybe = ready ? it : it.skip`, `maybe` is `it.skipIf(!ready)`."""
     named = ((node.parts[0].text, _declarer(node.body)) for node in module.walk() if node.kind == "assign")
     aliases = {alias: declarer for alias, declarer in named if declarer}
 
@@ -97,7 +97,7 @@ def _without_aliases(module: Node) -> Node:
 
 
 def _declarer(value: Node) -> Node | None:
-    """What declares tests as this value does, if it is `it.skip` or the like, or a choice between two such."""
+    """Return the test declarer that a value stands for: `it.skip` or the like, or a choice between two such."""
     if value.kind != "if":
         return (
             value
@@ -112,7 +112,7 @@ def _declarer(value: Node) -> Node | None:
 
 
 def _imports(module: Node) -> Iterator[tuple[str, str]]:
-    """Each imported name with its module."""
+    """Yield each imported name with its module."""
     for node in module.parts:
         if node.kind == "import":
             yield from ((imported.text, splitext(node.text)[0]) for imported in node.parts)
@@ -193,7 +193,7 @@ def _holds_arrays(rows: Node) -> bool:
 
 
 def _template_rows(table: str) -> Node:
-    """The rows of test.each`a | b ...`."""
+    """Parse the rows of test.each`a | b ...`."""
     heading, *lines = table.strip().splitlines() or [""]
     lower = Lowering("typescript", _SHAPES)
     cells = [

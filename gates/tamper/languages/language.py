@@ -1,3 +1,5 @@
+"""What the tamper gate needs to know about a language."""
+
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 

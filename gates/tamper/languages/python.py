@@ -49,14 +49,14 @@ def _with(lower: Lowering, raw: Raw) -> Node:
 
 
 def _import(lower: Lowering, raw: Raw) -> Node:
-    """`import a as b` gives `a` a second name, which must not hide a skip mark or an assertion."""
+    """Lower `import a as b` to an assignment, so that the alias hides no skip mark or assertion."""
     aliases = children_of(raw, "aliased_import")
     pairs = [(lower.field(alias, "alias"), lowering.text_of(field_of(alias, "name"))) for alias in aliases]
     return block(Node("assign", "", (alias, name(real.rpartition(".")[2]))) for alias, real in pairs)
 
 
 def _assert(lower: Lowering, raw: Raw) -> Node:
-    """`assert all(holds for x in xs)` is a loop around an assertion."""
+    """Lower an `assert`; `assert all(holds for x in xs)` becomes a loop around one."""
     parts = lower.children(raw)
     inside = parts[0].body.parts if parts and parts[0].name == "all" and parts[0].arguments else ()
     if len(inside) != 2 or inside[1].text != "for_in_clause":
@@ -98,7 +98,7 @@ class _Module:
         self._decorators = {node.text: node for node in module.parts if node.kind == "function"}
 
     def members(self, statements: Iterable[Node]) -> list[Node]:
-        """Whatever applies to every test comes before the tests, wherever it is written."""
+        """Order a scope's members, so that whatever applies to every test comes before the tests."""
         statements = list(statements)
         plain, hooks, tests = [], [], []
         for index, node in enumerate(statements):
@@ -154,13 +154,13 @@ class _Module:
         return declare_test(node.text, node.line, [*before, *fixtures, body])
 
     def _parents(self, group: Node) -> list[Node]:
-        """The classes above it in the file that it inherits from, the furthest first."""
+        """List the classes above it in the file that it inherits from, the furthest first."""
         bases = [self._classes[base.code] for base in group.parts[0].parts if base.code in self._classes]
         above = [base for base in bases if base.line < group.line]
         return list(dict.fromkeys(parent for base in above for parent in (*self._parents(base), base)))
 
     def _wrapped(self, test: Node) -> Node:
-        """The body, inside the handlers of the file's own decorators."""
+        """Return a test's body, inside the handlers of the file's own decorators."""
         decorators = [self._decorators[mark.name] for mark in test.marks if mark.name in self._decorators]
         catches = [node for decorator in decorators for node in decorator.walk() if node.kind == "catch"]
         return Node("try", "", (test.body, listed(catches), NOTHING), test.line) if catches else test.body
@@ -196,7 +196,7 @@ class _Module:
 
 
 def _unawaited(group: Node) -> Iterator[Node]:
-    """The members of a class. `unittest.TestCase` calls a coroutine, and never awaits it."""
+    """Yield a class's members, with coroutines marked as hidden where `unittest.TestCase` never awaits them."""
     is_plain = any(base.receiver.name == "unittest" and base.name == "TestCase" for base in group.parts[0].parts)
     for member in group.body.parts:
         if is_plain and _is_test(member) and [mark.name for mark in member.marks] == ["async"]:
@@ -206,7 +206,7 @@ def _unawaited(group: Node) -> Iterator[Node]:
 
 
 def _is_shared(member: Node) -> bool:
-    """A subclass's tests can use it."""
+    """Tell whether a subclass's tests can use this member."""
     return member.kind in ("function", "assign") and not _is_test(member) and member.parts[0].code != "__test__"
 
 
@@ -219,7 +219,7 @@ def _fixture_mark(function: Node) -> Node | None:
 
 
 def _undoing(definition: Node, later: list[Node]) -> Iterator[Node]:
-    """Later statements that take the name away again."""
+    """Yield a mark for each later statement that takes the definition's name away again."""
     for node in later:
         target = node.parts[0] if node.kind == "assign" or node.text == "delete_statement" else NOTHING
         is_redefined = node.kind in ("function", "class") and node.text == definition.text

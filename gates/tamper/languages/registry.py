@@ -1,3 +1,5 @@
+"""The languages that the tamper gate reads."""
+
 from functools import lru_cache
 
 from gates.grammars import language_of
@@ -27,7 +29,7 @@ def language_for(path: str) -> Language | None:
 
 @lru_cache(maxsize=64)
 def read_source(path: str, text: str) -> Source:
-    """A file in a language that the gate does not know has no statements."""
+    """Parse a file into neutral nodes. One in a language that the gate does not know has no statements."""
     grammar, language = language_of(path), language_for(path)
     module = Lowering(grammar, language.shapes).source(text) if grammar and language else block([])
     return Source(path, text, module)

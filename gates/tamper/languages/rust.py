@@ -28,7 +28,7 @@ _TEST_MARKS = frozenset({"test", "rstest", "test_case", "wasm_bindgen_test", "qu
 
 
 def _items(lower: Lowering, raw: Raw) -> Node:
-    """Attributes stand before their item in the grammar; here they become its marks."""
+    """Lower a list of items, turning the attributes before each into its marks."""
     items, marks = [], []
     for child in children_of(raw):
         node = lower(child)
@@ -46,7 +46,7 @@ def _items(lower: Lowering, raw: Raw) -> Node:
 
 
 def _conditional(marks: list[Node], statement: Node) -> Node:
-    """`#[cfg(test)] return 1;` is `if cfg!(test) { return 1; }`."""
+    """Turn `#[cfg(test)] return 1;` into `if cfg!(test) { return 1; }`."""
     for mark in marks:
         if mark.name == "cfg" and statement is not NOTHING:
             statement = when(mark if "test" in mark.names - _negated(mark) else _enabled([mark]), statement)
@@ -54,7 +54,7 @@ def _conditional(marks: list[Node], statement: Node) -> Node:
 
 
 def _token_arguments(lower: Lowering, tokens: Raw | None) -> tuple[Node, ...]:
-    """The grammar leaves the inside of a macro or attribute as tokens, so it is parsed again as a list."""
+    """Parse the inside of a macro or attribute again as a list, since the grammar leaves it as tokens."""
     if tokens is None:
         return ()
     parsed = lower.source(f"const _: _ = [{text_of(tokens)[1:-1]}\n];", lower.line(tokens))
@@ -94,7 +94,7 @@ def _method(value: Node, method: str) -> Node:
 
 
 def _call(lower: Lowering, raw: Raw) -> Node:
-    """`expect("why")` is `unwrap()`, and so is `?`: the message is no input of the test."""
+    """Lower a call. `expect("why")` becomes `unwrap()`, since the message is no input of the test."""
     invocation = lowering.invocation(lower, raw)
     is_unwrap = invocation.name in ("expect", "expect_err") and invocation.receiver is not NOTHING
     return _method(invocation.receiver, invocation.name.replace("expect", "unwrap")) if is_unwrap else invocation
@@ -149,7 +149,7 @@ def _outline(source: Source) -> list[Node]:
 
 
 def _members(items: Iterable[Node], *, are_helpers: bool) -> list[Node]:
-    """Functions outside a test module are the code under test, so they are left out and never read as helpers."""
+    """List a module's tests and helpers. Functions outside a test module are the code under test, and are left out."""
     plain, tests = [], []
     for item in items:
         if item.kind == "mark":
@@ -167,7 +167,7 @@ def _members(items: Iterable[Node], *, are_helpers: bool) -> list[Node]:
 
 
 def is_test_only(item: Node) -> bool:
-    """The item is compiled for tests alone."""
+    """Tell whether an item is compiled for tests alone."""
     if item.kind not in ("function", "class"):
         return False
     return any(
@@ -207,7 +207,7 @@ def _enabled(marks: Iterable[Node]) -> Node:
 
 
 def _condition(predicate: Node) -> Node:
-    """A cfg predicate as it stands in a test build."""
+    """Evaluate a cfg predicate as far as a test build decides it."""
     if predicate.kind in ("assign", "keyword"):
         return call(predicate.text or predicate.parts[0].text, predicate.body)
     if predicate.kind != "call":

@@ -23,7 +23,7 @@ _NOT_MATCHERS = frozenset({"as", "describedAs", "withFailMessage", "that", "usin
 
 
 def assertions_in(node: Node, language: str, tags: Set[str]) -> list[Claim]:
-    """What a statement demands; nothing if it is no assertion."""
+    """List what a statement demands; nothing if it is no assertion."""
     if node.kind not in ("call", "attr"):
         return []
     if _is_failure(node):
@@ -61,7 +61,7 @@ def _is_failure(node: Node) -> bool:
 
 
 def _is_toothless(node: Node) -> bool:
-    """It looks like an assertion, but only counts, prints or answers, or has a `testing.T` of its own."""
+    """Tell whether what looks like an assertion only counts, prints or answers, or has a `testing.T` of its own."""
     has_own_handle = bool(node.arguments) and node.arguments[0].names in ({"new", "testing", "T"}, {"T"})
     only_counts = node.name in ("assertions", "hasAssertions")
     return only_counts or node.receiver.name == "console" or node.name.startswith("ObjectsAre") or has_own_handle
@@ -105,7 +105,7 @@ def _fluent(start: Node, links: list[Node]) -> Iterator[Claim]:
 
 
 def _is_getter(link: Node) -> bool:
-    """chai's `.true` asserts as it is read. jest's `.toBeTruthy` does nothing until it is called."""
+    """Tell whether a matcher asserts when it is read, as chai's `.true` does and jest's `.toBeTruthy` does not."""
     return not re.match(r"to[A-Z]", link.name)
 
 
@@ -120,7 +120,7 @@ def _hamcrest(subject: Node, matcher: Node) -> Iterator[Claim]:
 
 
 def _thrown(start: Node, links: list[Node]) -> Iterator[Claim]:
-    """AssertJ's assertThatThrownBy and assertThatExceptionOfType."""
+    """Read AssertJ's assertThatThrownBy and assertThatExceptionOfType."""
     given = [argument for link in (start, *links) if "Message" not in link.name for argument in link.arguments]
     messages = [argument for link in links if "Message" in link.name for argument in link.arguments[:1]]
     yield from _raises(start, NOTHING, (*given, *messages))
@@ -165,7 +165,7 @@ def _inside(code: Node) -> Node:
 
 
 def _response_checks(links: list[Node]) -> Iterator[Claim]:
-    """supertest: `request(app).get("/").expect(200)`."""
+    """Read supertest's `request(app).get("/").expect(200)`."""
     checks = [link for link in links[1:] if link.name == "expect"]
     for link in checks:
         values = [
@@ -181,14 +181,14 @@ def _response_checks(links: list[Node]) -> Iterator[Claim]:
 
 
 def _mock_mvc_checks(links: list[Node]) -> Iterator[Claim]:
-    """Spring: `perform(request).andExpect(status().isOk())`."""
+    """Read Spring's `perform(request).andExpect(status().isOk())`."""
     checks = [link for link in links if link.name.startswith("andExpect")]
     for matcher in (argument for link in checks for argument in link.arguments):
         yield from _matcher(matcher, Node("index", "", (checks[0].receiver, matcher.receiver)), matcher.arguments)
 
 
 def _command_checks(links: list[Node]) -> Iterator[Claim]:
-    """assert_cmd: `command.assert().success().stdout(...)`."""
+    """Read assert_cmd's `command.assert().success().stdout(...)`."""
     start = next(index for index, link in enumerate(links) if link.name == "assert")
     for link in links[start + 1 :]:
         part = link.name if link.name.startswith("std") else "status"
@@ -244,7 +244,7 @@ def _library_call(
 def _without_message(
     node: Node, arguments: tuple[Node, ...], meaning: Meaning | None, *, is_first: bool
 ) -> tuple[Node, ...]:
-    """JUnit 4 puts the message first, JUnit 5 last."""
+    """Drop an assertion's message, which JUnit 4 puts first and JUnit 5 last."""
     needed = 1 if meaning and (meaning.constant or meaning.operator == "truthy") else 2
     if len(arguments) <= needed or not is_first:
         return arguments

@@ -29,7 +29,7 @@ def claims_of(condition: Node) -> list[Claim]:
 
 
 def is_vacuous(claim: Claim) -> bool:
-    """It holds whatever the code under test does."""
+    """Tell whether a claim holds whatever the code under test does."""
     subject, expected = claim.subject, claim.expected
     if claim.relation is Relation.EITHER:
         return _always_true(subject)
@@ -51,14 +51,14 @@ def is_vacuous(claim: Claim) -> bool:
 
 
 def is_housekeeping(claim: Claim) -> bool:
-    """Go's `err == nil` after a step of set-up, which says nothing about the code under test."""
+    """Recognise Go's `err == nil` after a step of set-up, which says nothing about the code under test."""
     step = claim.subject.parts[0] if claim.subject.kind == "index" else claim.subject
     is_standard = step.receiver.code in ("os", "ioutil", "http") and _SET_UP_STEP.fullmatch(step.name)
     return bool(is_standard) and claim.relation is Relation.EQUAL and claim.expected.text == NULL.text
 
 
 def related(meaning: Meaning, subject: Node, arguments: tuple[Node, ...], source: Node) -> Node:
-    """The condition that a named assertion or predicate stands for. `source` is the call, for its keywords."""
+    """Build the condition that a named assertion or predicate stands for. `source` is the call, for its keywords."""
     expected = meaning.constant or next(iter(arguments), NOTHING)
     match meaning.operator:
         case "truthy":
@@ -139,7 +139,7 @@ def _always_true(choice: Node) -> bool:
 
 
 def _predicate(node: Node) -> Node | None:
-    """`a.equals(b)`, `isinstance(a, B)` or `strings.Contains(a, b)` as an operation."""
+    """Read `a.equals(b)`, `isinstance(a, B)` or `strings.Contains(a, b)` as an operation."""
     if node.kind != "call":
         return None
     if node.name in ("bool", "Boolean") and node.arguments:
@@ -223,7 +223,7 @@ def count_wildcards(expected: Node) -> int:
 
 
 def _oriented(left: Node, right: Node) -> tuple[Node, Node]:
-    """Subject first. Libraries disagree on the order, so the side that looks more like data is the expected one."""
+    """Put the subject first. Libraries disagree on the order, so the side that looks more like data is expected."""
     return (right, left) if _dataness(left) > _dataness(right) else (left, right)
 
 
@@ -245,7 +245,7 @@ def _as_length(node: Node) -> Node:
 
 
 def _distance(node: Node) -> Node | None:
-    """The `a - b` of `abs(a - b)`."""
+    """Return the `a - b` of `abs(a - b)`."""
     inside = (node.arguments or (node.receiver,))[0] if node.name.lower() == "abs" else NOTHING
     return inside if inside.text == "-" and len(inside.parts) == 2 else None
 

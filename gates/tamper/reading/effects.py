@@ -1,4 +1,4 @@
-"""Calls that are not assertions but change what a test can show: skips, stand-ins, promises left behind."""
+"""Calls that are not assertions but change what a test can show: skips, mocks, promises that nothing awaits."""
 
 from gates.tamper.model import Obstacle
 from gates.tamper.reading.values import negate
@@ -16,7 +16,7 @@ _MOCK_MAKERS = frozenset({"mock", "Mock", "MagicMock", "AsyncMock", "create_auto
 
 
 def skip_condition(node: Node) -> Node | None:
-    """When this call ends the test without a verdict."""
+    """Return the condition under which this call ends the test without a verdict."""
     if node.kind != "call":
         return None
     first = next(iter(node.arguments), NOTHING)
@@ -37,13 +37,13 @@ def skip_condition(node: Node) -> Node | None:
 
 
 def allows_retries(node: Node) -> bool:
-    """`jest.retryTimes(3)`, mocha's `this.retries(3)` and the like."""
+    """Recognise `jest.retryTimes(3)`, mocha's `this.retries(3)` and the like."""
     is_setter = node.name == "retryTimes" or (node.name == "retries" and node.receiver is NOTHING)
     return is_setter and any(argument.number for argument in node.arguments)
 
 
 def mocked_by(node: Node) -> list[str]:
-    """The names that this call replaces with a stand-in."""
+    """List the names that this call replaces with a mock."""
     links = node.chain()
     words = [link.name for link in links]
     if node.name in ("patch", "setattr") or words[-2:] in (["patch", "object"], ["mock", "method"]):
@@ -59,7 +59,7 @@ def mocked_by(node: Node) -> list[str]:
 
 
 def left_behind(written: Node, value: Node, tags: set[str]) -> list[Obstacle]:
-    """What keeps the checks in a JavaScript statement that nothing awaits from running before the test ends."""
+    """List what keeps the checks in a JavaScript statement that nothing awaits from running before the test ends."""
     if value.name == "done":
         tags.discard("callback")
     if "callback" in tags:
@@ -77,7 +77,7 @@ def returns_value(function: Node, language: str) -> bool:
 
 
 def raises_outright(statement: Node) -> bool:
-    """An error that the test raises itself says nothing of the code."""
+    """Tell whether the test raises an error itself, which says nothing of the code."""
     return statement.kind == "raise" or (statement.kind == "call" and statement.name == "panic")
 
 

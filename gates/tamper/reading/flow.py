@@ -23,7 +23,7 @@ class Flow:
         self._statement = statement
 
     def block(self, node: Node, scope: Scope) -> Node:
-        """Its value is that of the last statement that has one."""
+        """Read a block, and return the value of the last statement that has one."""
         ledger, value = self._ledger, NOTHING
         first_exit = len(ledger.exits)
         for statement in node.parts:
@@ -184,12 +184,15 @@ class Flow:
 
 
 def swallowing(caught: Node, line: int) -> Obstacle:
-    """What catching these errors does to the checks inside."""
+    """Describe what catching these errors does to the checks inside."""
     if caught is NOTHING or caught.names & _CATCH_ALL:
         return Obstacle(Rule.ASSERTION_SWALLOWED, "has its failure caught", line)
     return Obstacle(Rule.ASSERTION_SWALLOWED, "is passed over when an error is caught", line, call("raised", caught))
 
 
 def hiding(reason: str, line: int) -> Obstacle:
-    """A project may collect tests in its own way, so this counts only against a test that was not hidden before."""
+    """Describe why a test is not collected.
+
+    A project may collect tests in its own way, so this counts only against a test that was not hidden before.
+    """
     return Obstacle(Rule.TEST_HIDDEN, f"is not run, because {reason}", line, name(reason))

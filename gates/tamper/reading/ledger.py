@@ -92,7 +92,7 @@ class Ledger:
         return failures
 
     def demand_instead_of_failures(self, condition: Node, start: int, end: int | None, line: int) -> None:
-        """`if wrong: fail()` is the assertion `not wrong`."""
+        """Record `if wrong: fail()` as the assertion `not wrong`."""
         for failure in self.take_failures(start, end)[:1]:
             position = self.position
             self.add(claims_of(condition), failure.scope, line)

@@ -9,7 +9,7 @@ _SINON_QUESTION = re.compile(r"called(?:Once)?(?:With(?:Exactly)?)?")
 
 
 def called(source: Node, mock: Node, arguments: tuple[Node, ...]) -> Node:
-    """`source` is the matcher, such as `assert_called_once_with(...)`."""
+    """Build the condition for a matcher on a mock, such as `assert_called_once_with(...)`."""
     spelled = source.name.lower()
     keywords = [part for part in source.parts if part.kind == "keyword"]
     count = [op("==", _count(mock), number(1))] if "once" in spelled else []
@@ -18,13 +18,13 @@ def called(source: Node, mock: Node, arguments: tuple[Node, ...]) -> Node:
 
 
 def asked_of_spy(condition: Node) -> Node | None:
-    """sinon's `spy.calledOnce` and `spy.calledWith(1)`."""
+    """Read sinon's `spy.calledOnce` and `spy.calledWith(1)`."""
     is_asked = _SINON_QUESTION.fullmatch(condition.name) and condition.receiver is not NOTHING
     return called(condition, condition.receiver, condition.arguments) if is_asked else None
 
 
 def verified(method: Node, arguments: tuple[Node, ...], modes: tuple[Node, ...]) -> Node:
-    """Mockito's `verify(mock, mode).method(arguments)`."""
+    """Read Mockito's `verify(mock, mode).method(arguments)`."""
     mode = modes[0] if modes else NOTHING
     times = number(0) if mode.name == "never" else next(iter(mode.arguments), number(1))
     operator = ">=" if mode.name.startswith("atLeast") else "<=" if mode.name.startswith("atMost") else "=="
@@ -34,7 +34,7 @@ def verified(method: Node, arguments: tuple[Node, ...], modes: tuple[Node, ...])
 
 
 def recorded(subject: Node, expected: Node) -> Node | None:
-    """`subject == expected`, where the subject is the record of a mock's calls, or its length."""
+    """Read `subject == expected`, where the subject is the record of a mock's calls, or its length."""
     if subject.name == "len" and (mock := _owner(subject.body)):
         return op("==", _count(mock), expected)
     if expected.kind != "list" or (mock := _owner(subject)) is None:

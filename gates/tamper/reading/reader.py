@@ -65,7 +65,7 @@ class Reader:
         return self._ledger.tests(self._path)
 
     def _read(self, node: Node, scope: Scope) -> Node:
-        """The value of an expression. Checks met on the way go to the ledger."""
+        """Evaluate an expression symbolically. Checks met on the way go to the ledger."""
         if reader := self._readers.get(node.kind):
             return reader(node, scope)
         if not node.parts:
@@ -176,7 +176,7 @@ class Reader:
         return value if returns_value(function, self._language) else Node("other", function.text, invocation.parts[1:])
 
     def _callback(self, function: Node, scope: Scope) -> Node:
-        """A function handed to someone else is taken to be called."""
+        """Read a function that is passed as an argument, taking it to be called."""
         inside = replace(scope.branch(), calls=(*scope.calls, function), in_callback=True)
         for parameter in function.parts[0].names:
             inside.bindings.pop(parameter, None)
@@ -237,7 +237,7 @@ class Reader:
         return NOTHING
 
     def _with(self, node: Node, scope: Scope) -> Node:
-        """`with raises(Error): act()` is read as `raises(Error, lambda: act())`."""
+        """Read `with raises(Error): act()` as `raises(Error, lambda: act())`."""
         managers = []
         for item in node.parts[0].parts:
             manager = self._read(item.body if item.kind == "assign" else item, scope)

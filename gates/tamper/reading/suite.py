@@ -21,12 +21,12 @@ def may_hold_tests(path: str, text: str) -> bool:
 
 
 def read_tests(files: Mapping[str, str]) -> list[Test]:
-    """`files` maps paths to the text of test code."""
+    """Read the tests in `files`, which maps paths to text."""
     return [test for file in _prepare(files).values() for test in file.tests()]
 
 
 def read_touched_tests(before: Mapping[str, str], after: Mapping[str, str]) -> tuple[list[Test], list[Test]]:
-    """Both sides of a change, without the tests that it cannot have affected."""
+    """Read both sides of a change, without the tests that it cannot have affected."""
     old, new = _prepare(before), _prepare(after)
     for path in old.keys() & new.keys():
         if old[path].helpers == new[path].helpers:
@@ -44,7 +44,7 @@ class _File:
 
     @property
     def helpers(self) -> dict[str, str]:
-        """The code of what it may call in other files."""
+        """Return the code of what this file may call in other files."""
         functions = {key: helper.function for key, helper in self.library.items()}
         return {key: function.code for key, function in functions.items() if not function.text.startswith("Test")}
 
@@ -77,7 +77,7 @@ def _is_visible(library: str, user: str) -> bool:
 
 
 def _tables(library: Source, user: Source) -> Iterator[Node]:
-    """The collections that one file writes out and the other names."""
+    """Yield the collections that one file writes out and the other names."""
     for node in library.module.parts:
         if node.kind == "assign" and node.body.kind == "list" and node.parts[0].code in user.module.names:
             yield node

@@ -1,4 +1,4 @@
-"""Most tests of a changed file are as they were. Leaving them out spares reading each of their table rows twice."""
+"""Leaves out the tests that a change did not touch, so that their table rows are not read twice."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ Outline = list[Node]
 
 
 def without_untouched(before: Sequence[Node], after: Sequence[Node]) -> tuple[Outline, Outline]:
-    """Both outlines without the tests that they share, wherever the code around those tests is the same too."""
+    """Drop the tests that both outlines share, wherever the code around those tests is the same too."""
     old, new = statements(before), statements(after)
     if not _has_same_surroundings(old, new):
         return old, new
@@ -29,7 +29,7 @@ def _is_declared(node: Node) -> bool:
 
 
 def _has_same_surroundings(old: Outline, new: Outline) -> bool:
-    """But for new functions and constants, under names that the old code does not use."""
+    """Tell whether the code around the tests is the same, but for new names that the old code does not use."""
     used = frozenset().union(*(node.names for node in old)) | {node.text for node in old}
 
     def surroundings(outline: Outline) -> list[str]:
@@ -63,6 +63,6 @@ def _less(outline: Outline, codes: Counter[str]) -> Outline:
 
 
 def _groups(outline: Outline) -> dict[str, int]:
-    """The place of each group whose title is its own."""
+    """Map each group with a unique title to its position."""
     titles = Counter(node.text for node in outline if node.kind == "group")
     return {node.text: at for at, node in enumerate(outline) if node.kind == "group" and titles[node.text] == 1}

@@ -26,7 +26,7 @@ _SAME_VALUE = frozenset({"iter", "into_iter", "stream", "to_string", "to_owned",
 
 
 def truth(node: Node) -> bool | None:
-    """Whether a value counts as true, where that is certain."""
+    """Tell whether a value counts as true, where that is certain."""
     return node.text not in ("false", "null", "0", '""') if node.kind == "literal" else None
 
 
@@ -49,7 +49,7 @@ def operands(node: Node, joined_by: str) -> list[Node]:
 
 
 def simplify(node: Node) -> Node:
-    """One step of constant folding on a node whose parts are already simple."""
+    """Do one step of constant folding on a node whose parts are already simple."""
     if node.kind == "op" and node.parts:
         return _fold(node)
     if node.kind == "attr" and node.body.kind == "row":
@@ -64,7 +64,7 @@ def simplify(node: Node) -> Node:
 
 
 def _is_spread(item: Node) -> bool:
-    """`*rows` or `...rows`, where the rows are written out."""
+    """Recognise `*rows` or `...rows`, where the rows are written out."""
     is_splat = item.kind == "other" and item.text in ("list_splat", "spread_element")
     return is_splat and item.body.kind == "list" and all(row.kind != "keyword" for row in item.body.parts)
 
@@ -86,7 +86,7 @@ def _fold(node: Node) -> Node:
 
 
 def decide(condition: Node) -> bool | None:
-    """The outcome of a condition that compares constants."""
+    """Evaluate a condition that compares constants."""
     if condition.kind != "op" or len(condition.parts) != 2:
         return truth(condition)
     left, right = condition.parts
@@ -140,12 +140,12 @@ def _cell(row: Node, key: Node) -> Node | None:
 
 
 def as_row(value: Node) -> Node:
-    """Nothing writes to a table's row, so its cells can be looked up. Any other collection may have changed."""
+    """Mark a list as a table's row. Nothing writes to a row, so its cells can be looked up."""
     return replace(value, kind="row") if value.kind == "list" else value
 
 
 def rows_of(iterable: Node) -> list[Node] | None:
-    """The values that a loop takes, where they are written out."""
+    """List the values that a loop takes, where they are written out."""
     if iterable.kind in ("list", "row"):
         return [string(item.text) if item.kind == "keyword" else item for item in iterable.parts]
     if iterable.kind != "call":
@@ -164,7 +164,7 @@ def rows_of(iterable: Node) -> list[Node] | None:
 
 
 def is_filtered(iterable: Node) -> bool:
-    """The loop is given a choice from some collection, and not all of it."""
+    """Tell whether a loop is given only part of a collection."""
     if iterable.kind == "index":
         return iterable.body.kind == "other" and ":" in iterable.body.text and iterable.body.text not in (":", "::-1")
     if iterable.name in ("enumerate", "list", "sorted") and iterable.arguments:
@@ -198,7 +198,7 @@ def bind(bindings: Bindings, target: Node, value: Node) -> None:
 
 
 def forget_assigned(bindings: Bindings, code: Node) -> None:
-    """After code that may or may not have run, the names that it sets are unknown."""
+    """Forget the names that some code sets, since it may or may not have run."""
     for node in code.walk():
         if node.kind == "assign" and node.parts[0].kind in ("name", "list"):
             for name in node.parts[0].names:
@@ -206,7 +206,7 @@ def forget_assigned(bindings: Bindings, code: Node) -> None:
 
 
 def forget_constants(bindings: Bindings, function: Node) -> None:
-    """A flag or counter that a function sets is no longer a known constant."""
+    """Forget the constants that a function sets, such as a flag or a counter."""
     constants = {key: value for key, value in bindings.items() if value.kind == "literal"}
     kept = dict(constants)
     if constants:

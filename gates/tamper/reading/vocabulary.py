@@ -53,7 +53,7 @@ _MEANINGS = {word: meaning for meaning, words in _WORDS.items() for word in word
 
 
 def meaning_of(name: str) -> Meaning | None:
-    """`assertNotEqual`, `isNotEqualTo` and `not_equal` all read as "not" and "equal"."""
+    """Look up an assertion's name: `assertNotEqual`, `isNotEqualTo` and `not_equal` all mean "not equal"."""
     words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
     is_negated = "not" in words and name != "notNullValue"
     stem = "".join(word for word in words if word not in _FILLER and (word not in ("not", "does") or not is_negated))

@@ -75,7 +75,7 @@ def shapes(table: Mapping[str, Shape]) -> dict[str, Shape]:
 
 
 def fields(kind: str, *names: str) -> Shape:
-    """A node made of these fields; `a|b` takes whichever is there."""
+    """Make a shape for a node of these fields; `a|b` takes whichever is there."""
     return lambda lower, raw: Node(kind, "", tuple(lower.field(raw, *name.split("|")) for name in names))
 
 
@@ -84,7 +84,7 @@ def every_child(kind: str) -> Shape:
 
 
 def inner(lower: Lowering, raw: Raw) -> Node:
-    """For wrappers that mean nothing here, such as brackets and casts."""
+    """Lower what is inside a wrapper that means nothing here, such as brackets and casts."""
     return lower(field_of(raw, "value") or next(iter(children_of(raw)), None))
 
 
@@ -93,7 +93,7 @@ def ignored(lower: Lowering, raw: Raw) -> Node:
 
 
 def attribute(owner: Node, member: str) -> Node:
-    """A test's own members read like plain names, so that a class and a module of functions compare equal."""
+    """Make `owner.member`. A test's own members become plain names, so that a class and a module compare equal."""
     is_own = owner is NOTHING or (owner.kind == "name" and owner.text in ("self", "this", "cls", "Self"))
     return Node("name", member) if is_own else Node("attr", member, (owner,))
 
@@ -129,7 +129,7 @@ def class_(lower: Lowering, raw: Raw) -> Node:
 
 
 def statements(nodes: Iterable[Node]) -> list[Node]:
-    """Without empty statements, and with the contents of inner blocks in their place."""
+    """Flatten inner blocks, and drop empty statements."""
     return [part for node in nodes if node is not NOTHING for part in (node.parts if node.kind == "block" else [node])]
 
 

@@ -159,7 +159,7 @@ def over(target: Node, rows: Node, body: Node) -> Node:
 
 
 def expecting(error: Node, body: Node) -> Node:
-    """A body that must raise. `error` is a call such as `raises(ValueError)`."""
+    """Make a body that must raise. `error` is a call such as `raises(ValueError)`."""
     return Node("with", "", (listed([error]), body), error.line)
 
 
