@@ -12,7 +12,7 @@ from agent.domain.diagnosis import Diagnosis, Failure
 from agent.errors import BadInput, BadSettings
 from agent.journal.events import StageStarted
 from agent.journal.log import Journal
-from agent.project.read import find_suites
+from agent.project.trial import try_recipe
 from agent.testing.junit.read import read_reports
 from agent.testing.report import Report
 from agent.testing.suites import Suite
@@ -22,7 +22,7 @@ from agent.triage.outage import find_outage
 from agent.triage.triage import Triage
 from agent.wiring.settings import local_settings
 from agent.workspace.repository import Repository, open_repository
-from agent.workspace.workspace import open_workspace
+from agent.workspace.workspace import Workspace, open_workspace
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -71,8 +71,8 @@ def _diagnose(repo: Repository, base: str, head: str, settings: Settings, report
         notes.append(f"Only HEAD was run, not the uncommitted changes to {listed(edited)}.")
     if report and not report.failures:
         return Diagnosis(base=base, head=head, failures=[], notes=notes)
-    suites = _suites(repo, head, settings, report)
     with terminal_progress() as progress, open_workspace(repo, settings) as workspace:
+        suites = _suites(workspace, base, head, settings, report)
         journal = Journal(listeners=[progress])
         journal.append(StageStarted(stage="triage"))
         with ProbeExecutor(workspace, settings, journal, settings.triage_minutes * 60) as lab:
@@ -84,9 +84,9 @@ def _diagnose(repo: Repository, base: str, head: str, settings: Settings, report
     return Diagnosis(base=base, head=head, failures=failures, notes=notes, runs=lab.runs, seconds=round(lab.elapsed, 1))
 
 
-def _suites(repo: Repository, head: str, settings: Settings, report: Report | None) -> list[Suite]:
+def _suites(workspace: Workspace, base: str, head: str, settings: Settings, report: Report | None) -> Sequence[Suite]:
     try:
-        return find_suites(repo, head, settings)
+        return try_recipe(workspace, settings, head, trusted=base).suites
     except BadSettings:
         if report and all(find_outage(case.message) for case in report.failures):
             return []  # The report's own words are enough.

@@ -8,7 +8,7 @@ from agent.evals.hidden import HiddenTests
 from agent.evals.spellings import not_passing
 from agent.evals.task import EvalTask
 from agent.journal.log import Journal
-from agent.project.read import find_suites
+from agent.project.trial import try_recipe
 from agent.proof.executor import Selection, SuiteExecutor, SuiteJob
 from agent.text import listed
 from agent.workspace.workspace import Workspace
@@ -39,7 +39,8 @@ class Grader:
         self._settings = settings
         # The suites are those that the real change had, whatever a solution does to the project's files.
         self.real_change = (task.commit and repo.lookup(task.commit)) or None
-        self._suites = find_suites(repo, self.real_change or repo.apply(base, task.test_patch), settings)
+        tested = self.real_change or repo.apply(base, task.test_patch)
+        self._suites = list(try_recipe(workspace, settings, tested).suites)
         self.hidden = HiddenTests(repo, base, task, self._suites)
 
     def mark(self, solution: str, *, excused: frozenset[str] = frozenset()) -> Marks:

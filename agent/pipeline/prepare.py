@@ -6,9 +6,10 @@ from agent.domain.proof import ProofKind
 from agent.errors import BadInput, BadSettings
 from agent.pipeline.briefing import task_text
 from agent.pipeline.run import TaskRun
-from agent.project.read import find_suites
+from agent.project.causes import cannot_start
+from agent.project.trial import TriedRecipe
+from agent.proof.prover import Baseline, try_on_base
 from agent.safety.untrusted import injection_signs
-from agent.testing.suites import Suite
 
 # A proof that wants more runs only the related tests, and says so.
 MOST_TIME_FOR_PROOF = 0.5
@@ -20,21 +21,46 @@ def prepare(run: TaskRun) -> TaskRun:
     if run.task.origin == "issue" and not re.search(r"\w", task_text(run.task)):
         raise BadInput("The issue is empty. Say what is wrong, or what should change.")
     _flag_injections(run)
-    run = run.using(suites=_find_suites(run))
-    if run.services.suites:
-        baseline = run.prover.preflight(run.task.start, seconds=run.budget.seconds_left)
-        run.services.tests.note_baseline(set(baseline.red) - set(run.task.red_tests), baseline.files)
-        run.budget.keep_seconds(min(baseline.reserve_seconds, run.settings.max_minutes * 60 * MOST_TIME_FOR_PROOF))
-    return run
-
-
-def _find_suites(run: TaskRun) -> list[Suite]:
     try:
-        return find_suites(run.repo, run.task.start, run.settings)
+        tried = try_tests(run)
     except BadSettings:
         if run.task.kind not in (ProofKind.DOCS, ProofKind.RED_CHECK) and run.task.rollout != "explain":
             raise
-    return []
+        return run.using(suites=[])
+    run, baseline = with_tests(run, tried)
+    _warn_of_obstacles(run, tried, baseline)
+    run.services.tests.note_baseline(set(baseline.red) - set(run.task.red_tests), baseline.files)
+    run.budget.keep_seconds(min(baseline.reserve_seconds, run.settings.max_minutes * 60 * MOST_TIME_FOR_PROOF))
+    return run
+
+
+def try_tests(run: TaskRun) -> TriedRecipe:
+    """Try the recipe on the start. Raises BadSettings if the project has no tests."""
+    task, workspace, seconds = run.task, run.services.workspace, run.budget.seconds_left
+    trusted = task.trusted or task.base
+    return try_on_base(workspace, run.settings, run.journal, task.start, trusted=trusted, seconds=seconds)
+
+
+def with_tests(run: TaskRun, tried: TriedRecipe) -> tuple[TaskRun, Baseline]:
+    """Derive a run that has the suites which were tried. Raises BadSettings if they do not start."""
+    run = run.using(suites=tried.suites)
+    run.prover.adopt(tried)
+    return run, run.prover.preflight(run.task.start, seconds=run.budget.seconds_left)
+
+
+def _warn_of_obstacles(run: TaskRun, tried: TriedRecipe, baseline: Baseline) -> None:
+    """Say now what may keep the change from being proven, and stop if that is all but certain."""
+    if tried.by_exit_code and baseline.red and not tried.passed and not _is_repair(run):
+        output = next(case.message for ran in tried.runs.values() for case in (*ran.report.failures, *ran.interrupted))
+        problem = "The test command fails before any change, and gives no report that shows which tests ran."
+        raise cannot_start(run.services.workspace, tried.tree, problem, output)
+    stopped = baseline.stopped and f"The tests stop half way, which no proof accepts. {baseline.stopped}"
+    for warning in filter(None, [*tried.left_out, baseline.stale, stopped]):
+        run.warn("tests", warning)
+
+
+def _is_repair(run: TaskRun) -> bool:
+    return bool(run.task.red_run) or run.task.kind in (ProofKind.RED_TEST, ProofKind.RED_CHECK)
 
 
 def _flag_injections(run: TaskRun) -> None:

@@ -184,7 +184,7 @@ class _Search:
 
     def _withheld(self, name: str) -> Iterator[StartCause]:
         """`name` may lack its suffix and the folders above it, as an import does."""
-        for path in self.workspace.repo.uncommitted():
+        for path in self.workspace.withheld:
             is_named = f"/{name}/" in f"/{path}/" or f"/{posixpath.splitext(path)[0]}".endswith(f"/{name}")
             is_within = name.startswith(f"{path}/") and os.path.lexists(self._checkout / name)
             if is_named or is_within:

@@ -5,18 +5,21 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 
 from agent.config.settings import Settings
 from agent.domain.proof import Proof, ProofKind
 from agent.errors import BadInput, BadSettings
 from agent.journal.log import Journal
 from agent.project.causes import cannot_start
+from agent.project.trial import TriedRecipe, try_recipe
 from agent.proof.claim import Claim
-from agent.proof.evidence import Run, Side
+from agent.proof.evidence import Run, Side, joined, run_of
 from agent.proof.executor import SuiteExecutor, SuiteJob
 from agent.proof.experiments import prove_by_tests
 from agent.proof.layers import Layers, ends_of, split_change
 from agent.proof.shape import shape_reasons
+from agent.proof.stale import find_stale_build
 from agent.proof.trial import Related, Trial
 from agent.proof.verdict import amend, conclude, unfinished
 from agent.testing.exit_code import EXIT_CODE
@@ -46,8 +49,19 @@ class Baseline:
     red: list[str] = field(default_factory=list)
     # The files that the suite ran tests from. Empty if it was not run to its end.
     files: frozenset[str] = frozenset()
-    # What will probably keep any change from being proven.
-    warnings: list[str] = field(default_factory=list)
+    # The warning that the tests run a stale build, and not the tree's source.
+    stale: str | None = None
+    # What went wrong, if the run stopped half way.
+    stopped: str | None = None
+
+
+def try_on_base(
+    workspace: Workspace, settings: Settings, journal: Journal, base: str, *, trusted: str | None, seconds: float
+) -> TriedRecipe:
+    """Tries the recipe in the time that a proof gives its base, so that `Prover.adopt` can reuse the run."""
+    return try_recipe(
+        workspace, settings, base, trusted=trusted, journal=journal, seconds=seconds, run_seconds=_base_limit(seconds)
+    )
 
 
 class Prover:
@@ -67,22 +81,29 @@ class Prover:
         self._related = related
         self._bases: dict[tuple[str, ...], Run] = {}
         self._whole_fits = True
+        self._tried: TriedRecipe | None = None
         self._lock = threading.Lock()
+
+    def adopt(self, tried: TriedRecipe) -> None:
+        """Takes the trial's runs as those of its tree, and names what the trial left out in every proof."""
+        self._tried = tried
 
     def preflight(self, base: str, *, seconds: float) -> Baseline:
         """Checks that the tests start, before anything is paid for. `seconds` is the time for the whole run."""
         with self._bench(self._suites, seconds) as bench:
             run = self._base_run(bench, base)
+            has_tests = any(map(is_test_file, self.workspace.repo.list_files(base)))
+            if _does_not_start(run) and (has_tests or run.exit_code not in NO_TESTS_CODES):
+                raise self._cannot_start(base, run)
+            stale = find_stale_build(bench, base, run)
         red = [test for test in run.failing if test not in run.interrupted]
         if run.timed_out:
-            return Baseline(_MOST_RESERVED * seconds, red)
-        has_tests = any(map(is_test_file, self.workspace.repo.list_files(base)))
-        if _does_not_start(run) and (has_tests or run.exit_code not in NO_TESTS_CODES):
-            raise self._cannot_start(base, run)
+            return Baseline(_MOST_RESERVED * seconds, red, stale=stale)
         # Three whole runs, two to measure, and the repeats, which take no more than a runner's start.
         runs = 5 * run.seconds + 2 * self._settings.proof_repeats * min(run.seconds, 5) + 5 * bench.set_up_seconds
         files = frozenset(case.file for case in run.cases.values() if case.file)
-        return Baseline(min(15 + 1.5 * runs, _MOST_RESERVED * seconds), red, files)
+        stopped = run.problem if run.stopped else None
+        return Baseline(min(15 + 1.5 * runs, _MOST_RESERVED * seconds), red, files, stale, stopped)
 
     def prove(self, claim: Claim, *, seconds: float) -> Proof:
         started = time.monotonic()
@@ -128,6 +149,7 @@ class Prover:
         is_shared = shares_state(self._settings) and not self._settings.reset_command
         caveat = "The runs shared the state of services or of this machine. Set reset_command to clear it between them."
         proof = amend(prove_by_tests(trial), caveats=[caveat] if is_shared else [])
+        proof = amend(proof, caveats=self._tried.left_out if self._tried else ())
         if any(suite.runner == EXIT_CODE for suite in bench.suites):
             return amend(proof, caveats=[_BY_EXIT_CODE], counts=proof.counts.model_copy(update={"by_exit_code": True}))
         return proof
@@ -154,9 +176,12 @@ class Prover:
     def _base_run(self, bench: SuiteExecutor, base: str) -> Run:
         key = base, *(suite.name for suite in bench.suites)
         with self._lock:
+            tried = self._tried
+            if tried and tried.tree == base and tried.runs:
+                bench.set_up_seconds = max(bench.set_up_seconds, tried.set_up_seconds)
+                return reduce(joined, (run_of(suite.name, tried.runs[suite.name]) for suite in bench.suites), Run())
             if key not in self._bases:
-                limit = min(_BASE_SHARE * bench.seconds_left, _BASE_SECONDS)
-                self._bases[key] = bench.run(SuiteJob(Side.BASE, base, limit=limit))
+                self._bases[key] = bench.run(SuiteJob(Side.BASE, base, limit=_base_limit(bench.seconds_left)))
             return self._bases[key]
 
     def _command(self, claim: Claim) -> str:
@@ -170,6 +195,10 @@ class Prover:
             ("--check-command", _in_folder(claim.check.command, claim.check.folder) if claim.check else None),
         ]
         return shlex.join(["darner", "prove", *(word for flag, value in flags if value for word in (flag, value))])
+
+
+def _base_limit(seconds: float) -> float:
+    return min(_BASE_SHARE * seconds, _BASE_SECONDS)
 
 
 def _in_folder(command: str, folder: str) -> str:

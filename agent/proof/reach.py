@@ -9,10 +9,11 @@ from agent.proof.executor import SuiteJob
 from agent.proof.syntax import same_code
 from agent.proof.trial import Trial
 from agent.text import listed
+from agent.workspace.workspace import Workspace
 from gates.change import FileChange
 from gates.grammars import language_of
 
-_POISON = b"\n) this file is broken on purpose (\n"
+POISON = b"\n) this file is broken on purpose (\n"
 _WHERE = "import importlib.util, sys; print(importlib.util.find_spec(sys.argv[1]).origin)"
 
 
@@ -33,7 +34,7 @@ def why_never_loaded(trial: Trial, files: Sequence[FileChange], tests: Sequence[
     expected = list(candidate.cases) if selection is trial.scope else tests
     if not files or not expected or not bench.has_time_for(trial.seconds if selection is trial.scope else 10):
         return None
-    tree = bench.repo.with_files(trial.claim.tree, {file.path: (file.new or b"") + _POISON for file in files})
+    tree = bench.repo.with_files(trial.claim.tree, {file.path: (file.new or b"") + POISON for file in files})
     run = bench.run(SuiteJob("candidate with its source broken", tree, selection, trial.hang_limit))
     if run.problem or any(test not in run.cases or (candidate.passed(test) and run.failed(test)) for test in expected):
         return None
@@ -42,7 +43,7 @@ def why_never_loaded(trial: Trial, files: Sequence[FileChange], tests: Sequence[
         for test in expected
     ):
         return None
-    cause = _other_copy(trial, files) or (
+    cause = other_copy(bench.workspace, trial.claim.tree, [file.path for file in files]) or (
         "Either no test imports it, or they run a stale build or another copy: set build_command so that each tree is "
         "built, and install the project in editable mode."
     )
@@ -54,11 +55,12 @@ def _mentions_syntax(message: str) -> bool:
     return "syntax" in message.lower() or "broken on purpose" in message
 
 
-def _other_copy(trial: Trial, files: Sequence[FileChange]) -> str | None:
-    path = next((file.path for file in files if file.path.endswith(".py")), None)
+def other_copy(workspace: Workspace, tree: str, paths: Sequence[str]) -> str | None:
+    """Says where Python takes these files' package from, if that is not the tree."""
+    path = next((path for path in paths if path.endswith(".py")), None)
     if path is None:
         return None
-    with trial.bench.workspace.copy(trial.claim.tree) as copy:
+    with workspace.copy(tree) as copy:
         top = path.removesuffix(".py")
         while dirname(top) and copy.files.exists(f"{dirname(top)}/__init__.py"):
             top = dirname(top)

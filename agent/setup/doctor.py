@@ -1,9 +1,8 @@
-"""Tries each thing that a run needs, and says how to mend what fails. It spends no tokens and changes nothing."""
+"""Tries each thing that a run needs, and says how to fix what fails. It spends no tokens and changes nothing."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
 
 from agent.config.settings import Settings
 from agent.errors import Cancelled, DarnerError
@@ -15,14 +14,12 @@ from agent.llm.budget import Budget
 from agent.llm.endpoint import RequestFailed
 from agent.llm.model import Role
 from agent.llm.roles import models_for
-from agent.project.read import find_suites
+from agent.project.trial import try_checks, try_recipe
 from agent.proof.prover import Prover
 from agent.safety.redaction import Redactor
+from agent.setup.findings import Answer, RecipeLine, Status, judge_checks, judge_tests, recipe_lines
 from agent.workspace.repository import Repository
 from agent.workspace.workspace import Workspace, open_workspace
-
-Status = Literal["ok", "failed", "unknown"]
-Answer = tuple[Status, str]
 
 _ROLES: tuple[Role, ...] = ("planner", "coder", "reviewer", "helper")
 _PULL_REQUEST_SETTING = '"Allow GitHub Actions to create and approve pull requests", under Settings, Actions, General'
@@ -33,10 +30,17 @@ class Checked:
     name: str
     status: Status
     message: str
+    recipe: Sequence[RecipeLine] = ()
+    """What was run, and where each part came from. Only the check of the tests has it."""
 
 
 def examine(
-    repo: Repository, load: Callable[[], Settings], connect: Callable[[], GitHub], environ: Mapping[str, str]
+    repo: Repository,
+    load: Callable[[], Settings],
+    connect: Callable[[], GitHub],
+    environ: Mapping[str, str],
+    *,
+    trusted: str | None = None,
 ) -> Iterator[Checked]:
     """A check that fails does not keep the others from running."""
     redact = Redactor.from_environ(environ).text
@@ -68,8 +72,12 @@ def examine(
             return "ok", "Commands have no network, and see no file or process outside their sandbox."
 
         yield attempt("isolation", isolate)
-        no_sandbox: Answer = ("unknown", "They cannot be tried without a sandbox.")
-        yield attempt("tests", lambda: _tests(workspaces[0], settings) if workspaces else no_sandbox)
+        if not workspaces:
+            yield Checked("tests", "unknown", "They cannot be tried without a sandbox.")
+            return
+        for check in _try_recipe(workspaces[0], settings, trusted):
+            lines = [replace(line, command=redact(line.command), note=redact(line.note)) for line in check.recipe]
+            yield replace(check, message=redact(check.message), recipe=lines)
 
 
 def _key(settings: Settings, environ: Mapping[str, str]) -> Answer:
@@ -102,15 +110,24 @@ def _pull_requests(github: GitHub) -> Answer:
     return ("ok", "Workflows may open them.") if allowed else ("failed", f"Turn on {_PULL_REQUEST_SETTING}.")
 
 
-def _tests(workspace: Workspace, settings: Settings) -> Answer:
-    head = workspace.repo.resolve("HEAD")
-    suites = find_suites(workspace.repo, head, settings)
-    journal, passed = Journal(), [0]
-    journal.subscribe(lambda entry: passed.append(getattr(entry.event, "passed", 0)))
-    baseline = Prover(workspace, suites, settings, journal).preflight(head, seconds=settings.max_minutes * 60)
-    commands = ", ".join(f"`{suite.command}`" for suite in suites)
-    summary = f"{commands}: {sum(passed)} passed and {len(baseline.red)} failed in the sandbox."
-    if not baseline.red:
-        return ("ok", summary) if sum(passed) else ("unknown", f"{summary} There are none, or they are very slow.")
-    advice = "If they pass in CI, they need the network, a variable (`sandbox_env`) or a service (`sandbox_ports`)."
-    return "unknown" if sum(passed) else "failed", f"{summary} The first is {baseline.red[0]}. {advice}"
+def _try_recipe(workspace: Workspace, settings: Settings, trusted: str | None) -> Iterator[Checked]:
+    """The checks, the whole of each suite, and whether the suites run the tree's own source."""
+    lines: list[RecipeLine] = []
+    try:
+        head, seconds = workspace.repo.resolve("HEAD"), settings.test_timeout_seconds
+        tried = try_recipe(workspace, settings, head, trusted=trusted, run_seconds=seconds, always=True)
+        checks = try_checks(workspace, settings, tried)
+        lines = list(recipe_lines(tried, checks))
+        if checks:
+            yield Checked("checks", *judge_checks(checks))
+        prover = Prover(workspace, tried.suites, settings, Journal())
+        prover.adopt(tried)
+        baseline = prover.preflight(head, seconds=settings.max_minutes * 60)
+        if baseline.stale:
+            yield Checked("build", "failed", baseline.stale)
+        answer = judge_tests(workspace, tried)
+    except Cancelled:
+        raise
+    except DarnerError as error:
+        answer = "failed", str(error)
+    yield Checked("tests", *answer, lines)

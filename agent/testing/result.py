@@ -53,6 +53,10 @@ class SuiteRun:
     """The command ended by itself before all of its tests had run."""
 
     @property
+    def passed(self) -> int:
+        return sum(case.status == "passed" for case in self.report.cases)
+
+    @property
     def state(self) -> RunState:
         cases = self.report.cases
         if self.completed.timed_out or self.completed.limit:

@@ -32,9 +32,15 @@ _NOT_RUN = Completed(exit_code=0, output="")
 
 
 def build(copy: Copy, suites: Sequence[Suite], settings: Settings, *, timeout: float | None = None) -> Completed | None:
-    """None when there is nothing to build."""
-    command = settings.build_command or extension_build(copy, suites)
+    """Makes what the suites need from the copy's source. None when there is nothing to build."""
+    command = settings.build_command or inferred_build(suites) or extension_build(copy, suites)
     return copy.run(command, timeout=_limit(timeout, settings)) if command else None
+
+
+def inferred_build(suites: Sequence[Suite]) -> str:
+    """The suites' own builds as one line, each of them once and from the repository's root."""
+    builds = list(dict.fromkeys(suite.build for suite in suites if suite.build))
+    return builds[0] if len(builds) == 1 else " && ".join(f"( {line}\n)" for line in builds)
 
 
 def run_suite(

@@ -1,7 +1,8 @@
 """A proof on its own, with no model: what `darner prove` and the Action's verify mode share."""
 
 import os
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -9,35 +10,47 @@ from agent.config.settings import Settings
 from agent.domain.proof import Proof, ProofKind
 from agent.errors import BadSettings
 from agent.journal.log import Journal
-from agent.project.read import find_suites
+from agent.project.trial import TriedRecipe
 from agent.proof.claim import Claim
-from agent.proof.prover import Prover
-from agent.testing.suites import Suite
+from agent.proof.prover import Prover, try_on_base
 from agent.workspace.repository import Repository
 from agent.workspace.workspace import Workspace, open_workspace
 
 
 def prove_claim(
-    repo: Repository, claim: Claim, settings: Settings, journal: Journal, *, environ: Mapping[str, str] = os.environ
+    repo: Repository,
+    claim: Claim,
+    settings: Settings,
+    journal: Journal,
+    *,
+    environ: Mapping[str, str] = os.environ,
+    trusted: str | None = None,
 ) -> Proof:
-    suites = _suites(repo, claim, settings)
+    """Workflows are read from the `trusted` commit, or else from the base: the change has no say in them."""
+    deadline = time.monotonic() + settings.max_minutes * 60
     with open_workspace(repo, settings, environ=environ) as workspace:
+        attempt = partial(
+            try_on_base, workspace, settings, journal, trusted=trusted or claim.base, seconds=settings.max_minutes * 60
+        )
+        tried = _tried(attempt, claim)
         related = partial(_related_tests, workspace, claim.tree)
-        prover = Prover(workspace, suites, settings, journal, related=related)
-        return prover.prove(claim, seconds=settings.max_minutes * 60)
+        prover = Prover(workspace, tried.suites if tried else [], settings, journal, related=related)
+        if tried:
+            prover.adopt(tried)
+        return prover.prove(claim, seconds=deadline - time.monotonic())
 
 
-def _suites(repo: Repository, claim: Claim, settings: Settings) -> list[Suite]:
-    """The base's suites; or the change's, when it brings the project's first tests."""
+def _tried(attempt: Callable[[str], TriedRecipe], claim: Claim) -> TriedRecipe | None:
+    """The base's recipe; or the change's, when it brings the project's first tests."""
     if claim.kind is ProofKind.DOCS:
-        return []
+        return None
     with suppress(BadSettings):
-        return find_suites(repo, claim.base, settings)
+        return attempt(claim.base)
     try:
-        return find_suites(repo, claim.tree, settings)
+        return attempt(claim.tree)
     except BadSettings:
         if claim.kind is ProofKind.RED_CHECK:
-            return []
+            return None
         raise
 
 

@@ -98,3 +98,51 @@ def test_an_action_is_pinned_if_its_tag_can_be_found(github):
     connection = connect_github(github.environ()).connection
     assert commit_of_action(connection, "actions/cache/restore@v5") == "c" * 40
     assert commit_of_action(connection, "actions/cache@v0") is None
+
+
+UNITTEST = "python3 -m unittest"
+CALC = {
+    ".gitignore": "lib/\n",
+    "src/calc.py": "ZERO = 0\n",
+    "test_a.py": "import unittest\nfrom lib import calc\nclass T(unittest.TestCase):\n    def test_a(self): pass\n",
+    "test_slow.py": "import time, unittest\nclass T(unittest.TestCase):\n    def test_slow(self): time.sleep(600)\n",
+}
+
+
+@pytest.fixture
+def report(project, monkeypatch, capsys):
+    monkeypatch.chdir(project.root)
+    project.commit(CALC)
+    project.write({"lib/calc.py": CALC["src/calc.py"]})
+
+    def run(command, *flags):
+        main(["doctor", "--json", "--test-command", command, *flags])
+        printed = json.loads(capsys.readouterr().out)
+        return {check["name"]: (check["status"], check["message"]) for check in printed["checks"]}, printed["recipe"]
+
+    return run
+
+
+def test_a_stale_build_is_found_and_a_build_command_fixes_it(report):
+    checks, _ = report(f"{UNITTEST} test_a")
+    assert checks["build"][0] == "failed"
+    assert "Set `build_command`" in checks["build"][1]
+    checks, recipe = report(f"{UNITTEST} test_a", "--build-command", "cp src/* lib")
+    assert ("build" in checks, checks["tests"][0]) == (False, "ok")
+    assert [(line["part"], line["command"], line["origin"]) for line in recipe] == [
+        ("build", "cp src/* lib", "the settings"),
+        ("tests", f"{UNITTEST} test_a", "the settings"),
+    ]
+
+
+def test_a_run_that_stopped_half_way_gets_no_tick(report):
+    status, message = report(f"{UNITTEST} test_a && false && {UNITTEST} test_slow")[0]["tests"]
+    assert status == "failed"
+    assert "stopped half way, after 1 passed and 0 failed" in message
+
+
+def test_a_run_that_was_cut_off_gets_no_tick_and_no_failure(report):
+    status, message = report(f"{UNITTEST} test_slow", "--set", "test_timeout_seconds=1")[0]["tests"]
+    assert status == "unknown"
+    assert "was cut off, after 0 passed and 0 failed" in message
+    assert "Raise `test_timeout_seconds`" in message

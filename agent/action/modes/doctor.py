@@ -9,7 +9,7 @@ from agent.setup.doctor import examine
 
 def run(job: Job) -> Ending:
     checks = []
-    for check in examine(job.repo, job.settings, lambda: job.github, job.environ):
+    for check in examine(job.repo, job.settings, lambda: job.github, job.environ, trusted=job.trusted):
         job.runner.log(f"{check.name}: {check.status}. {check.message}")
         checks.append(check)
     failed = [check for check in checks if check.status == "failed"]

@@ -71,7 +71,7 @@ def _evident_kind(job: Job, base: str, head: str) -> ProofKind:
 def _prove(job: Job, claim: Claim, settings: Settings) -> Proof:
     job.folder.create()
     journal = Journal(job.folder.journal_path, listeners=[job.runner.listen], redactor=job.github.connection.redactor)
-    return prove_claim(job.repo, claim, settings, journal, environ=job.environ)
+    return prove_claim(job.repo, claim, settings, journal, environ=job.environ, trusted=job.trusted)
 
 
 def _show(job: Job, check: CheckRun) -> None:

@@ -13,7 +13,8 @@ from agent.evals.mining.statement import new_names, statement
 from agent.evals.task import EvalTask
 from agent.journal.log import Journal
 from agent.project.causes import cannot_start
-from agent.project.read import find_suites
+from agent.project.read import read_recipe
+from agent.project.trial import try_recipe
 from agent.proof.evidence import Run, Side
 from agent.proof.executor import SuiteExecutor, SuiteJob
 from agent.proof.layers import Layers
@@ -38,13 +39,13 @@ class Examiner:
         self._repo = workspace.repo
         self._settings = settings
         self._head = head
-        self._todays_suites = find_suites(self._repo, head, settings)
+        self._tried = try_recipe(workspace, settings, head)
         self._seen: set[bytes] = set()
 
     @cached_property
     def today(self) -> Run:
         """Run the whole suite at the newest commit."""
-        with self._bench(self._todays_suites) as bench:
+        with self._bench(list(self._tried.suites)) as bench:
             return bench.run(SuiteJob(Side.BASE, self._head, limit=WHOLE_SUITE_SECONDS))
 
     def cannot_start(self, output: str) -> BadSettings:
@@ -100,8 +101,11 @@ class Examiner:
         return task.model_copy(update=tests | {"weak": found.weak, "test_files": scope})
 
     def _suites_at(self, commit: str) -> list[Suite]:
+        """Most commits have today's candidates, which need no second trial."""
         try:
-            return find_suites(self._repo, commit, self._settings)
+            candidates = read_recipe(self._repo, commit, self._settings).candidates
+            is_as_today = candidates == self._tried.recipe.candidates
+            return list((self._tried if is_as_today else try_recipe(self._workspace, self._settings, commit)).suites)
         except BadSettings as error:
             raise Dropped(Reason.NO_TESTS, str(error)) from error
 

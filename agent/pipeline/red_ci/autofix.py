@@ -11,8 +11,8 @@ from agent.domain.result import Description, Outcome
 from agent.errors import BadSettings
 from agent.pipeline import judge
 from agent.pipeline.planner import stops_at
+from agent.pipeline.prepare import try_tests, with_tests
 from agent.pipeline.red_ci.fixers import fixers_for, name_of, with_node_programs
-from agent.pipeline.red_ci.suites import own_suites
 from agent.pipeline.run import TaskRun
 from agent.pipeline.verdict import Candidate, Ending
 from agent.text import listed
@@ -88,9 +88,6 @@ def _fixed_tree(run: TaskRun, red: RedRun, copy: Copy, check: Check, fixers: Seq
 
 def _with_tests(run: TaskRun) -> TaskRun:
     """Add the project's suites if they start: a job that only lints has not installed what the tests need."""
-    if suites := own_suites(run.repo, run.task.start, run.settings):
-        with suppress(BadSettings):
-            tested = run.using(suites=suites)
-            tested.prover.preflight(run.task.start, seconds=run.budget.seconds_left)
-            return tested
+    with suppress(BadSettings):
+        return with_tests(run, try_tests(run))[0]
     return run

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 
 from agent.domain.diagnosis import Diagnosis, Failure, Kind, RedRun, RedStep, ReportedFailure
+from agent.errors import BadSettings
 from agent.pipeline.red_ci.fixers import fixers_for
-from agent.pipeline.red_ci.suites import own_suites, runs_tests, suite_of
+from agent.pipeline.red_ci.suites import runs_tests, suite_of
 from agent.pipeline.run import TaskRun
+from agent.project.trial import try_recipe
 from agent.proof.names import without_parameters
 from agent.testing.report import Case
 from agent.testing.suites import Suite
@@ -20,6 +22,8 @@ from agent.triage.triage import TestsDoNotStart, Triage, by_words_alone
 
 # The rest of the run's minutes are for the fix and its proof.
 _TIME_SHARE = 0.5
+# Of the time for triage, what may go into finding a command that runs the tests.
+_TRIAL_SHARE = 0.25
 # A formatter does not flake.
 _FORMATTER_RUNS = 2
 
@@ -34,20 +38,28 @@ def diagnose(run: TaskRun, red: RedRun) -> Diagnosis:
         return known.model_copy(update={"failures": failures})
     seconds = min(run.settings.triage_minutes * 60, run.budget.seconds_left * _TIME_SHARE)
     with ProbeExecutor(run.services.workspace, run.settings, run.journal, seconds) as lab:
-        failures = _Study(lab, red).failures()
+        failures = _Study(lab, red, run.task.trusted or red.base).failures()
     return known.model_copy(update={"failures": failures, "runs": lab.runs, "seconds": round(lab.elapsed, 1)})
 
 
 class _Study:
-    def __init__(self, lab: ProbeExecutor, red: RedRun) -> None:
+    def __init__(self, lab: ProbeExecutor, red: RedRun, trusted: str) -> None:
         repo, tree = lab.repo, red.tested
         self._lab = lab
         self._red = red
+        self._trusted = trusted
         self._triage = Triage(lab, red.base, tree)
         self._test_steps = [step for step in red.steps if runs_tests(step, repo, tree)]
         # CI's command may not start here, as tox does not with no network. Darner's own suites then stand in.
         self._steps = {suite: step for step in self._test_steps if (suite := suite_of(step, repo, tree, lab.settings))}
-        self._own = own_suites(repo, tree, lab.settings)
+
+    @cached_property
+    def _own(self) -> Sequence[Suite]:
+        lab, tree = self._lab, self._red.tested
+        with suppress(BadSettings):
+            seconds = lab.seconds_left * _TRIAL_SHARE
+            return try_recipe(lab.workspace, lab.settings, tree, trusted=self._trusted, seconds=seconds).suites
+        return []
 
     def failures(self) -> list[Failure]:
         found = [self._of_check(step) for step in self._red.steps if step not in self._test_steps]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -11,7 +10,6 @@ from agent.config.settings import Settings
 from agent.config.testing import SuiteKeys
 from agent.domain.diagnosis import RedStep
 from agent.domain.proof import Check
-from agent.errors import BadSettings
 from agent.project.read import find_suites
 from agent.testing.runners.registry import recognise
 from agent.testing.suites import Suite
@@ -39,12 +37,6 @@ def suite_of(step: RedStep, repo: Repository, tree: str, settings: Settings) -> 
         return None
     (suite,) = find_suites(repo, tree, running([step.check], settings))
     return replace(suite, name=f"CI's {step.name}")
-
-
-def own_suites(repo: Repository, tree: str, settings: Settings) -> list[Suite]:
-    with suppress(BadSettings):
-        return find_suites(repo, tree, settings)
-    return []
 
 
 def running(checks: Sequence[Check], settings: Settings) -> Settings:
