@@ -7,18 +7,12 @@ from dataclasses import dataclass, field, replace
 
 from detect_secrets.plugins.jwt import JwtTokenDetector
 
-from gates.secrets.formats import token_formats
+from gates.secrets.formats import JWT, KEY_HEADER, find_tokens
 from gates.secrets.placeholders import is_example, is_stand_in, is_typed_in_order, looks_like_password, looks_random
 
-# The header alone is what code that parses keys contains, so key material must follow it.
-_PRIVATE_KEY = re.compile(
-    r"(?:BEGIN (?:[A-Z0-9]+ ){0,2}PRIVATE KEY(?: BLOCK)? ?-{4,5}|Private-Lines: \d+)"
-    r"(?:(?!-----END).){0,200}?([A-Za-z0-9+/]{40,})",
-    re.DOTALL,
-)
+_PRIVATE_KEY = re.compile(KEY_HEADER + r"(?:(?!-----END).){0,200}?([A-Za-z0-9+/]{40,})", re.DOTALL)
 _URL_PASSWORD = re.compile(r"://([^\s:/@\"'`]{0,100}):([^\s/\"'`]{3,200})@([\w.\[\]-]+)")
 _LOCAL_HOST = re.compile(r"[^.]*|127\.[\d.]+|0\.0\.0\.0|example\.(com|org|net)|.*\.(test|invalid|localhost)")
-_JWT = re.compile(r"\beyJ[\w-]{10,}\.(eyJ[\w-]{10,})\.[\w-]{20,}")
 _PLUS = r"""["']\s*\+\s*["']"""
 _JOINED = re.compile(rf"""["'][\w-]{{2,200}}(?:{_PLUS}[\w-]{{1,200}}){{1,9}}["']""")
 _AUTHORIZATION = re.compile(r"(?:Bearer|Basic) ([\w.+/=~-]{20,})")
@@ -92,15 +86,11 @@ def _private_keys(text: str) -> Iterator[Secret]:
 
 
 def _tokens(text: str) -> Iterator[Secret]:
-    for kind, pattern in token_formats():
-        for match in pattern.finditer(text):
-            group = 1 if pattern.groups and len(match[1] or "") >= 32 else 0
-            value = match[group].strip("\"'=: \t\n")
-            start = text.index(value, match.start(group))
-            if _stands_alone(text, start) and _has_random_part(value) and not is_example(value):
-                yield Secret("token", kind, value, start, certain=not is_typed_in_order(value))
-    for match in _JWT.finditer(text):
-        if JwtTokenDetector.is_formally_valid(match[0]) and b"John Doe" not in _claims(match[1]):
+    for kind, value, start in find_tokens(text):
+        if _stands_alone(text, start) and _has_random_part(value) and not is_example(value):
+            yield Secret("token", kind, value, start, certain=not is_typed_in_order(value))
+    for match in JWT.finditer(text):
+        if JwtTokenDetector.is_formally_valid(match[0]) and b"John Doe" not in _claims(match["claims"]):
             yield Secret("token", "JSON web token", match[0], match.start())
 
 
@@ -120,7 +110,7 @@ def _stands_alone(text: str, start: int) -> bool:
 
 
 def _has_random_part(value: str) -> bool:
-    return len(value) >= 20 and not re.fullmatch(r"[a-zA-Z]*_?[a-z]*([A-Z][a-z]{2,})+\d*|[a-z_-]+", value)
+    return not re.fullmatch(r"[a-zA-Z]*_?[a-z]*([A-Z][a-z]{2,})+\d*|[a-z_-]+", value)
 
 
 def _claims(payload: str) -> bytes:
@@ -139,7 +129,7 @@ def _url_passwords(text: str) -> Iterator[Secret]:
 def _parameters(text: str) -> Iterator[Secret]:
     for match in _PARAMETER.finditer(text):
         value = match["value"]
-        if looks_random(value) and not (is_stand_in(value) or _JWT.match(value) or _NOT_A_CREDENTIAL.search(match[1])):
+        if looks_random(value) and not (is_stand_in(value) or JWT.match(value) or _NOT_A_CREDENTIAL.search(match[1])):
             yield Secret("assigned-secret", "credential in a URL", value, match.start("value"))
 
 
@@ -158,5 +148,5 @@ def _named_values(text: str, is_code: bool) -> Iterator[Secret]:
         if (is_code and group == "bare") or is_stand_in(value) or _NOT_A_CREDENTIAL.search(before):
             continue
         is_password = match["name"].lower().startswith("p") and not match["name"].lower().startswith("private")
-        if not _JWT.match(value) and (looks_random(value) or (is_password and looks_like_password(value))):
+        if not JWT.match(value) and (looks_random(value) or (is_password and looks_like_password(value))):
             yield Secret("assigned-secret", "password" if is_password else "key or token", value, match.start(group))

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from agent.safety.redaction import Redactor
 from gates.change import Change
 from gates.secrets.gate import check
 from tests.support.tokens import HEX, UPPER, noise
@@ -41,12 +42,18 @@ def blocking(files, before=None):
         ("SG.", f"{noise(22)}.{noise(43)}"),
         ("dop_v1_", noise(64, HEX)),
         ("AccountKey=", f"{noise(86)}=="),
+        ("ABSK", noise(120)),
+        ("gsk_", noise(52)),
+        ("dckr_pat_", noise(27)),
+        ("sb_secret_", noise(31)),
+        ("AGE-SECRET-KEY-", f"1{noise(58, UPPER)}"),
     ],
 )
 def test_a_known_format_blocks_once_and_is_not_printed(prefix, rest):
     [finding] = blocking({"tests/test_app.py": f'import os\nvalue = "{prefix}{rest}"\n'})
     assert (finding.rule, finding.line) == ("token", 2)
     assert rest[-12:] not in repr(finding)
+    assert rest[-14:-2] not in Redactor().text(prefix + rest)
 
 
 @pytest.mark.parametrize(
