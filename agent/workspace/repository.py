@@ -5,12 +5,12 @@ import re
 import shutil
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from agent.errors import BadInput, DarnerError, ServiceFailed
+from agent.retry import retry
 from agent.workspace import lfs
 from agent.workspace.checkout import Checkout, object_stores, read_checkout
 from agent.workspace.scratch import scratch_folder
@@ -39,7 +39,7 @@ DISK_SETTINGS = ("core.autocrlf", "core.eol", "core.filemode", "core.symlinks", 
 DEEPENING_STEPS = (50, 1000, None)
 FETCH_PAUSES: tuple[float, ...] = (1, 2, 4)
 # The remote was there, and then failed. One that cannot be found at all is not waited for.
-_PASSING_FAULT = r"(?i)(error:|HTTP) (429|5\d\d)|early EOF|empty reply|connection reset|too slow|unexpected disconnect"
+_TRANSIENT = r"(?i)(error:|HTTP) (429|5\d\d)|early EOF|empty reply|connection reset|too slow|unexpected disconnect"
 
 
 class Repository(Trees):
@@ -207,21 +207,15 @@ class Repository(Trees):
         if self.remote_url is None:
             return False
         options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
-        pauses = iter(FETCH_PAUSES)
-        while True:
-            try:
-                self.git("fetch", *options, *args, stdin=stdin)
-            except GitFailed as error:
-                said = re.sub(r"://[^/ ]*@", "://", str(error))
-                if not re.search(_PASSING_FAULT, said) or (pause := next(pauses, None)) is None:
-                    self._fetch_error = said
-                    return False
-                time.sleep(pause)
-            else:
-                return True
+        try:
+            retry(lambda: self.git("fetch", *options, *args, stdin=stdin), (GitFailed,), FETCH_PAUSES, _pause_after)
+        except GitFailed as error:
+            self._fetch_error = re.sub(r"://[^/ ]*@", "://", str(error))
+            return False
+        return True
 
     def _not_found(self, message: str) -> DarnerError:
-        if re.search(_PASSING_FAULT, self._fetch_error):
+        if re.search(_TRANSIENT, self._fetch_error):
             return ServiceFailed(f"Could not fetch what the checkout lacks, retries included: {self._fetch_error}")
         return BadInput(f"{message} Fetching did not help: {self._fetch_error}" if self._fetch_error else message)
 
@@ -244,6 +238,12 @@ def open_folder(folder: Path) -> AbstractContextManager[Repository]:
 def _open(user: Checkout, remote_url: str | None, token: str | None) -> Iterator[Repository]:
     with scratch_folder("darner") as scratch:
         yield Repository(user, scratch, remote_url, token)
+
+
+def _pause_after(error: GitFailed, pause: float | None) -> float:
+    if pause is None or not re.search(_TRANSIENT, str(error)):
+        raise error
+    return pause
 
 
 def _absolute(url: str | None, root: Path) -> str | None:

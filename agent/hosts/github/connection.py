@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from http import HTTPStatus
 from typing import TypeVar
 
@@ -17,6 +18,7 @@ from github.Repository import Repository as Remote
 
 from agent.errors import DarnerError
 from agent.hosts.github.errors import BadToken, NotFound, NotPermitted, RateLimited, Refused, Unreachable
+from agent.retry import retry
 from agent.safety.redaction import Redactor
 
 T = TypeVar("T")
@@ -55,13 +57,7 @@ class Connection:
 
     def call(self, action: Action, request: Callable[[Remote], T]) -> T:
         """For reads, and for writes that do no harm when repeated. `request` returns plain data, nothing lazy."""
-        pauses = iter(self.patience.pauses)
-        while True:
-            try:
-                return request(self._remote())
-            except _FAULTS as fault:
-                del self._local.remote  # It may have kept a part of the bad answer.
-                time.sleep(self._pause_after(fault, action, next(pauses, None)))
+        return retry(lambda: request(self._remote()), _FAULTS, self.patience.pauses, partial(self._pause_after, action))
 
     def create(self, action: Action, request: Callable[[Remote], T], find: Callable[[Remote], T | None]) -> T:
         """For writes that must happen once. Before each retry, `find` looks for what an earlier try has made."""
@@ -93,8 +89,9 @@ class Connection:
         remote: Remote = self._local.remote
         return remote
 
-    def _pause_after(self, fault: Exception, action: Action, pause: float | None) -> float:
+    def _pause_after(self, action: Action, fault: Exception, pause: float | None) -> float:
         """How long to wait before the next try. Raises if there is to be none."""
+        del self._local.remote  # It may have kept a part of the bad answer.
         if isinstance(fault, GithubException):
             if (wait := _rate_limit_wait(fault)) is not None:
                 if pause is None or wait > self.patience.longest_rate_limit_wait:

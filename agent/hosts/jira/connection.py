@@ -2,15 +2,17 @@
 
 import base64
 import re
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from http import HTTPStatus
+from itertools import count
 from typing import Any
 
 import requests
 
 from agent.errors import BadInput, BadSettings, DarnerError, ServiceFailed
+from agent.retry import retry
 from agent.safety.redaction import Redactor
 
 _ADDRESS = re.compile(r"(https://[\w.-]+|http://(localhost|127\.0\.0\.1))(:\d{1,5})?(/[\w./-]*)?")
@@ -36,25 +38,30 @@ class Connection:
         self, doing: str, method: str, path: str, body: object = None, *, done: Callable[[], bool] = lambda: False
     ) -> Any:
         """Before a write is repeated, `done` says whether the try whose answer was lost has done it."""
-        for pause in (*self.pauses, None):
-            wait = pause
-            try:
-                response = self._send(method, path, body)
-                if response.status_code < HTTPStatus.MULTIPLE_CHOICES:
-                    return response.json() if response.content else None
-                if not _may_pass(response.status_code):
-                    raise self._refusal(doing, response)
-                symptom, asked = f"answered {response.status_code}", response.headers.get("retry-after", "")
-                wait = int(asked) if asked.isdecimal() else pause
-            except requests.JSONDecodeError:
-                symptom = "sent an answer that is not JSON"
-            except requests.RequestException as fault:
-                symptom = "did not answer in time" if isinstance(fault, requests.Timeout) else "could not be reached"
-            if pause is None or wait is None or wait > _LONGEST_WAIT:
-                break
-            time.sleep(wait)
-            if done():
+        tries = count()
+
+        def attempt() -> Any:
+            if next(tries) and done():
                 return None
+            response = self._send(method, path, body)
+            if _is_transient(response.status_code):
+                raise requests.HTTPError(response=response)
+            if response.status_code >= HTTPStatus.MULTIPLE_CHOICES:
+                raise self._refusal(doing, response)
+            return response.json() if response.content else None
+
+        return retry(attempt, (requests.RequestException,), self.pauses, partial(self._pause_after, doing))
+
+    def _pause_after(self, doing: str, fault: requests.RequestException, pause: float | None) -> float:
+        asked = ""
+        if isinstance(fault, requests.HTTPError):
+            symptom, asked = f"answered {fault.response.status_code}", fault.response.headers.get("retry-after", "")
+        elif isinstance(fault, requests.JSONDecodeError):
+            symptom = "sent an answer that is not JSON"
+        else:
+            symptom = "did not answer in time" if isinstance(fault, requests.Timeout) else "could not be reached"
+        if pause is not None and (wait := int(asked) if asked.isdecimal() else pause) <= _LONGEST_WAIT:
+            return wait
         raise ServiceFailed(f"Could not {doing}: Jira at {self.url} {symptom}. Check JIRA_BASE_URL, then try again.")
 
     def _send(self, method: str, path: str, body: object) -> requests.Response:
@@ -98,7 +105,7 @@ def connect(environ: Mapping[str, str]) -> Connection:
     return Connection(url.rstrip("/"), authorization, 3 if email else 2, Redactor.from_environ(environ))
 
 
-def _may_pass(status: int) -> bool:
+def _is_transient(status: int) -> bool:
     return status == HTTPStatus.TOO_MANY_REQUESTS or status >= HTTPStatus.INTERNAL_SERVER_ERROR
 
 
