@@ -2,9 +2,10 @@
 
 import shlex
 import sys
+from collections.abc import Iterable
 
 from rich.console import Console
-from rich.syntax import Syntax
+from rich.text import Text
 
 from agent.cli.output import print_json, stdout
 from agent.cli.proof_view import show_proof
@@ -14,6 +15,7 @@ from agent.pipeline.verdict import describe_finding
 from agent.text import printable
 
 DIFF_LINES = 200
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _RESUMABLE = (Outcome.LIMIT_REACHED, Outcome.CANCELLED, Outcome.FAILED)
 
 
@@ -30,11 +32,27 @@ def report(result: Result, folder: ResultFolder, *, as_json: bool) -> int:
     return result.exit_code
 
 
-def show_diff(console: Console, patch: str) -> None:
-    lines = printable(patch).splitlines()
-    console.print(Syntax("\n".join(lines[:DIFF_LINES]), "diff", theme="ansi_dark", word_wrap=True))
-    if len(lines) > DIFF_LINES:
-        console.print(f"… and {len(lines) - DIFF_LINES:,} more lines", style="dim")
+def show_diff(console: Console, patch: str, most_lines: int | None = DIFF_LINES, advice: str = "") -> None:
+    lines = list(_diff_lines(patch))
+    console.print(Text("\n").join(lines[:most_lines]), soft_wrap=True)
+    if most_lines and len(lines) > most_lines:
+        console.print(f"… and {len(lines) - most_lines:,} more lines{advice}", style="dim")
+
+
+def _diff_lines(patch: str) -> Iterable[Text]:
+    part = "header"
+    for line in patch.removesuffix("\n").split("\n"):
+        if line.startswith("diff --git "):
+            part = "header"
+            yield Text(printable(line), "bold")
+        elif line == "GIT binary patch":
+            part = "binary"
+            yield Text("binary file", "dim")
+        elif part == "hunks" or (part == "header" and line.startswith("@@")):
+            part = "hunks"
+            yield Text(printable(line.removesuffix("\r")), _COLOURS.get(line[:1], ""))
+        elif part == "header" and not line.startswith(("index ", "--- ", "+++ ")):
+            yield Text(printable(line), "dim")
 
 
 def _show(console: Console, result: Result, folder: ResultFolder, patch: str) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 from pydantic import Field
 
 from agent.domain.proof import Proof
+from agent.domain.proof_facts import all_facts
 from agent.domain.review import Review, ReviewItem
 from agent.pipeline import briefing
 from agent.pipeline.agent_loop.agent import Agent, AgentSpec
@@ -12,11 +13,12 @@ from agent.pipeline.run import TaskRun
 from agent.pipeline.verdict import Verdict, describe_finding
 from agent.safety.untrusted import as_data
 from agent.tools.catalog import READING
-from agent.tools.cutting import cut_line, cut_middle
+from agent.tools.cutting import cut_middle
 from agent.tools.tool import Arguments, Tool, ToolContext
 
 DIFF_CHARACTERS = 100_000
 TESTS_SHOWN = 15
+_NAMES_SHOWN = 100
 
 
 class Checklist(Arguments):
@@ -57,19 +59,9 @@ def review(run: TaskRun, before: str, verdict: Verdict) -> Review:
 
 
 def describe_proof(proof: Proof) -> str:
-    lines = [f"Kind: {proof.kind}. {proof.counts.passed} tests pass with the change, and none regressed."]
-    lines += [
-        cut_line(f"Red, then green: {row.test}. Without the fix: {' '.join(row.message.split())}")
-        for row in proof.red_to_green[:TESTS_SHOWN]
-    ]
-    lines += [
-        f"Changed expectation in {each.test}:\n{each.old}\nbecame\n{each.new}" for each in proof.changed_expectations
-    ]
-    if proof.coverage and proof.coverage.missed:
-        lines.append(f"Changed lines that no test ran: {', '.join(map(str, proof.coverage.missed))}")
-    if proof.hunks and proof.hunks.unneeded:
-        lines.append(f"Hunks that no test needs: {', '.join(map(str, proof.hunks.unneeded))}")
-    return briefing.bullets([*lines, *proof.caveats])
+    facts = all_facts(proof, TESTS_SHOWN)
+    lines = ["\n  ".join([f"{fact.label}: {fact.sentence(_NAMES_SHOWN)}", *fact.detail]) for fact in facts]
+    return briefing.bullets([f"Kind: {proof.kind}.", *lines])
 
 
 def _briefing(run: TaskRun, before: str, verdict: Verdict, context: ToolContext) -> str:

@@ -10,6 +10,7 @@ from urllib.parse import quote
 import jinja2
 from jinja2.runtime import Context
 
+from agent.domain import proof_facts
 from agent.safety import markdown
 from agent.text import counted, listed, truncate_counting
 
@@ -130,6 +131,7 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.globals["part"] = lambda name: Safe(f"{PART}{name}{PART}")
+    environment.globals["facts"] = proof_facts
     environment.filters |= {
         "line": _line,
         "code": _code,

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pydantic import ValidationError
 
 from agent.domain.plan import Plan
+from agent.domain.proof_facts import all_facts
 from agent.domain.result import Outcome, Result
 from agent.hosts.jira.client import Jira, TicketComment
 from agent.hosts.jira.writing import Block
@@ -70,7 +71,10 @@ def ticket_blocks(result: Result, patch: str, unpublished: Unpublished) -> Itera
     if result.outcome is Outcome.PROVEN and result.description:
         yield Block("paragraph", f"Cause: {result.description.cause}")
         yield Block("paragraph", f"Change: {result.description.change}")
-        yield from _items("Red without the change, green with it", result.proof.fail_to_pass if result.proof else [])
+        if result.proof:
+            yield Block("heading", "Proof")
+            for fact in all_facts(result.proof, _ITEMS):
+                yield Block("item", " ".join([f"{fact.label}: {fact.sentence()}", *fact.detail]))
     elif result.outcome is not Outcome.PROVEN:
         if result.plan:
             yield from _plan(result.plan, in_full=result.outcome is Outcome.PLANNED)

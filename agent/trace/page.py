@@ -9,6 +9,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
+from agent.domain.proof_facts import all_facts
 from agent.domain.result import Result
 from agent.journal.events import AttemptSaved, Entry, FilesLocated
 from agent.journal.folder import ResultFolder
@@ -32,6 +33,7 @@ def render_page(entries: Sequence[Entry], result: Result, patch: str) -> str:
     page = _template().render(
         result=result,
         patch=patch,
+        all_facts=all_facts,
         stretches=story.stretches(entries),
         steps=story.steps(entries),
         located=[file for event in story.of_kind(entries, FilesLocated)[-1:] for file in event.files],

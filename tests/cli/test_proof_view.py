@@ -24,12 +24,12 @@ def test_everything_that_a_proof_holds_is_shown():
     )
     for part in (
         "✓ Proven",
-        "without the fix, failed: assert 3 == 1",
+        "without the fix, fails: assert 3 == 1",
         "- assert a == 1",
         "+ assert a == 2",
-        "1,200 passed, 1 skipped",
-        "3 of 5 changed lines ran; not a.py:3-4; the changed files go from 80% to 75%",
-        "tests need 1 of 2; none needs a.py:3-4; there was no time to try 1 more",
+        "1,200 tests passed, 1 skipped",
+        "3 of 5 changed lines, but not a.py:3-4. Coverage of the changed files: 80.0% → 75.0%.",
+        "no test needs a.py:3-4. There was no time for the rest.",
         "State was shared.",
     ):
         assert part in text

@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from agent.cli.proof_view import show_proof
+from agent.cli.result_view import show_diff as print_diff
 from agent.cli.terminal.session import Exchange, Session
 from agent.domain.plan import Plan
 from agent.domain.result import Outcome, Result
@@ -20,7 +21,6 @@ DIFF_LINES = 120
 
 STANDINGS = {"proven": "proven", "outdated": "not tested as it now stands", "unproven": "not proven"}
 _PATH = re.compile(r"\s'?/\S+/")
-_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def say(console: Console, text: str, style: str = "") -> None:
@@ -29,10 +29,7 @@ def say(console: Console, text: str, style: str = "") -> None:
 
 
 def show_diff(console: Console, patch: bytes, most_lines: int | None = None) -> None:
-    lines = list(_diff_lines(patch.decode(errors="replace")))
-    console.print(Text("\n").join(lines[:most_lines]), soft_wrap=True)
-    if most_lines and len(lines) > most_lines:
-        say(console, f"… and {len(lines) - most_lines:,} more lines; /diff shows all", "dim")
+    print_diff(console, patch.decode(errors="replace"), most_lines, "; /diff shows all")
 
 
 def show_plan(console: Console, plan: Plan) -> None:
@@ -107,19 +104,3 @@ def _show_checks(console: Console, result: Result, tree: str) -> None:
             say(console, f"Review by {result.review.model}: {result.review.summary}")
     for warning in result.warnings:
         say(console, f"Warning: {warning}", "yellow")
-
-
-def _diff_lines(patch: str) -> Iterable[Text]:
-    part = "header"
-    for line in patch.removesuffix("\n").split("\n"):
-        if line.startswith("diff --git "):
-            part = "header"
-            yield Text(printable(line), "bold")
-        elif line == "GIT binary patch":
-            part = "binary"
-            yield Text("binary file", "dim")
-        elif part == "hunks" or (part == "header" and line.startswith("@@")):
-            part = "hunks"
-            yield Text(printable(line.removesuffix("\r")), _COLOURS.get(line[:1], ""))
-        elif part == "header" and not line.startswith(("index ", "--- ", "+++ ")):
-            yield Text(printable(line), "dim")

@@ -1,0 +1,113 @@
+"""What a proof says, in words. The pull request, the terminal, the trace, the reviewer and Jira all show this list."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from agent.domain.proof import Coverage, Hunks, Proof, ProofKind, RedToGreen
+from agent.text import counted, listed, truncate
+
+WARNING = "⚠️"
+CLAIMS = {
+    ProofKind.BUG: "a test fails without the fix and passes with it",
+    ProofKind.FEATURE: "a test fails or cannot load without the change, and passes with it",
+    ProofKind.RED_TEST: "the tests that were red are green",
+    ProofKind.RED_CHECK: "the command that failed succeeds, with no new suppression",
+    ProofKind.REFACTOR: "the same tests pass before and after",
+    ProofKind.DOCS: "no code changed",
+}
+_MESSAGE_CHARACTERS = 300
+
+
+class ProofFact(NamedTuple):
+    """A sentence, with the names in it kept apart so that a page can set them as code."""
+
+    label: str
+    opening: str
+    names: Sequence[object] = ()
+    ending: str = ""
+    # Lines that go beneath it: how a test failed, or how it was rewritten.
+    detail: Sequence[str] = ()
+
+    def sentence(self, most_names: int = 5) -> str:
+        return f"{self.opening} {listed(self.names, most_names)}{self.ending}".strip()
+
+
+def all_facts(proof: Proof, most_tests: int = 10) -> Iterator[ProofFact]:
+    """Everything but the verdict and its reasons."""
+    if proof.proven:
+        yield ProofFact("Claim", f"{CLAIMS[proof.kind].capitalize()}.")
+    if proof.proven and proof.check:
+        yield ProofFact("Check", "Failed before, and now succeeds:", [proof.check.command])
+    if proof.regressions:
+        yield ProofFact("Regressions", "No longer passes:", proof.regressions, ".")
+    rows = red_to_green(proof)
+    for row in rows[:most_tests]:
+        message = truncate(" ".join(row.message.split()), _MESSAGE_CHARACTERS)
+        before = f"without the fix, {failure_of(row)}: {message}".removesuffix(": ")
+        yield ProofFact("Red, then green", row.test, detail=[before])
+    if len(rows) > most_tests:
+        yield ProofFact("Red, then green", f"and {len(rows) - most_tests:,} more")
+    for changed in proof.changed_expectations:
+        sides = (("-", changed.old), ("+", changed.new))
+        diff = [f"{sign} {line}" for sign, text in sides for line in text.splitlines()]
+        yield ProofFact("To approve", f"{WARNING} {changed.test} changes its expectation.", detail=diff)
+    yield from summary_facts(proof)
+    yield from (ProofFact("Caveat", f"{WARNING} {caveat}") for caveat in proof.caveats)
+
+
+def summary_facts(proof: Proof) -> Iterator[ProofFact]:
+    """What was measured of the change as a whole. Only their `names` come from outside Darner."""
+    if proof.counts.passed or proof.counts.failed or proof.counts.skipped:
+        yield _tally(proof)
+    if proof.scope == "partial":
+        yield ProofFact(
+            "Scope", f"{WARNING} Partial: there was time for the related tests only, not for the whole suite."
+        )
+    if proof.coverage and proof.coverage.changed:
+        yield _coverage(proof.coverage)
+    if proof.hunks and proof.hunks.total:
+        yield _hunks(proof.hunks)
+    lists = (
+        ProofFact("Already red", "Red before, and still red:", proof.already_red, "."),
+        ProofFact("Flaky", "Flaky, and counted neither way:", proof.flaky, "."),
+        ProofFact("Moved", "Moved or renamed, and the old version still passes:", proof.moved, "."),
+    )
+    yield from (fact for fact in lists if fact.names)
+
+
+def red_to_green(proof: Proof) -> list[RedToGreen]:
+    """A row for each test that the change turns green, even one that is only named."""
+    rows = {test: RedToGreen(test=test) for test in proof.fail_to_pass} | {row.test: row for row in proof.red_to_green}
+    return list(rows.values())
+
+
+def failure_of(row: RedToGreen) -> str:
+    return "cannot load (weaker)" if row.weak else "fails"
+
+
+def _tally(proof: Proof) -> ProofFact:
+    counts = proof.counts
+    text = f"With the change: {counted(counts.passed, 'test')} passed"
+    text += f", {counts.failed:,} failed" if counts.failed else ""
+    text += f", {counts.skipped:,} skipped" if counts.skipped else ""
+    text += " (weaker: judged by exit code)" if counts.by_exit_code else ""
+    text += f"; {counted(len(proof.regressions), 'regression')}."
+    text += f" Each difference was seen {proof.repeats} times on each tree." if proof.repeats > 1 else ""
+    return ProofFact("Tests", text)
+
+
+def _coverage(coverage: Coverage) -> ProofFact:
+    ran = f"The tests ran {coverage.ran:,} of {counted(coverage.changed, 'changed line')}"
+    shares = " → ".join(f"{share:.1f}%" for share in (coverage.before, coverage.after) if share is not None)
+    ending = "." if coverage.after is None else f". Coverage of the changed files: {shares}."
+    if coverage.missed:
+        return ProofFact("Coverage", f"{ran}, but not", coverage.missed, ending)
+    return ProofFact("Coverage", ran + ending)
+
+
+def _hunks(hunks: Hunks) -> ProofFact:
+    tried = f"{hunks.tried} of {counted(hunks.total, 'hunk')} reverted in turn"
+    ending = "." if hunks.tried == hunks.total else ". There was no time for the rest."
+    if hunks.unneeded:
+        return ProofFact("Hunks", f"{tried}: {WARNING} no test needs", hunks.unneeded, ending)
+    return ProofFact("Hunks", f"{tried}{': a test needs each' if hunks.tried else ''}{ending}")
