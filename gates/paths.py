@@ -11,7 +11,8 @@ _TEST_NAME = re.compile(
           | .*_test\.go
           | tests?\.rs | .*_tests?\.rs
           | (?:Test[A-Z0-9_].* | .*(?:Tests?|TestCase|[a-z0-9]IT))\.(?:java|kt|cs|php)
-          | .*_(?:test|spec)\.rb | test_.*\.(?:rb|c|cc|cpp) | .*_(?:unit)?tests?\.(?:c|cc|cpp|cxx)
+          | .*_(?:test|spec)\.rb | (?:test|spec|tc)_(?!helpers?\.).*\.rb | .*\.bats
+          | test_.*\.(?:c|cc|cpp) | .*_(?:unit)?tests?\.(?:c|cc|cpp|cxx)
         )""",
     re.VERBOSE,
 )

@@ -15,7 +15,10 @@ from agent.testing.report import Case
 from agent.text import shorten
 from gates.paths import is_test_file
 
-_MISSING_NAME = re.compile(r"ImportError: cannot import name|ModuleNotFoundError|Cannot find module")
+_MISSING_NAME = re.compile(
+    r"ImportError: cannot import name|ModuleNotFoundError|Cannot find module"
+    r"|cannot load such file|NameError: uninitialized constant|Error: (?:Class|Interface|Trait) \S+ not found"
+)
 _ERROR = re.compile(r"error|undefined", re.IGNORECASE)
 _MESSAGE_CHARACTERS = 400
 

@@ -14,14 +14,15 @@ _PYTEST = re.compile(r"(?P<path>[^\s:]+\.pyx?):(?P<line>\d{1,9}):(?: in (?P<func
 _JVM = re.compile(r"\s*at (?:\S*/)?(?P<owner>[\w.$]+)\.(?P<function>[^.(]+)\((?P<file>\w+\.\w+):(?P<line>\d{1,9})\)")
 _DOTNET = re.compile(r"\s*at (?P<function>[^(]+)\(.*\) in (?P<path>.+):line (?P<line>\d{1,9})")
 _NODE = re.compile(r"\s*at (?:async )?(?P<function>[^(]+) \((?P<path>[^()]+?):(?P<line>\d{1,9}):\d+\)")
+_RUBY = re.compile(r"\s*(?:from |# )?(?P<path>[^\s:]+):(?P<line>\d{1,9}):in [`'](?P<function>[^']*)'")
 _ANYWHERE = re.compile(
     r"(?:^|(?<=[\s(\['\"]))(?P<path>(?:[A-Za-z]:|\w+://)?[\w./\\@~+-]+\.(?:[cm]?[jt]sx?|py|go|rs|rb|php|phpt|exs?|erl"
-    r"|java|kts?|scala|groovy|cs|fs|swift|dart|lua|c|cc|cpp|cxx|h|hpp|m|mm|t|pm|pl|vue|svelte|feature|sh|bats|zig|hs))"
-    r"(?::\[?|\(|\nLine: | line )(?P<line>\d{1,9})"
+    r"|java|kts?|scala|groovy|cs|fs|swift|dart|lua|c|cc|cpp|cxx|h|hpp|m|mm|t|pm|pl|vue|svelte|feature|sh|bash|bats|zig|hs))"
+    r"(?::\[?|\(|\nLine: |(?:,| on)? line )(?P<line>\d{1,9})"
 )
 _FOREIGN_PATH = re.compile(
     r"(?:^|/)(?:site-packages|dist-packages|node_modules|vendor|gems|\.cargo|\.rustup|_pytest|pkg/mod)/"
-    r"|^(?:node:|internal/|<|/rustc/|/usr/(?:local/)?(?:lib|go|include)/|/opt/hostedtoolcache/)"
+    r"|^(?:node:|ext:|https?:|internal/|<|/rustc/|/usr/(?:local/)?(?:lib|libexec|share|go|include)/|/opt/hostedtoolcache/)"
     r"|/lib/python\d|/src/(?:runtime|testing|reflect)/\w+\.(?:go|s)$|__cypress/"
 )
 _FOREIGN_PACKAGE = re.compile(
@@ -31,6 +32,7 @@ _FOREIGN_PACKAGE = re.compile(
 _STACK_LINE = re.compile(
     r"\s*(?:at \S.*[:)\d>]\s*\{?$|\u276f .*:\d+|\.\.\. \d+ (?:more|lines)|(?:# )?\S+:\d+:in [`']|/\S+:\d+$)"
 )
+_NAMELESS = re.compile(r"<anonymous>|^block\b|<(?:top|main|class:|module:)")
 _LONGEST_LINE = 400
 
 
@@ -75,8 +77,8 @@ def _frame(line: str) -> Frame | None:
             return None
         package = found["owner"].split(".")[:-1]
         return Frame("/".join([*package, found["file"]]), int(found["line"]), found["function"])
-    if found := _NODE.match(line) or _DOTNET.match(line):
-        function = "" if "<anonymous>" in found["function"] else found["function"]
+    if found := _NODE.match(line) or _DOTNET.match(line) or _RUBY.match(line):
+        function = "" if _NAMELESS.search(found["function"]) else found["function"]
         return Frame(clean_path(found["path"]), int(found["line"]), function)
     if found := _ANYWHERE.search(line):
         return Frame(clean_path(found["path"]), int(found["line"]))

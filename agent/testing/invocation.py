@@ -32,7 +32,9 @@ def script_for(suite: Suite, line: str, uses: list[Use], job: Job, *, reporters:
 def _rewritten(use: Use, job: Job) -> str:
     words = use.call.words
     given = [word for word in words[use.arguments_start :] if word.strip("'\"") != "{tests}"]
-    return " ".join([*words[: use.arguments_start], *use.runner.arguments(given, job, use.call)])
+    return " ".join(
+        [*use.runner.launcher(words[: use.arguments_start], job), *use.runner.arguments(given, job, use.call)]
+    )
 
 
 def _selection(targets: Sequence[Target], job: Job) -> str:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from agent.testing.frames import Locator
 from agent.testing.report import Case
 
-_SCRIPT = re.compile(r".*\.(?:py|[cm]?[jt]sx?)")
-_COMPILED = re.compile(r".*\.(?:go|rs|java|kt)")
+_SCRIPT = re.compile(r".*\.(?:py|[cm]?[jt]sx?|rb|php|bats|coffee)")
+_COMPILED = re.compile(r".*\.(?:go|rs|java|kt|cs|fs)")
 
 
 @dataclass(frozen=True)

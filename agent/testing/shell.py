@@ -15,7 +15,7 @@ _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _KEYWORDS = frozenset({"{", "}", "!", "if", "then", "else", "do"})
 _LAUNCHER = re.compile(
     r"python[\d.]*|pypy[\d.]*|uvx?|poetry|pipenv|pdm|hatch|rye|pixi|conda|micromamba|coverage|npx|npm|pnpm|yarn|bunx|node"
-    r"|c8|nyc|env|cross-env|dotenv|exec|time|timeout|nice|xvfb-run"
+    r"|bundle|php|c8|nyc|env|cross-env|dotenv|exec|time|timeout|nice|xvfb-run"
 )
 _INSTALLS = frozenset({"install", "add", "i"})
 

@@ -11,6 +11,17 @@ import pytest
 from tests.support.shared import ROOT
 
 NODE_PACKAGES = {"jest": "30.5.2", "typescript": "5.9.3", "vitest": "4.1.12"}
+# Too many files to copy for each test, so these are linked.
+RUNNER_PACKAGES = {
+    "@playwright/test": "1.66.1",
+    "ava": "7.0.0",
+    "borp": "0.21.0",
+    "c8": "12.0.0",
+    "mocha": "12.0.3",
+    "tap": "21.8.0",
+    "tape": "5.11.0",
+    "tsx": "4.23.16",
+}
 
 
 def require(*programs):
@@ -19,10 +30,10 @@ def require(*programs):
             pytest.skip(f"{program} is not on PATH")
 
 
-def node_modules():
-    """A folder with NODE_PACKAGES in it, installed once into .cache/."""
+def node_modules(packages=NODE_PACKAGES):
+    """A folder with the packages in it, installed once into .cache/."""
     require("node", "npm")
-    manifest = json.dumps({"private": True, "dependencies": NODE_PACKAGES})
+    manifest = json.dumps({"private": True, "dependencies": packages})
     folder = ROOT / ".cache" / f"node-{hashlib.sha256(manifest.encode()).hexdigest()[:8]}"
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "lock").open("w") as lock:
@@ -32,7 +43,7 @@ def node_modules():
             command = ["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund"]
             done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
             if done.returncode:
-                pytest.skip(f"npm could not install {', '.join(NODE_PACKAGES)}: {done.stderr[-300:]}")
+                pytest.skip(f"npm could not install {', '.join(packages)}: {done.stderr[-300:]}")
             (folder / "installed").touch()
     return folder / "node_modules"
 
@@ -43,3 +54,12 @@ def install_node_modules(folder):
     if subprocess.run(["cp", "-al", source, target], capture_output=True).returncode:
         shutil.rmtree(target, ignore_errors=True)
         shutil.copytree(source, target, symlinks=True)
+
+
+def link_runners(folder):
+    """Gives a project RUNNER_PACKAGES, and returns the settings that show them to the sandbox."""
+    source = node_modules(RUNNER_PACKAGES).resolve()
+    (folder / "node_modules").mkdir()
+    for name in (".bin", *{name.partition("/")[0] for name in RUNNER_PACKAGES}):
+        (folder / "node_modules" / name).symlink_to(source / name)
+    return {"sandbox_mounts": [str(source)]}

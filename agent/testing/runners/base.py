@@ -3,17 +3,19 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import resources
 
 from agent.config.text import decode
 from agent.errors import BadInput
-from agent.testing.frames import Locator
+from agent.testing.frames import Locator, own_frames
+from agent.testing.junit.message import failure_message
 from agent.testing.junit.parser import NotJUnit
 from agent.testing.junit.read import read_report
-from agent.testing.report import Report
+from agent.testing.report import Case, Report
 from agent.testing.scripts import Read
 from agent.testing.selection import Target
 from agent.testing.shell import Call
@@ -90,6 +92,10 @@ class Runner:
         """Places its reporter, and gives shell lines to run before the command."""
         return []
 
+    def launcher(self, words: Sequence[str], job: Job) -> list[str]:
+        """The shell words before its arguments: variables, launchers and the program itself."""
+        return list(words)
+
     def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
         """Shell words that make it report, go on past failures and run only the job's targets."""
         return list(words)
@@ -141,3 +147,38 @@ def captured_lines(job: Job) -> Iterator[str]:
 def escape(name: str) -> str:
     """As `re.escape`, but only with escapes that Go and JavaScript accept too."""
     return re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", name)
+
+
+def target_files(job: Job) -> list[str]:
+    """The targets' files, from the job's folder. Empty if any target's file is unknown, since it could be in any."""
+    files = [target.file for target in job.targets if target.file]
+    if len(files) < len(job.targets):
+        return []
+    return list(dict.fromkeys(posixpath.normpath(job.relative(file)) for file in files))
+
+
+def target_pairs(job: Job) -> list[tuple[str, str]]:
+    """Each target's file and name, for a reporter that selects. Either is empty where any will do."""
+    return [
+        ("" if target.file in (None, ".") else str(target.file), without_number(target.name)) for target in job.targets
+    ]
+
+
+def numbered(cases: Iterable[Case]) -> list[Case]:
+    """The cases with unique ids: a namesake's ends in its number."""
+    seen = Counter[str]()
+    unique = []
+    for case in cases:
+        seen[case.id] += 1
+        unique.append(replace(case, id=f"{case.id} ({seen[case.id]})") if seen[case.id] > 1 else case)
+    return unique
+
+
+def without_number(name: str) -> str:
+    return re.sub(r" \(\d+\)$", "", name)
+
+
+def unloadable(file: str, error: str) -> Case:
+    """The case for a test file that did not load, from what the runner printed about it."""
+    message, frames = failure_message("", "", error), own_frames(error)
+    return Case(file, file, file, "errored", file, message=message, frames=frames, failed_to_load=True)

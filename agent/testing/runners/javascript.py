@@ -1,13 +1,16 @@
-"""What jest, vitest and node:test share."""
+"""What the runners of JavaScript share."""
 
+import json
 import posixpath
 import re
 import shlex
+from collections.abc import Sequence
 
-from agent.testing.runners.base import Folder, Job, Runner, escape
+from agent.testing.runners.base import Folder, Job, Runner, escape, target_pairs, without_number
 from agent.testing.scripts import expand_scripts, read_package, scripts_of
 from agent.testing.shell import calls, quoted
 
+_TEST_FILE = re.compile(r"[./](?:test|spec)\.[cm]?[jt]sx?$|__tests__/")
 _LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn"}
 
 
@@ -31,27 +34,35 @@ class JavaScriptRunner(Runner):
         return self.direct_command if self.is_set_up(folder) else None
 
     def is_set_up(self, folder: Folder) -> bool:
-        depends = f'"{self.name}"' in folder.text("package.json")
-        return depends and any(re.search(r"[./](?:test|spec)\.[cm]?[jt]sx?$|__tests__/", path) for path in folder.files)
+        return self.is_dependency(folder) and any(map(_TEST_FILE.search, folder.files))
+
+    def is_dependency(self, folder: Folder) -> bool:
+        return f'"{self.name}"' in folder.text("package.json")
+
+    def launcher(self, words: Sequence[str], job: Job) -> list[str]:
+        """Turns off the coverage floor of c8 or nyc for a narrow run, which could never reach it."""
+        start = next((index + 1 for index, word in enumerate(words) if posixpath.basename(word) in ("c8", "nyc")), 0)
+        if not job.targets or not start:
+            return list(words)
+        rest = [word for word in words[start:] if not re.fullmatch(r"--100|--check-coverage(?:=.*)?", word)]
+        return [*words[:start], "--100=false", "--check-coverage=false", *rest]
 
     def setup(self, job: Job) -> list[str]:
         job.install("junit.cjs")
         return [f"export DARNER_ROOT={shlex.quote(str(job.copy.path))}"]
 
 
-def target_files(job: Job) -> list[str]:
-    """Empty if any target's file is unknown, since it could then be in any."""
-    files = [target.file for target in job.targets if target.file]
-    if len(files) < len(job.targets):
-        return []
-    return list(dict.fromkeys(posixpath.normpath(job.relative(file)) for file in files))
+def install_selection(job: Job) -> None:
+    """Places the targets where a reporter that selects will read them."""
+    job.install("selection.cjs")
+    job.write("targets.json", json.dumps([{"file": file, "name": name} for file, name in target_pairs(job)]).encode())
 
 
 def target_titles(job: Job) -> list[list[str]]:
     """For each target, its `describe` blocks and its title. Empty if any target is a whole file."""
     if not all(target.name for target in job.targets):
         return []
-    return [re.sub(r" \(\d+\)$", "", target.name).strip().split(" > ") for target in job.targets]
+    return [without_number(target.name).strip().split(" > ") for target in job.targets]
 
 
 def name_filter(job: Job) -> list[str]:

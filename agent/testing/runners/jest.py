@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from agent.testing.runners.base import Job, escape
-from agent.testing.runners.javascript import JavaScriptRunner, name_filter, target_files
+from agent.testing.runners.base import Job, escape, target_files
+from agent.testing.runners.javascript import JavaScriptRunner, name_filter
 from agent.testing.shell import Arguments, Call, quoted, word_set
 
 _VALUED = word_set(

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from agent.testing.runners.base import Folder, Job, escape
-from agent.testing.runners.javascript import JavaScriptRunner, target_files, target_titles
+from agent.testing.runners.base import Folder, Job, escape, target_files
+from agent.testing.runners.javascript import JavaScriptRunner, target_titles
 from agent.testing.shell import Arguments, Call, quoted, word_set
 
 _VALUED = word_set(

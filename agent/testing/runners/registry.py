@@ -2,15 +2,20 @@
 
 from dataclasses import dataclass
 
+from agent.testing.runners.ava import Ava
 from agent.testing.runners.base import Runner
+from agent.testing.runners.bats import Bats
 from agent.testing.runners.cargo import Cargo
 from agent.testing.runners.go import GoTest
 from agent.testing.runners.gradle import Gradle
 from agent.testing.runners.jest import Jest
 from agent.testing.runners.maven import Maven
+from agent.testing.runners.mocha import Mocha
 from agent.testing.runners.nextest import Nextest
+from agent.testing.runners.node_tap import NodeTap, Tape
 from agent.testing.runners.node_test import NodeTest
 from agent.testing.runners.pytest_runner import Pytest
+from agent.testing.runners.ruby import Minitest, RSpec
 from agent.testing.runners.unittest_runner import Unittest
 from agent.testing.runners.vitest import Vitest
 from agent.testing.runners.wrapper import Wrapper
@@ -23,11 +28,18 @@ RUNNERS: tuple[Runner, ...] = (
     Vitest(),
     Jest(),
     NodeTest(),
+    Mocha(),
+    Ava(),
+    NodeTap(),
+    Tape(),
     GoTest(),
     Cargo(),
     Nextest(),
     Maven(),
     Gradle(),
+    RSpec(),
+    Minitest(),
+    Bats(),
 )
 
 

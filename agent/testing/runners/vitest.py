@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agent.testing.report import Case, Report
-from agent.testing.runners.base import Job
-from agent.testing.runners.javascript import JavaScriptRunner, name_filter, target_files
+from agent.testing.runners.base import Job, target_files
+from agent.testing.runners.javascript import JavaScriptRunner, name_filter
 from agent.testing.shell import Arguments, Call, quoted, word_set
 
 _VALUED = word_set(
