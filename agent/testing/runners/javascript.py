@@ -37,7 +37,7 @@ class JavaScriptRunner(Runner):
         return self.is_dependency(folder) and any(map(_TEST_FILE.search, folder.files))
 
     def is_dependency(self, folder: Folder) -> bool:
-        return f'"{self.name}"' in folder.text("package.json")
+        return re.search(rf'"{self.name}"\s*:', folder.text("package.json")) is not None
 
     def launcher(self, words: Sequence[str], job: Job) -> list[str]:
         """Turns off the coverage floor of c8 or nyc for a narrow run, which could never reach it."""
