@@ -51,10 +51,15 @@ _MOUNT_IT = "If it holds no secret, add it to `sandbox_mounts`."
 _UNKNOWN = (
     "`darner sandbox -- COMMAND` shows what a command does there. If it is the wrong command, set `test_command`."
 )
-_NO_REPORT = (
-    "Darner cannot read this runner's results. Put {junit} in `test_command` where it takes the path of a JUnit "
-    "report, or set `test_reports`."
-)
+# Where nothing is missing, the way in which the run ended is all there is to go by.
+_BY_PROBLEM = {
+    "code 0 and reported no tests": (
+        "Darner cannot read this runner's results. Put {junit} in `test_command` where it takes the path of a JUnit "
+        "report, or set `test_reports`."
+    ),
+    "never started": "A command that comes before the test runner fails. Give only the tests as `test_command`.",
+    "The build ": "The build fails. `darner sandbox -- COMMAND` shows what it does there; `build_command` sets it.",
+}
 
 
 class MissingName(NamedTuple):
@@ -75,7 +80,8 @@ def cannot_start(workspace: Workspace, tree: str, problem: str, output: str) -> 
 
 
 def start_failure_text(cause: StartCause | None, problem: str, output: str) -> str:
-    advice = cause.advice if cause else _NO_REPORT if "code 0 and reported no tests" in problem else _UNKNOWN
+    otherwise = next((advice for sign, advice in _BY_PROBLEM.items() if sign in problem), _UNKNOWN)
+    advice = cause.advice if cause else otherwise
     evidence = shorten(f"{problem}\n{output}".strip(), _EVIDENCE_CHARACTERS)
     return f"The tests do not start in the sandbox. {advice}\n{evidence}"
 

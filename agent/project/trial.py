@@ -37,6 +37,8 @@ class TriedRecipe:
     set_up_seconds: float = 0.0
     left_out: Sequence[str] = ()
     """A sentence for each suite or build that was found and does not work here."""
+    dead_suites: Sequence[Suite] = ()
+    """The suites that were left out because they do not start."""
     passed_over: Sequence[tuple[Candidate, str]] = ()
     """The other candidates that were tried, and what came of each."""
 
@@ -225,7 +227,7 @@ def _without_dead_suites(tried: TriedRecipe) -> TriedRecipe:
     runs = {name: run for name, run in tried.runs.items() if run.state is not RunState.NOT_STARTED}
     if not runs:
         return tried
-    dead = [suite for suite in tried.suites if suite.name not in runs]
+    dead = [suite for suite in tried.suites if suite.name not in runs and not tried.runs[suite.name].found_no_tests]
     notes = [f"The suite `{suite.name}` (`{suite.command}`) was left out: it does not start." for suite in dead]
     kept = [suite for suite in tried.suites if suite.name in runs]
-    return replace(tried, suites=kept, runs=runs, left_out=[*tried.left_out, *notes])
+    return replace(tried, suites=kept, runs=runs, dead_suites=dead, left_out=[*tried.left_out, *notes])

@@ -7,7 +7,7 @@ from posixpath import dirname
 
 from agent.domain.proof import ChangedExpectation, ProofKind, RedToGreen
 from agent.proof.claim import Claim
-from agent.proof.evidence import Difference, Evidence, Run, Side
+from agent.proof.evidence import Difference, Evidence, Side, TreeRun
 from agent.proof.layers import Layers
 from agent.proof.names import any_named, without_parameters
 from agent.proof.versions import Versions
@@ -30,11 +30,11 @@ class Comparison:
     evidence: Evidence
 
     @property
-    def base(self) -> Run:
+    def base(self) -> TreeRun:
         return self.evidence.runs[Side.BASE]
 
     @property
-    def candidate(self) -> Run:
+    def candidate(self) -> TreeRun:
         return self.evidence.runs[Side.CANDIDATE]
 
     @property
@@ -42,11 +42,11 @@ class Comparison:
         return Side.TESTS_FIRST if Side.TESTS_FIRST in self.evidence.runs else Side.BASE
 
     @property
-    def without_fix(self) -> Run:
+    def without_fix(self) -> TreeRun:
         return self.evidence.runs[self.red_side]
 
     @property
-    def old_tests(self) -> Run:
+    def old_tests(self) -> TreeRun:
         return self.evidence.runs.get(Side.OLD_TESTS, self.candidate)
 
     @cached_property
@@ -103,7 +103,7 @@ class Comparison:
     def is_expected(self, test: str) -> bool:
         return any_named(self.claim.expect_changes, test, self.base.cases.get(test) or self.old_tests.cases[test])
 
-    def how_it_fails(self, run: Run, test: str) -> str:
+    def how_it_fails(self, run: TreeRun, test: str) -> str:
         """Its own message, or that of what kept it from running. Empty when it is simply not there."""
         case = run.cases.get(test) or self._load_failure(run, test)
         return shorten(case.message if case else run.problem or "", _MESSAGE_CHARACTERS)
@@ -133,7 +133,7 @@ class Comparison:
         added = [file for file in self.layers.tests if file.old is None and not is_test_file(file.path)]
         return Versions(added).in_changed_file(case)
 
-    def _load_failure(self, run: Run, test: str) -> Case | None:
+    def _load_failure(self, run: TreeRun, test: str) -> Case | None:
         """The failure to import or compile that explains why the test is absent from the run."""
         known = self.candidate.cases.get(test) or self.base.cases.get(test)
         failures = [

@@ -21,7 +21,7 @@ class Side(StrEnum):
 
 
 @dataclass(frozen=True)
-class Run:
+class TreeRun:
     """One run of the suites on one tree."""
 
     cases: Mapping[str, Case] = field(default_factory=dict)
@@ -63,12 +63,12 @@ class Run:
         return self.timed_out or not 0 <= self.exit_code <= 128
 
 
-def run_of(suite: str, ran: SuiteRun) -> Run:
+def run_of(suite: str, ran: SuiteRun) -> TreeRun:
     """One suite's run as evidence."""
     done = ran.completed
     hung = f"It had not ended when the run was cut off, after {done.seconds:.0f} s."
     cases = ran.report.by_id | {case.id: replace(case, message=hung) for case in ran.interrupted}
-    return Run(
+    return TreeRun(
         cases=cases,
         problem=None if _only_exit_code_is_wrong(ran) else ran.problem,
         output=shorten(done.output.strip(), _OUTPUT_CHARACTERS) if ran.problem or done.exit_code else "",
@@ -81,7 +81,7 @@ def run_of(suite: str, ran: SuiteRun) -> Run:
     )
 
 
-def joined(first: Run, second: Run) -> Run:
+def joined(first: TreeRun, second: TreeRun) -> TreeRun:
     """Two suites as one. A test that both run is red if either says so."""
     both = {test: worse(first.cases[test], case) for test, case in second.cases.items() if test in first.cases}
     return replace(
@@ -123,9 +123,9 @@ class Luck:
 
 @dataclass(frozen=True)
 class Evidence:
-    runs: Mapping[Side, Run]
+    runs: Mapping[Side, TreeRun]
     luck: Luck = Luck()
     # The red-to-green tests with only the harmless part of the change's test configuration: without the fix, and with.
-    harmless: tuple[Run, Run] | None = None
+    harmless: tuple[TreeRun, TreeRun] | None = None
     # Only related tests were run.
     partial: bool = False

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from agent.config.settings import Settings
 from agent.journal.log import Journal
-from agent.proof.evidence import Run, joined, run_of
+from agent.proof.evidence import TreeRun, joined, run_of
 from agent.testing.describe import journal_entry
 from agent.testing.report import Case
 from agent.testing.run import build, run_suite
@@ -52,33 +52,33 @@ class SuiteExecutor(CopyPool):
     def has_time_for(self, seconds: float) -> bool:
         return self.seconds_left > 1.5 * seconds + self.set_up_seconds
 
-    def run_all(self, jobs: Sequence[SuiteJob]) -> list[Run]:
+    def run_all(self, jobs: Sequence[SuiteJob]) -> list[TreeRun]:
         return self.in_parallel([partial(self.run, job) for job in jobs])
 
     def in_parallel(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
         return run_in_threads(tasks, self.workers)
 
-    def run(self, job: SuiteJob, *, reuse: bool = False) -> Run:
+    def run(self, job: SuiteJob, *, reuse: bool = False) -> TreeRun:
         with self.borrow(job.tree, self.build, reuse=reuse) as (copy, failure):
             return failure or self.run_in(copy, job)
 
-    def build(self, copy: Copy) -> Run | None:
+    def build(self, copy: Copy) -> TreeRun | None:
         """A run that says why, if the copy does not build."""
         done = build(copy, self.suites, self.settings, timeout=max(self.seconds_left, 1))
         if done is None or not (done.exit_code or done.timed_out):
             return None
         problem = "The build ran out of time." if done.timed_out else f"The build exited with code {done.exit_code}."
-        return Run(problem=problem, output=shorten(done.output.strip(), _OUTPUT_CHARACTERS), exit_code=1)
+        return TreeRun(problem=problem, output=shorten(done.output.strip(), _OUTPUT_CHARACTERS), exit_code=1)
 
-    def run_in(self, copy: Copy, job: SuiteJob) -> Run:
-        whole = Run()
+    def run_in(self, copy: Copy, job: SuiteJob) -> TreeRun:
+        whole = TreeRun()
         for suite in self.suites:
             select = self._select(copy, suite, job.selection) if job.selection else []
             if job.selection is None or select:
                 whole = joined(whole, self._run_suite(copy, suite, job.subject, select, job.limit - whole.seconds))
         return whole
 
-    def _run_suite(self, copy: Copy, suite: Suite, subject: str, select: list[Case | str], limit: float) -> Run:
+    def _run_suite(self, copy: Copy, suite: Suite, subject: str, select: list[Case | str], limit: float) -> TreeRun:
         timeout = max(min(limit, self.seconds_left), 0.1)
         ran = run_suite(copy, suite, self.settings, select=select, timeout=timeout)
         self._journal.append(journal_entry(subject, suite.name, select, ran))

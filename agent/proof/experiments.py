@@ -7,7 +7,7 @@ from functools import partial
 from agent.domain.proof import Proof, ProofKind
 from agent.proof.comparison import Comparison
 from agent.proof.coverage import measure
-from agent.proof.evidence import Run, Side
+from agent.proof.evidence import Side, TreeRun
 from agent.proof.executor import SuiteJob
 from agent.proof.hunks import try_hunks
 from agent.proof.layers import Layers
@@ -33,7 +33,7 @@ def prove_by_tests(trial: Trial) -> Proof:
     return _strengthen(trial, proof) if proof.proven else _explain(trial, seen, proof)
 
 
-def _rerun(trial: Trial, tests: Mapping[Side, list[str]], alone: bool) -> dict[Side, Run] | None:
+def _rerun(trial: Trial, tests: Mapping[Side, list[str]], alone: bool) -> dict[Side, TreeRun] | None:
     if not trial.bench.has_time_for(0 if alone else trial.seconds * len(tests)):
         return None
     jobs = [trial.job(side, trial.select(names, side) if alone else trial.scope) for side, names in tests.items()]
@@ -41,7 +41,7 @@ def _rerun(trial: Trial, tests: Mapping[Side, list[str]], alone: bool) -> dict[S
     return runs if trial.bench.seconds_left else None
 
 
-def _with_harmless_config(trial: Trial, tests: list[str]) -> tuple[Run, Run] | None:
+def _with_harmless_config(trial: Trial, tests: list[str]) -> tuple[TreeRun, TreeRun] | None:
     layers, repo, base = trial.layers, trial.bench.repo, trial.claim.before
     if not tests or not layers.harmless_candidate or Side.TESTS_FIRST not in trial.trees:
         return None

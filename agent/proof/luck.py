@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from agent.proof.evidence import Difference, Luck, Run, Side
+from agent.proof.evidence import Difference, Luck, Side, TreeRun
 
 # Runs these tests on each side, alone or among all the others. None when there is no time left for that.
-Rerun = Callable[[Mapping[Side, list[str]], bool], Mapping[Side, Run] | None]
+Rerun = Callable[[Mapping[Side, list[str]], bool], Mapping[Side, TreeRun] | None]
 
 
 def settle(differences: Sequence[Difference], rerun: Rerun, repeats: int) -> Luck:
@@ -45,11 +45,11 @@ def _by_side(differences: Sequence[Difference]) -> dict[Side, list[str]]:
     return tests
 
 
-def _broke_down(one: Difference, runs: Mapping[Side, Run]) -> bool:
+def _broke_down(one: Difference, runs: Mapping[Side, TreeRun]) -> bool:
     return bool((one.green and runs[one.green].problem) or (one.fails and runs[one.red].problem))
 
 
-def _holds(one: Difference, runs: Mapping[Side, Run]) -> bool:
+def _holds(one: Difference, runs: Mapping[Side, TreeRun]) -> bool:
     red = runs[one.red]
     # Skipping at random must not pass for failing, nor a selection that misses the test.
     is_red = red.failed(one.test) if one.fails else not red.passed(one.test)

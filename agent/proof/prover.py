@@ -14,7 +14,7 @@ from agent.journal.log import Journal
 from agent.project.causes import cannot_start
 from agent.project.trial import TriedRecipe, try_recipe
 from agent.proof.claim import Claim
-from agent.proof.evidence import Run, Side, joined, run_of
+from agent.proof.evidence import Side, TreeRun, joined, run_of
 from agent.proof.executor import SuiteExecutor, SuiteJob
 from agent.proof.experiments import prove_by_tests
 from agent.proof.layers import Layers, ends_of, split_change
@@ -29,7 +29,7 @@ from agent.workspace.pool import shares_state
 from agent.workspace.workspace import Workspace
 from gates.change import Change
 from gates.git import Git
-from gates.paths import is_test_file
+from gates.paths import is_docs, is_test_file
 
 # The base's whole suite gets this share of the time, and no more than these seconds. One that needs more is slow.
 _BASE_SHARE = 0.1
@@ -79,7 +79,7 @@ class Prover:
         self._settings = settings
         self._journal = journal
         self._related = related
-        self._bases: dict[tuple[str, ...], Run] = {}
+        self._bases: dict[tuple[str, ...], TreeRun] = {}
         self._whole_fits = True
         self._tried: TriedRecipe | None = None
         self._lock = threading.Lock()
@@ -109,7 +109,8 @@ class Prover:
         started = time.monotonic()
         change = Change.between(Git(self.workspace.repo.git), claim.before, claim.tree)
         layers = split_change(change, "\n".join(suite.command for suite in self._suites))
-        if (reasons := shape_reasons(claim, change, layers)) or claim.kind is ProofKind.DOCS:
+        reasons = shape_reasons(claim, change, layers) or self._untestable(claim, change)
+        if reasons or claim.kind is ProofKind.DOCS:
             proof = conclude(claim, reasons)
         else:
             with self._bench(self._concerned(change), seconds) as bench:
@@ -120,6 +121,16 @@ class Prover:
         return amend(
             proof, command=self._command(claim), check=claim.check, seconds=round(time.monotonic() - started, 1)
         )
+
+    def _untestable(self, claim: Claim, change: Change) -> list[str]:
+        """A suite that was left out is only a caveat, unless the change lies in that suite's own folder."""
+        paths = [file.path for file in change.files if not is_docs(file.path) and claim.kind is not ProofKind.DOCS]
+        return [
+            f"The change touches {suite.folder}, whose tests (`{suite.command}`) do not start in the sandbox. "
+            "`darner doctor --set proof_scope=full` shows why."
+            for suite in (self._tried.dead_suites if self._tried else ())
+            if suite.folder != "." and any(map(suite.contains, paths))
+        ]
 
     def _by_check(self, bench: SuiteExecutor, claim: Claim, layers: Layers, change: Change) -> Proof:
         # Imported here, because no other kind of proof should wait for the tamper gate to load.
@@ -154,7 +165,7 @@ class Prover:
             return amend(proof, caveats=[_BY_EXIT_CODE], counts=proof.counts.model_copy(update={"by_exit_code": True}))
         return proof
 
-    def _cannot_start(self, tree: str, run: Run) -> BadSettings:
+    def _cannot_start(self, tree: str, run: TreeRun) -> BadSettings:
         messages = [case.message for case in run.load_failures.values()][:1]
         return cannot_start(self.workspace, tree, run.problem or "", "\n".join(messages) or run.output)
 
@@ -173,13 +184,13 @@ class Prover:
     def _bench(self, suites: Sequence[Suite], seconds: float) -> SuiteExecutor:
         return SuiteExecutor(self.workspace, suites, self._settings, self._journal, seconds)
 
-    def _base_run(self, bench: SuiteExecutor, base: str) -> Run:
+    def _base_run(self, bench: SuiteExecutor, base: str) -> TreeRun:
         key = base, *(suite.name for suite in bench.suites)
         with self._lock:
             tried = self._tried
             if tried and tried.tree == base and tried.runs:
                 bench.set_up_seconds = max(bench.set_up_seconds, tried.set_up_seconds)
-                return reduce(joined, (run_of(suite.name, tried.runs[suite.name]) for suite in bench.suites), Run())
+                return reduce(joined, (run_of(suite.name, tried.runs[suite.name]) for suite in bench.suites), TreeRun())
             if key not in self._bases:
                 self._bases[key] = bench.run(SuiteJob(Side.BASE, base, limit=_base_limit(bench.seconds_left)))
             return self._bases[key]
@@ -205,11 +216,11 @@ def _in_folder(command: str, folder: str) -> str:
     return command if folder == "." else f"cd {shlex.quote(folder)} && {command}"
 
 
-def _has_no_tests(run: Run) -> bool:
+def _has_no_tests(run: TreeRun) -> bool:
     return not run.cases and not run.timed_out and run.exit_code in NO_TESTS_CODES
 
 
-def _does_not_start(run: Run) -> bool:
+def _does_not_start(run: TreeRun) -> bool:
     if not run.cases:
         return run.problem is not None and not run.timed_out
     return lacks_dependencies(run.cases.values())

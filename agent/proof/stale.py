@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from agent.proof.evidence import Run
+from agent.proof.evidence import TreeRun
 from agent.proof.executor import Selection, SuiteExecutor, SuiteJob
 from agent.proof.reach import POISON, other_copy
 from agent.workspace.repository import Repository
@@ -26,7 +26,7 @@ _INSTALLABLE = re.compile(rb"^\[(?:project|build-system|tool\.poetry)\]", re.MUL
 _ROUNDS = (2, 40)
 
 
-def find_stale_build(executor: SuiteExecutor, tree: str, base: Run) -> str | None:
+def find_stale_build(executor: SuiteExecutor, tree: str, base: TreeRun) -> str | None:
     """A warning, if the tests that passed in `base` still pass with all of the tree's source broken."""
     repo = executor.repo
     source = [path for path in repo.list_files(tree) if _is_source(path)]
@@ -64,7 +64,7 @@ def _with_broken(repo: Repository, tree: str, paths: list[str]) -> str:
         return index.write()
 
 
-def _samples(base: Run) -> Iterator[tuple[Selection | None, list[str]]]:
+def _samples(base: TreeRun) -> Iterator[tuple[Selection | None, list[str]]]:
     """Ever more test files from across the suite, each time with the tests that passed in them."""
     files = sorted({file for test in base.passing if (file := base.cases[test].file)})
     if not files:

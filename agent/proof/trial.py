@@ -7,7 +7,7 @@ from functools import cached_property
 
 from agent.domain.proof import ProofKind
 from agent.proof.claim import Claim
-from agent.proof.evidence import Evidence, Run, Side
+from agent.proof.evidence import Evidence, Side, TreeRun
 from agent.proof.executor import Selection, SuiteExecutor, SuiteJob
 from agent.proof.layers import Layers, Overlay
 from agent.proof.versions import Versions
@@ -37,7 +37,7 @@ class Trial:
     claim: Claim
     layers: Layers
     related: Related | None = None
-    runs: dict[Side, Run] = field(default_factory=dict)
+    runs: dict[Side, TreeRun] = field(default_factory=dict)
     # The most that is run on any tree: every test, or else the related ones.
     scope: Selection | None = None
 
@@ -67,7 +67,7 @@ class Trial:
     def job(self, side: Side, selection: Selection | None) -> SuiteJob:
         return SuiteJob(side, self.trees[side], selection, self.hang_limit)
 
-    def survey(self, base: Run | None, *, whole_fits: bool = True) -> None:
+    def survey(self, base: TreeRun | None, *, whole_fits: bool = True) -> None:
         """Runs each tree once. `base` is its whole run, or None where that was too slow to have."""
         if base is None:
             self._survey_slow_suite(whole_fits)
@@ -88,7 +88,7 @@ class Trial:
         cases: dict[str, list[Case]] = {}
         files = set()
         for test in tests:
-            own = self.runs.get(side, Run())
+            own = self.runs.get(side, TreeRun())
             run = next(run for run in (own, *self.runs.values()) if test in run.cases)
             case = run.cases[test]
             is_single = run is own and len(tests) <= _MOST_CASES
@@ -109,7 +109,7 @@ class Trial:
         self.bench.workers = 1
         share = _WHOLE_SHARE / (2 if self.layers.reaches_every_test else 1)
         whole = SuiteJob(Side.CANDIDATE, self.claim.tree, limit=self.bench.seconds_left * share)
-        candidate = self.bench.run(whole) if whole_fits else Run(problem="It ran out of time.", timed_out=True)
+        candidate = self.bench.run(whole) if whole_fits else TreeRun(problem="It ran out of time.", timed_out=True)
         if candidate.timed_out and self.bench.settings.proof_scope == "partial" and self._near_files:
             self.scope = Selection(files=self._near_files)
             candidate = self.bench.run(replace(whole, selection=self.scope, limit=self.bench.seconds_left / 4))
@@ -124,7 +124,7 @@ class Trial:
         if Side.TESTS_FIRST in self.trees:
             self._run_changed_tests(Side.TESTS_FIRST, like=self.runs[Side.BASE])
 
-    def _run_changed_tests(self, side: Side, *, like: Run) -> None:
+    def _run_changed_tests(self, side: Side, *, like: TreeRun) -> None:
         files = self._near_files if self.layers.reaches_every_test else self._changed_files
         run = self.bench.run(self.job(side, Selection(files=files) if files else self.scope))
         self.runs[side] = self._filled(run, like.cases)
@@ -139,7 +139,7 @@ class Trial:
         run = self.bench.run(self.job(Side.BASE, selection))
         self.runs[Side.BASE] = self._filled(run, {test: candidate.cases[test] for test in candidate.passing})
 
-    def _filled(self, run: Run, known: Mapping[str, Case]) -> Run:
+    def _filled(self, run: TreeRun, known: Mapping[str, Case]) -> TreeRun:
         """Tests that were left out of a run, and that the change does not touch, are taken to be as they are known."""
         versions = Versions(self.layers.tests)
         untouched = {test: case for test, case in known.items() if not versions.in_changed_file(case)}

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from agent.domain.proof import Counts, Proof, ProofKind, RedToGreen
 from agent.proof.claim import Claim
 from agent.proof.comparison import Comparison
-from agent.proof.evidence import Difference, Run, Side
+from agent.proof.evidence import Difference, Side, TreeRun
 from agent.proof.names import any_named, is_named
 from agent.text import listed
 
@@ -23,7 +23,7 @@ def amend(proof: Proof, *, reasons: Sequence[str] = (), caveats: Sequence[str] =
     return proof.model_copy(update=update | {"proven": proof.proven and not reasons} | fields)
 
 
-def unfinished(run: Run) -> str:
+def unfinished(run: TreeRun) -> str:
     """Why a run of the candidate shows nothing."""
     return (
         f"With the change, the tests give no complete result, which is never green. {run.problem}\n{run.output}".strip()
@@ -215,7 +215,7 @@ def _why_still_red(seen: Comparison, test: str) -> str | None:
     return None
 
 
-def _fails_anew(seen: Comparison, run: Run) -> bool:
+def _fails_anew(seen: Comparison, run: TreeRun) -> bool:
     return any(test not in seen.base.cases for test in run.failing)
 
 

@@ -8,7 +8,7 @@ from agent.project.causes import find_cause
 from agent.project.recipe import RecipeCheck
 from agent.project.trial import TriedRecipe
 from agent.testing.exit_code import EXIT_CODE, takes_files
-from agent.testing.result import NO_TESTS_CODES, RunState, SuiteRun
+from agent.testing.result import RunState, SuiteRun
 from agent.testing.run import inferred_build
 from agent.testing.suites import Suite
 from agent.text import shorten
@@ -79,7 +79,7 @@ def _judge_suite(workspace: Workspace, tree: str, suite: Suite, run: SuiteRun) -
         summary += f" It gives no report, so {unit} judged by its exit code, and proofs are weaker."
     if run.state is RunState.PASSED:
         return ("ok", summary) if run.passed else ("unknown", f"{summary} All were skipped.")
-    if run.state is RunState.NOT_STARTED and not run.report.cases and done.exit_code in NO_TESTS_CODES:
+    if run.found_no_tests:
         return "unknown", f"`{suite.command}` found no tests."
     unfinished = f"`{suite.command}` {run.state}, after {counts}. {run.problem or ''}".strip()
     if run.state is RunState.CUT_OFF:

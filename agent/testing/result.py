@@ -57,6 +57,10 @@ class SuiteRun:
         return sum(case.status == "passed" for case in self.report.cases)
 
     @property
+    def found_no_tests(self) -> bool:
+        return not self.report.cases and self.completed.exit_code in NO_TESTS_CODES and not self.completed.timed_out
+
+    @property
     def state(self) -> RunState:
         cases = self.report.cases
         if self.completed.timed_out or self.completed.limit:
@@ -83,8 +87,7 @@ def conclude_run(report: Report, completed: Completed, never_started: Sequence[s
             problem = f"{problem} They were cut off during {running[0].id}, which neither passed nor failed."
         return replace(run_with_problem(report, completed, problem), interrupted=running)
     if never_started:
-        how = "stopped half way" if report.cases else "failed before its tests"
-        problem = f"The test command {how}, with code {completed.exit_code}: `{never_started[0]}` never started."
+        problem = f"The test command ended with code {completed.exit_code}, and `{never_started[0]}` never started."
     crashed = any(case.message.startswith(IN_PROGRESS) for case in report.failures)
     stopped = bool(never_started or report.problems or crashed)
     return replace(run_with_problem(report, completed, problem), stopped=stopped)
@@ -100,7 +103,7 @@ def find_problem(report: Report, completed: Completed) -> str | None:
     if completed.limit:
         return f"The tests went over the sandbox's limit on {completed.limit}."
     if report.problems:
-        return f"The run is incomplete: it stopped half way. {' '.join(report.problems[:3])}"
+        return f"The run is incomplete. {' '.join(report.problems[:3])}"
     if not report.cases and completed.exit_code in NOT_RUNNABLE_CODES:
         return f"The test command could not be started (exit code {completed.exit_code})."
     if not report.cases:

@@ -5,7 +5,7 @@ from agent.evals.mining.history import brought_in
 from agent.evals.mining.statement import new_names, statement
 from agent.evals.suite import read_suite
 from agent.journal.folder import ResultFolder
-from agent.proof.evidence import Run
+from agent.proof.evidence import TreeRun
 from agent.testing.report import Case
 from gates.change import Change
 from tests.support.github.results import proven_result, task_at
@@ -68,7 +68,7 @@ def test_each_commit_belongs_to_the_merge_that_first_brought_it():
 
 
 def run_of(*cases, **more):
-    return Run({case.id: case for case in cases}, **more)
+    return TreeRun({case.id: case for case in cases}, **more)
 
 
 NEW, OTHER = Case("a.py::new", classname="a", file="a.py"), Case("b.py::old", classname="b", file="b.py")

@@ -62,6 +62,7 @@ def test_an_environment_that_the_command_does_not_use(project):
         ("echo 'go: module lookup disabled by GOPROXY=off'; false", "tries to download something"),
         ("true {junit}", "cannot read this runner's results"),
         ("python3 -c 'import own'", "the project's own package"),
+        (f"false && {COMMAND}", "A command that comes before the test runner fails"),
         ("false", "`darner sandbox -- COMMAND`"),
     ],
 )

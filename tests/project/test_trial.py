@@ -5,10 +5,12 @@ from contextlib import contextmanager
 import pytest
 
 from agent.config.settings import Settings
-from agent.domain.proof import Check
+from agent.domain.proof import Check, ProofKind
 from agent.journal.log import Journal
 from agent.project import trial
 from agent.project.recipe import Candidate, Origin, ProjectRecipe, RecipeCheck
+from agent.proof.claim import Claim
+from agent.proof.prover import Prover
 from agent.testing.result import RunState
 from agent.testing.suites import Suite
 from agent.workspace.repository import open_repository
@@ -18,6 +20,7 @@ CI = Origin("workflow", "ci.yml")
 RUN = "python3 -m unittest"
 FILES = {
     ".gitignore": "built\n",
+    "web/page.js": "",
     "test_it.py": """
         import os, unittest
         class T(unittest.TestCase):
@@ -95,3 +98,15 @@ def test_a_check_that_is_red_or_cannot_start_is_left_out(attempt):
         objections = [objection for _, objection in trial.try_checks(workspace, Settings(), tried)]
     assert objections[:3] == [None, None, "It fails already, with exit code 1."]
     assert objections[3].startswith("It did not start. The program `nolint`")
+
+
+@pytest.mark.parametrize(("touched", "proven"), [("notes.txt", True), ("web/page.js", False)])
+def test_a_suite_that_was_left_out_blocks_only_changes_in_its_folder(attempt, touched, proven):
+    suites = (Suite("py", command=RUN, runner="unittest"), Suite("web", "web", command="no-such-runner"))
+    with attempt(Candidate(suites, CI)) as (tried, _, workspace):
+        prover = Prover(workspace, tried.suites, Settings(proof_coverage=False), Journal())
+        prover.adopt(tried)
+        tree = workspace.repo.with_files(tried.tree, {touched: b"1"})
+        proof = prover.prove(Claim(tried.tree, tree, ProofKind.REFACTOR), seconds=900)
+    assert proof.proven is proven
+    assert "no-such-runner" in (proof.caveats if proven else proof.reasons)[-1]

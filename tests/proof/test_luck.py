@@ -1,4 +1,4 @@
-from agent.proof.evidence import Difference, Luck, Run, Side
+from agent.proof.evidence import Difference, Luck, Side, TreeRun
 from agent.proof.luck import settle
 from agent.testing.report import Case
 
@@ -15,7 +15,7 @@ class Runner:
             return None
         self.asked.append(alone)
         return {
-            side: Run({"t": Case("t", status="passed" if self.passes(side, alone) else "failed")}) for side in tests
+            side: TreeRun({"t": Case("t", status="passed" if self.passes(side, alone) else "failed")}) for side in tests
         }
 
 
@@ -42,7 +42,7 @@ def test_difference_is_unsettled_when_time_runs_out():
 
 
 def test_run_that_breaks_down_does_not_make_a_regression_flaky():
-    assert settle([BROKEN], lambda tests, alone: dict.fromkeys(tests, Run(problem="No report.")), 5).flaky == set()
+    assert settle([BROKEN], lambda tests, alone: dict.fromkeys(tests, TreeRun(problem="No report.")), 5).flaky == set()
 
 
 def chance_of_holding(tosses=()):

@@ -7,7 +7,7 @@ import pytest
 from agent.domain.proof import ProofKind
 from agent.proof.claim import Claim
 from agent.proof.comparison import Comparison
-from agent.proof.evidence import Evidence, Luck, Run, Side
+from agent.proof.evidence import Evidence, Luck, Side, TreeRun
 from agent.proof.layers import split_change
 from agent.proof.verdict import judge
 from agent.testing.report import Case
@@ -21,10 +21,10 @@ NEW = "def new():\n    assert add(-1, 2) == 1\n"
 
 
 def run(words):
-    if isinstance(words, Run):
+    if isinstance(words, TreeRun):
         return words
     pairs = [word.partition(":") for word in words.split()]
-    return Run(
+    return TreeRun(
         {
             name: Case(name, name, status=STATUS[mark], file=FILE, failed_to_load=name == "load")
             for name, _, mark in pairs
@@ -76,12 +76,12 @@ def test_a_new_import_does_not_turn_old_tests_green():
     ],
 )
 def test_a_crash_or_hang_without_the_fix_is_red(ending, weak):
-    [row] = verdict("old", "old new", Run(problem="No report.", **ending), "old").red_to_green
+    [row] = verdict("old", "old new", TreeRun(problem="No report.", **ending), "old").red_to_green
     assert (row.test, row.weak) == ("new", weak)
 
 
 def test_a_silent_exit_without_the_fix_is_not_red():
-    assert not verdict("old", "old new", Run(problem="No report."), "old").proven
+    assert not verdict("old", "old new", TreeRun(problem="No report."), "old").proven
 
 
 def test_every_new_test_must_pass():
@@ -144,7 +144,7 @@ def test_green_report_with_a_new_exit_code_is_not_green():
 
 
 def test_base_with_no_report_demands_that_every_test_pass():
-    broken = Run(problem="The build exited with 1.", output="a.c:1: error", exit_code=1)
+    broken = TreeRun(problem="The build exited with 1.", output="a.c:1: error", exit_code=1)
     assert verdict(broken, "old new", broken, "old").proven
     assert not verdict(broken, "old new", broken, "old:x").proven
 

@@ -15,7 +15,7 @@ from agent.journal.log import Journal
 from agent.project.causes import cannot_start
 from agent.project.read import read_recipe
 from agent.project.trial import try_recipe
-from agent.proof.evidence import Run, Side
+from agent.proof.evidence import Side, TreeRun
 from agent.proof.executor import SuiteExecutor, SuiteJob
 from agent.proof.layers import Layers
 from agent.proof.trial import overlaid
@@ -43,7 +43,7 @@ class Examiner:
         self._seen: set[bytes] = set()
 
     @cached_property
-    def today(self) -> Run:
+    def today(self) -> TreeRun:
         """Run the whole suite at the newest commit."""
         with self._bench(list(self._tried.suites)) as bench:
             return bench.run(SuiteJob(Side.BASE, self._head, limit=WHOLE_SUITE_SECONDS))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
 
-from agent.proof.evidence import Difference, Run, Side
+from agent.proof.evidence import Difference, Side, TreeRun
 from agent.proof.executor import Selection, SuiteExecutor, SuiteJob
 from agent.proof.luck import settle
 from agent.testing.report import Case
@@ -39,7 +39,7 @@ class Finding:
     weak: bool
 
 
-def turned_green(red: Run, green: Run) -> list[Difference]:
+def turned_green(red: TreeRun, green: TreeRun) -> list[Difference]:
     """List the tests that fail without the fix and pass with it.
 
     A test that is absent without the fix counts only if the fix is what lets it load. Skipped is never red.
@@ -65,7 +65,7 @@ class Experiment(ExitStack):
         self._bench = bench
         self._trees = trees
         self._limit = limit
-        self._runs: dict[Side, list[Run]] = {RED: [], GREEN: []}
+        self._runs: dict[Side, list[TreeRun]] = {RED: [], GREEN: []}
 
     def carry_out(self, changed: Sequence[str], scope: Sequence[str]) -> Finding:
         """Find the tests that the fix turns green.
@@ -98,15 +98,15 @@ class Experiment(ExitStack):
         )
 
     def _repeat(
-        self, green: Run, whole: Selection | None, tests: Mapping[Side, list[str]], alone: bool
-    ) -> Mapping[Side, Run]:
+        self, green: TreeRun, whole: Selection | None, tests: Mapping[Side, list[str]], alone: bool
+    ) -> Mapping[Side, TreeRun]:
         return self._run_both({side: _only(green, names) if alone else whole for side, names in tests.items()})
 
-    def _run_both(self, selections: Mapping[Side, Selection | None]) -> dict[Side, Run]:
+    def _run_both(self, selections: Mapping[Side, Selection | None]) -> dict[Side, TreeRun]:
         runs = self._bench.in_parallel([partial(self._run, *each) for each in selections.items()])
         return dict(zip(selections, runs, strict=True))
 
-    def _run(self, side: Side, selection: Selection | None) -> Run:
+    def _run(self, side: Side, selection: Selection | None) -> TreeRun:
         run = self._bench.run(SuiteJob(side, self._trees[side], selection, self._limit), reuse=True)
         if run.timed_out:
             raise Dropped(Reason.TOO_SLOW)
@@ -114,7 +114,7 @@ class Experiment(ExitStack):
         return run
 
 
-def _only(run: Run, tests: Sequence[str]) -> Selection:
+def _only(run: TreeRun, tests: Sequence[str]) -> Selection:
     cases: dict[str, list[Case]] = {}
     for test in tests:
         cases.setdefault(run.suite_of[test], []).append(run.cases[test])
