@@ -102,8 +102,7 @@ def _workflows(root: Path, unreadable: list[str]) -> Iterator[Workflow]:
 
 
 def _pin() -> Pin:
-    from agent.hosts.github.client import connect_github
-    from agent.hosts.github.probes import commit_of_action
+    from agent.hosts.github.client import commit_of_action, connect_github
 
     return cache(partial(commit_of_action, connect_github(os.environ, repository="actions/checkout").connection))
 

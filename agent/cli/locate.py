@@ -8,7 +8,7 @@ from agent.cli.indexing import add_index_flags, folder_settings, index_here, pos
 from agent.cli.output import print_json
 from agent.errors import BadInput
 from agent.index.facts import Symbol
-from agent.index.locate import Hit, Reranker, load_semantic, locate
+from agent.index.locate import RankedFile, Reranker, load_semantic, locate
 from agent.text import escape_unprintable
 
 
@@ -48,7 +48,7 @@ def _semantic(args: argparse.Namespace) -> Reranker | None:
     return load_semantic(args.embedding_model or (folder_settings() or IndexKeys()).embedding_model)
 
 
-def _as_data(hit: Hit) -> dict[str, object]:
+def _as_data(hit: RankedFile) -> dict[str, object]:
     return {"path": hit.path, "why": hit.why, "score": hit.score, "symbols": [_symbol_data(s) for s in hit.symbols]}
 
 
@@ -57,6 +57,6 @@ def _symbol_data(symbol: Symbol) -> dict[str, object]:
     return {"name": symbol.qualified_name, **fields}
 
 
-def _as_text(rank: int, hit: Hit) -> str:
+def _as_text(rank: int, hit: RankedFile) -> str:
     ranges = (f"      {symbol.first_line}-{symbol.last_line} {symbol.qualified_name}" for symbol in hit.symbols)
     return "\n".join(map(escape_unprintable, (f"{rank:>2}. {hit.path}", f"    {hit.why}", *ranges)))

@@ -7,7 +7,7 @@ from pathlib import Path
 from posixpath import basename, dirname
 from typing import TypeVar, cast
 
-from agent.index.facts import Facts, Import, Symbol
+from agent.index.facts import FileFacts, Import, Symbol
 from agent.index.folder import as_utf8, read_file
 from agent.index.roles import Role, assign_roles, read_limit
 
@@ -19,14 +19,18 @@ class Catalog:
     """Never changed once made, so threads share it freely. An update makes a new one."""
 
     def __init__(
-        self, root: Path, files: Mapping[str, Facts], unparsed: frozenset[str], parse: Callable[[str, bytes], Facts]
+        self,
+        root: Path,
+        files: Mapping[str, FileFacts],
+        unparsed: frozenset[str],
+        parse: Callable[[str, bytes], FileFacts],
     ) -> None:
         self.root = root
         self.unparsed = unparsed
         self._parse = parse
         self.files = dict(sorted(files.items()))
         self._tables: dict[object, object] = {}
-        self._parsed_late: dict[str, Facts] = {}
+        self._parsed_late: dict[str, FileFacts] = {}
 
     def table(self, build: Callable[["Catalog"], T]) -> T:
         """The result of `build`, worked out once for this catalog."""
@@ -40,7 +44,7 @@ class Catalog:
     def text(self, path: str) -> str:
         return self.source(path).decode(errors="replace")
 
-    def parsed(self, path: str) -> Facts:
+    def parsed(self, path: str) -> FileFacts:
         """The file's facts with its symbols and imports, even if it was only scanned as text."""
         if path not in self.unparsed:
             return self.files[path]

@@ -45,7 +45,7 @@ class Structure(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Facts:
+class FileFacts:
     """What follows from one file's content alone, in the form that is cached.
 
     Most files play no part in a given question, so each field is decoded only when it is first asked for.

@@ -2,29 +2,62 @@
 
 import re
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Self
 
 from agent.errors import BadInput
-from agent.index.analyse import analyse
-from agent.index.cache import Cache
+from agent.index.cache import Cache, content_key
 from agent.index.catalog import Catalog
-from agent.index.facts import Facts, Reference, Symbol
-from agent.index.folder import list_files
+from agent.index.facts import FileFacts, Reference, Symbol
+from agent.index.folder import list_files, read_files
 from agent.index.graph import ImportGraph
 from agent.index.pairing import related_tests
 from agent.index.roles import Role, read_limit
-from agent.index.scan import scan
-from agent.index.syntax import find_uses
+from agent.index.syntax import analyse, find_uses
 from agent.index.terms import terms_of
+from agent.index.workers import AnalysisJob, analyse_all
 from gates.grammars import language_of
 from gates.paths import is_test_file
+
+# Bounds the source that is held in memory at once.
+_ROUND_BYTES = 64_000_000
+_LOOKED_UP_AT_ONCE = 64
 
 MAX_FILES = 500_000
 _SEPARATOR = re.compile(r"\.|::|#|->|\\")
 _LONGEST_LINE = 200
+
+
+def scan(root: Path, paths: Iterable[str], cache: Cache, as_text: Container[str] = ()) -> dict[str, FileFacts]:
+    """Paths that do not lead to a regular file are left out. Those in `as_text` are not parsed."""
+    keys: dict[str, bytes] = {}
+    known: dict[bytes, FileFacts] = {}
+    waiting: dict[bytes, AnalysisJob] = {}
+    files = read_files(root, {path: read_limit(path) for path in paths})
+    while batch := list(islice(files, _LOOKED_UP_AT_ONCE)):
+        jobs = {
+            path: AnalysisJob(language_of(path) if data and path not in as_text else None, data) for path, data in batch
+        }
+        keys |= {path: content_key(*job) for path, job in jobs.items()}
+        new = {keys[path]: job for path, job in jobs.items() if keys[path] not in known}
+        for key, data in cache.get(new).items():
+            with suppress(ValueError, TypeError):
+                known[key] = FileFacts.decode(data)
+        waiting |= {key: job for key, job in new.items() if key not in known}
+        if sum(len(job.data) for job in waiting.values()) > _ROUND_BYTES:
+            known |= _analysed(waiting, cache)
+            waiting = {}
+    known |= _analysed(waiting, cache)
+    return {path: known[key] for path, key in keys.items()}
+
+
+def _analysed(jobs: dict[bytes, AnalysisJob], cache: Cache) -> dict[bytes, FileFacts]:
+    encoded = dict(zip(jobs, analyse_all(list(jobs.values())), strict=True))
+    cache.put(encoded)
+    return {key: FileFacts.decode(data) for key, data in encoded.items()}
 
 
 class Index:
@@ -119,7 +152,7 @@ class Index:
         return related_tests(self.catalog, paths)
 
 
-def _parse(path: str, source: bytes) -> Facts:
+def _parse(path: str, source: bytes) -> FileFacts:
     return analyse(language_of(path), source)
 
 

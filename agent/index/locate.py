@@ -11,7 +11,7 @@ from agent.index.facts import Symbol
 from agent.index.index import Index
 from agent.index.ranking.clues import read_clues
 from agent.index.ranking.functions import best_functions
-from agent.index.ranking.search import Evidence, Search, best
+from agent.index.ranking.search import SignalScore, TaskSearch, best
 from agent.index.ranking.shortlist import Shortlist
 from agent.index.ranking.signals import gather, weighted
 from agent.index.roles import Role
@@ -31,12 +31,12 @@ _HANDICAPS = {
 _REASONS = 4
 RERANKED = 10
 
-Reranker = Callable[[Shortlist, Sequence[str]], Evidence]
+Reranker = Callable[[Shortlist, Sequence[str]], SignalScore]
 """Gives evidence on the best few files."""
 
 
 @dataclass(frozen=True)
-class Hit:
+class RankedFile:
     path: str
     why: str
     score: float
@@ -44,9 +44,9 @@ class Hit:
     """The definitions in the file that fit the task best, best first."""
 
 
-def locate(index: Index, text: str, *, top: int = 10, semantic: Reranker | None = None) -> list[Hit]:
+def locate(index: Index, text: str, *, top: int = 10, semantic: Reranker | None = None) -> list[RankedFile]:
     """Best first. The first line of `text` counts as its title. Files with no tie to the task are left out."""
-    search = Search(index.catalog, read_clues(text), index.changes)
+    search = TaskSearch(index.catalog, read_clues(text), index.changes)
     shortlist, evidence = gather(search, at_least=top)
     weights = fitted_weights()
     scores = ranked_scores(shortlist, evidence, weights)
@@ -54,13 +54,13 @@ def locate(index: Index, text: str, *, top: int = 10, semantic: Reranker | None 
         evidence["semantic"] = semantic(shortlist, list(scores)[:RERANKED])
         scores = ranked_scores(shortlist, evidence, weights)
     return [
-        Hit(path, _why(evidence, weights, path), round(scores[path], 2), best_functions(shortlist, path))
+        RankedFile(path, _why(evidence, weights, path), round(scores[path], 2), best_functions(shortlist, path))
         for path in list(scores)[:top]
     ]
 
 
 def ranked_scores(
-    shortlist: Shortlist, evidence: Mapping[str, Evidence], weights: Mapping[str, float]
+    shortlist: Shortlist, evidence: Mapping[str, SignalScore], weights: Mapping[str, float]
 ) -> dict[str, float]:
     """Best first."""
     totals = weighted(evidence, weights)
@@ -84,13 +84,13 @@ def fitted_weights() -> Mapping[str, float]:
     return weights
 
 
-def handicap(search: Search, evidence: Mapping[str, Evidence], path: str) -> float:
+def handicap(search: TaskSearch, evidence: Mapping[str, SignalScore], path: str) -> float:
     role = search.catalog.roles[path]
     is_named = evidence["named_path"].values.get(path) == 1 and role in (Role.TEXT, Role.DOCS)
     return 0.0 if is_named else _HANDICAPS[role]
 
 
-def _why(evidence: Mapping[str, Evidence], weights: Mapping[str, float], path: str) -> str:
+def _why(evidence: Mapping[str, SignalScore], weights: Mapping[str, float], path: str) -> str:
     shares = {name: weights.get(name, 0.0) * found.values.get(path, 0.0) for name, found in evidence.items()}
     reasons = (explain(path) for name in best(shares, len(shares)) if (explain := evidence[name].explain))
     return "; ".join(list(dict.fromkeys(filter(None, reasons)))[:_REASONS])

@@ -8,7 +8,7 @@ from agent.index.catalog import Catalog
 from agent.index.facts import Symbol
 from agent.index.graph import ImportGraph
 from agent.index.index import Index
-from agent.index.locate import Hit, locate
+from agent.index.locate import RankedFile, locate
 from agent.index.overview import Overview, describe
 from agent.index.ranking.search import best
 from agent.index.roles import Role
@@ -26,7 +26,7 @@ _LONGEST_LINE = 140
 _LINES_READ = 150
 
 
-def render_map(index: Index, *, task: str = "", tokens: int = 1500, hits: Sequence[Hit] | None = None) -> str:
+def render_map(index: Index, *, task: str = "", tokens: int = 1500, hits: Sequence[RankedFile] | None = None) -> str:
     """Pass `hits` if the task has been located already."""
     if hits is None:
         hits = locate(index, task) if task.strip() else []
@@ -68,7 +68,7 @@ def _within(lines: Iterable[str], budget: int) -> Iterator[str]:
             yield line
 
 
-def _symbols_for_task(catalog: Catalog, hits: Sequence[Hit]) -> list[Symbol]:
+def _symbols_for_task(catalog: Catalog, hits: Sequence[RankedFile]) -> list[Symbol]:
     """What was located, then what that code uses, then the rest of the best files."""
     located = [(rank, symbol) for rank, hit in enumerate(hits, 1) for symbol in hit.symbols[: 3 if rank <= 5 else 1]]
     scores: dict[Symbol, float] = defaultdict(float)

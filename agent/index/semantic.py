@@ -14,7 +14,7 @@ from tokenizers import Padding, Tokenizer, Truncation
 
 from agent.errors import BadSettings
 from agent.index.facts import Symbol
-from agent.index.ranking.search import Evidence
+from agent.index.ranking.search import SignalScore
 from agent.index.ranking.shortlist import Shortlist
 
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
@@ -40,10 +40,10 @@ class SemanticSearch:
                 "Name a folder or a Hugging Face repository that holds tokenizer.json and onnx/model.onnx."
             ) from error
 
-    def __call__(self, shortlist: Shortlist, paths: Sequence[str]) -> Evidence:
+    def __call__(self, shortlist: Shortlist, paths: Sequence[str]) -> SignalScore:
         passages = [(path, symbol, text) for path in paths for symbol, text in _passages(shortlist, path)]
         if not passages:
-            return Evidence({})
+            return SignalScore({})
         clues = shortlist.search.clues
         task = self.embed([_as_words(clues.title), _as_words(clues.text)]).mean(axis=0)
         similarities = self.embed([_as_words(text) for _, _, text in passages]) @ task
@@ -54,7 +54,7 @@ class SemanticSearch:
         # Cosines lie in a narrow band that differs between models, so only their spread is used.
         low, high = min(closest.values())[0], max(closest.values())[0]
         values = {path: (similarity - low) / (high - low or 1.0) for path, (similarity, _) in closest.items()}
-        return Evidence(values, lambda path: f"{closest[path][1]} is close to the task in meaning")
+        return SignalScore(values, lambda path: f"{closest[path][1]} is close to the task in meaning")
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """A unit vector for each text: the mean over its tokens."""

@@ -19,7 +19,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from agent.index.analyse import analyse
+from agent.index.syntax import analyse
 
 _BATCH_BYTES = 200_000
 _BYTES_WORTH_A_WORKER = 50_000
@@ -28,12 +28,12 @@ _CPU_SECONDS_PER_FILE = 10
 _MEMORY_BYTES = 2 << 30
 
 
-class Job(NamedTuple):
+class AnalysisJob(NamedTuple):
     language: str | None
     data: bytes
 
 
-def analyse_all(jobs: Sequence[Job]) -> list[bytes]:
+def analyse_all(jobs: Sequence[AnalysisJob]) -> list[bytes]:
     """The encoded facts of each job, in order."""
     size = sum(len(job.data) for job in jobs)
     if size < _BYTES_WORTH_A_WORKER:
@@ -54,7 +54,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _batches(jobs: Sequence[Job]) -> Iterator[list[int]]:
+def _batches(jobs: Sequence[AnalysisJob]) -> Iterator[list[int]]:
     """Large files go first, so that no worker is left alone with one at the end."""
     batch: list[int] = []
     size = 0
@@ -68,7 +68,7 @@ def _batches(jobs: Sequence[Job]) -> Iterator[list[int]]:
         yield batch
 
 
-def _drain(batches: deque[list[int]], jobs: Sequence[Job], results: list[bytes]) -> None:
+def _drain(batches: deque[list[int]], jobs: Sequence[AnalysisJob], results: list[bytes]) -> None:
     """Feed one worker until no batch is left, and replace it if it dies."""
     while batches:
         with _start_worker() as worker:
@@ -99,7 +99,7 @@ def _start_worker() -> "subprocess.Popen[bytes]":
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environ, cwd="/")
 
 
-def _ask(worker: "subprocess.Popen[bytes]", batch: list[Job]) -> list[bytes] | None:
+def _ask(worker: "subprocess.Popen[bytes]", batch: list[AnalysisJob]) -> list[bytes] | None:
     """None if the worker died on this batch."""
     assert worker.stdin is not None
     assert worker.stdout is not None

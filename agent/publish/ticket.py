@@ -10,7 +10,7 @@ from agent.domain.plan import Plan
 from agent.domain.proof_facts import all_facts
 from agent.domain.result import Outcome, Result
 from agent.hosts.jira.client import Jira, TicketComment
-from agent.hosts.jira.writing import Block
+from agent.hosts.jira.formats import Block
 from agent.publish.ending import shows_patch
 from agent.publish.marker import Marker
 from agent.publish.render import render

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 
 from agent.config.settings import Settings
 from agent.errors import Cancelled, DarnerError
-from agent.hosts.github.client import GitHub
-from agent.hosts.github.probes import WRITES, may_open_pull_requests, may_write
+from agent.hosts.github.client import WRITES, GitHub, may_open_pull_requests, may_write
 from agent.journal.log import Journal
 from agent.llm.access import find_access
 from agent.llm.budget import Budget

@@ -7,8 +7,7 @@ from typing import TypeVar
 from agent.config.settings import Settings
 from agent.journal.events import Notice
 from agent.journal.log import Journal
-from agent.triage.probes import Probe, Selection
-from agent.triage.sighting import Sighting
+from agent.triage.probes import Probe, ProbeResult, Selection
 from agent.workspace.pool import COSTLY_SECONDS, CopyPool, run_in_threads
 from agent.workspace.workspace import Workspace
 
@@ -36,7 +35,7 @@ class ProbeExecutor(CopyPool):
     def workers(self, probe: Probe) -> int:
         return 1 if self._reuses_copy(probe) else self.most_workers
 
-    def run(self, probe: Probe, tree: str, select: Selection = (), *, limit: float | None = None) -> Sighting:
+    def run(self, probe: Probe, tree: str, select: Selection = (), *, limit: float | None = None) -> ProbeResult:
         """Runs the probe once. Past its share of the time it times out; past the deadline this raises OutOfTime."""
         left, share = self.seconds_left, self.seconds * (_SELECTION_SHARE if select else _WHOLE_SHARE)
         timeout = min(left, limit or share, self.settings.test_timeout_seconds)

@@ -6,14 +6,14 @@ from typing import Any
 from agent.domain.diagnosis import Failure, Kind
 from agent.testing.report import Case
 from agent.triage.outage import Outage, find_outage
-from agent.triage.sighting import Sighting, State
+from agent.triage.probes import CaseState, ProbeResult
 
 RUNS = 8
 """A test that fails half the time gives this many equal outcomes once in 128 tries."""
 
 
 @dataclass(eq=False)
-class Suspect:
+class FailureUnderTest:
     reported: Case
     test: Case | None = None
     """The same test as it is called here, with its latest failure."""
@@ -49,14 +49,14 @@ class Suspect:
         outage = find_outage(self.test.message) if self.test and self.test.broken else None
         return outage if outage and outage.certain else None
 
-    def record(self, seen: Sighting, *, alone: bool) -> bool:
+    def record(self, seen: ProbeResult, *, alone: bool) -> bool:
         """False if the run says nothing about the test."""
         state = seen.state_of(self.case)
-        if state not in (State.PASSED, State.FAILED):
+        if state not in (CaseState.PASSED, CaseState.FAILED):
             return False
         outcomes = self.alone if alone else self.among
         case = seen.report.by_id.get(self.case.id)
-        outcomes += [True, False] if case and case.flaky else [state is State.FAILED]
+        outcomes += [True, False] if case and case.flaky else [state is CaseState.FAILED]
         self.test = case if case and case.broken else self.test
         return True
 

@@ -15,10 +15,9 @@ from agent.testing.suites import Suite, suites_for
 from agent.triage.blame import explain_failing
 from agent.triage.executor import OutOfTime, ProbeExecutor
 from agent.triage.order import explain_passing
-from agent.triage.present import Present
-from agent.triage.probes import CheckProbe, ExitProbe, Probe, SuiteProbe, evidence_in
-from agent.triage.sighting import Sighting
-from agent.triage.suspect import RUNS, Suspect
+from agent.triage.probes import CheckProbe, ExitProbe, Probe, ProbeResult, SuiteProbe, evidence_in
+from agent.triage.reproduce import HeadExperiments
+from agent.triage.suspect import RUNS, FailureUnderTest
 
 MOST_TESTS = 200
 """Of more failures than this, some of each cause are studied, and stand for the rest."""
@@ -27,7 +26,7 @@ _NO_RUNNER = re.compile(r": No module named \w+$|could not determine executable|
 
 
 class TestsDoNotStart(BadSettings):
-    def __init__(self, seen: Sighting, cause: StartCause | None = None) -> None:
+    def __init__(self, seen: ProbeResult, cause: StartCause | None = None) -> None:
         super().__init__(start_failure_text(cause, " ".join(seen.report.problems), evidence_in(seen.completed)[-600:]))
 
 
@@ -39,13 +38,13 @@ class Triage:
 
     def of_report(self, suites: Sequence[Suite], cases: Sequence[Case]) -> list[Failure]:
         """A verdict on each failure among `cases`, which are in the order in which CI ran them."""
-        suspects = [Suspect(case) for case in cases if case.broken]
+        suspects = [FailureUnderTest(case) for case in cases if case.broken]
         studied = _sample(suspects)
         presents = []
         with suppress(OutOfTime):
             for suite in suites:
                 if unclaimed := [one for one in studied if one.test is None and _may_hold(suites, suite, one.reported)]:
-                    presents.append(present := Present(self._lab, SuiteProbe(suite), self._head))
+                    presents.append(present := HeadExperiments(self._lab, SuiteProbe(suite), self._head))
                     present.reproduce(unclaimed)
             _explain_missing([one for one in studied if one.test is None], presents)
             for present in presents:
@@ -55,11 +54,11 @@ class Triage:
     def of_suite(self, suite: Suite) -> list[Failure]:
         """A verdict on each test that fails here, or on the suite's command if that fails with no test to show."""
         probe = SuiteProbe(suite)
-        present = Present(self._lab, probe, self._head)
+        present = HeadExperiments(self._lab, probe, self._head)
         try:
             present.discover()
         except OutOfTime:
-            return [_of_command(Suspect(Case(suite.command, suite.command)))]
+            return [_of_command(FailureUnderTest(Case(suite.command, suite.command)))]
         first, suspects = present.wholes[0], present.suspects
         if _does_not_start(first) or not (first.report.cases or first.completed.exit_code):
             raise _cannot_start(present, first)
@@ -83,8 +82,8 @@ class Triage:
         return self._of_exit_code(CheckProbe(name, check), log, runs).model_copy(update={"check": check})
 
     def _of_exit_code(self, probe: Probe, log: str, runs: int) -> Failure:
-        suspect = Suspect(Case(probe.name, probe.name, status="failed", message=log), selectable=False)
-        present = Present(self._lab, probe, self._head)
+        suspect = FailureUnderTest(Case(probe.name, probe.name, status="failed", message=log), selectable=False)
+        present = HeadExperiments(self._lab, probe, self._head)
         with suppress(OutOfTime):
             present.reproduce([suspect])
             if _does_not_start(present.wholes[0]):
@@ -92,7 +91,7 @@ class Triage:
             self._study(present, (), runs)
         return _of_command(suspect)
 
-    def _study(self, present: Present, reported_order: Sequence[Case], runs: int = RUNS) -> None:
+    def _study(self, present: HeadExperiments, reported_order: Sequence[Case], runs: int = RUNS) -> None:
         present.rule_out_surroundings()
         if present.open:
             self._lab.say(f"repeating {len(present.open)} of the failures of {present.probe.name}")
@@ -103,22 +102,22 @@ class Triage:
         explain_passing(present, reported_order)
 
 
-def by_words_alone(case: Case, otherwise: Kind, why: str) -> Failure:
+def diagnose_from_message(case: Case, otherwise: Kind, why: str) -> Failure:
     """The verdict on what cannot be run."""
-    suspect = Suspect(case)
+    suspect = FailureUnderTest(case)
     suspect.conclude(otherwise, why)
     if (outage := suspect.outage) and (outage.certain or otherwise is Kind.NOT_REPRODUCED):
         suspect.conclude_outage(outage)
     return suspect.failure()
 
 
-def _sample(suspects: Sequence[Suspect]) -> list[Suspect]:
+def _sample(suspects: Sequence[FailureUnderTest]) -> list[FailureUnderTest]:
     rank = {case.id: place for group in _causes(suspects) for place, case in enumerate(group)}
     chosen = set(sorted(suspects, key=lambda suspect: rank[suspect.reported.id])[:MOST_TESTS])
     return [suspect for suspect in suspects if suspect in chosen]
 
 
-def _failures(suspects: Sequence[Suspect]) -> list[Failure]:
+def _failures(suspects: Sequence[FailureUnderTest]) -> list[Failure]:
     by_id = {suspect.reported.id: suspect for suspect in suspects}
     for first, *rest in _causes(suspects):
         verdict = by_id[first.id].verdict
@@ -131,11 +130,11 @@ def _failures(suspects: Sequence[Suspect]) -> list[Failure]:
     return [suspect.failure() for suspect in suspects]
 
 
-def _causes(suspects: Sequence[Suspect]) -> list[list[Case]]:
+def _causes(suspects: Sequence[FailureUnderTest]) -> list[list[Case]]:
     return group_by_cause(suspect.reported for suspect in suspects)
 
 
-def _of_command(suspect: Suspect) -> Failure:
+def _of_command(suspect: FailureUnderTest) -> Failure:
     return suspect.failure().model_copy(update={"id": ""})
 
 
@@ -145,7 +144,7 @@ def _may_hold(suites: Sequence[Suite], suite: Suite, case: Case) -> bool:
     return not (case.file and placed) or suite in suites_for(suites, [case.file])
 
 
-def _explain_missing(suspects: Sequence[Suspect], presents: Sequence[Present]) -> None:
+def _explain_missing(suspects: Sequence[FailureUnderTest], presents: Sequence[HeadExperiments]) -> None:
     wholes = [present.wholes[-1] for present in presents if present.wholes]
     obstacles = [case.message for seen in wholes for case in seen.report.failures if case.failed_to_load]
     obstacles += [problem for seen in wholes for problem in seen.report.problems]
@@ -157,11 +156,11 @@ def _explain_missing(suspects: Sequence[Suspect], presents: Sequence[Present]) -
         raise _cannot_start(presents[0], wholes[0])
 
 
-def _cannot_start(present: Present, seen: Sighting) -> TestsDoNotStart:
+def _cannot_start(present: HeadExperiments, seen: ProbeResult) -> TestsDoNotStart:
     return TestsDoNotStart(seen, find_cause(present.lab.workspace, present.head, seen.completed.output))
 
 
-def _does_not_start(seen: Sighting) -> bool:
+def _does_not_start(seen: ProbeResult) -> bool:
     done = seen.completed
     ran_tests = seen.narrowed and seen.report.cases
     return not ran_tests and (done.exit_code in NOT_RUNNABLE_CODES or bool(_NO_RUNNER.search(done.output)))

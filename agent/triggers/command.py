@@ -2,7 +2,7 @@
 
 from agent.domain.rollout import Rollout
 from agent.domain.task import Task
-from agent.hosts.github.records import Issue, IssueComment, PullRequest, Review
+from agent.hosts.github.records import Issue, IssueComment, PullRequest, PullReview
 from agent.publish.marker import OwnComment
 from agent.triggers.commands import Command, Order, Verb, read_command
 from agent.triggers.event import Declined, Event, Ignored, Occasion
@@ -37,7 +37,7 @@ def _order_in(event: Event) -> Order | None:
         command = read_command(comment.body)
         return Order(command.verb, comment.body, comment.author, comment.updated_at) if command else None
     if str(event) == "pull_request_review.submitted":
-        review = event.part("review", Review)
+        review = event.part("review", PullReview)
         command = read_command(review.body)
         if command or review.is_("changes_requested"):
             verb = (command or Command(Verb.DO)).verb

@@ -11,7 +11,7 @@ import agent.index
 from agent.index.index import Index
 from agent.index.locate import RERANKED, Reranker, fitted_weights, handicap, ranked_scores
 from agent.index.ranking.clues import read_clues
-from agent.index.ranking.search import Search
+from agent.index.ranking.search import TaskSearch
 from agent.index.ranking.signals import gather
 
 
@@ -48,7 +48,7 @@ def indexed(issues: list[Issue], releases: Path, cache: Path) -> Iterator[tuple[
 
 
 def extract(issue: Issue, index: Index, semantic: Reranker | None = None) -> Example:
-    search = Search(index.catalog, read_clues(issue.text), {})
+    search = TaskSearch(index.catalog, read_clues(issue.text), {})
     shortlist, evidence = gather(search)
     if semantic:
         evidence["semantic"] = semantic(

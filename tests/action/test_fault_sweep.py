@@ -14,7 +14,7 @@ import pytest
 
 from agent.action import stopping
 from agent.hosts.github import client
-from agent.hosts.github.connection import Patience
+from agent.hosts.github.connection import RetryPolicy
 from agent.publish.status import StatusComment
 from agent.workspace import repository
 from tests.support import messages
@@ -109,7 +109,7 @@ class World:
 
     def _shorten_waits(self, silent):
         """A time-out is real, and so it is short only for the services that are to fall silent."""
-        patience = Patience(timeout=1 if "api" in silent else 30, pauses=(0, 0, 0, 0))
+        patience = RetryPolicy(timeout=1 if "api" in silent else 30, pauses=(0, 0, 0, 0))
         self._patch.setattr(client, "Patience", lambda: patience)
         if "git" in silent:
             self._patch.setattr(repository, "CONFIG", repository.CONFIG.replace("Time = 60", "Time = 1"))

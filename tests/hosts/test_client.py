@@ -6,7 +6,7 @@ import pytest
 from agent.errors import BadSettings
 from agent.hosts.github.checks import CheckRun
 from agent.hosts.github.client import connect_github, repository_of
-from agent.hosts.github.connection import Patience
+from agent.hosts.github.connection import RetryPolicy
 from agent.hosts.github.errors import BadToken, NotPermitted, RateLimited, Unreachable
 from tests.support.github.faults import AFTER_SUCCESS, PASSING, REFUSALS
 from tests.support.github.fixtures import NO_WAITING
@@ -68,7 +68,7 @@ def test_lists_are_read_to_their_last_page(github, hub):
 
 @pytest.mark.parametrize("fault", PASSING)
 def test_a_comment_is_posted_once_whatever_goes_wrong(server, hub, fault):
-    github = connect_github(server.environ(), patience=Patience(timeout=1, pauses=(0,) * 5))
+    github = connect_github(server.environ(), patience=RetryPolicy(timeout=1, pauses=(0,) * 5))
     number = hub.open_issue("Flaky")
     server.fail(fault, on="POST")
     comment = github.issues.add_comment(number, "Hello\n")

@@ -7,8 +7,7 @@ from agent.domain.plan import FailedAttempt
 from agent.domain.result import Outcome
 from agent.errors import BadInput, BadSettings, ServiceFailed
 from agent.hosts.jira.client import Jira, connect_jira
-from agent.hosts.jira.reading import as_text
-from agent.hosts.jira.writing import Block, as_wiki
+from agent.hosts.jira.formats import Block, as_text, as_wiki
 from agent.publish.status import Run
 from agent.publish.ticket import Unpublished, comment_on_ticket
 from tests.support.github.results import proven_result

@@ -6,11 +6,11 @@ import pytest
 
 from agent.config.settings import Settings
 from agent.hosts.github.checks import Annotation, CheckRun
+from agent.hosts.github.client import dispatch_workflow
 from agent.hosts.github.dependencies import reported_dependencies
 from agent.hosts.github.issues import EDITS_QUERY
-from agent.hosts.github.records import Account, Issue, IssueComment, Label, PullRequest, Review, ReviewComment
-from agent.hosts.github.reviews import THREADS_QUERY
-from agent.hosts.github.workflows import dispatch_workflow
+from agent.hosts.github.pulls import THREADS_QUERY
+from agent.hosts.github.records import Account, Issue, IssueComment, Label, PullRequest, PullReview, ReviewComment
 from agent.publish.publisher import publish
 from agent.publish.spending import within_daily_cap
 from agent.publish.status import Run, StatusComment
@@ -99,7 +99,7 @@ def test_payloads_have_only_what_githubs_examples_have(hub, repo):
 def test_githubs_example_payloads_are_readable():
     examples = {hook["name"]: hook["examples"] for hook in published("webhooks-examples/api.github.com/index.json")}
     parts = [("issues", "issue", Issue), ("issues", "label", Label), ("issues", "sender", Account)]
-    parts += [("issue_comment", "comment", IssueComment), ("pull_request_review", "review", Review)]
+    parts += [("issue_comment", "comment", IssueComment), ("pull_request_review", "review", PullReview)]
     parts += [("pull_request_review_comment", "comment", ReviewComment)]
     for name, key, record in [*parts, ("issue_comment", "issue", Issue), ("pull_request", "pull_request", PullRequest)]:
         assert [record.model_validate(example[key]) for example in examples[name] if key in example]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from agent.index import scan
+from agent.index import index as indexing
 from agent.index.cache import Cache, default_cache_dir
 from agent.index.index import Index
 
@@ -16,13 +16,13 @@ FILES = {f"m{number}.py": f"def function_{number}(): pass\n" * 50 for number in 
 @pytest.fixture
 def analysed(monkeypatch):
     """The contents that were not found in the cache."""
-    contents, analyse_all = [], scan.analyse_all
+    contents, analyse_all = [], indexing.analyse_all
 
     def recording(jobs):
         contents.extend(job.data for job in jobs)
         return analyse_all(jobs)
 
-    monkeypatch.setattr(scan, "analyse_all", recording)
+    monkeypatch.setattr(indexing, "analyse_all", recording)
     return contents
 
 

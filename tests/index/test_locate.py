@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from agent.index.index import Index
 from agent.index.locate import fitted_weights, locate
-from agent.index.ranking.search import Evidence
+from agent.index.ranking.search import SignalScore
 from agent.index.ranking.signals import BROAD, CLOSE, NEARBY
 from tests.support.project import Project
 
@@ -97,7 +97,7 @@ def test_a_task_with_no_tie_to_the_code_finds_nothing(shop):
 
 def test_a_reranker_sees_the_best_files_and_its_reason_is_kept(index_of):
     index = index_of(dict.fromkeys(["a/pay.py", "b/pay.py"], "def refund():\n    pass\n"))
-    hits = locate(index, "refund", semantic=lambda _, paths: Evidence({paths[1]: 9}, lambda _: "means the same"))
+    hits = locate(index, "refund", semantic=lambda _, paths: SignalScore({paths[1]: 9}, lambda _: "means the same"))
 
     assert hits[0].path == "b/pay.py"
     assert "means the same" in hits[0].why

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.index.analyse import analyse
-from agent.index.facts import Facts
+from agent.index.facts import FileFacts
 from agent.index.languages.registry import LANGUAGES
+from agent.index.syntax import analyse
 from agent.index.terms import count_terms, term_of_name, terms_of
 
 
@@ -31,7 +31,7 @@ def test_any_content_gives_facts_that_survive_storage(language, data):
     facts = analyse(language, data)
 
     assert b"\n" not in facts.encode()
-    assert Facts.decode(facts.encode()) == facts
+    assert FileFacts.decode(facts.encode()) == facts
 
 
 @given(st.text(alphabet="abAB_ 1é.\n"))

@@ -2,11 +2,11 @@ import subprocess
 import sys
 
 from agent.index import workers
-from agent.index.analyse import analyse
-from agent.index.facts import Facts
-from agent.index.workers import Job, analyse_all
+from agent.index.facts import FileFacts
+from agent.index.syntax import analyse
+from agent.index.workers import AnalysisJob, analyse_all
 
-JOBS = [Job("python", b"def function_%d(): pass\n" % number + b"# filler\n" * 12_000) for number in range(9)]
+JOBS = [AnalysisJob("python", b"def function_%d(): pass\n" % number + b"# filler\n" * 12_000) for number in range(9)]
 
 CRASHING_WORKER = """
 import os
@@ -31,7 +31,7 @@ def test_a_file_that_kills_its_worker_is_still_searchable_and_costs_no_other(mon
     command, pipe = [sys.executable, "-c", CRASHING_WORKER], subprocess.PIPE
     monkeypatch.setattr(workers, "_start_worker", lambda: subprocess.Popen(command, stdin=pipe, stdout=pipe))
 
-    facts = [Facts.decode(data) for data in analyse_all(JOBS[:3])]
+    facts = [FileFacts.decode(data) for data in analyse_all(JOBS[:3])]
 
     assert [set(each.names) for each in facts] == [{"function_0"}, set(), {"function_2"}]
     assert facts[1].holds(["filler"])

@@ -6,7 +6,7 @@ from agent.config.settings import Settings
 from agent.domain.result import Outcome
 from agent.errors import BadInput, ServiceFailed
 from agent.hosts.github.client import connect_github
-from agent.hosts.github.connection import Patience
+from agent.hosts.github.connection import RetryPolicy
 from agent.hosts.github.pulls import PullRequestsOff
 from agent.publish.publisher import publish
 from agent.publish.status import Run, StatusComment
@@ -190,7 +190,7 @@ def test_a_file_name_that_json_cannot_carry_is_named(github, repo, folder):
 @pytest.mark.parametrize("fault", PASSING)
 def test_whichever_call_fails_there_is_one_pull_request_and_one_comment(server, hub, repo, folder, fault):
     github = connect_github(
-        server.environ(), patience=Patience(timeout=1 if fault == "timeout" else 30, pauses=(0,) * 5)
+        server.environ(), patience=RetryPolicy(timeout=1 if fault == "timeout" else 30, pauses=(0,) * 5)
     )
     for call in range(1, 100):
         number = hub.open_issue("Again")

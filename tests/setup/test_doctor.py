@@ -5,8 +5,7 @@ import re
 import pytest
 
 from agent.cli.main import main
-from agent.hosts.github.client import connect_github
-from agent.hosts.github.probes import commit_of_action
+from agent.hosts.github.client import commit_of_action, connect_github
 from tests.support.github import events
 from tests.support.github.hub import READ_ONLY
 from tests.support.github.routing import Refusal, Reply

@@ -3,8 +3,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.triage.bisection import Bisection, first_failing
-from agent.triage.sighting import State
+from agent.triage.blame import Bisection, first_failing
+from agent.triage.probes import CaseState
 from agent.workspace.repository import open_repository
 
 
@@ -14,7 +14,7 @@ def test_the_first_failing_commit_is_found_in_few_runs_or_is_among_the_suspects(
 
     def state_in(commit):
         asked.append(commit)
-        return State.UNUSABLE if commit in unusable else State.FAILED if commit >= culprit else State.PASSED
+        return CaseState.UNUSABLE if commit in unusable else CaseState.FAILED if commit >= culprit else CaseState.PASSED
 
     found = first_failing(range(64), state_in)
     assert culprit in [*found.suspects, found.commit]
@@ -28,8 +28,8 @@ def culprit_of(project, base, fails=lambda files: any(name.startswith("bug") for
         def state_in(tree):
             files = repo.list_files(tree)
             if "unbuildable" in files or "test" not in files:
-                return State.UNUSABLE if "unbuildable" in files else State.ABSENT
-            return State.FAILED if fails(files) else State.PASSED
+                return CaseState.UNUSABLE if "unbuildable" in files else CaseState.ABSENT
+            return CaseState.FAILED if fails(files) else CaseState.PASSED
 
         return Bisection(repo, base, state_in, on_base=state_in(base)).culprit(repo.resolve("HEAD")).commit
 

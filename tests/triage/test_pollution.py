@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.testing.report import Case
-from agent.triage.pollution import find_polluter, likely_polluters
+from agent.triage.order import find_polluter, likely_polluters
 
 TESTS = [Case(str(number), file=f"file{number // 8}") for number in range(64)]
 

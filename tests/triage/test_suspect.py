@@ -2,11 +2,11 @@ import itertools
 
 from agent.domain.diagnosis import Kind
 from agent.testing.report import Case
-from agent.triage.suspect import RUNS, Suspect
+from agent.triage.suspect import RUNS, FailureUnderTest
 
 
 def is_called_flaky(coin):
-    suspect = Suspect(Case("coin"))
+    suspect = FailureUnderTest(Case("coin"))
     while suspect.runs_wanted() and not suspect.is_flaky(shuffled=False):
         suspect.alone.append(next(coin))
     return suspect.is_flaky(shuffled=False)
@@ -18,7 +18,7 @@ def test_of_all_the_ways_a_coin_can_fall_under_one_in_a_hundred_is_misjudged():
 
 
 def test_mixed_outcomes_in_a_shuffled_suite_may_be_the_orders_doing():
-    suspect = Suspect(Case("victim"), alone=[False], among=[True, False, True])
+    suspect = FailureUnderTest(Case("victim"), alone=[False], among=[True, False, True])
     assert (suspect.is_flaky(shuffled=True), suspect.is_flaky(shuffled=False)) == (False, True)
     assert suspect.runs_wanted() == RUNS - 1
     suspect.conclude_flaky()

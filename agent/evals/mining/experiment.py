@@ -32,7 +32,7 @@ class Dropped(Exception):
 
 
 @dataclass(frozen=True)
-class Finding:
+class MinedTests:
     fail_to_pass: list[str]
     pass_to_pass: list[str]
     flaky: set[str]
@@ -67,7 +67,7 @@ class Experiment(ExitStack):
         self._limit = limit
         self._runs: dict[Side, list[TreeRun]] = {RED: [], GREEN: []}
 
-    def carry_out(self, changed: Sequence[str], scope: Sequence[str]) -> Finding:
+    def carry_out(self, changed: Sequence[str], scope: Sequence[str]) -> MinedTests:
         """Find the tests that the fix turns green.
 
         `changed` are the test files to try first, and `scope` those that grading will run. Empty means all.
@@ -90,7 +90,7 @@ class Experiment(ExitStack):
         if not (steady := [one for one in mended if one not in luck.flaky | luck.unsettled]):
             raise Dropped(Reason.FLAKY)
         doubted = {test for runs in self._runs.values() for run in runs for test in run.failing}
-        return Finding(
+        return MinedTests(
             fail_to_pass=[one.test for one in steady],
             pass_to_pass=[test for test in green.passing if red.passed(test) and test not in doubted],
             flaky={one.test for one in luck.flaky},

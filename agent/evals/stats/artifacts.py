@@ -11,7 +11,7 @@ from agent.evals.stats.shadows import ShadowRun
 from agent.hosts.github.actions import Actions
 from agent.hosts.github.client import GitHub
 from agent.hosts.github.errors import NotPermitted, Refused
-from agent.hosts.github.history import History
+from agent.hosts.github.history import HistoryApi
 
 NAMES = ("darner-shadow", "darner")
 # A workflow's token has 1,000 requests an hour.
@@ -23,7 +23,7 @@ _UNREADABLE = (Refused, BadZipFile, KeyError, ValidationError, zlib.error, Runti
 
 def shadow_runs_on(github: GitHub, since: datetime) -> tuple[list[ShadowRun], list[str]]:
     """Download the shadow runs, and return them with warnings about those that could not be read."""
-    history, actions = History(github.connection), Actions(github)
+    history, actions = HistoryApi(github.connection), Actions(github)
     try:
         found = [identifier for name in NAMES for identifier in history.artifacts(name, since, MOST_ARTIFACTS + 1)]
     except NotPermitted:

@@ -11,7 +11,7 @@ from agent.evals.stats.references import closed_by
 from agent.evals.stats.shadows import Shadow, ShadowRun, beside
 from agent.hosts.github.client import GitHub
 from agent.hosts.github.errors import NotFound
-from agent.hosts.github.history import DatedPull, History, ListedCommit
+from agent.hosts.github.history import DatedPull, HistoryApi, ListedCommit
 from agent.publish.marker import Marker, read_marker
 
 _ACTIONS_BOT = "github-actions[bot]"
@@ -21,7 +21,7 @@ _MOST_FILES = 300
 class Gatherer:
     def __init__(self, github: GitHub, branch_prefix: str, since: datetime, until: datetime) -> None:
         self._github = github
-        self._history = History(github.connection)
+        self._history = HistoryApi(github.connection)
         self._span = since, until
         self._commits_on = cache(self._read_commits)
         pulls = sorted(self._history.pulls_since(since), key=lambda pull: pull.number)

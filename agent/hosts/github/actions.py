@@ -12,9 +12,8 @@ import requests
 from github.Repository import Repository as Remote
 
 from agent.hosts.github.client import GitHub
-from agent.hosts.github.connection import Action
+from agent.hosts.github.connection import Action, paginate
 from agent.hosts.github.errors import Refused
-from agent.hosts.github.raw import listed
 from agent.hosts.github.records import Account, GitHubRecord, IssueComment, PullRequest
 
 MAX_DOWNLOAD_BYTES = 300_000_000
@@ -127,7 +126,7 @@ class Actions:
         """A run's own list of pull requests is empty for forks, and may hold unrelated ones."""
 
         def read(remote: Remote) -> PullRequest | None:
-            pulls = map(PullRequest.model_validate, listed(remote, "pulls", state="open", head=f"{owner}:{branch}"))
+            pulls = map(PullRequest.model_validate, paginate(remote, "pulls", state="open", head=f"{owner}:{branch}"))
             return next((pull for pull in pulls if pull.head.sha == commit), None)
 
         return self._connection.call(Action("list pull requests", "pull-requests: read"), read)
@@ -136,7 +135,7 @@ class Actions:
         """Open or not."""
 
         def read(remote: Remote) -> list[PullRequest]:
-            pulls = listed(remote, "pulls", state="all", sort="created", direction="desc")
+            pulls = paginate(remote, "pulls", state="all", sort="created", direction="desc")
             recent = takewhile(lambda pull: datetime.fromisoformat(pull["created_at"]) >= moment, pulls)
             return [PullRequest.model_validate(pull) for pull in recent]
 
@@ -199,4 +198,4 @@ def _wrapped(remote: Remote, path: str, key: str, **parameters: str) -> Iterator
 
 
 def _comments(remote: Remote, commit: str) -> list[IssueComment]:
-    return [IssueComment.model_validate(each) for each in listed(remote, f"commits/{commit}/comments")]
+    return [IssueComment.model_validate(each) for each in paginate(remote, f"commits/{commit}/comments")]

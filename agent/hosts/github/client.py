@@ -1,22 +1,30 @@
+"""Connects to one GitHub repository, and finds out what the token may do there."""
+
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from urllib.parse import quote
+
+from github.Repository import Repository as Remote
 
 from agent.errors import BadSettings
 from agent.hosts.github.accounts import Accounts
 from agent.hosts.github.checks import Checks
-from agent.hosts.github.connection import Connection, Patience
-from agent.hosts.github.errors import BadToken
+from agent.hosts.github.connection import Action, Connection, RetryPolicy
+from agent.hosts.github.errors import BadToken, NotFound, NotPermitted, Refused
 from agent.hosts.github.gitdata import GitData
 from agent.hosts.github.issues import Issues
-from agent.hosts.github.pulls import Pulls
-from agent.hosts.github.reviews import Reviews
+from agent.hosts.github.pulls import Pulls, Reviews
 from agent.safety.redaction import Redactor
 
 _PUBLIC_SERVER = "https://github.com"
 _NAME = r"[\w.-]+/[\w.-]+"
 _ADDRESS = re.compile(r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?(/[\w./-]*)?")
 _REMOTE = re.compile(rf"(?:(?:https?|ssh|git)://[^/]+/|[^/:]+:)({_NAME}?)(?:\.git)?/?")
+
+# GitHub checks the permission before the body, so an empty request is either forbidden or invalid.
+WRITES = {"contents: write": "git/refs", "pull-requests: write": "pulls", "issues: write": "issues"}
+_TIMEOUT = 15
 
 
 class GitHub:
@@ -41,7 +49,7 @@ class GitHub:
 
 
 def connect_github(
-    environ: Mapping[str, str], *, repository: str | None = None, patience: Patience | None = None
+    environ: Mapping[str, str], *, repository: str | None = None, patience: RetryPolicy | None = None
 ) -> GitHub:
     token = (environ.get("GITHUB_TOKEN") or environ.get("GH_TOKEN") or "").strip()
     if not token:
@@ -52,7 +60,7 @@ def connect_github(
     if not re.fullmatch(_NAME, repository):
         raise BadSettings("Darner cannot tell which GitHub repository this is. Set GITHUB_REPOSITORY to owner/name.")
     server_url, api_url = _addresses(environ)
-    connection = Connection(api_url, token, repository, Redactor.from_environ(environ), patience or Patience())
+    connection = Connection(api_url, token, repository, Redactor.from_environ(environ), patience or RetryPolicy())
     return GitHub(connection, server_url)
 
 
@@ -78,3 +86,50 @@ def _address(environ: Mapping[str, str], name: str) -> str:
     if address and not _ADDRESS.fullmatch(address):
         raise BadSettings(f"{name} is {address!r}, which is not an address that starts with https://.")
     return address
+
+
+def may_write(connection: Connection, permission: str) -> bool:
+    def send_nothing(remote: Remote) -> None:
+        remote.requester.requestJsonAndCheck("POST", f"{remote.url}/{WRITES[permission]}", input={})
+
+    try:
+        connection.call(Action("check the token's permissions", permission), send_nothing)
+    except Refused as refusal:
+        return not isinstance(refusal, NotPermitted | NotFound)
+    return True
+
+
+def may_open_pull_requests(connection: Connection) -> bool | None:
+    """None if the token may not read the setting, as a workflow's own may not."""
+
+    def read(remote: Remote) -> bool:
+        _, setting = remote.requester.requestJsonAndCheck("GET", f"{remote.url}/actions/permissions/workflow")
+        return bool(setting.get("can_approve_pull_request_reviews"))
+
+    try:
+        return connection.call(Action("read the workflow permissions", "administration: read"), read)
+    except Refused:
+        return None
+
+
+def commit_of_action(connection: Connection, uses: str) -> str | None:
+    """The commit that `owner/name@ref` stands for."""
+    path, _, ref = uses.partition("@")
+    address = f"{connection.api_url}/repos/{'/'.join(path.split('/')[:2])}/commits/{ref}"
+    try:
+        return connection.call(
+            Action(f"look up {uses}", "metadata: read"),
+            lambda remote: str(remote.requester.requestJsonAndCheck("GET", address)[1]["sha"]),
+        )
+    except Refused:
+        return None
+
+
+def dispatch_workflow(github: GitHub, file_name: str, branch: str) -> None:
+    """It is tried once: nothing tells which run a lost request has started."""
+    github.hurried(_TIMEOUT).connection.call(
+        Action(f"start the workflow {file_name}", "actions: write"),
+        lambda remote: remote.requester.requestJsonAndCheck(
+            "POST", f"{remote.url}/actions/workflows/{quote(file_name, safe='')}/dispatches", input={"ref": branch}
+        ),
+    )

@@ -3,14 +3,15 @@
 PyGithub's own retry is off: it repeats a POST whose answer was lost, which posts a comment again.
 """
 
+import itertools
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from http import HTTPStatus
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import requests
 from github import Auth, Github, GithubException, RateLimitExceededException
@@ -31,7 +32,7 @@ _FAULTS = (GithubException, requests.RequestException, ValueError, TypeError)
 
 
 @dataclass(frozen=True)
-class Patience:
+class RetryPolicy:
     timeout: int = 30
     # Seconds before each retry.
     pauses: tuple[float, ...] = (1, 2, 4, 8)
@@ -47,7 +48,7 @@ class Action:
 
 
 class Connection:
-    def __init__(self, api_url: str, token: str, repository: str, redactor: Redactor, patience: Patience) -> None:
+    def __init__(self, api_url: str, token: str, repository: str, redactor: Redactor, patience: RetryPolicy) -> None:
         self.api_url = api_url
         self.token = token
         self.repository = repository
@@ -148,3 +149,21 @@ def _symptom(fault: Exception) -> str:
     if isinstance(fault, requests.Timeout):
         return "did not answer in time"
     return "could not be reached" if isinstance(fault, requests.RequestException) else "sent an unreadable answer"
+
+
+def paginate(remote: Remote, path: str, **parameters: str) -> Iterator[Any]:
+    """The items of a list below the repository's address. A page is fetched when it is reached.
+
+    They are plain JSON: PyGithub's objects would make a further request for each field that a list leaves out.
+    """
+    for page in itertools.count(1):
+        query = {**parameters, "per_page": _PAGE_SIZE, "page": page}
+        _, items = remote.requester.requestJsonAndCheck("GET", f"{remote.url}/{path}", query)
+        yield from items
+        if len(items) < _PAGE_SIZE:
+            return
+
+
+def graphql_node(remote: Remote, query: str, **variables: object) -> Any:
+    """What a GraphQL query says of the one object that it asks about."""
+    return remote.requester.graphql_query(query, variables)[1]["data"]["node"]

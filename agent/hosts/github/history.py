@@ -8,8 +8,7 @@ from typing import Any
 from github.Repository import Repository as Remote
 
 from agent.domain.record import Record
-from agent.hosts.github.connection import Action, Connection
-from agent.hosts.github.raw import listed
+from agent.hosts.github.connection import Action, Connection, paginate
 from agent.hosts.github.records import ChangedFile, PullRequest
 
 _MOST_FILES = 300
@@ -31,7 +30,7 @@ class ListedCommit(Record):
     is_merge: bool
 
 
-class History:
+class HistoryApi:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
@@ -39,7 +38,7 @@ class History:
         """Those that anything has happened to since then."""
 
         def read(remote: Remote) -> list[DatedPull]:
-            pulls = listed(remote, "pulls", state="all", sort="updated", direction="desc")
+            pulls = paginate(remote, "pulls", state="all", sort="updated", direction="desc")
             recent = takewhile(lambda pull: datetime.fromisoformat(pull["updated_at"]) >= moment, pulls)
             # One that is updated meanwhile pushes another onto the next page, where it is seen again.
             return list({pull["number"]: DatedPull.model_validate(pull) for pull in recent}.values())
@@ -49,14 +48,14 @@ class History:
     def commits_of(self, number: int) -> list[ListedCommit]:
         return self._connection.call(
             Action(f"read the commits of pull request {number}", "pull-requests: read"),
-            lambda remote: list(map(_commit, listed(remote, f"pulls/{number}/commits"))),
+            lambda remote: list(map(_commit, paginate(remote, f"pulls/{number}/commits"))),
         )
 
     def commits_on(self, branch: str, since: datetime) -> list[ListedCommit]:
         query = {"sha": branch, "since": f"{since:%Y-%m-%dT%H:%M:%SZ}"}
         return self._connection.call(
             Action(f"read the commits of {branch}", "contents: read"),
-            lambda remote: list(map(_commit, listed(remote, "commits", **query))),
+            lambda remote: list(map(_commit, paginate(remote, "commits", **query))),
         )
 
     def files_of_commit(self, sha: str) -> list[ChangedFile]:

@@ -6,9 +6,8 @@ from typing import Any
 from github.Repository import Repository as Remote
 
 from agent.hosts.github.accounts import Accounts
-from agent.hosts.github.connection import Action, Connection
-from agent.hosts.github.raw import listed, node
-from agent.hosts.github.records import Account, Authored, Edit, Issue, IssueComment, Labelling
+from agent.hosts.github.connection import Action, Connection, graphql_node, paginate
+from agent.hosts.github.records import Account, Authored, BodyEdit, Issue, IssueComment, Labelling
 
 # REST names the author of a text, and none of those who edited it.
 EDITS_QUERY = """
@@ -51,20 +50,20 @@ class Issues:
         labellings = self._connection.call(Action(f"read the history of issue {number}", "issues: read"), read)
         return {labelling.label.name.lower(): labelling for labelling in labellings}
 
-    def edits(self, text: Authored) -> list[Edit]:
+    def edits(self, text: Authored) -> list[BodyEdit]:
         """Those of an issue's, a pull request's or a comment's body, oldest first."""
 
-        def read(remote: Remote) -> list[Edit]:
-            edits = node(remote, EDITS_QUERY, id=text.node_id)["userContentEdits"]["nodes"]
-            return [Edit(editor=_editor(each["editor"]), at=each["editedAt"]) for each in edits]
+        def read(remote: Remote) -> list[BodyEdit]:
+            edits = graphql_node(remote, EDITS_QUERY, id=text.node_id)["userContentEdits"]["nodes"]
+            return [BodyEdit(editor=_editor(each["editor"]), at=each["editedAt"]) for each in edits]
 
         edits = self._connection.call(Action(f"read who edited {text.html_url}", "issues: read"), read)
         return sorted(edits, key=lambda edit: edit.at)
 
-    def renamings(self, number: int) -> list[Edit]:
-        def read(remote: Remote) -> list[Edit]:
-            events = (event for event in listed(remote, f"issues/{number}/events") if event["event"] == "renamed")
-            return [Edit(editor=event["actor"], at=event["created_at"]) for event in events]
+    def renamings(self, number: int) -> list[BodyEdit]:
+        def read(remote: Remote) -> list[BodyEdit]:
+            events = (event for event in paginate(remote, f"issues/{number}/events") if event["event"] == "renamed")
+            return [BodyEdit(editor=event["actor"], at=event["created_at"]) for event in events]
 
         return self._connection.call(Action(f"read the history of issue {number}", "issues: read"), read)
 

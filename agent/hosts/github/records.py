@@ -70,7 +70,7 @@ class ReviewComment(IssueComment):
         return self.in_reply_to_id or self.id
 
 
-class Review(Authored):
+class PullReview(Authored):
     id: int
     body: str | None = None
     # In capitals from the API, and in lower case in an event.
@@ -81,7 +81,7 @@ class Review(Authored):
         return self.state.lower() in states
 
 
-class Edit(GitHubRecord):
+class BodyEdit(GitHubRecord):
     editor: Account | None
     at: datetime
 
@@ -100,7 +100,7 @@ class RepositoryFacts(GitHubRecord):
     default_branch: str
 
 
-class Side(GitHubRecord):
+class PullRef(GitHubRecord):
     ref: str
     sha: str
     # None once the fork is deleted.
@@ -119,8 +119,8 @@ class PullRequest(Authored):
     body: str | None = None
     state: str = "open"
     merged_at: datetime | None = None
-    head: Side
-    base: Side
+    head: PullRef
+    base: PullRef
     labels: list[Label] = []
 
     @property

@@ -6,9 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from agent.errors import BadInput, BadSettings, ServiceFailed
-from agent.hosts.jira.connection import Connection, connect
-from agent.hosts.jira.reading import as_text
-from agent.hosts.jira.writing import Block, as_document, as_wiki
+from agent.hosts.jira.connection import JiraConnection, connect
+from agent.hosts.jira.formats import Block, as_document, as_text, as_wiki
 
 _KEY = re.compile(r"[A-Z][A-Z0-9_]{0,49}-[1-9]\d{0,11}", re.ASCII)
 _PROPERTY = "darner"
@@ -41,7 +40,7 @@ class TicketComment:
 class Jira:
     """All text that it sends is redacted."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: JiraConnection) -> None:
         self.connection = connection
 
     def ticket(self, key: str) -> Ticket:

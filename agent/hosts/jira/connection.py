@@ -24,7 +24,7 @@ class NoSuchTicket(BadInput):
 
 
 @dataclass(frozen=True)
-class Connection:
+class JiraConnection:
     url: str
     authorization: str = field(repr=False)
     # Cloud has version 3, whose texts are documents. Data Center has version 2, whose texts are wiki markup.
@@ -93,7 +93,7 @@ class Connection:
         return ServiceFailed(opening)
 
 
-def connect(environ: Mapping[str, str]) -> Connection:
+def connect(environ: Mapping[str, str]) -> JiraConnection:
     url, email, token = (environ.get(f"JIRA_{name}", "").strip() for name in ("BASE_URL", "USER_EMAIL", "API_TOKEN"))
     if not (url and token):
         raise BadSettings("To read a ticket, set JIRA_BASE_URL and JIRA_API_TOKEN, and for Jira Cloud JIRA_USER_EMAIL.")
@@ -102,7 +102,7 @@ def connect(environ: Mapping[str, str]) -> Connection:
     if not re.fullmatch(r"[!-~]+", token):
         raise BadSettings("JIRA_API_TOKEN is not a token: it holds spaces or special characters.")
     authorization = "Basic " + base64.b64encode(f"{email}:{token}".encode()).decode() if email else f"Bearer {token}"
-    return Connection(url.rstrip("/"), authorization, 3 if email else 2, Redactor.from_environ(environ))
+    return JiraConnection(url.rstrip("/"), authorization, 3 if email else 2, Redactor.from_environ(environ))
 
 
 def _is_transient(status: int) -> bool:

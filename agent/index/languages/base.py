@@ -11,7 +11,7 @@ def _nothing_implied(catalog: Catalog, path: str) -> list[str]:
     return []
 
 
-class Language(NamedTuple):
+class IndexedLanguage(NamedTuple):
     query: str
     """A tree-sitter query. Each pattern captures one of:
 
@@ -58,7 +58,7 @@ class Members:
         return sorted({member for term in terms for member in self._by_term[term]})
 
 
-class Packages:
+class PackageMembers:
     """Packages by name, each read when it is first asked for."""
 
     def __init__(self, catalog: Catalog, files: dict[str, list[str]]) -> None:

@@ -4,7 +4,7 @@ from posixpath import splitext
 
 from agent.index.catalog import Catalog, nearest
 from agent.index.facts import Import
-from agent.index.languages.base import Language, included_file
+from agent.index.languages.base import IndexedLanguage, included_file
 
 
 def _functions(names: str, wrappers: tuple[str, ...], holders: tuple[str, ...]) -> str:
@@ -47,5 +47,5 @@ def _resolve(catalog: Catalog, path: str, imported: Import) -> list[str]:
     return headers + nearest(headers[0], bodies)
 
 
-C = Language(_SHARED + _C, _resolve)
-CPP = Language(_SHARED + _CPP_TYPES + _CPP, _resolve)
+C = IndexedLanguage(_SHARED + _C, _resolve)
+CPP = IndexedLanguage(_SHARED + _CPP_TYPES + _CPP, _resolve)

@@ -3,7 +3,7 @@ from posixpath import dirname, join
 
 from agent.index.catalog import Catalog, group
 from agent.index.facts import Import
-from agent.index.languages.base import Language, Packages
+from agent.index.languages.base import IndexedLanguage, PackageMembers
 
 _QUERY = """
 (function_declaration name: (_) @name) @function
@@ -48,9 +48,9 @@ def _modules(catalog: Catalog) -> list[tuple[str, str]]:
     return sorted(((match[1], folder) for match, folder in matches if match), key=lambda module: -len(module[0]))
 
 
-def _packages(catalog: Catalog) -> Packages:
+def _packages(catalog: Catalog) -> PackageMembers:
     paths = (path for path, facts in catalog.files.items() if facts.names and path.endswith(".go"))
-    return Packages(catalog, group((dirname(path), path) for path in paths))
+    return PackageMembers(catalog, group((dirname(path), path) for path in paths))
 
 
-GO = Language(_QUERY, _resolve, _implied)
+GO = IndexedLanguage(_QUERY, _resolve, _implied)

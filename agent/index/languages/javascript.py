@@ -5,7 +5,7 @@ from posixpath import join, normpath
 
 from agent.index.catalog import Catalog
 from agent.index.facts import Import
-from agent.index.languages.base import Language, beside
+from agent.index.languages.base import IndexedLanguage, beside
 from agent.index.languages.node_projects import NodeProjects
 
 _SHARED = """
@@ -63,5 +63,5 @@ def _file_at(catalog: Catalog, target: str) -> str | None:
     return next((start + suffix for start in stems for suffix in _SUFFIXES if start + suffix in catalog.files), None)
 
 
-JAVASCRIPT = Language(_JAVASCRIPT + _SHARED, _resolve)
-TYPESCRIPT = Language(_TYPESCRIPT + _SHARED, _resolve)
+JAVASCRIPT = IndexedLanguage(_JAVASCRIPT + _SHARED, _resolve)
+TYPESCRIPT = IndexedLanguage(_TYPESCRIPT + _SHARED, _resolve)

@@ -3,7 +3,7 @@ from posixpath import dirname, join
 
 from agent.index.catalog import Catalog, group, nearest
 from agent.index.facts import Import
-from agent.index.languages.base import Language, ancestors
+from agent.index.languages.base import IndexedLanguage, ancestors
 
 _QUERY = """
 (class_definition name: (identifier) @name) @class
@@ -49,4 +49,4 @@ def _modules(catalog: Catalog) -> dict[str, list[str]]:
     return group(pairs)
 
 
-PYTHON = Language(_QUERY, _resolve)
+PYTHON = IndexedLanguage(_QUERY, _resolve)

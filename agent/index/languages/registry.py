@@ -1,16 +1,13 @@
-from agent.index.languages.base import Language
+from agent.index.languages.base import IndexedLanguage
 from agent.index.languages.c import CPP, C
-from agent.index.languages.csharp import CSHARP
 from agent.index.languages.go import GO
-from agent.index.languages.java import JAVA
 from agent.index.languages.javascript import JAVASCRIPT, TYPESCRIPT
-from agent.index.languages.kotlin import KOTLIN
-from agent.index.languages.php import PHP
+from agent.index.languages.namespaces import CSHARP, JAVA, KOTLIN, PHP
 from agent.index.languages.python import PYTHON
 from agent.index.languages.ruby import RUBY
 from agent.index.languages.rust import RUST
 
-LANGUAGES: dict[str, Language] = {
+LANGUAGES: dict[str, IndexedLanguage] = {
     "python": PYTHON,
     "javascript": JAVASCRIPT,
     "typescript": TYPESCRIPT,

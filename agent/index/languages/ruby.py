@@ -2,7 +2,7 @@ from posixpath import basename
 
 from agent.index.catalog import Catalog, group
 from agent.index.facts import Import
-from agent.index.languages.base import Language, included_file
+from agent.index.languages.base import IndexedLanguage, included_file
 from agent.index.terms import term_of_name
 
 _QUERY = """
@@ -31,4 +31,4 @@ def _under_app(catalog: Catalog) -> dict[str, list[str]]:
     return group((term_of_name(basename(path).removesuffix(".rb")), path) for path in paths)
 
 
-RUBY = Language(_QUERY, _resolve, _autoloaded)
+RUBY = IndexedLanguage(_QUERY, _resolve, _autoloaded)

@@ -4,7 +4,7 @@ from posixpath import basename, dirname, join
 
 from agent.index.catalog import Catalog
 from agent.index.facts import Import
-from agent.index.languages.base import Language, ancestors
+from agent.index.languages.base import IndexedLanguage, ancestors
 from agent.index.manifests import read_toml, text_at
 
 _QUERY = """
@@ -85,4 +85,4 @@ def _crates(catalog: Catalog) -> dict[str, str]:
     return crates
 
 
-RUST = Language(_QUERY, _resolve, split=_split)
+RUST = IndexedLanguage(_QUERY, _resolve, split=_split)

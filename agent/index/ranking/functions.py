@@ -3,7 +3,7 @@
 from agent.index.facts import Symbol
 from agent.index.ranking.clues import Frame
 from agent.index.ranking.mentions import frames_by_file
-from agent.index.ranking.shortlist import Passage, Shortlist
+from agent.index.ranking.shortlist import CodePassage, Shortlist
 
 _SHOWN = 3
 _WORTH_SHOWING = 0.4
@@ -16,7 +16,7 @@ def best_functions(shortlist: Shortlist, path: str) -> list[Symbol]:
     symbols = [passage.symbol for passage in passages]
     framed = [_symbol_at(frame, symbols) for frame in frames_by_file(search).get(path, ())]
 
-    def score(passage: Passage) -> float:
+    def score(passage: CodePassage) -> float:
         symbol = passage.symbol
         in_trace = 1 / (1 + framed.index(symbol)) + 0.5 if symbol in framed else 0.0
         named = 0.5 if search.clues.names.get(symbol.name) and symbol.kind in ("function", "method") else 0.0

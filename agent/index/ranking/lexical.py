@@ -7,40 +7,40 @@ from posixpath import splitext
 
 from agent.index.catalog import Catalog
 from agent.index.ranking.clues import meaningful
-from agent.index.ranking.search import Evidence, Search, best, quoted, rarity
+from agent.index.ranking.search import SignalScore, TaskSearch, best, quoted, rarity
 from agent.index.terms import terms_of, terms_of_word, words
 
 _OPENING = 400
 
 
-def text_match(search: Search) -> Evidence:
+def text_match(search: TaskSearch) -> SignalScore:
     def explain(path: str) -> str:
         return f"shares the task's words {_strongest_words(search, search.text_weights, search.counts[path])}"
 
-    return Evidence(search.scaled(search.text_scores), explain)
+    return SignalScore(search.scaled(search.text_scores), explain)
 
 
-def title_match(search: Search) -> Evidence:
+def title_match(search: TaskSearch) -> SignalScore:
     def explain(path: str) -> str:
         return f"shares the title's words {_strongest_words(search, search.title_weights, search.counts[path])}"
 
-    return Evidence(search.scaled(search.title_scores), explain)
+    return SignalScore(search.scaled(search.title_scores), explain)
 
 
-def opening_match(search: Search) -> Evidence:
+def opening_match(search: TaskSearch) -> SignalScore:
     """A report says what is wrong first. Versions, workarounds and thanks come later."""
-    return Evidence(search.scaled(search.score_files(search.weigh(meaningful(search.clues.prose[:_OPENING])))))
+    return SignalScore(search.scaled(search.score_files(search.weigh(meaningful(search.clues.prose[:_OPENING])))))
 
 
-def path_match(search: Search) -> Evidence:
+def path_match(search: TaskSearch) -> SignalScore:
     return _match_paths(search, search.clues.terms, "task")
 
 
-def title_path_match(search: Search) -> Evidence:
+def title_path_match(search: TaskSearch) -> SignalScore:
     return _match_paths(search, search.clues.title_terms, "title")
 
 
-def _match_paths(search: Search, terms: Mapping[str, int], where: str) -> Evidence:
+def _match_paths(search: TaskSearch, terms: Mapping[str, int], where: str) -> SignalScore:
     path_terms = search.catalog.table(_path_terms)
     matched = {path: shared for path, held in path_terms.items() if (shared := terms.keys() & held)}
     holders = Counter(term for path, shared in matched.items() if path in search.sources for term in shared)
@@ -53,14 +53,14 @@ def _match_paths(search: Search, terms: Mapping[str, int], where: str) -> Eviden
     def explain(path: str) -> str:
         return f"its path has the {where}'s {_strongest_words(search, weights, dict.fromkeys(matched[path], 1))}"
 
-    return Evidence(search.scaled(values), explain)
+    return SignalScore(search.scaled(values), explain)
 
 
 def _path_terms(catalog: Catalog) -> dict[str, frozenset[str]]:
     return {path: frozenset(terms_of(splitext(path)[0])) for path, facts in catalog.files.items() if facts.length}
 
 
-def _strongest_words(search: Search, weights: Mapping[str, float], counts: Mapping[str, int]) -> str:
+def _strongest_words(search: TaskSearch, weights: Mapping[str, float], counts: Mapping[str, int]) -> str:
     """Terms are stems, so show the words of the task that they came from."""
     written: dict[str, str] = {}
     for word in sorted(set(words(search.clues.text.encode(errors="replace"))), key=lambda word: (len(word), word)):

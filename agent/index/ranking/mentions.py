@@ -7,7 +7,7 @@ from posixpath import basename, splitext
 
 from agent.index.catalog import Catalog, group
 from agent.index.ranking.clues import Frame, names_in
-from agent.index.ranking.search import Evidence, Search, best, quoted
+from agent.index.ranking.search import SignalScore, TaskSearch, best, quoted
 from agent.index.terms import term_of_name
 
 _MAX_NAMESAKES = 20
@@ -15,16 +15,16 @@ _PLAIN_WORD = 0.3
 _PACKAGE_FILES = ("/__init__", "/index", "/mod")
 
 
-def named_path(search: Search) -> Evidence:
+def named_path(search: TaskSearch) -> SignalScore:
     values: dict[str, float] = defaultdict(float)
     for mention in search.clues.paths:
         found = files_at(search, mention)
         for path in found:
             values[path] = max(values[path], 1 / len(found))
-    return Evidence(values, lambda path: "the task names this file")
+    return SignalScore(values, lambda path: "the task names this file")
 
 
-def stack_frame(search: Search) -> Evidence:
+def stack_frame(search: TaskSearch) -> SignalScore:
     frames = frames_by_file(search)
     sources = [path for path in frames if path in search.sources]
     values = dict.fromkeys(frames, 0.5) | {path: 1 / math.sqrt(1 + depth) for depth, path in enumerate(sources)}
@@ -34,10 +34,10 @@ def stack_frame(search: Search) -> Evidence:
         place = "the innermost frame of the stack trace" if path in sources[:1] else "in the stack trace"
         return place + (f", in `{function}`" if function else "") + (f" at line {line}" if line else "")
 
-    return Evidence(values, explain)
+    return SignalScore(values, explain)
 
 
-def named_module(search: Search) -> Evidence:
+def named_module(search: TaskSearch) -> SignalScore:
     modules = search.catalog.table(_modules)
     found: dict[str, dict[str, float]] = defaultdict(dict)
     for parts in search.clues.dotted:
@@ -49,7 +49,7 @@ def named_module(search: Search) -> Evidence:
     return _summed(found, "the task names the module")
 
 
-def qualified_name(search: Search) -> Evidence:
+def qualified_name(search: TaskSearch) -> SignalScore:
     """`Cart.total` leads to its class, and `shop.total` to wherever the package `shop` gets that name from."""
     found: dict[str, dict[str, float]] = defaultdict(dict)
     for parts in search.clues.dotted:
@@ -61,19 +61,19 @@ def qualified_name(search: Search) -> Evidence:
     return _summed(found, "defines")
 
 
-def defined_name(search: Search) -> Evidence:
+def defined_name(search: TaskSearch) -> SignalScore:
     return _summed(_defining(search, search.clues.names), "defines")
 
 
-def prose_name(search: Search) -> Evidence:
+def prose_name(search: TaskSearch) -> SignalScore:
     return _summed(_defining(search, _names_among(search, search.clues.prose)), "defines")
 
 
-def title_name(search: Search) -> Evidence:
+def title_name(search: TaskSearch) -> SignalScore:
     return _summed(_defining(search, _names_among(search, search.clues.title)), "the title names its")
 
 
-def files_at(search: Search, mention: str) -> list[str]:
+def files_at(search: TaskSearch, mention: str) -> list[str]:
     """The files whose paths end most like a path from some other machine."""
     parts = mention.split("/")
     candidates = search.catalog.by_name.get(parts[-1], [])
@@ -87,7 +87,7 @@ def files_at(search: Search, mention: str) -> list[str]:
     return exact or [path for path in found if path in search.sources] or found
 
 
-def frames_by_file(search: Search) -> dict[str, list[Frame]]:
+def frames_by_file(search: TaskSearch) -> dict[str, list[Frame]]:
     """Innermost first."""
     frames = defaultdict(list)
     for frame in search.clues.frames:
@@ -96,7 +96,7 @@ def frames_by_file(search: Search) -> dict[str, list[Frame]]:
     return frames
 
 
-def _names_among(search: Search, part: str) -> dict[str, bool]:
+def _names_among(search: TaskSearch, part: str) -> dict[str, bool]:
     return {name: search.clues.names.get(name, is_code) for name, is_code in names_in(part).items()}
 
 
@@ -105,7 +105,7 @@ def _shared_tail(one: list[str], other: list[str]) -> int:
     return next((count for count, (left, right) in enumerate(pairs) if left != right), min(len(one), len(other)))
 
 
-def _defining(search: Search, names: Mapping[str, bool]) -> dict[str, dict[str, float]]:
+def _defining(search: TaskSearch, names: Mapping[str, bool]) -> dict[str, dict[str, float]]:
     """A name counts for more the fewer files define it, and the less it is an everyday word."""
     found: dict[str, dict[str, float]] = defaultdict(dict)
     rarest = max(search.rarity.values(), default=1.0)
@@ -120,7 +120,7 @@ def _defining(search: Search, names: Mapping[str, bool]) -> dict[str, dict[str, 
     return found
 
 
-def _defining_qualified(search: Search, parts: tuple[str, ...]) -> Iterator[str]:
+def _defining_qualified(search: TaskSearch, parts: tuple[str, ...]) -> Iterator[str]:
     catalog = search.catalog
     *_, owner, name = parts
     for path in catalog.defining.get(owner, [])[:_MAX_NAMESAKES]:
@@ -131,9 +131,9 @@ def _defining_qualified(search: Search, parts: tuple[str, ...]) -> Iterator[str]
             yield origin
 
 
-def _summed(found: Mapping[str, Mapping[str, float]], verb: str) -> Evidence:
+def _summed(found: Mapping[str, Mapping[str, float]], verb: str) -> SignalScore:
     values = {path: math.sqrt(sum(names.values())) for path, names in found.items()}
-    return Evidence(values, lambda path: f"{verb} {quoted(best(found[path], 3))}")
+    return SignalScore(values, lambda path: f"{verb} {quoted(best(found[path], 3))}")
 
 
 def _spellings(catalog: Catalog) -> dict[str, list[str]]:

@@ -3,33 +3,33 @@
 import math
 from collections.abc import Callable
 
-from agent.index.ranking.search import Evidence, bm25
-from agent.index.ranking.shortlist import Passage, Shortlist
+from agent.index.ranking.search import SignalScore, bm25
+from agent.index.ranking.shortlist import CodePassage, Shortlist
 from agent.index.terms import parts_of_word, terms_of
 
 _WINDOW = 40
 """Words: a few lines of code."""
 
 
-def function_match(shortlist: Shortlist) -> Evidence:
+def function_match(shortlist: Shortlist) -> SignalScore:
     return _best_passage(shortlist, lambda passage: passage.text_score, "task")
 
 
-def title_function_match(shortlist: Shortlist) -> Evidence:
+def title_function_match(shortlist: Shortlist) -> SignalScore:
     return _best_passage(shortlist, lambda passage: passage.title_score, "title")
 
 
-def title_symbol_match(shortlist: Shortlist) -> Evidence:
+def title_symbol_match(shortlist: Shortlist) -> SignalScore:
     weights = shortlist.search.title_weights
 
-    def score(passage: Passage) -> float:
+    def score(passage: CodePassage) -> float:
         terms = terms_of(passage.symbol.qualified_name)
         return bm25(weights, dict.fromkeys(terms, 1), len(terms) / 6)
 
     return _best_passage(shortlist, score, "title")
 
 
-def spelled_name(shortlist: Shortlist) -> Evidence:
+def spelled_name(shortlist: Shortlist) -> SignalScore:
     """A sentence such as "the last admin was removed" spells out `remove_admin` without naming it."""
     search = shortlist.search
     said = search.clues.prose_terms
@@ -42,10 +42,10 @@ def spelled_name(shortlist: Shortlist) -> Evidence:
     files = search.catalog.files
     winners = {path: max(sorted(names), key=score) for path in shortlist.scores if (names := files[path].names)}
     values = search.scaled({path: score(name) for path, name in winners.items()})
-    return Evidence(values, lambda path: f"the task's words spell `{winners[path]}`")
+    return SignalScore(values, lambda path: f"the task's words spell `{winners[path]}`")
 
 
-def title_words_together(shortlist: Shortlist) -> Evidence:
+def title_words_together(shortlist: Shortlist) -> SignalScore:
     weights = shortlist.search.title_weights
     wanted = frozenset(weights)
 
@@ -53,10 +53,10 @@ def title_words_together(shortlist: Shortlist) -> Evidence:
         windows = {wanted.intersection(stems[at : at + _WINDOW]) for at in range(0, len(stems), _WINDOW // 2)}
         return max((math.fsum(weights[term] for term in window) for window in windows), default=0.0)
 
-    return Evidence(shortlist.search.scaled({path: score(stems) for path, stems in shortlist.stems.items()}))
+    return SignalScore(shortlist.search.scaled({path: score(stems) for path, stems in shortlist.stems.items()}))
 
 
-def _best_passage(shortlist: Shortlist, score: Callable[[Passage], float], where: str) -> Evidence:
+def _best_passage(shortlist: Shortlist, score: Callable[[CodePassage], float], where: str) -> SignalScore:
     search = shortlist.search
     winners = {path: max(passages, key=score) for path, passages in shortlist.passages.items() if passages}
     values = search.scaled({path: score(passage) for path, passage in winners.items()})
@@ -67,4 +67,4 @@ def _best_passage(shortlist: Shortlist, score: Callable[[Passage], float], where
     def explain(path: str) -> str:
         return f"`{winners[path].symbol.qualified_name}` matches the {where}" if path in winners else ""
 
-    return Evidence(values, explain)
+    return SignalScore(values, explain)

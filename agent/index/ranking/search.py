@@ -14,14 +14,14 @@ from agent.index.roles import Role
 _SATURATION = 1.5
 
 
-class Evidence(NamedTuple):
+class SignalScore(NamedTuple):
     """What one signal says of each file, and its reason in words."""
 
     values: Mapping[str, float]
     explain: Callable[[str], str] | None = None
 
 
-class Search:
+class TaskSearch:
     def __init__(self, catalog: Catalog, clues: Clues, changes: Mapping[str, int]) -> None:
         self.catalog = catalog
         self.clues = clues

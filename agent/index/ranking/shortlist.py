@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from agent.index.facts import Symbol
 from agent.index.ranking.clues import FILLER_TERMS
-from agent.index.ranking.search import Search, bm25
+from agent.index.ranking.search import TaskSearch, bm25
 from agent.index.terms import parts_of_word, terms_of_word, words
 
 _USUAL_WORDS = 120
@@ -16,7 +16,7 @@ _LENGTH_PENALTY = 0.4
 """Less than for files: a long function is also a likelier place for a fault."""
 
 
-class Passage(NamedTuple):
+class CodePassage(NamedTuple):
     """A definition's own lines, without those of the definitions inside it."""
 
     symbol: Symbol
@@ -25,7 +25,7 @@ class Passage(NamedTuple):
 
 
 class Shortlist:
-    def __init__(self, search: Search, scores: Mapping[str, float]) -> None:
+    def __init__(self, search: TaskSearch, scores: Mapping[str, float]) -> None:
         self.search = search
         self.scores = scores
         """Each listed file's score from the signals that need no reading."""
@@ -45,10 +45,10 @@ class Shortlist:
         return {path: stems_of(held) for path, held in self.words.items()}
 
     @cached_property
-    def passages(self) -> dict[str, list[Passage]]:
+    def passages(self) -> dict[str, list[CodePassage]]:
         return {path: list(self._read_passages(path, source)) for path, source in self.sources.items()}
 
-    def _read_passages(self, path: str, source: bytes) -> Iterator[Passage]:
+    def _read_passages(self, path: str, source: bytes) -> Iterator[CodePassage]:
         search = self.search
         symbols = search.catalog.files[path].symbols(path)  # A test that was left unparsed counts as one passage.
         both = search.text_weights, search.title_weights
@@ -63,7 +63,7 @@ class Shortlist:
             heading = words(symbol.qualified_name.encode())
             counts = Counter(chain.from_iterable(map(self._wanted, held + 2 * heading)))
             length = len(held) / _USUAL_WORDS
-            yield Passage(symbol, *(bm25(weights, counts, length, _LENGTH_PENALTY) for weights in both))
+            yield CodePassage(symbol, *(bm25(weights, counts, length, _LENGTH_PENALTY) for weights in both))
 
 
 def stems_of(held: Iterable[bytes]) -> list[str]:

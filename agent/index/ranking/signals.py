@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from agent.index.ranking import lexical, mentions, neighbours, passages, priors, wording
-from agent.index.ranking.search import Evidence, Search, best
+from agent.index.ranking.search import SignalScore, TaskSearch, best
 from agent.index.ranking.shortlist import Shortlist
 
 # Each pass chooses what the next one looks at, by these round numbers. The final order uses fitted weights.
-BROAD: dict[Callable[[Search], Evidence], float] = {
+BROAD: dict[Callable[[TaskSearch], SignalScore], float] = {
     lexical.text_match: 1,
     lexical.title_match: 1,
     lexical.opening_match: 1,
@@ -28,7 +28,7 @@ BROAD: dict[Callable[[Search], Evidence], float] = {
     priors.size: 0.5,
     priors.recent_change: 0.5,
 }
-CLOSE: dict[Callable[[Shortlist], Evidence], float] = {
+CLOSE: dict[Callable[[Shortlist], SignalScore], float] = {
     passages.function_match: 1.5,
     passages.title_function_match: 0.5,
     passages.title_symbol_match: 0.5,
@@ -39,7 +39,7 @@ CLOSE: dict[Callable[[Shortlist], Evidence], float] = {
     wording.word_pairs: 1,
     wording.joined_words: 1,
 }
-NEARBY: tuple[Callable[[Search, Mapping[str, float]], Evidence], ...] = (
+NEARBY: tuple[Callable[[TaskSearch, Mapping[str, float]], SignalScore], ...] = (
     neighbours.imported_by_match,
     neighbours.same_folder,
     neighbours.folder_below,
@@ -51,11 +51,11 @@ _OTHERS_READ = 6
 
 class Findings(NamedTuple):
     shortlist: Shortlist
-    evidence: dict[str, Evidence]
+    evidence: dict[str, SignalScore]
     """By the signal's name."""
 
 
-def gather(search: Search, *, at_least: int = 0) -> Findings:
+def gather(search: TaskSearch, *, at_least: int = 0) -> Findings:
     evidence = {signal.__name__: signal(search) for signal in BROAD}
     scores = weighted(evidence, _ROUND_WEIGHTS)
     # Being large or lately changed is no reason by itself.
@@ -71,7 +71,7 @@ def gather(search: Search, *, at_least: int = 0) -> Findings:
     return Findings(shortlist, evidence | {signal.__name__: signal(search, chances) for signal in NEARBY})
 
 
-def weighted(evidence: Mapping[str, Evidence], weights: Mapping[str, float]) -> dict[str, float]:
+def weighted(evidence: Mapping[str, SignalScore], weights: Mapping[str, float]) -> dict[str, float]:
     scores: dict[str, float] = defaultdict(float)
     for name, found in evidence.items():
         weight = weights.get(name, 0.0)

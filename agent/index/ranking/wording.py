@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from agent.index.ranking.search import Evidence
+from agent.index.ranking.search import SignalScore
 from agent.index.ranking.shortlist import Shortlist, stems_of
 from agent.index.terms import term_of_name, terms_of_word, words
 
@@ -14,15 +14,15 @@ _Phrase = tuple[bytes, ...]
 _WORD_OR_STOP = re.compile(r"[a-z]+|[.,;\n]")
 
 
-def quoted_message(shortlist: Shortlist) -> Evidence:
+def quoted_message(shortlist: Shortlist) -> SignalScore:
     return _shared_phrases(shortlist, shortlist.search.clues.messages, "holds the quoted message")
 
 
-def shared_wording(shortlist: Shortlist) -> Evidence:
+def shared_wording(shortlist: Shortlist) -> SignalScore:
     return _shared_phrases(shortlist, shortlist.search.clues.text.splitlines(), "has the same wording")
 
 
-def word_pairs(shortlist: Shortlist) -> Evidence:
+def word_pairs(shortlist: Shortlist) -> SignalScore:
     """The task's "sorted keys" meets `sort_key` and a comment's "sort the keys"."""
     said = stems_of(words(shortlist.search.clues.prose.encode(errors="replace")))
     wanted = {pair for pair in pairwise(said) if pair[0] != pair[1]}
@@ -34,10 +34,10 @@ def word_pairs(shortlist: Shortlist) -> Evidence:
         damping = 0.5 + len(shortlist.stems[path]) / 5000
         return sum(n / (n + damping) * math.log((files + 1) / max(holders[pair], 1)) for pair, n in held[path].items())
 
-    return Evidence(shortlist.search.scaled({path: score(path) for path in held}))
+    return SignalScore(shortlist.search.scaled({path: score(path) for path in held}))
 
 
-def joined_words(shortlist: Shortlist) -> Evidence:
+def joined_words(shortlist: Shortlist) -> SignalScore:
     """The task's "auto reload" meets `autoreload`."""
     search = shortlist.search
     pairs = [pair for pair in pairwise(_WORD_OR_STOP.findall(search.clues.prose.lower())) if min(map(len, pair)) > 1]
@@ -53,10 +53,10 @@ def joined_words(shortlist: Shortlist) -> Evidence:
     def explain(path: str) -> str:
         return f'has "{" ".join(joined[max(strengths[path], key=strengths[path].__getitem__)])}" as one name'
 
-    return Evidence({path: math.log1p(sum(each.values())) for path, each in strengths.items()}, explain)
+    return SignalScore({path: math.log1p(sum(each.values())) for path, each in strengths.items()}, explain)
 
 
-def _shared_phrases(shortlist: Shortlist, lines: Iterable[str], verb: str) -> Evidence:
+def _shared_phrases(shortlist: Shortlist, lines: Iterable[str], verb: str) -> SignalScore:
     """Runs of three words survive a message's placeholders and line breaks. One that many files hold says little."""
     rarity = shortlist.search.rarity
     origin = {phrase: line for line in lines for phrase in _phrases(words(line.encode(errors="replace")))}
@@ -73,7 +73,7 @@ def _shared_phrases(shortlist: Shortlist, lines: Iterable[str], verb: str) -> Ev
         line = origin[max(sorted(held[path]), key=weight)].strip()
         return f'{verb} "{line[:60]}{"…" if line[60:] else ""}"'
 
-    return Evidence({path: math.log1p(math.fsum(map(weight, held[path]))) / 2 for path in held}, explain)
+    return SignalScore({path: math.log1p(math.fsum(map(weight, held[path]))) / 2 for path in held}, explain)
 
 
 def _phrases(held: list[bytes]) -> Iterator[_Phrase]:

@@ -15,10 +15,9 @@ from agent.testing.report import Case
 from agent.testing.suites import Suite
 from agent.triage.executor import OutOfTime, ProbeExecutor
 from agent.triage.outage import find_outage
-from agent.triage.probes import CheckProbe, Probe, SuiteProbe
-from agent.triage.sighting import State
+from agent.triage.probes import CaseState, CheckProbe, Probe, SuiteProbe
 from agent.triage.suspect import RUNS
-from agent.triage.triage import TestsDoNotStart, Triage, by_words_alone
+from agent.triage.triage import TestsDoNotStart, Triage, diagnose_from_message
 
 # The rest of the run's minutes are for the fix and its proof.
 _TIME_SHARE = 0.5
@@ -33,7 +32,7 @@ def diagnose(run: TaskRun, red: RedRun) -> Diagnosis:
     known = Diagnosis(base=red.base, head=red.head, failures=[], notes=red.notes)
     if red.from_fork:
         why = "It was not run."
-        failures = [by_words_alone(_case(one), Kind.UNDETERMINED, why) for one in red.failures]
+        failures = [diagnose_from_message(_case(one), Kind.UNDETERMINED, why) for one in red.failures]
         failures = failures or [_by_log(step, Kind.UNDETERMINED, why) for step in red.steps]
         return known.model_copy(update={"failures": failures})
     seconds = min(run.settings.triage_minutes * 60, run.budget.seconds_left * _TIME_SHARE)
@@ -76,7 +75,7 @@ class _Study:
         try:
             failures = self._triage.of_report([*self._steps, *self._own], cases)
         except TestsDoNotStart as error:
-            failures = [by_words_alone(case, Kind.NOT_REPRODUCED, str(error)) for case in cases]
+            failures = [diagnose_from_message(case, Kind.NOT_REPRODUCED, str(error)) for case in cases]
         return [self._placed(failure, next(iter(self._test_steps), None)) for failure in failures]
 
     def _of_tests(self, step: RedStep) -> list[Failure]:
@@ -119,7 +118,9 @@ class _Study:
         with suppress(OutOfTime):
             if probe := _probe_for(failure, [*self._steps, *self._own]):
                 seen = self._lab.run(probe, red.head, [test])
-                return failure.model_copy(update={"only_merged": seen.state_of(test) in (State.PASSED, State.ABSENT)})
+                return failure.model_copy(
+                    update={"only_merged": seen.state_of(test) in (CaseState.PASSED, CaseState.ABSENT)}
+                )
         return failure
 
 
@@ -134,5 +135,5 @@ def _case(failure: ReportedFailure) -> Case:
 
 
 def _by_log(step: RedStep, kind: Kind, why: str) -> Failure:
-    failure = by_words_alone(Case("", step.name, status="failed", message=step.log), kind, why)
+    failure = diagnose_from_message(Case("", step.name, status="failed", message=step.log), kind, why)
     return failure.model_copy(update={"step": step.name})

@@ -8,8 +8,7 @@ from typing import Any
 
 from agent.config.yamlfile import plain, read_yaml
 from agent.errors import BadInput, ServiceFailed
-from agent.hosts.github.client import GitHub
-from agent.hosts.github.workflows import dispatch_workflow
+from agent.hosts.github.client import GitHub, dispatch_workflow
 from agent.workspace.repository import Repository
 
 _FOLDER = ".github/workflows/"

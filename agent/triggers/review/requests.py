@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from agent.domain.task import Request
-from agent.hosts.github.records import Authored, IssueComment, Review, ReviewComment
+from agent.hosts.github.records import Authored, IssueComment, PullReview, ReviewComment
 from agent.publish.marker import read_marker, without_marker
 from agent.triggers.commands import Verb, read_command
 
@@ -21,7 +21,7 @@ class Asked:
 
 @dataclass(frozen=True)
 class Discussion:
-    reviews: Sequence[Review]
+    reviews: Sequence[PullReview]
     on_the_diff: Sequence[ReviewComment]
     comments: Sequence[IssueComment]
     # The node ids of the comments that start a resolved thread.

@@ -3,13 +3,13 @@
 import pytest
 
 from agent.hosts.github.client import connect_github
-from agent.hosts.github.connection import Patience
+from agent.hosts.github.connection import RetryPolicy
 from agent.journal.folder import ResultFolder
 from agent.workspace.repository import open_repository
 from tests.support.github.server import GitHubServer
 from tests.support.jira import JiraServer
 
-NO_WAITING = Patience(pauses=(0, 0, 0))
+NO_WAITING = RetryPolicy(pauses=(0, 0, 0))
 
 
 @pytest.fixture
