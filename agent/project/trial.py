@@ -80,7 +80,8 @@ def try_recipe(
     best = max((tried for _, tried in attempts), key=_completeness)
     others = [(candidate, _summary(tried)) for candidate, tried in attempts if tried is not best]
     best = replace(best, passed_over=others)
-    return best if best.origin.kind == "settings" or settings.proof_scope == "full" else _without_dead_suites(best)
+    may_leave_out = best.origin.kind != "settings" and settings.proof_scope != "full"
+    return _without_dead_suites(workspace, best) if may_leave_out else best
 
 
 def try_checks(workspace: Workspace, settings: Settings, tried: TriedRecipe) -> list[tuple[RecipeCheck, str | None]]:
@@ -222,12 +223,21 @@ def _summary(tried: TriedRecipe) -> str:
     return f"{tried.passed:,} of its tests passed." if state.is_complete else f"It {state}."
 
 
-def _without_dead_suites(tried: TriedRecipe) -> TriedRecipe:
+def _without_dead_suites(workspace: Workspace, tried: TriedRecipe) -> TriedRecipe:
     """A suite that Darner guessed and that does not start must not keep the others from proving anything."""
     runs = {name: run for name, run in tried.runs.items() if run.state is not RunState.NOT_STARTED}
     if not runs:
         return tried
     dead = [suite for suite in tried.suites if suite.name not in runs and not tried.runs[suite.name].found_no_tests]
-    notes = [f"The suite `{suite.name}` (`{suite.command}`) was left out: it does not start." for suite in dead]
+    notes = []
+    for suite in dead:
+        cause = find_cause(workspace, tried.tree, _evidence(tried.runs[suite.name]))
+        notes.append(
+            f"The suite `{suite.name}` was left out: it does not start. {cause.advice if cause else ''}".strip()
+        )
     kept = [suite for suite in tried.suites if suite.name in runs]
     return replace(tried, suites=kept, runs=runs, dead_suites=dead, left_out=[*tried.left_out, *notes])
+
+
+def _evidence(run: SuiteRun) -> str:
+    return "\n".join(case.message for case in run.report.failures) or run.completed.output

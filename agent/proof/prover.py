@@ -127,7 +127,7 @@ class Prover:
         paths = [file.path for file in change.files if not is_docs(file.path) and claim.kind is not ProofKind.DOCS]
         return [
             f"The change touches {suite.folder}, whose tests (`{suite.command}`) do not start in the sandbox. "
-            "`darner doctor --set proof_scope=full` shows why."
+            "`darner doctor` shows why."
             for suite in (self._tried.dead_suites if self._tried else ())
             if suite.folder != "." and any(map(suite.contains, paths))
         ]

@@ -1,7 +1,7 @@
 """Finds a stale build before any change is made: tests that pass when the source is broken do not run the source."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from agent.proof.evidence import TreeRun
@@ -10,10 +10,17 @@ from agent.proof.reach import POISON, other_copy
 from agent.workspace.repository import Repository
 from agent.workspace.trees import REGULAR, Entry
 from gates.grammars import language_of
-from gates.paths import is_test_code
+from gates.paths import is_test_code, is_test_file
 
-# The runners of other languages compile what they test.
-_INTERPRETED = ("python", "javascript", "typescript", "tsx", "ruby", "php")
+# Each language with that of its runners. The runners of other languages compile what they test.
+_INTERPRETED = {
+    "python": "python",
+    "javascript": "javascript",
+    "typescript": "javascript",
+    "tsx": "javascript",
+    "ruby": "ruby",
+    "php": "php",
+}
 # Breaking these would stop the runner or the build, whichever code the tests load.
 _TOOLING = re.compile(
     r"""(?:.*/)?\..* | (?:scripts?|tools?|docs?|examples?|bench\w*|config|tasks)/.*
@@ -29,7 +36,7 @@ _ROUNDS = (2, 40)
 def find_stale_build(executor: SuiteExecutor, tree: str, base: TreeRun) -> str | None:
     """A warning, if the tests that passed in `base` still pass with all of the tree's source broken."""
     repo = executor.repo
-    source = [path for path in repo.list_files(tree) if _is_source(path)]
+    source = tested_source(repo.list_files(tree))
     if not source or not base.passing or not _may_have_other_copy(repo, tree):
         return None
     job = SuiteJob("base with its source broken", _with_broken(repo, tree, source), limit=20 + base.seconds)
@@ -46,8 +53,15 @@ def find_stale_build(executor: SuiteExecutor, tree: str, base: TreeRun) -> str |
     )
 
 
-def _is_source(path: str) -> bool:
-    return language_of(path) in _INTERPRETED and not is_test_code(path) and not _TOOLING.fullmatch(path)
+def tested_source(paths: Sequence[str]) -> list[str]:
+    """The interpreted source that the tests must be about: it is in their language, and is most of the code.
+
+    A few Python scripts in a C project are not that, and tests that ignore them are not stale.
+    """
+    tested = {_INTERPRETED.get(language_of(path) or "") for path in paths if is_test_file(path)} - {None}
+    code = [path for path in paths if language_of(path) and not is_test_code(path) and not _TOOLING.fullmatch(path)]
+    source = [path for path in code if _INTERPRETED.get(language_of(path) or "") in tested]
+    return source if 2 * len(source) > len(code) else []
 
 
 def _may_have_other_copy(repo: Repository, tree: str) -> bool:
