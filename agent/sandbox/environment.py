@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from agent.config.sandbox import SandboxKeys
 from agent.errors import BadSettings
-from agent.sandbox.credentials import is_own_credential
+from agent.sandbox.credentials import is_credential_file, is_own_credential
 from agent.sandbox.toolchain import Toolchain
 
 USER = "darner"
@@ -23,7 +23,9 @@ INHERITED = (
     "BUNDLE_GEMFILE BUNDLE_PATH BUNDLE_WITH BUNDLE_WITHOUT BUNDLE_ONLY BUNDLER_VERSION COMPOSER_PROCESS_TIMEOUT"
 )
 # These hold paths too, but describe Darner's own shell, git or runner, or would load code into every command.
-_NOT_FOR_TOOLS = r"HOME|PATH|PWD|OLDPWD|TMPDIR|TEMP|TMP|SHELL|_|ENV|BASH_ENV|PYTHONHOME|(GIT|GITHUB|XDG|LD|DARNER)_.*"
+_NOT_FOR_TOOLS = (
+    r"HOME|PATH|PWD|OLDPWD|TMPDIR|TEMP|TMP|RUNNER_TEMP|SHELL|_|ENV|BASH_ENV|PYTHONHOME|(GIT|GITHUB|XDG|LD|DARNER)_.*"
+)
 _PATHS = r"/[\w.+@/-]*(:/[\w.+@/-]*)*"
 
 DEFAULTS = {"LANG": "C.UTF-8", "TERM": "dumb", "CI": "true", "USER": USER, "LOGNAME": USER, "DARNER_SANDBOX": "1"}
@@ -69,7 +71,9 @@ def path_variables(environ: Mapping[str, str]) -> dict[str, str]:
     return {
         name: value
         for name, value in environ.items()
-        if re.fullmatch(_PATHS, value) and not re.fullmatch(_NOT_FOR_TOOLS, name) and not is_own_credential(name)
+        if re.fullmatch(_PATHS, value)
+        and not re.fullmatch(_NOT_FOR_TOOLS, name)
+        and not (is_own_credential(name) or is_credential_file(value.rpartition("/")[2]))
     }
 
 

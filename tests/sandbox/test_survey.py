@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from agent.sandbox.environment import path_variables
 from agent.sandbox.survey import survey
 from agent.sandbox.toolchain import Job
 
@@ -55,6 +56,13 @@ def visible(home, *path, **job):
             [".pyenv/libexec/pyenv", ".pyenv/versions/3/bin/python"],
             [".pyenv/.git/config"],
         ),
+        ("js/node_modules/.bin", ["js/node_modules/.bin/pnpm"], ["js/node_modules/.pnpm/a.js"], ["js/.npmrc", "js/a"]),
+        (
+            ".composer/vendor/bin",
+            [".composer/vendor/bin/a"],
+            [".composer/vendor/autoload.php"],
+            [".composer/auth.json"],
+        ),
         (".nvm/v20/bin", [".nvm/v20/bin/node"], [".nvm/v20/lib/npm.js"], [".nvm/v20/etc/npmrc", ".npmrc"]),
         ("sdk/bin", ["sdk/bin/go"], ["sdk/pkg/tool/x", "sdk/src/fmt", "go/pkg/mod/y"], [".netrc", "go/src/private"]),
         (
@@ -93,6 +101,22 @@ def test_a_copied_interpreter_is_traced_through_pyvenv_cfg(home):
 def test_a_link_cannot_bring_in_the_home_folder(home):
     make(home, "tool/bin/run", files=["diary.txt"], links={"tool/lib": ".", "tool/bin/loop": "tool/bin/loop"})
     assert str(home / "tool/lib") not in surveyed(home, "tool/bin").folders
+
+
+def test_a_variable_comes_in_if_it_holds_only_the_path_of_something_visible(home):
+    make(home, "sdk/bin/tool", files=["notes/diary.txt"])
+    wanted = {"SDK_ROOT": f"{home}/sdk", "SEARCH": f"/usr/lib:{home}/work/repo/lib"}
+    unwanted = {
+        "NOTES": f"{home}/notes",
+        "PARTLY": f"/usr/lib:{home}/notes",
+        "WHOLE_HOME": str(home),
+        "LOGIN": "/usr/bin/login --password=secret",
+        "CLOUD_LOGIN": f"{home}/work/repo/credentials.json",
+        "GIT_DIR": f"{home}/work/repo/.git",
+        "INPUT_KEY": "/usr/lib",
+    }
+    env = surveyed(home, "sdk/bin", path_variables=path_variables(wanted | unwanted)).env
+    assert env == wanted | {"HOME": str(home), "PATH": f"{home}/sdk/bin"}
 
 
 def test_cargos_mirror_is_known_without_its_secrets(home):

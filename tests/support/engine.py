@@ -26,8 +26,11 @@ CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
 
 # With these, the engine leaves the machine's network as it is. Containers have the networks `none` and `host`.
 NO_NETWORKING = ("--bridge=none", "--iptables=false", "--ip6tables=false", "--ip-forward=false", "--ip-masq=false")
-# It also keeps its sockets and plugins out of the machine's /run and /opt.
-PRIVATE_FOLDERS = 'mount --make-rshared / && mount -t tmpfs tmpfs /run && mount -t tmpfs tmpfs /opt && exec "$@"'
+# It also keeps its sockets and plugins out of the machine's /run and /opt, though it sees the tools in /opt.
+PRIVATE_FOLDERS = (
+    "mount --make-rshared / && mount -t tmpfs tmpfs /run && mkdir /run/opt /run/opt-work && "
+    'mount -t overlay overlay -o lowerdir=/opt,upperdir=/run/opt,workdir=/run/opt-work /opt && exec "$@"'
+)
 
 
 class Engine:
