@@ -18,8 +18,9 @@ from benchmarks.setting_up.runner import PlayedRunner
 from benchmarks.setting_up.stages import FirstTry, Score
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.setting_up", description=__doc__)
+def main(name: str = "setting_up", description: str | None = __doc__, trial: type[FirstTry] = FirstTry) -> None:
+    parser = argparse.ArgumentParser(prog=f"python -m benchmarks.{name}", description=description)
+    parser.set_defaults(trial=trial)
     parser.add_argument("repositories", nargs="+", metavar="PATH[@COMMIT]", help="a clone, and the fix to prove")
     parser.add_argument("--work", type=Path, required=True, help="for the jobs, their logs and the native results")
     parser.add_argument("--tools", type=Path, action="append", required=True, help="a folder of installed toolchains")
@@ -71,7 +72,7 @@ def _measure(
 ) -> tuple[Score, list[str]]:
     root = args.work / "jobs" / repository.name
     runner = _fresh_runner(root, machine, root / "origin", repository.name)
-    score = FirstTry(runner, args.darner, repository, reference).score()
+    score = args.trial(runner, args.darner, repository, reference).score()
     (root / "score.json").write_text(json.dumps(asdict(score) | {"notes": runner.notes}, indent=2))
     (root / "environ.json").write_text(json.dumps(runner.environ(), indent=2))
     return score, runner.notes

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -14,7 +15,7 @@ from benchmarks.setting_up.steps import play_until_darner
 
 Result = Literal["pass", "loud failure", "silent failure", "not run"]
 # Another Python or Node than the native run's skips a few other tests.
-_SHARE_NEEDED = 0.95
+SHARE_NEEDED = 0.95
 
 
 @dataclass
@@ -41,8 +42,7 @@ class FirstTry:
         self._score = Score()
 
     def score(self) -> Score:
-        stages = {"init": self._init, "steps": self._steps, "doctor": self._doctor, "prove": self._prove}
-        for name, stage in stages.items():
+        for name, stage in self._stages().items():
             try:
                 stage()
             except StageFailed as failure:
@@ -50,6 +50,9 @@ class FirstTry:
                 self._score.stage, self._score.reason = name, str(failure)
                 break
         return self._score
+
+    def _stages(self) -> dict[str, Callable[[], None]]:
+        return {"init": self._init, "steps": self._steps, "doctor": self._doctor, "prove": self._prove}
 
     def _init(self) -> None:
         """Leaves the origin with the base and what `init` wrote on `main`, and the fix on a branch."""
@@ -117,7 +120,7 @@ def judge_doctor(checks: list[dict[str, str]], passed: int, failed: int, native:
     if broken := [check["message"] for check in checks if check["status"] == "failed"]:
         raise StageFailed(" ".join(broken))
     tests = next(check for check in checks if check["name"] == "tests")
-    if passed < native.passed * _SHARE_NEEDED or failed > native.failed:
+    if passed < native.passed * SHARE_NEEDED or failed > native.failed:
         reason = f"Natively {native.passed} pass and {native.failed} fail. Darner: {tests['message']}"
         raise StageFailed(reason, silent=tests["status"] == "ok")
 

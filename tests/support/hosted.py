@@ -8,6 +8,7 @@ import time
 
 from agent.config.yamlfile import read_yaml
 from agent.sandbox.container.runner import translate
+from tests.support.github.hub import WRITE_ALL
 from tests.support.github.workflow import Step
 from tests.support.shared import ROOT
 
@@ -15,9 +16,9 @@ RUNNER_UID = 1001
 
 
 class RunnerJob:
-    def __init__(self, folder):
+    def __init__(self, folder, name="project"):
         self.folder = folder
-        self.workspace = folder / "work/project/project"
+        self.workspace = folder / "work" / name / name
         self.temp = folder / "work/_temp"
         self.file_commands = self.temp / "_runner_file_commands"
         self.mounts = {
@@ -28,7 +29,7 @@ class RunnerJob:
             str(self.file_commands): "/github/file_commands",
         }
         for path in (self.workspace, self.temp / "_github_home", self.temp / "_github_workflow", self.file_commands):
-            path.mkdir(parents=True)
+            path.mkdir(parents=True, exist_ok=True)
 
     def add_path(self, folder):
         """What a `setup-*` step does."""
@@ -62,15 +63,15 @@ class RunnerJob:
 class WorkflowJob(RunnerJob):
     """A job that an event on the stand-in GitHub has started, after its checkout step."""
 
-    def __init__(self, folder, server, event):
-        super().__init__(folder)
-        self._variables = server.environ()
+    def __init__(self, folder, server, event, *, name="project", permissions=WRITE_ALL):
+        super().__init__(folder, name)
+        self._variables = server.environ(permissions)
         self.token = self._variables.pop("GITHUB_TOKEN")
         self._output, self._summary = self.file_commands / "set_output_0", self.file_commands / "step_summary_0"
-        name, payload = event
+        event_name, payload = event
         (event_path := self.temp / "_github_workflow/event.json").write_text(json.dumps(payload))
         self._variables |= {
-            "GITHUB_EVENT_NAME": name,
+            "GITHUB_EVENT_NAME": event_name,
             "GITHUB_EVENT_PATH": event_path,
             "GITHUB_OUTPUT": self._output,
             "GITHUB_STEP_SUMMARY": self._summary,
@@ -78,6 +79,9 @@ class WorkflowJob(RunnerJob):
             "GITHUB_WORKSPACE": self.workspace,
             "RUNNER_TEMP": self.temp,
         }
+        self.check_out(server)
+
+    def check_out(self, server):
         self.run("git", "clone", "--quiet", "--depth=1", "--branch=main", f"file://{server.hub.git_dir}", ".")
         self.run("git", "remote", "set-url", "origin", server.hub.web)
 
