@@ -21,6 +21,7 @@ _GRAMMARS = {
     "php": ("tree_sitter_php", "language_php"),
     "c": ("tree_sitter_c", "language"),
     "cpp": ("tree_sitter_cpp", "language"),
+    "bash": ("tree_sitter_bash", "language"),
 }
 
 _SUFFIXES = {

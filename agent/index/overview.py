@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from posixpath import basename, dirname, join, relpath
 
 from agent.index.catalog import Catalog
-from agent.index.manifests import read_json, read_toml, strings_in, table_at, text_at
 from agent.index.roles import Role, language_name
+from gates.manifests import read_json, read_toml, strings_in, table_at, text_at
 
 # By the name under which a manifest asks for them.
 _FRAMEWORKS = {

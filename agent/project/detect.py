@@ -9,9 +9,9 @@ from agent.testing.runners.base import Folder, Runner
 from agent.testing.runners.javascript import script_command
 from agent.testing.runners.python import FIND_INTERPRETER, MANIFESTS
 from agent.testing.runners.registry import RUNNERS, recognise, runners_of
-from agent.testing.shell import word_set
 from agent.testing.suites import Suite
 from agent.workspace.repository import Repository
+from gates.commands.shell import word_set
 
 _OTHER_MANIFESTS = {"package.json", "go.mod", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts"}
 _NOT_PROJECTS = word_set(

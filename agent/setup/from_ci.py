@@ -14,7 +14,7 @@ from agent.setup.literal import foreign_references, with_literals, written_in
 from agent.setup.recipe import Recipe
 from agent.setup.scripts import OWN_ENVIRONMENTS, calls_of_tests, fetching_steps, only_checks
 from agent.testing.runners.registry import recognise, runners_of
-from agent.testing.shell import splice
+from gates.commands.shell import splice
 
 CHECKOUT = "actions/checkout"
 # Darner picks the commit, and keeps no credentials in the checkout.

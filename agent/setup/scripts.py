@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from agent.testing.shell import Call, calls
+from gates.commands.shell import Call, calls
 
 _TASK = r"(?:\S*[:_-])?(?:\w*tests?|spec|unit|coverage|cov)(?:[:_-]\S*)?"
 _TESTS = re.compile(

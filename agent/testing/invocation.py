@@ -9,8 +9,8 @@ from agent.testing.runners.base import Job
 from agent.testing.runners.python import keep_reporter_on_path
 from agent.testing.runners.registry import Use, runners_of
 from agent.testing.selection import Target
-from agent.testing.shell import splice
 from agent.testing.suites import Suite
+from gates.commands.shell import splice
 
 PLACEHOLDER_REPORT = "junit.xml"
 

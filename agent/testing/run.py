@@ -22,10 +22,10 @@ from agent.testing.runners.base import Job, Runner, captured_lines, read_all, re
 from agent.testing.runners.pytest_runner import PLUGIN
 from agent.testing.runners.registry import Use, recognise, runners_of
 from agent.testing.selection import targets_for
-from agent.testing.shell import calls
 from agent.testing.suites import Suite
 from agent.testing.tree_reports import find_reports, report_patterns, reports_set_aside
 from agent.workspace.copy import Copy
+from gates.commands.shell import calls
 
 _NOT_NARROWED = "The test command takes no such selection, so all of its tests ran."
 _NOT_RUN = Completed(exit_code=0, output="")

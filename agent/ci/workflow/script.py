@@ -6,7 +6,7 @@ import shlex
 from agent.ci.workflow.expressions import Partial
 from agent.ci.workflow.resolve import ResolvedStep
 from agent.domain.proof import Check
-from agent.testing.shell import calls, splice
+from gates.commands.shell import calls, splice
 
 _WORKSPACE = "$GITHUB_WORKSPACE"
 SANDBOX_CONTEXTS = {"github": Partial(workspace=_WORKSPACE), "runner": Partial(temp="/tmp")}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agent.index.catalog import Catalog
 from agent.index.languages.base import ancestors, beside
-from agent.index.manifests import read_json, strings_in, table_at, text_at
+from gates.manifests import read_json, strings_in, table_at, text_at
 
 _CONFIG_NAMES = ("tsconfig.json", "tsconfig.app.json", "tsconfig.base.json", "jsconfig.json")
 _MAX_EXTENDS = 5

@@ -5,7 +5,7 @@ from posixpath import basename, dirname, join
 from agent.index.catalog import Catalog
 from agent.index.facts import Import
 from agent.index.languages.base import IndexedLanguage, ancestors
-from agent.index.manifests import read_toml, text_at
+from gates.manifests import read_toml, text_at
 
 _QUERY = """
 (function_item name: (_) @name) @function

@@ -1,14 +1,12 @@
 """For each formatter and linter, the command that mends what its check complains of."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from agent.domain.proof import Check
-from agent.testing.scripts import Read, expand_scripts
-from agent.testing.shell import Call, calls
+from gates.commands.shell import Call, calls
+from gates.commands.wrappers import Read, expand
 
-_SUBSTITUTION = re.compile(r"\$\(([^()]*)\)|`([^`]*)`")
 # What a package manager does for a script.
 _NODE_PROGRAMS = 'PATH="$PWD/node_modules/.bin:$(git rev-parse --show-toplevel)/node_modules/.bin:$PATH"'
 
@@ -58,7 +56,7 @@ FIXERS = (
 
 def fixers_for(check: Check, output: str, read: Read) -> list[Check]:
     """Each keeps the check's own launcher, options and paths. `output` is what the check printed."""
-    found = list(_all_calls(expand_scripts(check.command, check.folder, read), check.folder))
+    found = list(calls(expand(check.command, check.folder, read), check.folder, nested=True))
     commands = [(command, call.folder) for fixer in FIXERS for call in found if (command := fixer.instead_of(call))]
     commands = commands or [
         (" ".join(filter(None, [fixer.program, fixer.subcommand, fixer.mending, fixer.everything])), check.folder)
@@ -75,11 +73,3 @@ def name_of(fix: Check) -> str:
 
 def with_node_programs(command: str) -> str:
     return f"export {_NODE_PROGRAMS}\n{command}"
-
-
-def _all_calls(line: str, folder: str) -> Iterator[Call]:
-    """Also those inside `test -z "$(gofmt -l .)"`."""
-    for call in calls(line, folder):
-        yield call
-        for found in _SUBSTITUTION.finditer(" ".join(call.words)):
-            yield from calls(found[1] or found[2] or "", call.folder)

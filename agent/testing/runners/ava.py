@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from agent.testing.runners.base import Folder, Job, target_files
 from agent.testing.runners.javascript import JavaScriptRunner
-from agent.testing.shell import Arguments, Call, quoted, word_set
+from gates.commands.shell import Arguments, Call, quoted, word_set
 
 _VALUED = word_set("--config -c --concurrency -m --match -T --timeout --node-arguments")
 _NEVER = ("--watch", "-w", "--fail-fast", "--update-snapshots", "-u")

@@ -16,11 +16,11 @@ from agent.testing.junit.message import failure_message
 from agent.testing.junit.parser import NotJUnit
 from agent.testing.junit.read import read_report
 from agent.testing.report import Case, Report
-from agent.testing.scripts import Read
 from agent.testing.selection import Target
-from agent.testing.shell import Call
 from agent.workspace.copy import Copy
 from agent.workspace.files import Files
+from gates.commands.shell import Call
+from gates.commands.wrappers import Read
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from agent.testing.runners.base import (
     without_number,
 )
 from agent.testing.runners.tap import TapPoint, cases_of, parse_tap
-from agent.testing.shell import Arguments, Call, quoted, word_set
+from gates.commands.shell import Arguments, Call, quoted, word_set
 from gates.paths import is_test_file
 
 _VALUED = word_set(

@@ -12,8 +12,8 @@ from agent.testing.report import Case, Report, Status
 from agent.testing.runners.base import Folder, Job, Runner, capture, captured_lines
 from agent.testing.runners.compiler import compile_errors
 from agent.testing.selection import Target
-from agent.testing.shell import Arguments, Call, quoted, word_set
 from agent.text import strip_ansi
+from gates.commands.shell import Arguments, Call, quoted, word_set
 
 VALUED = word_set(
     "-p --package --exclude -F --features --test --bin --example --bench --target --target-dir --manifest-path -j "

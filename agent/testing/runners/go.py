@@ -12,7 +12,7 @@ from agent.testing.junit.message import failure_message
 from agent.testing.report import Case, Report, Status, worse
 from agent.testing.runners.base import Folder, Job, Runner, capture, captured_lines, escape
 from agent.testing.selection import Target
-from agent.testing.shell import Arguments, Call, quoted, word_set
+from gates.commands.shell import Arguments, Call, quoted, word_set
 
 _VALUED = word_set(
     "-run -skip -count -timeout -tags -p -parallel -cpu -coverprofile -covermode -coverpkg -ldflags -gcflags -mod "

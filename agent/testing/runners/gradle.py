@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from agent.testing.runners.base import Folder, Job
 from agent.testing.runners.jvm import JvmRunner, class_and_method
-from agent.testing.shell import Arguments, Call, quoted
+from gates.commands.shell import Arguments, Call, quoted
 
 _BUILD_FILES = {"build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"}
 _VALUED = frozenset({"--tests", "-x", "--exclude-task", "-p", "--project-dir", "-I", "--init-script", "--console"})

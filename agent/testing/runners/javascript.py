@@ -7,8 +7,9 @@ import shlex
 from collections.abc import Sequence
 
 from agent.testing.runners.base import Folder, Job, Runner, escape, target_pairs, without_number
-from agent.testing.scripts import expand_scripts, read_package, scripts_of
-from agent.testing.shell import calls, quoted
+from gates.commands.shell import calls, quoted
+from gates.commands.wrappers import expand
+from gates.manifests import load, package_scripts
 
 _TEST_FILE = re.compile(r"[./](?:test|spec)\.[cm]?[jt]sx?$|__tests__/")
 _LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn"}
@@ -16,7 +17,7 @@ _LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn"}
 
 def script_command(folder: Folder) -> str | None:
     """`npm test` or its like, if the package has a real test script."""
-    script = scripts_of(read_package(folder.text("package.json").encode())).get("test", "")
+    script = package_scripts(load("package.json", folder.text("package.json"))).get("test", "")
     if not script or "no test specified" in script:
         return None
     return next((manager for lock, manager in _LOCK_FILES.items() if lock in folder.files), "npm") + " test"
@@ -29,7 +30,7 @@ class JavaScriptRunner(Runner):
 
     def detect(self, folder: Folder) -> str | None:
         if command := script_command(folder):
-            line = expand_scripts(command, folder.path, folder.read)
+            line = expand(command, folder.path, folder.read)
             return command if any(self.find(call) is not None for call in calls(line)) else None
         return self.direct_command if self.is_set_up(folder) else None
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from agent.testing.runners.base import Job, escape, target_files
 from agent.testing.runners.javascript import JavaScriptRunner, name_filter
-from agent.testing.shell import Arguments, Call, quoted, word_set
+from gates.commands.shell import Arguments, Call, quoted, word_set
 
 _VALUED = word_set(
     "-c --config -t --testNamePattern -w --maxWorkers --rootDir --env --testEnvironment --reporters --outputFile "

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from agent.testing.runners.base import Folder, Job
 from agent.testing.runners.jvm import JvmRunner, class_and_method
-from agent.testing.shell import Call, quoted
+from gates.commands.shell import Call, quoted
 
 
 class Maven(JvmRunner):

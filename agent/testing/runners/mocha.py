@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from agent.testing.runners.base import Folder, Job
 from agent.testing.runners.javascript import JavaScriptRunner, install_selection
-from agent.testing.shell import Call, quoted
+from gates.commands.shell import Call, quoted
 from gates.paths import is_test_file
 
 _NEVER = ("--watch", "-w", "--parallel", "-p")

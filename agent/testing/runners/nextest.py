@@ -10,7 +10,7 @@ from dataclasses import replace
 from agent.testing.report import Case, Report
 from agent.testing.runners.base import Job
 from agent.testing.runners.cargo import VALUED, RustRunner, after_subcommand, are_whole_names, name_filters, source_of
-from agent.testing.shell import Arguments, Call, quoted
+from gates.commands.shell import Arguments, Call, quoted
 
 
 class Nextest(RustRunner):

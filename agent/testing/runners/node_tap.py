@@ -9,7 +9,7 @@ from agent.testing.report import Case, Report
 from agent.testing.runners.base import Folder, Job, capture, captured_lines, escape, numbered, target_files, unloadable
 from agent.testing.runners.javascript import JavaScriptRunner, install_selection, target_titles
 from agent.testing.runners.tap import TapPoint, cases_of, explain, is_subtest, parse_tap
-from agent.testing.shell import Arguments, Call, quoted, word_set
+from gates.commands.shell import Arguments, Call, quoted, word_set
 
 _VALUED = word_set(
     "-R --reporter -g --grep -t --timeout -j --jobs -o --output-file -d --output-dir --reporter-file --rcfile --before "

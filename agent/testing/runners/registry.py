@@ -19,8 +19,8 @@ from agent.testing.runners.ruby import Minitest, RSpec
 from agent.testing.runners.unittest_runner import Unittest
 from agent.testing.runners.vitest import Vitest
 from agent.testing.runners.wrapper import Wrapper
-from agent.testing.scripts import Read, expand_scripts
-from agent.testing.shell import Call, calls
+from gates.commands.shell import Call, calls
+from gates.commands.wrappers import Read, expand
 
 RUNNERS: tuple[Runner, ...] = (
     Pytest(),
@@ -54,7 +54,7 @@ class Use:
 
 def recognise(command: str, folder: str, read: Read) -> tuple[str, list[Use]]:
     """The line to run and the runners in it. Scripts are written out only if that brings a runner to light."""
-    line = expand_scripts(command, folder, read)
+    line = expand(command, folder, read)
     uses = [use for call in calls(line, folder) if (use := _use(call))]
     return (line, uses) if uses else (command, [])
 

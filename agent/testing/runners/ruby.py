@@ -5,7 +5,7 @@ import re
 import shlex
 
 from agent.testing.runners.base import Folder, Job, Runner, target_pairs
-from agent.testing.shell import Call, unquote
+from gates.commands.shell import Call, unquote
 from gates.paths import is_test_file
 
 _REPORTERS = ("darner_minitest.rb", "darner_rspec.rb", "darner_test_unit.rb")

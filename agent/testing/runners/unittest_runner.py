@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from agent.testing.runners.base import Folder, Job, Runner
 from agent.testing.runners.python import install_reporter, python_test_files
 from agent.testing.selection import Target
-from agent.testing.shell import Arguments, Call, quoted, unquote, word_set
+from gates.commands.shell import Arguments, Call, quoted, unquote, word_set
 
 _VALUED = word_set(
     "-k -s -p -t --start-directory --pattern --top-level-directory --top-level --durations --settings --pythonpath "

@@ -6,7 +6,7 @@ from dataclasses import replace
 from agent.testing.report import Case, Report
 from agent.testing.runners.base import Job, target_files
 from agent.testing.runners.javascript import JavaScriptRunner, name_filter
-from agent.testing.shell import Arguments, Call, quoted, word_set
+from gates.commands.shell import Arguments, Call, quoted, word_set
 
 _VALUED = word_set(
     "-c --config -r --root --dir -t --testNamePattern --reporter --outputFile --outputFile.junit --project --mode "
