@@ -1,4 +1,4 @@
-"""Finds the project's own frames in a stack trace of any language."""
+"""Finds frames in stack traces of any language, as a runner prints them or as a person quotes them."""
 
 import posixpath
 import re
@@ -11,7 +11,7 @@ MAX_FRAMES = 5
 
 _PYTHON = re.compile(r'\s*File "(?P<path>[^"]+)", line (?P<line>\d{1,9})(?:, in (?P<function>.+))?')
 _PYTEST = re.compile(r"(?P<path>[^\s:]+\.pyx?):(?P<line>\d{1,9}):(?: in (?P<function>\S+)| [\w.]*)?$")
-_JVM = re.compile(r"\s*at (?:\S*/)?(?P<owner>[\w.$]+)\.(?P<function>[^.(]+)\((?P<file>\w+\.\w+):(?P<line>\d{1,9})\)")
+_JVM = re.compile(r"\bat (?:\S*/)?(?P<owner>[\w.$]+)\.(?P<function>[^.(]+)\((?P<file>\w+\.\w+):(?P<line>\d{1,9})\)")
 _DOTNET = re.compile(r"\s*at (?P<function>[^(]+)\(.*\) in (?P<path>.+):line (?P<line>\d{1,9})")
 _NODE = re.compile(r"\s*at (?:async )?(?P<function>[^(]+) \((?P<path>[^()]+?):(?P<line>\d{1,9}):\d+\)")
 _RUBY = re.compile(r"\s*(?:from |# )?(?P<path>[^\s:]+):(?P<line>\d{1,9}):in [`'](?P<function>[^']*)'")
@@ -32,6 +32,16 @@ _FOREIGN_PACKAGE = re.compile(
 _STACK_LINE = re.compile(
     r"\s*(?:at \S.*[:)\d>]\s*\{?$|\u276f .*:\d+|\.\.\. \d+ (?:more|lines)|(?:# )?\S+:\d+:in [`']|/\S+:\d+$)"
 )
+# What people paste is indented, shortened and mixed with prose, so these ask for less.
+_FILE = r"[\w.@+/\\-]+\.[A-Za-z]\w{0,5}"
+_PLACE = re.compile(rf"(?<![\w.@+/\\-])({_FILE})(?![\w/])(?:(?::|#L|\(|\", line | on line |:line )(\d{{1,7}}))?")
+_QUOTED_PYTHON = re.compile(
+    rf"""File\ "(?P<path>[^"\n]+)",\ line\ (?P<line>\d{{1,7}})(?:,\ in\ (?P<function>\S+))?
+       | ^(?:File\ )?[^\s]*?(?<![\w.@+/\\-])(?P<short>{_FILE}) (?::(?P<at>\d{{1,7}}))? [:,]?\ in\ (?P<inside>[\w.<>]+)
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_QUOTED_OTHER = re.compile(r"^\s*(?:at |from |#\d+ |\d+: |--> |/|thread '|[\w./-]+:\d+)")
 _NAMELESS = re.compile(r"<anonymous>|^block\b|<(?:top|main|class:|module:)")
 _LONGEST_LINE = 400
 
@@ -49,6 +59,25 @@ def own_frames(trace: str) -> tuple[Frame, ...]:
     kept = list(own.values())
     # The outermost frame is the test itself.
     return tuple(kept if len(kept) <= MAX_FRAMES else [*kept[: MAX_FRAMES - 1], kept[-1]])
+
+
+def quoted_frames(text: str) -> list[Frame]:
+    """Every frame in a person's text, innermost first. Python alone prints the innermost last."""
+    python, others = [], []
+    for line in text.splitlines():
+        if found := _JVM.search(line):
+            others.append(_jvm_frame(found))
+        elif (found := _QUOTED_PYTHON.search(line)) and (path := found["path"] or found["short"]).endswith(".py"):
+            function = (found["function"] or found["inside"] or "").rpartition(".")[2]
+            python.append(Frame(path.replace("\\", "/"), int(found["line"] or found["at"] or 0), function))
+        elif _QUOTED_OTHER.match(line):
+            others += [place for place in quoted_places(line) if place.line][:1]
+    return python[::-1] + others
+
+
+def quoted_places(text: str) -> list[Frame]:
+    """Whatever looks like a file's path in a person's text, with its line or else 0."""
+    return [Frame(path.replace("\\", "/"), int(line or 0)) for path, line in _PLACE.findall(text)]
 
 
 def python_statement(lines: Sequence[str]) -> str:
@@ -72,17 +101,19 @@ def _python_frames(lines: Sequence[str]) -> Iterator[Frame]:
 
 
 def _frame(line: str) -> Frame | None:
-    if found := _JVM.match(line):
-        if _FOREIGN_PACKAGE.match(found["owner"]):
-            return None
-        package = found["owner"].split(".")[:-1]
-        return Frame("/".join([*package, found["file"]]), int(found["line"]), found["function"])
+    if found := _JVM.match(line.lstrip()):
+        return None if _FOREIGN_PACKAGE.match(found["owner"]) else _jvm_frame(found)
     if found := _NODE.match(line) or _DOTNET.match(line) or _RUBY.match(line):
         function = "" if _NAMELESS.search(found["function"]) else found["function"]
         return Frame(clean_path(found["path"]), int(found["line"]), function)
     if found := _ANYWHERE.search(line):
         return Frame(clean_path(found["path"]), int(found["line"]))
     return None
+
+
+def _jvm_frame(found: re.Match[str]) -> Frame:
+    package = found["owner"].split(".")[:-1]
+    return Frame("/".join([*package, found["file"]]), int(found["line"]), found["function"])
 
 
 def clean_path(path: str) -> str:

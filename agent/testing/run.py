@@ -21,6 +21,7 @@ from agent.testing.result import SuiteRun, conclude_run, run_with_problem
 from agent.testing.runners.base import Job, Runner, captured_lines, read_all, read_if_present
 from agent.testing.runners.pytest_runner import PLUGIN
 from agent.testing.runners.registry import Use, recognise, runners_of
+from agent.testing.runners.tap import read_tap
 from agent.testing.selection import targets_for
 from agent.testing.suites import Suite
 from agent.testing.tree_reports import find_reports, report_patterns, reports_set_aside
@@ -92,6 +93,8 @@ def _attempt(
             completed = copy.run(script, folder=suite.folder, timeout=timeout, env=env)
             own = [report for runner in runners for report in runner.read(job)]
             reports = own or _other_reports(job, patterns)
+        if not reports and not uses and (tap := read_tap(completed.output.splitlines())):
+            reports = [tap]
         completed, never_started = Chain(line, uses if reporters else (), job).outcome(completed)
         completed = _with_captured_output(completed, job)
     finally:

@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from agent.index.terms import terms_of
+from agent.testing.frames import quoted_frames, quoted_places
+from agent.testing.report import Frame
 
 MAX_CHARACTERS = 60_000
 """Of a longer text, such as a log, the start and the end are read."""
@@ -22,16 +23,6 @@ _FENCED = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTILINE
 _CODE_LINE = re.compile(r"^(?:\s{2}|\t|>>>|\.\.\.|In \[|Out\[|\$|(?:from|import|class|def) |\S+$)|\w = |\)\s*$")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _URL = re.compile(r"https?://[^\s/]+")
-_FILE = r"[\w.@+/\\-]+\.[A-Za-z]\w{0,5}"
-_PATH = re.compile(rf"(?<![\w.@+/\\-])({_FILE})(?![\w/])(?:(?::|#L|\(|\", line | on line |:line )(\d{{1,7}}))?")
-_PYTHON_FRAME = re.compile(
-    rf"""File\ "(?P<path>[^"\n]+)",\ line\ (?P<line>\d{{1,7}})(?:,\ in\ (?P<function>\S+))?
-       | ^(?:File\ )?[^\s]*?(?<![\w.@+/\\-])(?P<short>{_FILE}) (?::(?P<at>\d{{1,7}}))? [:,]?\ in\ (?P<inside>[\w.<>]+)
-    """,
-    re.VERBOSE | re.MULTILINE,
-)
-_JVM_FRAME = re.compile(r"\bat (?:\S+/)?([\w.$]+)\.([\w$<>]+)\((\w+\.\w+):(\d{1,7})\)")
-_OTHER_FRAME = re.compile(r"^\s*(?:at |from |#\d+ |\d+: |--> |/|thread '|[\w./-]+:\d+)")
 _NAME = re.compile(r"(?<!\w)[^\W\d]\w+")
 _DOTTED = re.compile(r"(?<![\w.])[^\W\d]\w*(?:(?:\.|::|#|\\|->)[^\W\d]\w*)+")
 _FROM_IMPORT = re.compile(r"\bfrom ([\w.]+) import \(?([\w, ]+)")
@@ -41,12 +32,6 @@ _MESSAGE = re.compile(
           | (?<!\w) ["“`'] ([^\s"“”`'][^"“”`\n]{12,300}?) ["”`'] (?!\w) )""",
     re.VERBOSE,
 )
-
-
-class Frame(NamedTuple):
-    path: str
-    line: int
-    function: str
 
 
 @dataclass(frozen=True)
@@ -70,9 +55,9 @@ class Clues:
 def read_clues(task: str) -> Clues:
     text = _shortened(task)
     title = next((line.strip("# \t") for line in text.splitlines() if line.strip("# \t")), "")
-    frames = _frames(text)
+    frames = quoted_frames(text)
     # The lines of a stack trace have a signal of their own. Elsewhere, their many names would drown the rest.
-    rest = "\n".join(line for line in text.splitlines() if not _frames(line))
+    rest = "\n".join(line for line in text.splitlines() if not quoted_frames(line))
     body = _FENCED.sub("", text).strip().splitlines()[1:]
     prose = "\n".join([title, *(line for line in body if not _CODE_LINE.search(line))])
     imported = [f"{module}.{name}" for module, names in _FROM_IMPORT.findall(rest) for name in _NAME.findall(names)]
@@ -87,7 +72,7 @@ def read_clues(task: str) -> Clues:
         title_terms=meaningful(title),
         names=names_in(rest),
         dotted=[parts for parts in dict.fromkeys(dotted) if len(parts) > 1],
-        paths=list(dict.fromkeys(_posix(path) for path, _ in _PATH.findall(rest))),
+        paths=list(dict.fromkeys(frame.path for frame in quoted_places(rest))),
         frames=frames,
         messages=[message for message in dict.fromkeys(messages) if message.count(" ") >= 2],
     )
@@ -111,22 +96,3 @@ def _shortened(task: str) -> str:
         task = f"{task[: MAX_CHARACTERS // 2]}\n{task[-MAX_CHARACTERS // 2 :]}"
     task = _URL.sub(" ", _COMMENT.sub(" ", task))  # Comments are what is left of an issue template.
     return "\n".join(re.sub(r"(\S{300})\S+", r"\1", line[:_LONGEST_LINE]) for line in task.splitlines())
-
-
-def _frames(text: str) -> list[Frame]:
-    """Python prints the innermost frame last, and nearly everything else prints it first."""
-    python, others = [], []
-    for line in text.splitlines():
-        if match := _JVM_FRAME.search(line):
-            owner, function, name, number = match.groups()
-            others.append(Frame("/".join((*owner.split(".")[:-1], name)), int(number), function))
-        elif (match := _PYTHON_FRAME.search(line)) and (path := match["path"] or match["short"]).endswith(".py"):
-            function = (match["function"] or match["inside"] or "").rpartition(".")[2]
-            python.append(Frame(_posix(path), int(match["line"] or match["at"] or 0), function))
-        elif _OTHER_FRAME.match(line):
-            others += [Frame(_posix(path), int(number), "") for path, number in _PATH.findall(line) if number][:1]
-    return python[::-1] + others
-
-
-def _posix(path: str) -> str:
-    return path.replace("\\", "/")

@@ -1,9 +1,9 @@
 """Within one file, the definitions that a task is about."""
 
 from agent.index.facts import Symbol
-from agent.index.ranking.clues import Frame
 from agent.index.ranking.mentions import frames_by_file
 from agent.index.ranking.shortlist import CodePassage, Shortlist
+from agent.testing.report import Frame
 
 _SHOWN = 3
 _WORTH_SHOWING = 0.4

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 from posixpath import basename, splitext
 
 from agent.index.catalog import Catalog, group
-from agent.index.ranking.clues import Frame, names_in
+from agent.index.ranking.clues import names_in
 from agent.index.ranking.search import SignalScore, TaskSearch, best, quoted
 from agent.index.terms import term_of_name
+from agent.testing.report import Frame
 
 _MAX_NAMESAKES = 20
 _PLAIN_WORD = 0.3

@@ -10,7 +10,7 @@ from agent.text import shorten
 
 MAX_FAILURES = 100_000
 
-_REPORTERS_WITHOUT_RETRIES = frozenset({"jest tests", "vitest tests", "Mocha Tests", "rspec"})
+_REPORTERS_WITHOUT_RETRIES = frozenset({"jest tests", "vitest tests", "Mocha Tests", "rspec", "bun test", "deno test"})
 # JUnit 5 names each run of a parameterised or repeated method by its number alone, so methods share names.
 _NUMBERED_RUN = re.compile(r"\[\d+\]|repetition \d+ of")
 

@@ -20,7 +20,7 @@ module.exports = class PlaywrightReporter {
     if (outcome === "unexpected" && attempt.retry < test.retries) return;
     const [, project, , ...titles] = test.titlePath();
     let file = test.parent;
-    while (file.parent.location) file = file.parent;
+    while (file.type === "describe") file = file.parent;
     const errors = test.results.flatMap((each) => each.errors.map(describe));
     this.writer.add({
       file: file.location.file,

@@ -32,6 +32,13 @@ class Folder:
     """Everything below it, relative to it."""
     read: Read
 
+    @property
+    def has_package(self) -> bool:
+        """It is a package of a language with runners of its own, whose CI may never set up a second kind of test."""
+        return not self.files.isdisjoint(
+            ("pyproject.toml", "setup.py", "package.json", "go.mod", "Cargo.toml", "pom.xml")
+        )
+
     def text(self, name: str) -> str:
         return decode(self.read(posixpath.normpath(f"{self.path}/{name}")) or b"") if name in self.files else ""
 
@@ -77,6 +84,8 @@ class Runner:
     """A folder gets at most one suite from each."""
     program: str
     """A pattern for the program's base name."""
+    subcommand: str = ""
+    """The word after the program, for one that does more than test."""
     reports: tuple[str, ...] = ()
     """Where it writes JUnit XML in the tree, if it cannot be told to write elsewhere."""
 
@@ -86,7 +95,10 @@ class Runner:
 
     def find(self, call: Call) -> int | None:
         """Where the runner's arguments start, if the call is to this runner."""
-        return call.after(self.program)
+        start = call.after(self.program)
+        if start is None or not self.subcommand:
+            return start
+        return start + 1 if call.words[start : start + 1] == (self.subcommand,) else None
 
     def setup(self, job: Job) -> list[str]:
         """Places its reporter, and gives shell lines to run before the command."""

@@ -37,7 +37,7 @@ class Bats(Runner):
     def detect(self, folder: Folder) -> str | None:
         tests = [path for path in folder.files if re.fullmatch(r"tests?/.*\.bats", path) and is_test_file(path)]
         folders = sorted({path.rpartition("/")[0] for path in tests if not re.search(r"/bats[\w-]*/", path)})
-        return " ".join(["bats", *quoted(*folders)]) if folders else None
+        return " ".join(["bats", *quoted(*folders)]) if folders and not folder.has_package else None
 
     def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
         given = Arguments.parse(words, _VALUED)

@@ -14,6 +14,8 @@ _ERRORS = (
     ),
     re.compile(r"^(?P<path>/.+?\.java):(?P<line>\d+): (?P<message>error: .*)", re.M),
     re.compile(r"^e: (?P<path>\S+?\.kts?):(?P<line>\d+):\d+ (?P<message>.*)", re.M),
+    re.compile(r"^(?P<path>\S+?\.[ch]\w{0,2}):(?P<line>\d+):(?:\d+:)? (?P<message>(?:fatal )?error: .*)", re.M),
+    re.compile(r"^\s*(?P<path>/.+?\.[cf]s)\((?P<line>\d+),\d+\): (?P<message>error \w+: .*?)(?: \[/.*\])?$", re.M),
 )
 
 

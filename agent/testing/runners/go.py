@@ -29,13 +29,10 @@ class GoTest(Runner):
     name = "go test"
     ecosystem = "go"
     program = "go"
+    subcommand = "test"
 
     def detect(self, folder: Folder) -> str | None:
         return "go test ./..." if "go.mod" in folder.files else None
-
-    def find(self, call: Call) -> int | None:
-        start = super().find(call)
-        return start + 1 if start is not None and call.words[start : start + 1] == ("test",) else None
 
     def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
         own = words.index("-args") if "-args" in words else len(words)

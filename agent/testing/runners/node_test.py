@@ -1,5 +1,6 @@
 """node:test. Its own JUnit reporter names no files, so Darner brings one that does."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 
@@ -11,6 +12,10 @@ _VALUED = word_set(
     "-r --require --import --loader --experimental-loader -C --conditions --env-file --tsconfig --test-reporter "
     "--test-reporter-destination --test-name-pattern --test-skip-pattern --test-concurrency --test-timeout "
     "--test-shard --test-isolation"
+)
+_BORP_VALUED = word_set(
+    "-p --pattern -c --concurrency -t --timeout -X --coverage-exclude -i --ignore -P --post-compile -r --reporter "
+    "--lines --branches --functions --statements"
 )
 _NEVER = ("--watch", "--test-reporter", "--test-reporter-destination")
 _BLOCK = re.compile(r"""\b(?:describe|suite)\(\s*(["'`])(.*?)\1""")
@@ -42,4 +47,23 @@ class NodeTest(JavaScriptRunner):
             *quoted(*(f"--test-name-pattern=^{escape(title)}( \\(\\d+\\))?$" for title in titles)),
             *quoted(f"--test-reporter={job.install('node.cjs')}", "--test-reporter-destination=stdout"),
             *(quoted(*target_files(job)) or given.operands),
+        ]
+
+
+class Borp(JavaScriptRunner):
+    """A front end to node:test, which takes the same reporter but no names."""
+
+    name = "borp"
+    program = "borp"
+    direct_command = "npx --no-install borp"
+
+    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
+        given = Arguments.parse(words, _BORP_VALUED)
+        files = quoted(*(file if posixpath.splitext(file)[1] else f"{file}/**/*.test.*" for file in target_files(job)))
+        dropped = ("-w", "--watch", "-r", "--reporter", *(("-C", "--coverage", "--check-coverage") if files else ()))
+        return [
+            *given.options_without(*dropped),
+            *(["--concurrency=1"] if job.in_order else []),
+            *quoted(f"--reporter={job.install('node.cjs')}"),
+            *(files or given.operands),
         ]

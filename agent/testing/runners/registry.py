@@ -5,7 +5,11 @@ from dataclasses import dataclass
 from agent.testing.runners.ava import Ava
 from agent.testing.runners.base import Runner
 from agent.testing.runners.bats import Bats
+from agent.testing.runners.bun import Bun
 from agent.testing.runners.cargo import Cargo
+from agent.testing.runners.ctest import CTest
+from agent.testing.runners.deno import Deno
+from agent.testing.runners.dotnet import DotnetTest
 from agent.testing.runners.go import GoTest
 from agent.testing.runners.gradle import Gradle
 from agent.testing.runners.jest import Jest
@@ -13,7 +17,9 @@ from agent.testing.runners.maven import Maven
 from agent.testing.runners.mocha import Mocha
 from agent.testing.runners.nextest import Nextest
 from agent.testing.runners.node_tap import NodeTap, Tape
-from agent.testing.runners.node_test import NodeTest
+from agent.testing.runners.node_test import Borp, NodeTest
+from agent.testing.runners.phpunit import PhpUnit
+from agent.testing.runners.playwright import Playwright
 from agent.testing.runners.pytest_runner import Pytest
 from agent.testing.runners.ruby import Minitest, RSpec
 from agent.testing.runners.unittest_runner import Unittest
@@ -32,6 +38,10 @@ RUNNERS: tuple[Runner, ...] = (
     Ava(),
     NodeTap(),
     Tape(),
+    Borp(),
+    Bun(),
+    Deno(),
+    Playwright(),
     GoTest(),
     Cargo(),
     Nextest(),
@@ -39,6 +49,9 @@ RUNNERS: tuple[Runner, ...] = (
     Gradle(),
     RSpec(),
     Minitest(),
+    PhpUnit(),
+    CTest(),
+    DotnetTest(),
     Bats(),
 )
 

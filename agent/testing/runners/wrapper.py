@@ -2,14 +2,17 @@
 
 from agent.testing.runners.base import Job, Runner
 from agent.testing.runners.pytest_runner import Pytest
+from agent.testing.runners.ruby import Minitest
 from agent.testing.runners.unittest_runner import Unittest
 
 
 class Wrapper(Runner):
-    """Leaves the command alone, but offers the Python reporters in case it starts pytest or unittest."""
+    """Leaves the command alone, but offers the reporters for Python and Ruby in case it starts their tests."""
 
     name = "command"
     ecosystem = "any"
 
     def setup(self, job: Job) -> list[str]:
-        return list(dict.fromkeys([*Pytest().setup(job), *Unittest().setup(job)]))
+        is_ruby = any(job.text(f"{job.folder}/{name}") for name in ("Gemfile", "Rakefile"))
+        runners = [Pytest(), Unittest(), *([Minitest()] if is_ruby else [])]
+        return list(dict.fromkeys(line for runner in runners for line in runner.setup(job)))

@@ -1,7 +1,7 @@
 """One small project for each runner, in which `half` rounds wrongly and one test file imports what is not there yet."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import pytest
 
@@ -23,15 +23,15 @@ class Sample:
     feature: dict[str, str]
     loads_alone: bool = True
     """The other files run though one does not load."""
-    settings: dict = field(default_factory=dict)
+    selects_names: bool = True
 
     def install(self, project):
         """Returns the settings that the project needs."""
         require(self.needs)
-        return self.settings | (link_runners(project.root) if self.needs == "node" else {})
+        return link_runners(project.root) if self.needs == "node" else {}
 
 
-def javascript(runner, script, header, body, names, *, old, extra=None, **options):
+def javascript(runner, script, header, body, names, *, old, extra=None, needs="node", **options):
     """`old` is a whole test, which passes whatever `half` does."""
     files = {
         ".gitignore": "node_modules/\n.tap/\ncoverage/\ntest-results/\n",
@@ -41,7 +41,7 @@ def javascript(runner, script, header, body, names, *, old, extra=None, **option
     }
     return Sample(
         runner,
-        "node",
+        needs,
         files | (extra or {}),
         {"test/half.test.js": f'{header}\nconst {{ half }} = require("../calc.js");\n{body}'},
         tuple(f"test/half.test.js::{name}" for name in names),
@@ -80,6 +80,7 @@ test("rounds", async (t) => {{ t.{equal}(half(3), 2); }});
 """
 IN_FILE = ("halves (even) numbers", "rounds", "later")
 ASSERT = 'const assert = require("assert");'
+PHP_BODY = "extends PHPUnit\\Framework\\TestCase { function testHolds() { $this->assertTrue(true); } }\n"
 RAKEFILE = {"Rakefile": 'require "rake/testtask"\nRake::TestTask.new { |t| t.pattern = "test/*_test.rb" }\n'}
 
 SAMPLES = {
@@ -115,6 +116,91 @@ SAMPLES = {
         FLAT.format(equal="equal", skip='test("later", { skip: true }, async () => {});'),
         IN_FILE,
         old='test("holds", async (t) => t.pass());',
+    ),
+    "borp": javascript(
+        "borp",
+        "borp --reporter spec",
+        f'{ASSERT} const {{ describe, it }} = require("node:test");',
+        BLOCKS.format(it="it"),
+        IN_BLOCKS,
+        old='it("holds", () => {});',
+        selects_names=False,
+    ),
+    "tsx": javascript(
+        "node:test",
+        "tsx --test test/*.test.js",
+        f'{ASSERT} const {{ describe, it }} = require("node:test");',
+        BLOCKS.format(it="it"),
+        IN_BLOCKS,
+        old='it("holds", () => {});',
+    ),
+    "playwright": javascript(
+        "playwright",
+        "playwright test -x",
+        f'{ASSERT} const {{ test }} = require("@playwright/test"); const {{ describe }} = test;',
+        BLOCKS.format(it="test"),
+        IN_BLOCKS,
+        old='test("holds", () => {});',
+        loads_alone=False,
+    ),
+    "bun": javascript(
+        "bun test",
+        "bun test --bail",
+        f'{ASSERT} const {{ describe, it }} = require("bun:test");',
+        BLOCKS.format(it="it"),
+        IN_BLOCKS,
+        old='it("holds", () => {});',
+        needs="bun",
+    ),
+    "deno": Sample(
+        "deno test",
+        "deno",
+        {
+            "deno.json": json.dumps({"tasks": {"test": "deno test --fail-fast"}}),
+            "calc.ts": "export const half = (n: number) => n / 2;\n",
+            "old_test.ts": 'Deno.test("holds", () => {});\n',
+        },
+        {
+            "half_test.ts": """\
+import { half } from "./calc.ts";
+Deno.test("halves (even) numbers", () => { if (half(4) !== 2) throw new Error(); });
+Deno.test("rounds", () => {
+  if (half(3) !== 2) throw new Error(`got ${half(3)}`);
+});
+Deno.test.ignore("later", () => {});
+"""
+        },
+        tuple(f"half_test.ts::{name}" for name in IN_FILE),
+        {"calc.ts": "export const half = (n: number) => Math.round(n / 2);\n"},
+        {"new_test.ts": 'import { triple } from "./triple.ts";\nDeno.test("triples", () => { triple(1); });\n'},
+        {"triple.ts": "export const triple = (n: number) => n * 3;\n"},
+        loads_alone=False,
+    ),
+    "phpunit": Sample(
+        "phpunit",
+        "phpunit",
+        {
+            ".gitignore": ".phpunit.result.cache\n",
+            "phpunit.xml.dist": '<phpunit stopOnFailure="true" bootstrap="calc.php"><testsuites><testsuite name="all">'
+            "<directory>tests</directory></testsuite></testsuites></phpunit>\n",
+            "calc.php": "<?php function half($n) { return $n / 2; }\n",
+            "tests/OldTest.php": f"<?php class OldTest {PHP_BODY}",
+        },
+        {
+            "tests/HalfTest.php": """\
+<?php namespace Shop;
+class HalfTest extends \\PHPUnit\\Framework\\TestCase {
+  function testEven() { $this->assertEquals(2, half(4)); }
+  function testRounds() { $this->assertEquals(2, half(3)); }
+  function testLater() { $this->markTestSkipped(); }
+}
+"""
+        },
+        tuple(f"Shop.HalfTest::test{name}" for name in ("Even", "Rounds", "Later")),
+        {"calc.php": "<?php function half($n) { return round($n / 2); }\n"},
+        {"tests/NewTest.php": f'<?php require "triple.php"; class NewTest {PHP_BODY}'},
+        {"triple.php": "<?php function triple($n) { return $n * 3; }\n"},
+        loads_alone=False,
     ),
     "rspec": ruby(
         "rspec",

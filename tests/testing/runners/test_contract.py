@@ -16,7 +16,8 @@ def test_is_found_reports_every_test_and_selects(project, sample):
         run = bench.run()
         whole = outcomes(run)
         assert [whole.get(test) for test in sample.ids] == ["passed", "failed", "skipped"], whole
-        assert outcomes(bench.run(run.report.by_id[passing])) == {passing: "passed"}
+        if sample.selects_names:
+            assert outcomes(bench.run(run.report.by_id[passing])) == {passing: "passed"}
         assert set(outcomes(bench.run(file))) == {passing, failing, skipped}
     failure = run.report.by_id[failing]
     assert (failure.file, failure.line) == (file, 4)
