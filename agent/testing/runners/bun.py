@@ -11,8 +11,8 @@ from agent.testing.junit.message import failure_message
 from agent.testing.report import Case, Report, combine
 from agent.testing.runners.base import Folder, Job, capture, captured_lines, escape, numbered, target_files, unloadable
 from agent.testing.runners.javascript import JavaScriptRunner, target_titles
-from agent.testing.shell import Arguments, Call, quoted, word_set
 from agent.text import strip_ansi
+from gates.commands.shell import Arguments, Call, quoted, word_set
 from gates.paths import is_test_file
 
 _VALUED = word_set(

@@ -9,7 +9,7 @@ from agent.testing.junit.message import failure_message
 from agent.testing.report import Case, Report
 from agent.testing.runners.base import Folder, Job, Runner, escape
 from agent.testing.runners.compiler import compile_errors
-from agent.testing.shell import Call, quoted
+from gates.commands.shell import Call, quoted
 from gates.paths import is_test_code
 
 _SOURCES = (".c", ".cc", ".cpp", ".cxx")

@@ -8,8 +8,8 @@ from dataclasses import replace
 from agent.testing.report import Case, Report
 from agent.testing.runners.base import Folder, Job, Runner, escape, numbered, target_files, unloadable
 from agent.testing.runners.javascript import target_titles
-from agent.testing.shell import Arguments, Call, quoted, word_set
 from agent.text import strip_ansi
+from gates.commands.shell import Arguments, Call, quoted, word_set
 from gates.paths import is_test_file
 
 _VALUED = word_set("-c --config --filter --reporter --junit-path --import-map --cert --location --seed --ext --preload")

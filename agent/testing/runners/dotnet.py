@@ -13,7 +13,7 @@ from agent.testing.report import Case, Report, Status
 from agent.testing.runners.base import Folder, Job, Runner, numbered
 from agent.testing.runners.compiler import compile_errors
 from agent.testing.selection import Target
-from agent.testing.shell import Call, quoted
+from gates.commands.shell import Call, quoted
 from gates.paths import is_test_code
 
 _STATUSES: dict[str, Status] = {

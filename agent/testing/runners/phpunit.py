@@ -8,7 +8,7 @@ from dataclasses import replace
 from agent.testing.report import Case, Report
 from agent.testing.runners.base import Folder, Job, Runner, escape, unloadable
 from agent.testing.selection import Target
-from agent.testing.shell import Arguments, Call, quoted, unquote, word_set
+from gates.commands.shell import Arguments, Call, quoted, unquote, word_set
 from gates.paths import is_test_file
 
 _SETTINGS = ("phpunit.xml", "phpunit.dist.xml", "phpunit.xml.dist")

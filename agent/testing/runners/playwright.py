@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from agent.testing.runners.base import Folder, Job, escape, target_files
 from agent.testing.runners.javascript import JavaScriptRunner, target_titles
-from agent.testing.shell import Arguments, Call, quoted, word_set
+from gates.commands.shell import Arguments, Call, quoted, word_set
 
 _VALUED = word_set(
     "-c --config -g --grep --grep-invert -j --workers --project --reporter --retries --repeat-each --timeout "

@@ -269,8 +269,7 @@ load ../calc
 }
 
 
-def each_sample(*, quick=(), without=()):
+def each_sample(*, quick=(), only=SAMPLES):
     """Parametrises a test over the samples. All but the `quick` ones are slow."""
-    names = [name for name in SAMPLES if name not in without]
-    samples = [pytest.param(SAMPLES[name], id=name, marks=() if name in quick else pytest.mark.slow) for name in names]
+    samples = [pytest.param(SAMPLES[name], id=name, marks=() if name in quick else pytest.mark.slow) for name in only]
     return pytest.mark.parametrize("sample", samples)

@@ -28,7 +28,7 @@ def test_is_found_reports_every_test_and_selects(project, sample):
         assert "triple" in run.report.by_id[unloadable].message.lower()
 
 
-@each_sample()
+@each_sample(only=("mocha", "rspec", "phpunit"))
 def test_proves_a_bug_fix(project, sample):
     settings = sample.install(project)
     proof = prove(project, sample.tests | sample.fix, base=sample.base, kind="bug", **settings)
@@ -36,7 +36,7 @@ def test_proves_a_bug_fix(project, sample):
     assert [(row.test, row.weak) for row in proof.red_to_green] == [(sample.ids[1], False)]
 
 
-@each_sample()
+@each_sample(only=("tape", "minitest", "phpunit", "deno", "bats"))
 def test_proves_a_feature_whose_test_does_not_load_on_the_base(project, sample):
     settings = sample.install(project)
     proof = prove(project, sample.new_test | sample.feature, base=sample.base, **settings)

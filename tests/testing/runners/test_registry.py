@@ -1,6 +1,7 @@
 import pytest
 
-from agent.testing.runners.registry import recognise
+from agent.testing.runners.registry import RUNNERS, recognise
+from gates.commands.programs import Purpose, classify
 
 FILES = {
     "web/package.json": b'{"scripts": {"pretest": "tsc", "test": "jest", "loop": "npm run loop"}}',
@@ -27,3 +28,37 @@ FILES = {
 def test_finds_runners_in_commands_as_people_write_them(command, found):
     _, uses = recognise(command, ".", FILES.get)
     assert [(use.runner.name, use.call.folder) for use in uses] == found
+
+
+COMMANDS = {
+    "pytest": "pytest",
+    "unittest": "python -m unittest",
+    "vitest": "npx vitest run",
+    "jest": "npx jest",
+    "node:test": "tsx --test",
+    "mocha": "nyc mocha",
+    "ava": "c8 ava",
+    "tap": "tap",
+    "tape": "tape 'test/*.js'",
+    "borp": "borp",
+    "bun test": "bun test",
+    "deno test": "deno test -A",
+    "playwright": "npx playwright test",
+    "go test": "go test ./...",
+    "cargo test": "cargo test",
+    "nextest": "cargo nextest run",
+    "maven": "./mvnw test",
+    "gradle": "./gradlew test",
+    "rspec": "bundle exec rspec",
+    "minitest": "bundle exec ruby -Itest test/calc_test.rb",
+    "phpunit": "php vendor/bin/phpunit",
+    "ctest": "ctest --test-dir build",
+    "dotnet test": "dotnet test",
+    "bats": "bats test",
+}
+
+
+@pytest.mark.parametrize("runner", RUNNERS, ids=lambda runner: runner.name)
+def test_every_runner_is_a_test_program_in_the_table_of_programs(runner):
+    _, [use] = recognise(COMMANDS[runner.name], ".", FILES.get)
+    assert (use.runner, classify(use.call).purpose) == (runner, Purpose.TEST)
