@@ -1,8 +1,10 @@
+"""`darner init`: writes the workflow and the settings that the project's recipe calls for."""
+
 import argparse
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
 
@@ -11,16 +13,18 @@ from agent.cli.output import print_json, stderr, stdout
 from agent.config.load import SETTINGS_PATH, load_settings
 from agent.config.text import decode
 from agent.errors import BadInput
-from agent.setup.choosing import Choice, choose
-from agent.setup.from_ci import recipe_from
-from agent.setup.from_files import guess_recipe
-from agent.setup.recipe import Recipe
-from agent.setup.writing import Pin, Writer, dump
 from agent.text import printable
-from agent.workspace.checkout import read_checkout
+from agent.setup.writing import Pin, Writer, dump
+from agent.workspace.repository import open_repository
+from agent.ci.workflow.job_legs import JobLeg
+from agent.config.settings import Settings
+from agent.project.choose_job import OWN_WORKFLOW, read_ci
+from agent.project.files import ProjectFiles
+from agent.project.read import recipe_of
+from agent.setup.job import JobSetup, job_setup
 
-WORKFLOW_PATH = ".github/workflows/darner.yml"
-ACTION = "OWNER/darner@v0"
+WORKFLOW_PATH = OWN_WORKFLOW
+ACTION = "OWNER/darner@main"
 _NEXT = """
 Next:
   1. Add the secret ANTHROPIC_API_KEY to the repository.
@@ -41,38 +45,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not re.fullmatch(r"[\w.-]+/[\w./-]+@[\w./-]+", args.action):
         raise BadInput(f"--action must look like {ACTION}.")
-    root, unreadable = _root(), list[str]()
-    workflows = list(_workflows(root, unreadable))
-    choice = choose(workflows, args.job)
-    if choice:
-        recipe = recipe_from(choice, partial(_read, root))
-    else:
-        recipe = guess_recipe([path.name for path in root.iterdir()], lambda name: _read(root, name) or b"")
-    recipe.unknowns[:0] = unreadable
+    with open_repository(Path.cwd()) as repo:
+        root, project = repo.checkout, ProjectFiles.of_tree(repo, repo.working_tree())
+        ci = read_ci(project, project, args.job)
+        setup = job_setup(recipe_of(project, ci, Settings()), ci.chosen, project, chosen_by_hand=bool(args.job))
+    choice = ci.chosen.leg if ci.chosen else None
     own_settings = _read(root, SETTINGS_PATH) or _read(root, SETTINGS_PATH.replace(".yml", ".yaml"))
     settings = load_settings(own_settings)
     if args.action == ACTION:
-        recipe.unknowns.append("Where your copy of Darner is published. Replace OWNER, or give --action.")
-    sources = "\n".join(decode(_read(root, workflow.path) or b"") for workflow in workflows)
-    writer = Writer(recipe, args.action, sources, _pin() if args.pin else lambda _: None)
+        setup.unknowns.append("Where your copy of Darner is published. Replace OWNER, or give --action.")
+    sources = "\n".join(decode(_read(root, workflow.path) or b"") for workflow in ci.workflows)
+    writer = Writer(setup, args.action, sources, _pin() if args.pin else lambda _: None)
 
     files = {WORKFLOW_PATH: writer.workflow(settings, team=args.team).encode()}
     if _read(root, WORKFLOW_PATH) not in (None, files[WORKFLOW_PATH]) and not args.force:
         raise BadInput(f"{WORKFLOW_PATH} exists, and differs from what would be written. --force replaces it.")
-    files |= _settings_file(recipe, own_settings)
+    files |= _settings_file(setup, own_settings)
     if _wants_red_ci(args, choice):
-        files |= _red_ci_file(root, choice, writer)
+        files |= _red_ci_file(root, choice, writer, ci.errors)
     for path, data in files.items():
         _write(root, path, data)
-    _report(args, choice, recipe, list(files), list(writer.unpinned), settings.label)
+    _report(args, choice, setup, list(files), list(writer.unpinned), settings.label)
     return 0
-
-
-def _root() -> Path:
-    try:
-        return read_checkout(Path.cwd()).root
-    except BadInput:
-        return Path.cwd()
 
 
 def _read(root: Path, path: str) -> bytes | None:
@@ -92,31 +86,22 @@ def _write(root: Path, path: str, data: bytes) -> None:
         raise BadInput(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def _workflows(root: Path, unreadable: list[str]) -> Iterator[Workflow]:
-    for file in sorted(root.glob(".github/workflows/*.y*ml")):
-        if (path := file.relative_to(root).as_posix()) != WORKFLOW_PATH:
-            try:
-                yield read_workflow(_read(root, path) or b"", path)
-            except BadInput as error:
-                unreadable.append(f"What one workflow does: {error}")
-
-
 def _pin() -> Pin:
     from agent.hosts.github.client import commit_of_action, connect_github
 
     return cache(partial(commit_of_action, connect_github(os.environ, repository="actions/checkout").connection))
 
 
-def _settings_file(recipe: Recipe, own: bytes | None) -> dict[str, bytes]:
+def _settings_file(setup: JobSetup, own: bytes | None) -> dict[str, bytes]:
     if own is None:
-        return {SETTINGS_PATH: dump({"version": 1, **recipe.settings}).encode()} if recipe.settings else {}
+        return {SETTINGS_PATH: dump({"version": 1, **setup.settings}).encode()} if setup.settings else {}
     given = load_settings(own).model_fields_set
-    if missing := {key: value for key, value in recipe.settings.items() if key not in given}:
-        recipe.unknowns.append(f"Whether your settings, which were left alone, should also have:\n{dump(missing)}")
+    if missing := {key: value for key, value in setup.settings.items() if key not in given}:
+        setup.unknowns.append(f"Whether your settings, which were left alone, should also have:\n{dump(missing)}")
     return {}
 
 
-def _wants_red_ci(args: argparse.Namespace, choice: Choice | None) -> bool:
+def _wants_red_ci(args: argparse.Namespace, choice: JobLeg | None) -> bool:
     if args.red_ci is not None or args.json or not (choice and sys.stdin.isatty() and sys.stderr.isatty()):
         return bool(args.red_ci)
     try:
@@ -126,9 +111,10 @@ def _wants_red_ci(args: argparse.Namespace, choice: Choice | None) -> bool:
     return answer.strip().lower() in ("y", "yes")
 
 
-def _red_ci_file(root: Path, choice: Choice | None, writer: Writer) -> dict[str, bytes]:
+def _red_ci_file(root: Path, choice: JobLeg | None, writer: Writer, errors: Sequence[str]) -> dict[str, bytes]:
     if choice is None or set(choice.workflow.events) == {"workflow_call"}:
-        raise BadInput("--red-ci needs a workflow that runs the tests itself. docs/red-ci.md has other ways in.")
+        need = "--red-ci needs a workflow that runs the tests itself."
+        raise BadInput(" ".join([need, *(errors or ["docs/red-ci.md has other ways in."])]))
     workflow = choice.workflow
     data = _read(root, workflow.path) or b""
     # Jobs that wait for the tests, such as a deployment, are skipped when those are red.
@@ -141,16 +127,16 @@ def _red_ci_file(root: Path, choice: Choice | None, writer: Writer) -> dict[str,
 
 
 def _report(
-    args: argparse.Namespace, choice: Choice | None, recipe: Recipe, written: list[str], unpinned: list[str], label: str
+    args: argparse.Namespace, choice: JobLeg | None, setup: JobSetup, written: list[str], unpinned: list[str], label: str
 ) -> None:
     if args.json:
         source = choice and {"workflow": choice.workflow.path, "job": choice.job.id, "matrix": choice.leg}
         facts = {"workflow": WORKFLOW_PATH, "written": written, "source": source}
-        print_json(facts | {"unknowns": recipe.unknowns, "unpinned": unpinned})
+        print_json(facts | {"unknowns": setup.unknowns, "unpinned": unpinned})
         return
     lines = [f"Wrote {', '.join(written)}" + (f", from {choice}." if choice else ".")]
-    if recipe.unknowns:
-        lines += ["\nDarner could not work out:", *(f"  - {unknown}" for unknown in recipe.unknowns)]
+    if setup.unknowns:
+        lines += ["\nDarner could not work out:", *(f"  - {unknown}" for unknown in setup.unknowns)]
     if unpinned:
         lines.append(f"\nNamed by tag, and marked for zizmor to ignore: {', '.join(unpinned)}. --pin uses commits.")
     if choice and args.red_ci is None and choice.workflow.path not in written:

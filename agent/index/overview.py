@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from posixpath import basename, dirname, join, relpath
+from dataclasses import dataclass, field, replace
+from posixpath import basename, dirname, join
 
 from agent.index.catalog import Catalog
 from agent.index.roles import Role, language_name
 from gates.manifests import read_json, read_toml, strings_in, table_at, text_at
+from agent.project.files import ProjectFiles
+from agent.project.manifests import usual_commands
 
 # By the name under which a manifest asks for them.
 _FRAMEWORKS = {
@@ -63,7 +65,12 @@ def describe(catalog: Catalog) -> Overview:
         if language := language_name(path):
             lines[language] += catalog.files[path].lines
     own = sorted(catalog.with_role(Role.SOURCE, Role.TEXT), key=lambda path: path.count("/"))
-    packages = {path: reader(catalog, path) for path in own if (reader := _reader_of(path))}
+    root = ProjectFiles(catalog.files, catalog.source).root
+    packages = {}
+    for path in own:
+        if reader := _reader_of(path):
+            usual = usual_commands(root, path)
+            packages[path] = replace(reader(catalog, path), build=usual.build, test=usual.test)
     # A Python project with a package.json for its few scripts is tested with Python first.
     by_size = sorted(packages, key=lambda path: (path.count("/"), -_lines_managed(path, lines)))
     required = {word for package in packages.values() for word in _WORD.findall(package.requires.lower())}
@@ -93,24 +100,9 @@ def _commands(by_manifest: dict[str, str]) -> list[str]:
     return list(dict.fromkeys(placed))
 
 
-def _beside(catalog: Catalog, manifest: str, name: str) -> bool:
-    """In the manifest's folder, or at the root of the workspace."""
-    return join(dirname(manifest), name) in catalog.files or name in catalog.files
-
-
 def _first(pattern: str, text: str) -> str:
     match = re.search(pattern, text, re.MULTILINE)
     return match[1] if match else ""
-
-
-def _python_tests(catalog: Catalog, path: str) -> str:
-    if _beside(catalog, path, "manage.py") and "pytest" not in catalog.text(path):
-        return "python manage.py test"
-    if "pytest" in catalog.text(path) or "conftest.py" in catalog.by_name or "pytest.ini" in catalog.by_name:
-        return "pytest"
-    if runners := catalog.by_name.get("runtests.py"):
-        return f"python {relpath(runners[0], dirname(path) or '.')}"
-    return "tox" if _beside(catalog, path, "tox.ini") else ""
 
 
 def _pyproject(catalog: Catalog, path: str) -> Package:
@@ -119,14 +111,14 @@ def _pyproject(catalog: Catalog, path: str) -> Package:
     scripts = [f"{name} = {target}" for name, target in table_at(project, "scripts").items()]
     lists = [project.get("dependencies"), project.get("optional-dependencies"), table_at(data, "dependency-groups")]
     requires = " ".join((*strings_in(lists), *table_at(project, "dependencies")))
-    return Package(text_at(project, "name"), "", _python_tests(catalog, path), scripts, requires)
+    return Package(text_at(project, "name"), entry_points=scripts, requires=requires)
 
 
 def _setuptools(catalog: Catalog, path: str) -> Package:
     text = catalog.text(path)
     name = _first(r"""^[ \t]*name *= *["']?([\w.-]+)["']?,?$""", text)
     requires = " ".join(re.findall(r"(?m)^[ \t]+[\w.-]+ *(?:[<>=~;].*)?$|[\"'][\w.-]+ *[<>=~\"']", text))
-    return Package(name, "", _python_tests(catalog, path) if name else "", requires=requires)
+    return Package(name, requires=requires)
 
 
 def _requirements(catalog: Catalog, path: str) -> Package:
@@ -135,66 +127,48 @@ def _requirements(catalog: Catalog, path: str) -> Package:
 
 def _node(catalog: Catalog, path: str) -> Package:
     data = table_at(read_json(catalog.text(path)))
-    # Lock files are listed, though never read.
-    locks = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun"}
-    tool = next((tool for lock, tool in locks.items() if _beside(catalog, path, lock)), "npm")
-    build, test = (f"{tool} run {name}" if name in table_at(data, "scripts") else "" for name in ("build", "test"))
     entries = [
         join(dirname(path), entry.removeprefix("./")) for entry in strings_in([data.get("bin"), data.get("main")])
     ]
     requires = " ".join(name for key in ("dependencies", "devDependencies") for name in table_at(data, key))
-    return Package(text_at(data, "name"), build, test, entries, requires)
+    return Package(text_at(data, "name"), entry_points=entries, requires=requires)
 
 
 def _go(catalog: Catalog, path: str) -> Package:
     text = catalog.text(path)
-    return Package(_first(r"^module\s+(\S+)", text), "go build ./...", "go test ./...", requires=text)
+    return Package(_first(r"^module\s+(\S+)", text), requires=text)
 
 
 def _cargo(catalog: Catalog, path: str) -> Package:
     data = read_toml(catalog.text(path))
     requires = " ".join((*table_at(data, "dependencies"), *table_at(data, "workspace", "dependencies")))
-    return Package(text_at(data, "package", "name"), "cargo build", "cargo test", requires=requires)
+    return Package(text_at(data, "package", "name"), requires=requires)
 
 
 def _maven(catalog: Catalog, path: str) -> Package:
     text = catalog.text(path)
-    tool = "./mvnw" if _beside(catalog, path, "mvnw") else "mvn"
     name = _first(r"<artifactId>([^<]+)", text.rpartition("</parent>")[2])
-    return Package(name, f"{tool} compile", f"{tool} test", requires=text)
+    return Package(name, requires=text)
 
 
 def _gradle(catalog: Catalog, path: str) -> Package:
-    tool = "./gradlew" if _beside(catalog, path, "gradlew") else "gradle"
-    return Package(basename(dirname(path)), f"{tool} assemble", f"{tool} test", requires=catalog.text(path))
+    return Package(basename(dirname(path)), requires=catalog.text(path))
 
 
 def _dotnet(catalog: Catalog, path: str) -> Package:
-    return Package(basename(path).removesuffix(".csproj"), "dotnet build", "dotnet test", requires=catalog.text(path))
-
-
-def _bundler(catalog: Catalog, path: str) -> Package:
-    text = catalog.text(path)
-    return Package(test="bundle exec rspec" if "rspec" in text else "bundle exec rake test", requires=text)
+    return Package(basename(path).removesuffix(".csproj"), requires=catalog.text(path))
 
 
 def _composer(catalog: Catalog, path: str) -> Package:
     data = read_json(catalog.text(path))
     requires = " ".join((*table_at(data, "require"), *table_at(data, "require-dev")))
-    return Package(text_at(data, "name"), "", "vendor/bin/phpunit" if "phpunit" in requires else "", requires=requires)
+    return Package(text_at(data, "name"), requires=requires)
 
 
 def _cmake(catalog: Catalog, path: str) -> Package:
     text = catalog.text(path)
     name = _first(r"(?i)^project\s*\(\s*([\w-]+)", text)
-    commands = ("cmake -B build && cmake --build build", "ctest --test-dir build") if name else ("", "")
-    return Package(name, *commands, requires=text)
-
-
-def _make(catalog: Catalog, path: str) -> Package:
-    text = catalog.text(path)
-    build, test = _first(r"^(all|build):", text), _first(r"^(test|check):", text)
-    return Package(build=build and f"make {build}", test=test and f"make {test}")
+    return Package(name, requires=text)
 
 
 _READERS: dict[str, Callable[[Catalog, str], Package]] = {
@@ -208,10 +182,10 @@ _READERS: dict[str, Callable[[Catalog, str], Package]] = {
     "pom.xml": _maven,
     "build.gradle": _gradle,
     "build.gradle.kts": _gradle,
-    "Gemfile": _bundler,
+    "Gemfile": _requirements,
     "composer.json": _composer,
     "CMakeLists.txt": _cmake,
-    "Makefile": _make,
+    "Makefile": lambda catalog, path: Package(),
 }
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from agent.config.testing import SuiteKeys
 from agent.errors import BadSettings
+from agent.project.files import below, is_own_project
 from agent.testing.runners.base import Folder, Runner
 from agent.testing.runners.javascript import script_command
 from agent.testing.runners.python import FIND_INTERPRETER, MANIFESTS
@@ -13,16 +14,14 @@ from agent.testing.suites import Suite
 from agent.workspace.repository import Repository
 from gates.commands.shell import word_set
 
-_OTHER_MANIFESTS = {"package.json", "go.mod", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts"}
-_NOT_PROJECTS = word_set(
-    "node_modules vendor third_party example examples sample samples demo doc docs test tests testdata fixtures "
-    "__fixtures__ template templates benchmark benchmarks fuzz e2e"
+_OTHER_MANIFESTS = word_set(
+    "package.json deno.json go.mod Cargo.toml pom.xml build.gradle build.gradle.kts Gemfile composer.json"
 )
 _MAX_DEPTH = 3
 
 
 def detect_suites(root: Folder) -> list[Suite]:
-    """For each language, the outermost projects that have tests."""
+    """Return, for each language, the outermost projects that have tests."""
     projects = _project_folders(root)
     python_below = not set(MANIFESTS) & root.files and any(set(MANIFESTS) & folder.files for folder in projects)
     found: list[tuple[str, Suite]] = []
@@ -53,7 +52,8 @@ def _detected(runner: Runner, folder: Folder) -> Suite | None:
 
 
 def configured_suite(keys: SuiteKeys, root: Folder) -> Suite:
-    folder = _below(root, keys.folder)
+    """Return the suite that settings describe. Without a command, it is the one that its folder's files imply."""
+    folder = below(root, keys.folder)
     if not folder.files and keys.folder != ".":
         raise BadSettings(
             f"The suite {keys.name!r} has `folder: {keys.folder}`, but the repository has no such folder."
@@ -70,21 +70,5 @@ def configured_suite(keys: SuiteKeys, root: Folder) -> Suite:
 def _project_folders(root: Folder) -> list[Folder]:
     manifests = {*MANIFESTS, *_OTHER_MANIFESTS}
     paths = {posixpath.dirname(path) for path in root.files if posixpath.basename(path) in manifests} - {""}
-    wanted = [
-        path
-        for path in paths
-        if path.count("/") < _MAX_DEPTH
-        and not any(part in _NOT_PROJECTS or part.startswith(".") for part in path.split("/"))
-    ]
-    return [root, *(_below(root, path) for path in sorted(wanted))]
-
-
-def _below(root: Folder, path: str) -> Folder:
-    if path == ".":
-        return root
-    files = frozenset(file.removeprefix(f"{path}/") for file in root.files if file.startswith(f"{path}/"))
-    return Folder(path, files, root.read)
-
-
-def has_packages(repo: Repository, suite: Suite) -> bool:
-    return any((repo.checkout / path).exists() for path in (f"{suite.folder}/node_modules", "node_modules", ".pnp.cjs"))
+    wanted = [path for path in paths if path.count("/") < _MAX_DEPTH and is_own_project(path)]
+    return [root, *(below(root, path) for path in sorted(wanted))]

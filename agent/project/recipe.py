@@ -1,6 +1,6 @@
 """The recipe as plain data. `read.read_recipe` fills it in, and nothing in it has been run."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -66,6 +66,7 @@ class ProjectRecipe:
 
     install: tuple[InstallStep, ...] = ()
     build: tuple[BuildStep, ...] = ()
+    """The first candidate's. Each suite carries its own as `Suite.build`."""
     checks: tuple[RecipeCheck, ...] = ()
     candidates: tuple[Candidate, ...] = ()
     """Best first."""
@@ -85,4 +86,8 @@ class ProjectRecipe:
     @property
     def build_command(self) -> str | None:
         """The build as one shell line."""
-        return " && ".join(step.command for step in self.build) or None
+        return joined(self.build) or None
+
+
+def joined(steps: Iterable[BuildStep]) -> str:
+    return " && ".join(dict.fromkeys(step.command for step in steps))

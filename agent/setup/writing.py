@@ -9,12 +9,12 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
+from agent.ci.workflow.literal import literal
 from agent.config.settings import Settings
 from agent.config.yamlfile import line_of, read_yaml
 from agent.errors import BadInput
-from agent.setup.from_ci import CHECKOUT
-from agent.setup.literal import literal
-from agent.setup.recipe import Recipe, Yaml
+from agent.ci.workflow.standalone import CHECKOUT, is_own_checkout
+from agent.setup.job import JobSetup, Yaml
 
 RED_CI_JOB = "darner"
 _UPLOAD = "actions/upload-artifact"
@@ -34,7 +34,7 @@ Pin = Callable[[str], str | None]
 
 
 class Writer:
-    def __init__(self, recipe: Recipe, action: str, sources: str, pin: Pin) -> None:
+    def __init__(self, recipe: JobSetup, action: str, sources: str, pin: Pin) -> None:
         """`sources` is the text of the user's workflows, whose versions of common actions are used again."""
         self._recipe = recipe
         self._action = action
@@ -53,7 +53,7 @@ class Writer:
         jobs = {"darner": job}
         if team:
             events |= {name: {"types": [kind]} for name, kind in _TEAM_EVENTS.items()}
-            own = next(step for step in job["steps"] if _is_own_checkout(step))
+            own = next(step for step in job["steps"] if is_own_checkout(step))
             at_ref = own | {"with": own["with"] | {"ref": "${{ needs.route.outputs.ref }}"}}
             job["steps"] = [at_ref if step is own else step for step in job["steps"]]
             job["if"] = f"${{{{ !cancelled() && (needs.route.outputs.ref || {_BY_HAND}) }}}}"
@@ -114,7 +114,7 @@ class Writer:
 
     def _job(self, permissions: Yaml, inputs: Yaml) -> Yaml:
         steps = list(self._recipe.steps)
-        if not any(map(_is_own_checkout, steps)):
+        if not any(map(is_own_checkout, steps)):
             steps.insert(0, self._checkout())
         darner = {"uses": self._action, "with": {"anthropic_api_key": "${{ secrets.ANTHROPIC_API_KEY }}", **inputs}}
         result = {"name": "darner", "path": "${{ runner.temp }}/darner", "overwrite": True}
@@ -167,7 +167,3 @@ def _styled(value: Any) -> Any:
     if isinstance(value, str) and re.fullmatch(r"[\d:._]+|yes|no|on|off", value):
         return DoubleQuotedScalarString(value)
     return value.strip() if isinstance(value, str) else value
-
-
-def _is_own_checkout(step: Yaml) -> bool:
-    return str(step.get("uses")).startswith(f"{CHECKOUT}@") and "repository" not in step["with"]

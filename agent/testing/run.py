@@ -60,7 +60,8 @@ def run_suite(
     their source under runners that cannot be told another.
     """
     timeout = _limit(timeout, settings)
-    line, uses = recognise(suite.command, suite.folder, partial(read_if_present, copy.files))
+    read = partial(read_if_present, copy.files)
+    line, uses = recognise(suite.line(read), suite.folder, read)
     folder = next((call.folder for call in [use.call for use in uses] or [*calls(line, suite.folder)][::-1]), ".")
     locator = Locator(partial(_exists, copy), str(copy.path), (folder, suite.folder))
     job = Job(copy, folder, f"run-{secrets.token_hex(4)}", locator, targets_for(select, locator), in_order)

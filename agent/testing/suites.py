@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathspec import GitIgnoreSpec
 
 from agent.testing.runners.registry import RUNNERS
+from gates.commands.programs import Purpose
+from gates.commands.wrappers import Read, expand
 from gates.grammars import language_of
 from gates.paths import is_test_file
 
-_ECOSYSTEMS = {"typescript": "javascript", "tsx": "javascript", "java": "jvm", "kotlin": "jvm"}
+_ECOSYSTEMS = {"typescript": "javascript", "tsx": "javascript", "java": "jvm", "kotlin": "jvm", "cpp": "c", "csharp": "dotnet",}
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,16 @@ class Suite:
     """Shell lines that go before a command which Darner chose itself."""
     build: str = ""
     """A shell line, run from the repository's root, that makes what these tests need. `build_command` replaces it."""
+    skips: tuple[Purpose, ...] = ()
+    """What `command` also does and is left out, such as a linter that is chained before the tests."""
+
+    @property
+    def ecosystem(self) -> str:
+        return next((runner.ecosystem for runner in RUNNERS if runner.name == self.runner), "any")
+
+    def line(self, read: Read) -> str:
+        """Return the command without what is skipped, by the scripts of the tree that `read` reads."""
+        return expand(self.command, self.folder, read, without=self.skips) if self.skips else self.command
 
     def covers(self, path: str) -> bool:
         if self.paths and GitIgnoreSpec.from_lines(self.paths).match_file(path):
@@ -42,15 +54,16 @@ def suites_for(suites: Sequence[Suite], paths: Iterable[str]) -> list[Suite]:
     return [suite for suite in suites if any(suite in each for each in owners)]
 
 
+def ecosystem_of_file(path: str) -> str:
+    """Return the ecosystem of a source file's language, or nothing for any other file."""
+    language = language_of(path) or ""
+    return _ECOSYSTEMS.get(language, language)
+
+
 def _owners(suites: Sequence[Suite], path: str) -> list[Suite]:
     covering = [suite for suite in suites if suite.covers(path)]
     if not is_test_file(path):
         return covering
     # Source may serve a suite in another language, but a test file belongs to one runner.
-    language = language_of(path) or ""
-    ecosystem = _ECOSYSTEMS.get(language, language)
-    return [suite for suite in covering if suite.paths or _ecosystem(suite) in (ecosystem, "any")] or covering
-
-
-def _ecosystem(suite: Suite) -> str:
-    return next((runner.ecosystem for runner in RUNNERS if runner.name == suite.runner), "any")
+    ecosystem = ecosystem_of_file(path)
+    return [suite for suite in covering if suite.paths or suite.ecosystem in (ecosystem, "any")] or covering

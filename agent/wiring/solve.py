@@ -34,7 +34,7 @@ from agent.pipeline.run import TaskRun
 from agent.pipeline.verdict import Ending, StopRun
 from agent.safety.redaction import Redactor
 from agent.tools.guides import Guides
-from agent.tools.linters import find_lint
+from agent.project.checks import find_lint
 from agent.tools.toolbox import Approve
 from agent.tools.working_copy import RunServices
 from agent.workspace.repository import Repository

@@ -4,7 +4,7 @@ import pytest
 
 from agent.config.load import load_settings
 from agent.errors import BadSettings
-from agent.project.read import find_suites
+from agent.project.read import find_suites, read_recipe
 from agent.testing.suites import Suite, suites_for
 from agent.workspace.repository import open_repository
 
@@ -90,3 +90,12 @@ def test_says_what_to_set(project, settings, message):
 def test_a_change_concerns_the_suites_that_claim_its_files(path, names):
     both = [Suite("api", "api"), Suite("web", "web", paths=("schema/",))]
     assert [suite.name for suite in suites_for(both, [path])] == names
+
+
+def test_workflows_are_read_at_the_trusted_commit(project):
+    workflow = "on: push\njobs: {{test: {{steps: [{{run: {}}}]}}}}"
+    trusted = project.commit({".github/workflows/ci.yml": workflow.format("npx jest")})
+    changed = project.commit({".github/workflows/ci.yml": workflow.format("npx jest nothing")})
+    with open_repository(project.root) as repo:
+        recipe = read_recipe(repo, changed, load_settings(b""), trusted=trusted)
+    assert [suite.command for suite in recipe.suites] == ["npx jest"]

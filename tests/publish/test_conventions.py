@@ -3,7 +3,7 @@ import pytest
 from agent.config.settings import Settings
 from agent.domain.proof import ProofKind
 from agent.hosts.github.client import connect_github
-from agent.publish.conventions.ci import read_workflow
+from agent.publish.conventions.ci import assess_workflow
 from agent.publish.conventions.layout import lay_out, with_parts
 from agent.publish.conventions.owners import owners_of
 from agent.publish.conventions.subjects import Change, subject
@@ -126,7 +126,7 @@ def test_renewing_parts_keeps_what_people_wrote():
     ],
 )
 def test_only_a_workflow_that_merely_tests_is_started_unasked(text, checks, safe):
-    workflow = read_workflow("ci.yml", text.encode())
+    workflow = assess_workflow("ci.yml", text.encode())
     assert (workflow.checks_pull_requests, workflow.safe_to_start) == (checks, safe)
 
 

@@ -90,7 +90,7 @@ def test_the_set_up_of_one_linux_entry_is_written_in_literally(project, init):
     assert cache["with"]["key"] == "3.10-${{ hashFiles('*.lock', 'ubuntu-latest') }}"
     assert deps["if"] == "${{ steps.cache.outputs.cache-hit != 'true' }}"
     assert (install["run"], install["working-directory"]) == ("pip install -e .", "server")
-    assert (darner["uses"], upload["if"]) == ("OWNER/darner@v0", "always()")
+    assert (darner["uses"], upload["if"]) == ("OWNER/darner@main", "always()")
     assert (job["runs-on"], list(job["services"])) == ("ubuntu-latest", ["db"])
     assert job["permissions"] == {"contents": "write", "pull-requests": "write", "issues": "write"}
 
@@ -197,3 +197,70 @@ def test_the_linters_pass_it(project, init, linter, flags):
     init(*flags)
     done = subprocess.run([*linter, ".github/workflows/darner.yml"], cwd=project.root, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def runs_of(project):
+    return [step.get("run") or step["uses"].partition("@")[0] for step in darner_job(project)["steps"][1:-2]]
+
+
+def test_it_refuses_to_run_outside_a_repository(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["init"]) == 2
+    assert "not in a git repository" in capsys.readouterr().err
+    assert not (tmp_path / ".github").exists()
+
+
+@pytest.mark.parametrize("flags", [("--red-ci",), ("--job", "test")])
+def test_a_refusal_names_the_workflow_that_cannot_be_read(project, init, flags):
+    project.write({".github/workflows/ci.yml": b"on: push\njobs:\n\ttest: {}\n"})
+    assert "ci.yml, line 3: not valid YAML" in init(*flags, code=2)["error"]
+
+
+def test_the_build_moves_from_the_workflow_to_the_settings(project, init):
+    scripts = {"build": "tsc", "test": "node --test"}
+    workflow = one_job("run: npm ci", "run: npm run build", "run: npm test")
+    project.write({".github/workflows/ci.yml": workflow, "package.json": json.dumps({"scripts": scripts})})
+    init()
+    assert runs_of(project) == ["npm ci"]
+    assert read(project, "darner.yml")["build_command"] == "npm run build"
+
+
+def test_a_command_is_not_written_down_while_another_might_do_better(project, init):
+    workflow = one_job("run: poetry install", 'run: ". .venv/bin/activate; pytest -x"')
+    project.write({".github/workflows/ci.yml": workflow, "test_a.py": "def test_a(): ..."})
+    assert init()["written"] == [".github/workflows/darner.yml"]
+
+
+def test_a_job_that_is_chosen_by_hand_is_written_down_with_its_activation(project, init):
+    workflow = one_job("run: poetry install", 'run: ". env/bin/activate; pytest -x"')
+    project.write({".github/workflows/ci.yml": workflow, "test_a.py": "def test_a(): ..."})
+    init("--job", "test")
+    (suite,) = load_settings((project.root / ".github/darner.yml").read_bytes()).suites
+    assert ". ./env/bin/activate" in suite.command
+    assert suite.command.strip().endswith("\npytest -x")
+
+
+def test_tests_that_only_a_feature_compiles_are_written_down(project, init):
+    project.write({".github/workflows/ci.yml": one_job("run: cargo test --all-features"), "Cargo.toml": ""})
+    init()
+    assert read(project, "darner.yml")["test_command"] == "cargo test --all-features"
+
+
+def test_a_checkout_under_a_path_moves_to_the_top_with_all_that_names_it(project, init):
+    steps = [
+        "{uses: actions/checkout@v4, with: {path: src/a.test/b}}",
+        "{uses: actions/setup-go@v6, with: {go-version-file: src/a.test/b/go.mod}}",
+        "{run: ./tools.sh, working-directory: '${{ env.GOPATH }}/src/a.test/b'}",
+        "{run: go test ./..., working-directory: src/a.test/b}",
+    ]
+    workflow = one_job(*steps, more="    env: {GOPATH: '${{ github.workspace }}'}\n")
+    project.write({".github/workflows/ci.yml": workflow, "go.mod": "module a.test/b\n"})
+    init()
+    job = darner_job(project)
+    assert "env" not in job
+    assert job["steps"][:4] == [
+        {"uses": "actions/checkout@v4", "with": {"persist-credentials": False}},
+        {"uses": "actions/setup-go@v6", "with": {"go-version-file": "./go.mod"}},
+        {"run": "./tools.sh"},
+        {"run": "go mod download"},
+    ]

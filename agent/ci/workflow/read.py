@@ -1,6 +1,7 @@
 """A workflow's jobs and steps as written: expressions stay as they are, and `env` and `defaults` are inherited."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -49,6 +50,7 @@ class Workflow:
     events: Mapping[str, Any]
     """Each event that starts it, with its filters or None."""
     jobs: Mapping[str, WorkflowJob]
+    raw: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def default_inputs(self) -> dict[str, Any]:
@@ -66,13 +68,19 @@ class Workflow:
         return found
 
 
-def read_workflow(data: bytes, path: str) -> Workflow:
-    """Raises BadInput, with the line, for what is not a workflow."""
+def workflow_paths(paths: Iterable[str]) -> list[str]:
+    """Return those of a tree's paths that GitHub reads as workflows."""
+    return sorted(path for path in paths if re.fullmatch(r"\.github/workflows/[^/]+\.ya?ml", path))
+
+
+def read_workflow(data: bytes, path: str, *, needs_jobs: bool = True) -> Workflow:
+    """Parse a workflow file. Raises BadInput, with the line, for what is not a workflow."""
     document = read_yaml(data, path)
     top = _mapping(plain(document))
-    if not _mapping(top.get("jobs")):
+    jobs = _mapping(top.get("jobs"))
+    if needs_jobs and not jobs:
         raise BadInput(f"{path} is not a workflow: it has no `jobs`.")
-    for name, job in top["jobs"].items():
+    for name, job in jobs.items():
         steps = job.get("steps", []) if isinstance(job, dict) else None
         if not isinstance(steps, list) or not all(isinstance(step, dict) for step in steps):
             line = line_of(document, ["jobs", name, "steps"])
@@ -82,8 +90,18 @@ def read_workflow(data: bytes, path: str) -> Workflow:
         path=path,
         name=as_text(top.get("name")) or path,
         events=events if isinstance(events, dict) else dict.fromkeys(_names(events)),
-        jobs={name: _job(name, job, top) for name, job in top["jobs"].items()},
+        jobs={name: _job(name, job, top) for name, job in jobs.items()},
+        raw=top,
     )
+
+
+def read_composite_action(data: bytes, path: str) -> tuple[tuple[WorkflowStep, ...], dict[str, Any]]:
+    """Return an action's steps, none if it is not composite, and the defaults of its inputs."""
+    top = _mapping(plain(read_yaml(data, path)))
+    steps = _mapping(top.get("runs")).get("steps")
+    defaults = {name: _mapping(spec).get("default", "") for name, spec in _mapping(top.get("inputs")).items()}
+    listed = steps if isinstance(steps, list) else []
+    return tuple(read_step(step, {}) for step in listed if isinstance(step, dict)), defaults
 
 
 def _job(name: str, job: dict[str, Any], top: dict[str, Any]) -> WorkflowJob:
@@ -91,7 +109,7 @@ def _job(name: str, job: dict[str, Any], top: dict[str, Any]) -> WorkflowJob:
     return WorkflowJob(
         id=name,
         name=as_text(job.get("name")),
-        steps=tuple(_step(step, defaults) for step in job.get("steps", [])),
+        steps=tuple(read_step(step, defaults) for step in job.get("steps", [])),
         env=_texts(top.get("env")) | _texts(job.get("env")),
         needs=_names(job.get("needs")),
         matrix=_mapping(job.get("strategy")).get("matrix"),
@@ -101,7 +119,8 @@ def _job(name: str, job: dict[str, Any], top: dict[str, Any]) -> WorkflowJob:
     )
 
 
-def _step(step: dict[str, Any], defaults: dict[str, Any]) -> WorkflowStep:
+def read_step(step: dict[str, Any], defaults: dict[str, Any]) -> WorkflowStep:
+    """Parse one step. `defaults` is the job's `defaults.run`."""
     how = defaults | step if "run" in step else step
     return WorkflowStep(
         name=as_text(step.get("name")),

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from agent.config.yamlfile import plain, read_yaml
+from agent.ci.workflow.read import read_workflow, workflow_paths
 from agent.errors import BadInput, ServiceFailed
 from agent.hosts.github.client import GitHub, dispatch_workflow
 from agent.workspace.repository import Repository
@@ -21,7 +21,9 @@ _MORE_THAN_TESTS = re.compile(
 
 
 @dataclass(frozen=True)
-class Workflow:
+class CiWorkflow:
+    """What starting CI needs to know of a workflow."""
+
     name: str
     checks_pull_requests: bool
     safe_to_start: bool
@@ -37,8 +39,8 @@ class CiStatus:
 
 def start_ci(github: GitHub, repo: Repository, commit: str, branch: str, chosen: Sequence[str] | None) -> CiStatus:
     listing = repo.git("ls-tree", "--name-only", commit, _FOLDER).decode(errors="replace").splitlines()
-    paths = [path for path in listing if path.endswith((".yml", ".yaml"))]
-    workflows = [read_workflow(path.removeprefix(_FOLDER), repo.read(commit, path) or b"") for path in paths]
+    paths = workflow_paths(listing)
+    workflows = [assess_workflow(path.removeprefix(_FOLDER), repo.read(commit, path) or b"") for path in paths]
     checks = [each for each in workflows if each.checks_pull_requests]
     if not (checks or chosen):
         return CiStatus()
@@ -56,18 +58,16 @@ def start_ci(github: GitHub, repo: Repository, commit: str, branch: str, chosen:
     return CiStatus(started, [each.name for each in checks if each.name not in started], problem)
 
 
-def read_workflow(name: str, content: bytes) -> Workflow:
+def assess_workflow(name: str, content: bytes) -> CiWorkflow:
+    """Decide whether a workflow checks pull requests, and whether it may be started unasked."""
     try:
-        document = plain(read_yaml(content, name))
+        workflow = read_workflow(content, name, needs_jobs=False)
     except BadInput:
-        document = None
-    if not isinstance(document, Mapping):
-        return Workflow(name, checks_pull_requests=False, safe_to_start=False)
-    on = document.get("on")
-    events = on if isinstance(on, Mapping) else dict.fromkeys(map(str, on if isinstance(on, list) else [on]))
-    work = json.dumps({key: value for key, value in document.items() if key != "on"}, default=str, skipkeys=True)
+        return CiWorkflow(name, checks_pull_requests=False, safe_to_start=False)
+    events = workflow.events
+    work = json.dumps({key: value for key, value in workflow.raw.items() if key != "on"}, default=str)
     by_hand = "workflow_dispatch" in events and not _needs_inputs(events["workflow_dispatch"])
-    return Workflow(name, "pull_request" in events, by_hand and not _MORE_THAN_TESTS.search(work))
+    return CiWorkflow(name, "pull_request" in events, by_hand and not _MORE_THAN_TESTS.search(work))
 
 
 def _needs_inputs(trigger: Any) -> bool:

@@ -1,0 +1,114 @@
+"""The ways to run a project's tests, ranked: its usual command, what CI runs, and what its manifests offer."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from agent.project.ci_job import CiJob, ShellCommand, commands_of
+from agent.project.detect import detect_suites
+from agent.project.files import ProjectFiles, below
+from agent.project.job_tests import UNKNOWN_RUNNER, skips_of, ways_to_run
+from agent.project.manifest_install import needs_tox
+from agent.project.manifests import usual_commands
+from agent.project.python_env import activation, source_path
+from agent.project.recipe import Candidate, Origin
+from agent.testing.runners.python import FIND_INTERPRETER
+from agent.testing.suites import Suite
+from gates.commands.shell import word_set
+
+MOST_CANDIDATES = 5
+FILES = Origin("manifest", "the project's files")
+
+# Repositories without settings rely on these runners being found from their files, whatever CI runs.
+_FOUND_FIRST = word_set("pytest unittest jest vitest node:test maven gradle") | {"go test", "cargo test"}
+
+
+def detected_suites(files: ProjectFiles, tested: set[str], has_packages: Callable[[str], bool]) -> list[Suite]:
+    """Return the suites that the files imply, without those that only serve the project's tooling.
+
+    `tested` has the ecosystems whose tests CI runs. `has_packages` tells whether a folder's packages are installed.
+    """
+    found = detect_suites(files.root)
+    wanted = [
+        suite
+        for suite in found
+        if (suite.runner in _FOUND_FIRST or suite.ecosystem in (files.main_ecosystem, *tested))
+        and (suite.ecosystem != "javascript" or suite.runner == "node:test" or has_packages(suite.folder))
+    ]
+    return [_completed(suite, files) for suite in wanted or found]
+
+
+def rank_candidates(files: ProjectFiles, job: CiJob | None, detected: Sequence[Suite]) -> list[Candidate]:
+    """Return every distinct way to run the tests, the best first."""
+    tested = job.ecosystems if job else set()
+    main = tuple(suite for suite in detected if suite.ecosystem in (tested or {files.main_ecosystem}))
+    is_usual = any(suite.runner in _FOUND_FIRST for suite in (main if tested else detected))
+    usual = [Candidate(tuple(detected), FILES, preferred=is_usual)] if detected else []
+    from_ci = list(_from_job(job, files, detected)) if job else []
+    ranked = [*usual, *from_ci] if is_usual else [*from_ci, *usual]
+    ranked += [Candidate(main, FILES)] if main else []
+    ranked += _from_manifests(files, main or detected)
+    distinct: dict[object, Candidate] = {}
+    for candidate in ranked:
+        distinct.setdefault(tuple(_identity(suite, files) for suite in candidate.suites), candidate)
+    # A command that reports nothing is the last resort.
+    return sorted(distinct.values(), key=lambda candidate: not is_read(candidate))[:MOST_CANDIDATES]
+
+
+def is_read(candidate: Candidate) -> bool:
+    """Tell whether Darner can read the results of any of a candidate's suites."""
+    return any(suite.runner != UNKNOWN_RUNNER for suite in candidate.suites)
+
+
+def commands_of_suite(suite: Suite, files: ProjectFiles) -> list[ShellCommand]:
+    return commands_of(suite.command, suite.folder, files, {})
+
+
+def _identity(suite: Suite, files: ProjectFiles) -> tuple[object, ...]:
+    """Return what a suite runs in the end, which is the same for `npm test` and `npm run test`."""
+    leaves = [leaf for leaf in files.follow(suite.command, suite.folder) if leaf.purpose not in suite.skips]
+    return suite.runner, suite.setup, tuple(leaf.line for leaf in leaves)
+
+
+def _completed(suite: Suite, files: ProjectFiles) -> Suite:
+    """Leave out the checks that a detected command chains, and make it import the tree's own code."""
+    skips = [purpose for command in commands_of_suite(suite, files) for purpose in skips_of(command)]
+    source = source_path(below(files.root, suite.folder), suite.folder, flat=False) if suite.ecosystem == "python" else ""
+    return replace(suite, skips=tuple(dict.fromkeys(skips)), setup="\n".join(filter(None, [suite.setup, source])))
+
+
+def _from_job(job: CiJob, files: ProjectFiles, detected: Sequence[Suite]) -> Iterator[Candidate]:
+    # Another job runs these, so they belong beside this one's.
+    others = tuple(suite for suite in detected if job.ecosystems and suite.ecosystem not in (*job.ecosystems, "any"))
+    ways = [*ways_to_run(job.test_commands, files), *_in_environment(job.test_commands, files, detected)]
+    for suites in ways:
+        yield from ([Candidate((*suites, *others), job.origin)] if others else [])
+        yield Candidate(suites, job.origin)
+
+
+def _in_environment(
+    commands: Sequence[ShellCommand], files: ProjectFiles, detected: Sequence[Suite]
+) -> Iterator[tuple[Suite, ...]]:
+    """Yield the detected Python suite in the environment of tox, nox or hatch, whose own commands may be unclear."""
+    for command in commands[:1]:
+        if environment := command.tests[0].environment:
+            for suite in detected:
+                if suite.ecosystem == "python" and suite.folder == command.folder:
+                    source = source_path(below(files.root, suite.folder), suite.folder, flat=False)
+                    lines = [activation(environment, suite.folder, suite.folder), FIND_INTERPRETER, source]
+                    yield (replace(suite, setup="\n".join(filter(None, lines))),)
+
+
+def _from_manifests(files: ProjectFiles, detected: Sequence[Suite]) -> Iterator[Candidate]:
+    """Yield what the scripts and targets at the top of the tree would run."""
+    if needs_tox(files.root):
+        commands = [each for each in commands_of("tox run -e py", ".", files, {}) if each.tests]
+        ways = [*ways_to_run(commands, files), *_in_environment(commands, files, detected)]
+        yield from (Candidate(suites, Origin("manifest", "tox.ini")) for suites in ways)
+    for name in sorted(path for path in files.paths if "/" not in path):
+        commands = [each for each in commands_of(usual_commands(files.root, name).test, ".", files, {}) if each.tests]
+        ecosystems = {leaf.program.ecosystem for command in commands for leaf in command.tests} - {""}
+        if detected and ecosystems and not ecosystems & {"any", *(suite.ecosystem for suite in detected)}:
+            continue
+        is_plain = not any(leaf.via and not leaf.environment for command in commands for leaf in command.tests)
+        if not (detected and is_plain):
+            yield from (Candidate(suites, Origin("manifest", name)) for suites in ways_to_run(commands, files))

@@ -1,0 +1,76 @@
+"""The project's lint, type and format checks: from its settings, its workflows, and its manifests."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from agent.ci.workflow.resolve import ResolvedStep
+from agent.ci.workflow.script import NotRunnable, as_check
+from agent.domain.proof import Check
+from agent.project.ci_job import CiJob, ShellCommand, from_folder, tasks_for
+from agent.project.recipe import Origin, RecipeCheck
+from gates.commands.programs import Purpose
+from gates.commands.wrappers import Read
+from gates.manifests import load, package_scripts, text_of
+
+# A file, what it must hold, and the command that this implies. The first match wins.
+_SIGNS = (
+    ("ruff.toml", "", "ruff check ."),
+    (".ruff.toml", "", "ruff check ."),
+    ("pyproject.toml", r"(?m)^\[tool\.ruff", "ruff check ."),
+    (".flake8", "", "flake8"),
+    ("setup.cfg", r"(?m)^\[flake8\]", "flake8"),
+    ("tox.ini", r"(?m)^\[flake8\]", "flake8"),
+    ("go.mod", "", "go vet ./..."),
+    ("Cargo.toml", "", "cargo check --all-targets"),
+    ("tsconfig.json", "", "npx --no-install tsc --noEmit"),
+    ("Makefile", r"(?m)^lint:", "make lint"),
+)
+
+
+def job_checks(job: CiJob) -> Iterator[RecipeCheck]:
+    """Yield the checks of a job, those chained to its tests included."""
+    for step in job.all_steps:
+        if step.step.raw.get("continue-on-error") is True or job.leg.job.raw.get("continue-on-error") is True:
+            continue
+        if step.step.uses:
+            with suppress(NotRunnable):
+                action = ResolvedStep(step.label, uses=step.step.uses, inputs=step.step.inputs)
+                yield RecipeCheck(as_check(action), job.origin)
+        yield from command_checks(step.commands, job.origin)
+
+
+def command_checks(commands: Iterable[ShellCommand], origin: Origin) -> Iterator[RecipeCheck]:
+    """Yield the checks among these commands, and inside the scripts that they start."""
+    for command in commands:
+        if not command.is_portable or command.call.is_conditional or command.call.operator in ("||", "|"):
+            continue
+        for folder, text in tasks_for(Purpose.CHECK, command.leaves):
+            if text.startswith("git "):
+                continue  # It looks for what an earlier command wrote, and alone would see the change itself.
+            named = {name: value for name, value in command.variables.items() if re.search(rf"\$\{{?{name}\b", text)}
+            yield RecipeCheck(Check(command=from_folder(text, folder), folder=folder, env=named), origin)
+
+
+def distinct_checks(checks: Sequence[RecipeCheck]) -> tuple[RecipeCheck, ...]:
+    """Keep the first of the checks that run the same command in the same folder."""
+    first: dict[tuple[str, str], RecipeCheck] = {}
+    for each in checks:
+        first.setdefault((each.check.folder, each.check.command), each)
+    return tuple(first.values())
+
+
+def manifest_check(read: Read) -> RecipeCheck | None:
+    """Return the one lint command that the files at a repository's top imply."""
+    if package_scripts(load("package.json", read("package.json"))).get("lint"):
+        return RecipeCheck(Check(command="npm run --silent lint"), Origin("manifest", "package.json"))
+    for path, sign, command in _SIGNS:
+        if (data := read(path)) is not None and re.search(sign, text_of(data)):
+            return RecipeCheck(Check(command=command), Origin("manifest", path))
+    return None
+
+
+def find_lint(read: Read) -> Check | None:
+    """Return what the coder's lint tool runs where the settings do not say: one quick command, and not all of CI."""
+    found = manifest_check(read)
+    return found.check if found else None

@@ -1,0 +1,67 @@
+"""A tree's files, as the recipe reads them."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache, cached_property
+from typing import Any
+
+from agent.testing.runners.base import Folder
+from agent.testing.suites import ecosystem_of_file
+from agent.workspace.repository import Repository
+from gates.commands.shell import word_set
+from gates.commands.wrappers import LeafCommand, Read, follow
+from gates.manifests import load
+
+_NOT_PROJECTS = word_set(
+    "node_modules vendor third_party example examples sample samples demo doc docs test tests testdata fixtures "
+    "__fixtures__ template templates benchmark benchmarks fuzz e2e"
+)
+
+
+class ProjectFiles:
+    """The paths of a tree and their contents. Each file is read once, and each command followed once."""
+
+    def __init__(self, paths: Iterable[str], read: Read) -> None:
+        self.paths = frozenset(paths)
+        self._read = cache(read)
+        self._followed: dict[tuple[str, str], tuple[LeafCommand, ...]] = {}
+        self.root = Folder(".", self.paths, self.read)
+
+    @classmethod
+    def of_tree(cls, repo: Repository, tree: str) -> "ProjectFiles":
+        return cls(repo.list_files(tree), lambda path: repo.read(tree, path))
+
+    def read(self, path: str) -> bytes | None:
+        normal = posixpath.normpath(path)
+        return self._read(normal) if normal in self.paths else None
+
+    def follow(self, line: str, folder: str) -> tuple[LeafCommand, ...]:
+        """Return the commands that a shell line runs in the end, through whatever wraps them."""
+        if (line, folder) not in self._followed:
+            self._followed[line, folder] = tuple(follow(line, folder, self.read, self.paths))
+        return self._followed[line, folder]
+
+    @cached_property
+    def main_ecosystem(self) -> str:
+        """The ecosystem that has the most source files."""
+        counts = Counter(filter(None, map(ecosystem_of_file, sorted(self.paths))))
+        return counts.most_common(1)[0][0] if counts else ""
+
+
+def is_own_project(folder: str) -> bool:
+    """Tell a folder that may hold a part of the project from examples, fixtures, and what Go passes over (`_x`)."""
+    return folder == "." or not any(part in _NOT_PROJECTS or part.startswith((".", "_")) for part in folder.split("/"))
+
+
+def below(root: Folder, path: str) -> Folder:
+    """Return a folder of the tree, by its path from the root."""
+    if path == ".":
+        return root
+    files = frozenset(file.removeprefix(f"{path}/") for file in root.files if file.startswith(f"{path}/"))
+    return Folder(path, files, root.read)
+
+
+def manifest(folder: Folder, name: str) -> dict[str, Any]:
+    """Parse one of a folder's manifests. It is empty if it is missing or broken."""
+    return load(name, folder.text(name))

@@ -1,0 +1,72 @@
+"""The recipe's install steps: the chosen job's, and the manifests' for whatever that leaves out."""
+
+from collections.abc import Iterable, Sequence
+
+from agent.project.candidates import FILES, commands_of_suite
+from agent.project.choose_job import ProjectCi
+from agent.project.files import ProjectFiles, below
+from agent.project.job_install import install_of, needed_by
+from agent.project.manifest_install import ecosystems_in, manifest_install
+from agent.project.recipe import InstallStep
+from agent.testing.suites import Suite
+
+
+def install_steps(files: ProjectFiles, ci: ProjectCi, detected: Sequence[Suite]) -> tuple[list[InstallStep], list[str]]:
+    """Return the steps, and what could not be worked out about them."""
+    job = ci.chosen
+    if job is None:
+        return _without_a_job(files, ci, detected)
+    copied = install_of(job, files)
+    steps, unknowns = [InstallStep(step, job.origin) for step in copied.steps], copied.unknowns
+    for key in job.leg.assumed:
+        unknowns.append(f"Which `{key}` CI uses, since another job computes it. {job.leg.leg[key]} was written in.")
+    if not copied.is_whole:
+        folder = job.test_commands[0].folder if job.test_commands and job.test_commands[0].is_portable else "."
+        ecosystems = sorted(job.ecosystems) or ecosystems_in(below(files.root, folder))
+        steps += _new(_of_projects([(each, folder) for each in ecosystems], files), steps)
+    tested = {ecosystem for each in ci.jobs for ecosystem in each.ecosystems}
+    others = [suite for suite in detected if job.ecosystems and suite.ecosystem in tested - job.ecosystems]
+    if others:
+        steps += _new(_of_projects([(suite.ecosystem, suite.folder) for suite in others], files), steps)
+        names = ", ".join(suite.name for suite in others)
+        unknowns.append(f"How another job installs what {names} needs. Its steps are a guess from the manifests.")
+    if "go" in job.ecosystems:
+        # Each module has dependencies of its own, and CI may test only the outermost.
+        modules = [("go", suite.folder) for suite in detected if suite.ecosystem == "go" and suite.folder != "."]
+        steps += [step for step in _new(_of_projects(modules, files), steps) if "run" in step.step]
+    return steps, unknowns
+
+
+def _without_a_job(files: ProjectFiles, ci: ProjectCi, detected: Sequence[Suite]) -> tuple[list[InstallStep], list[str]]:
+    projects = [(suite.ecosystem, suite.folder) for suite in detected if suite.ecosystem != "any"]
+    tested = {ecosystem for ecosystem, _ in projects}
+    # A workspace is installed from its top. With no tests in sight, everything there is.
+    top = [each for each in ecosystems_in(files.root) if each in tested or not tested]
+    apart = [(each, folder) for each, folder in projects if each not in top or each == "go"]
+    steps = _new(_of_projects([*((each, ".") for each in top), *apart], files), [])
+    wrapped = (command for suite in detected for command in commands_of_suite(suite, files))
+    inside = [step for command in wrapped if any(leaf.via for leaf in command.tests) for step in needed_by(command, [])]
+    steps += _new((InstallStep(step, FILES) for step in inside), steps)
+    remote = [job.uses for each in ci.workflows for job in each.jobs.values() if job.uses and "@" in job.uses]
+    why = "no CI job was seen to run tests on Linux"
+    why += f" (a workflow of another repository, such as {remote[0]}, cannot be read)" if remote else ""
+    places = " and ".join(dict.fromkeys(step.origin.place for step in steps))
+    advice = f"They are a guess from {places}: check them." if steps else "Add those that install what your tests need."
+    return steps, [f"The set-up steps, because {why}. {advice}"]
+
+
+def _of_projects(projects: Iterable[tuple[str, str]], files: ProjectFiles) -> list[InstallStep]:
+    return [step for each, folder in projects for step in manifest_install(each, below(files.root, folder), files.root)]
+
+
+def _new(steps: Iterable[InstallStep], earlier: Sequence[InstallStep]) -> list[InstallStep]:
+    """Leave out a step that is there already, and an action that is there in any version."""
+
+    def key(step: InstallStep) -> tuple[object, ...]:
+        return str(step.step.get("uses", "")).partition("@")[0], step.step.get("run"), step.step.get("working-directory")
+
+    seen = set(map(key, earlier))
+    first: dict[tuple[object, ...], InstallStep] = {}
+    for step in steps:
+        first.setdefault(key(step), step)
+    return [step for identity, step in first.items() if identity not in seen]

@@ -1,0 +1,117 @@
+import subprocess
+import sys
+
+import pytest
+
+from agent.project.choose_job import read_ci
+from agent.project.files import ProjectFiles
+
+PYTEST = {"pyproject.toml": "[project]\n", "tests/test_a.py": "def test_a(): ..."}
+
+
+def commands(recipe):
+    return [[suite.command for suite in candidate.suites] for candidate in recipe.candidates]
+
+
+def in_setup(suite, folder, line):
+    """What a line prints after the suite's own set-up."""
+    script = f"{suite.setup}\n{line}"
+    options = {"cwd": folder / suite.folder, "env": {"PATH": "/usr/bin:/bin", "GIVEN": "mine"}, "text": True}
+    return subprocess.check_output(["bash", "-c", script], **options).strip()
+
+
+def test_the_usual_command_comes_first_and_cis_after_it(recipe):
+    found = recipe(PYTEST, "run: pytest -m 'not network' | tee log")
+    assert commands(found) == [["python -m pytest"], ["pytest -m 'not network'"]]
+    assert [(each.preferred, each.origin.kind) for each in found.candidates] == [(True, "manifest"), (False, "workflow")]
+
+
+def test_settings_leave_no_other_candidate(recipe):
+    assert commands(recipe(PYTEST, "run: pytest", settings="test_command: ./t")) == [["./t"]]
+
+
+def test_cis_variables_reach_the_tests_but_no_secret_and_none_over_the_settings(recipe, tmp_path):
+    env = "{TZ: Asia/Tokyo, DATA: '${{ github.workspace }}/a b', GIVEN: ci, KEY: '${{ secrets.KEY }}', FORCE_COLOR: 1}"
+    (suite,) = recipe({}, f"{{run: npx jest, env: {env}}}").suites
+    printed = in_setup(suite, tmp_path, 'echo "$TZ,$DATA,$GIVEN,$KEY,$FORCE_COLOR"')
+    assert printed == f"Asia/Tokyo,{tmp_path}/a b,mine,,"
+
+
+def test_tests_use_toxs_environment_and_the_trees_source_before_its_wheel(recipe, tmp_path):
+    files = {**PYTEST, "tox.ini": "[testenv]\ncommands = pytest -q {posargs}\n", "src/a/__init__.py": ""}
+    suite = recipe(files, "run: tox -e py313").candidates[1].suites[0]
+    venv = tmp_path / ".tox/py313"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    for place in (next(venv.glob("lib/*/site-packages")), tmp_path / "src"):
+        (place / "a").mkdir(parents=True)
+        (place / "a/__init__.py").touch()
+    printed = in_setup(suite, tmp_path, "python -c 'import a, sys; print(sys.prefix, a.__file__)'")
+    assert (suite.command.strip(), printed) == ("pytest -q", f"{venv} {tmp_path}/src/a/__init__.py")
+
+
+def test_a_compiled_package_is_imported_as_installed(recipe):
+    found = recipe({**PYTEST, "src/a/__init__.py": "", "src/a/fast.c": ""}, "run: pytest")
+    assert not any("PYTHONPATH" in each.suites[0].setup for each in found.candidates)
+
+
+def test_a_chained_linter_becomes_a_check(recipe):
+    files = {"package.json": {"lint": "eslint .", "test": "npm run lint && node --test"}}
+    found = recipe(files)
+    line = found.suites[0].line(lambda path: b'{"scripts": {"lint": "eslint .", "test": "npm run lint && node --test"}}')
+    assert ("node --test" in line, "eslint" in line) == (True, False)
+    assert [each.check.command for each in found.checks] == ["npm run lint"]
+
+
+def test_the_runner_alone_is_tried_too_where_an_unknown_command_is_chained_to_it(recipe):
+    found = recipe({"package.json": {"compile": "tsc", "test": "npm run compile && frobnicate && jest"}})
+    assert commands(found) == [["npm test"], ["jest"]]
+    assert [each.suites[0].build for each in found.candidates] == ["", "npm run compile"]
+
+
+def test_each_of_a_jobs_test_scripts_is_a_suite_but_a_repeat_is_not(recipe):
+    files = {"package.json": {"test:unit": "node --test unit", "test:spec": "node --test spec"}}
+    found = recipe(files, "run: npm run test:unit", "run: npm run test:spec", "run: A=1 npm run test:spec")
+    assert commands(found) == [["npm run test:unit", "npm run test:spec"]]
+
+
+@pytest.mark.parametrize("folder", ["_examples/rest", "internal/testdata/m"])
+def test_a_go_module_that_go_passes_over_is_no_suite(recipe, folder):
+    assert [suite.folder for suite in recipe({"go.mod": "", f"{folder}/go.mod": ""}).suites] == ["."]
+
+
+@pytest.mark.parametrize(("imported", "build"), [("../dist/a.js", "npm run build"), ("../src/a.js", None)])
+def test_with_no_workflow_a_package_is_built_if_its_tests_import_the_result(recipe, imported, build):
+    files = {"package.json": {"build": "tsc", "test": "node --test"}, "test/a.test.js": f'require("{imported}")'}
+    assert recipe({**files, "src/a.js": ""}).build_command == build
+
+
+def test_an_out_of_source_build_runs_in_each_tree(recipe):
+    found = recipe({}, 'run: "mkdir out\\ncd out\\ncmake ..\\nmake\\nctest"')
+    assert found.build_command == "mkdir -p out && (cd out && cmake ..) && mkdir -p out && (cd out && make)"
+    assert (found.install, found.suites[0].folder) == ((), "out")
+
+
+def test_checks_come_from_every_job_and_a_formatter_that_writes_is_none(recipe):
+    lint = "on: pull_request\njobs: {a: {steps: [{run: black .}, {run: mypy src}, {uses: astral-sh/ruff-action@v3}]}}"
+    found = recipe({".github/workflows/lint.yml": lint}, "run: pytest", settings="lint_command: ./lint")
+    assert [each.check.command for each in found.checks] == ["./lint", "mypy src", "ruff check ."]
+
+
+@pytest.mark.parametrize(
+    ("other", "wanted"),
+    [
+        ("umd: {steps: [{run: npm run test:umd}]}", "unit: {strategy: {matrix: {n: [1, 2]}}, steps: [{run: npx jest}]}"),
+        ("test: {runs-on: windows-latest, steps: [{run: npx jest}]}", "z: {steps: [{run: npx jest}]}"),
+        ("test: {steps: [{run: pytest}]}", "js: {steps: [{run: npx jest}]}"),
+        ("e2e: {steps: [{run: npx jest}]}", "z: {steps: [{run: npx jest}]}"),
+    ],
+    ids=["readable", "linux", "main language", "ordinary"],
+)
+def test_the_job_that_runs_the_tests_most_plainly_is_chosen(other, wanted):
+    texts = {
+        ".github/workflows/ci.yml": f"on: push\njobs:\n  {other}\n  {wanted}\n",
+        "package.json": '{"scripts": {"test:umd": "node umd.js"}}',
+        "a.js": "",
+    }
+    files = ProjectFiles(texts, lambda path: texts[path].encode())
+    assert read_ci(files, files).chosen.leg.job.id == wanted.partition(":")[0]

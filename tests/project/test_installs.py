@@ -1,0 +1,100 @@
+import pytest
+
+PYTHON = {"pyproject.toml": '[project]\nname = "a"\n[dependency-groups]\ntest = ["pytest"]\n', "test_a.py": ""}
+TOX = {**PYTHON, "tox.ini": "[testenv]\ndependency_groups = test\ncommands = pytest {posargs}\n"}
+ACTION = "runs:\n  using: composite\n  steps:\n"
+
+
+def lines(recipe):
+    return [str(step).partition("@v")[0] for step in recipe.install]
+
+
+def test_checks_are_taken_out_of_a_step_that_also_installs(recipe):
+    found = recipe({}, 'run: "pip install -e .\\nruff check\\npip install x"', "run: mypy .", "run: pytest")
+    assert lines(found) == ["pip install -e .\npip install x"]
+
+
+def test_an_install_inside_the_test_target_becomes_a_step(recipe):
+    files = {"Makefile": "coverage:\n\tpython3 -m pip install coverage\n\tcoverage run -m unittest\n"}
+    found = recipe(files, "run: make coverage")
+    assert lines(found) == ["python3 -m pip install coverage"]
+    assert "pip install" not in found.suites[0].line(lambda path: files.get(path, "").encode() or None)
+
+
+@pytest.mark.parametrize(
+    ("step", "install"),
+    [
+        ("run: tox run -e py313", "tox run -e py313 --notest"),
+        ("run: python -m tox", "python -m tox run -e py --notest"),
+        ("{run: uv run tox run, env: {TOX_ENV: py3.13}}", "uv run tox run -e py3.13 --notest"),
+    ],
+)
+def test_tox_builds_its_environment_in_the_workflow(recipe, step, install):
+    assert lines(recipe(TOX, step)) == [install]
+
+
+def test_an_environment_that_ci_builds_is_not_built_twice(recipe):
+    found = recipe(TOX, "run: tox run -e py --notest", "run: tox run -e py --skip-pkg-install")
+    assert lines(found) == ["tox run -e py --notest"]
+
+
+def test_what_follows_another_jobs_artifact_is_replaced_by_the_manifests_install(recipe):
+    steps = ["uses: actions/download-artifact@v4", "run: tar xf dist/*.tar.gz", "run: sudo apt-get install libx"]
+    found = recipe(PYTHON, *steps, "run: pip install dist/*.whl", "run: pytest")
+    assert lines(found) == [
+        "sudo apt-get install libx",
+        "actions/setup-python",
+        "python -m pip install --upgrade pip",
+        "pip install -e . --group test",
+    ]
+    assert "brings from another job" in found.unknowns[0]
+
+
+def test_a_local_action_that_only_sets_up_is_used_as_it_is(recipe):
+    files = {"setup/action.yml": ACTION + "  - {run: npm ci, shell: bash}\n"}
+    assert lines(recipe(files, "uses: ./setup", "run: npx jest")) == ["./setup"]
+
+
+def test_a_local_action_that_does_more_is_written_out_with_its_inputs(recipe):
+    steps = [
+        "{uses: actions/setup-node@v6, with: {node-version: '${{ inputs.node }}'}}",
+        "{uses: actions/download-artifact@v4, if: inputs.dist}",
+        "{run: npm ci && npx jest, shell: bash}",
+    ]
+    action = "inputs: {dist: {}}\n" + ACTION + "".join(f"  - {step}\n" for step in steps)
+    found = recipe({"test/action.yml": action}, "{uses: ./test, with: {node: 22}}")
+    assert lines(found) == ["actions/setup-node", "npm ci"]
+    assert found.install[0].step["with"] == {"node-version": "22"}
+    assert (found.suites[0].command, found.unknowns) == ("npx jest", ())
+
+
+def test_an_axis_that_another_job_computes_gets_a_usual_value_and_a_word(recipe):
+    matrix = "strategy: {matrix: {python: '${{ fromJSON(needs.list.outputs.versions) }}'}}"
+    setup = "{uses: actions/setup-python@v7, with: {python-version: '${{ matrix.python }}'}}"
+    found = recipe({}, setup, "run: pytest", job=matrix)
+    assert found.install[0].step["with"] == {"python-version": "3.13"}
+    assert "another job computes it" in found.unknowns[0]
+
+
+@pytest.mark.parametrize(
+    ("files", "last"),
+    [
+        ({"setup.py": "", "requirements/test.txt": ""}, "pip install -e . -r requirements/test.txt pytest"),
+        ({"setup.py": "extras_require={'tests': []}"}, 'pip install -e ".[tests]" pytest'),
+        ({**PYTHON, "uv.lock": ""}, "pip install uv && uv sync --frozen --group test"),
+        ({"tox.ini": "[testenv]\ndeps = x\ncommands = pytest\n"}, "pip install tox && tox run -e py --notest"),
+        ({"package.json": '{"packageManager": "pnpm@9.1.0+sha"}'}, "npm install --global pnpm@9.1.0 && pnpm install"),
+        ({"package.json": "{}", "bun.lock": ""}, "bun install"),
+        ({"deno.json": "{}"}, "deno install && deno test --no-run --allow-all"),
+        ({"api/go.mod": "module a"}, "go mod download"),
+        ({"Cargo.toml": ""}, "cargo fetch"),
+        ({"build.gradle.kts": "", "gradlew": ""}, "./gradlew test"),
+        ({"Gemfile": ""}, "ruby/setup-ruby"),
+        ({"composer.json": "{}"}, "composer install --no-interaction"),
+        ({"A.sln": ""}, "dotnet restore"),
+    ],
+)
+def test_with_no_workflow_the_manifests_decide(recipe, files, last):
+    found = recipe(files)
+    assert (lines(found)[-1], found.install[-1].origin.kind) == (last, "manifest")
+    assert "They are a guess" in found.unknowns[0]
