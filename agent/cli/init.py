@@ -8,20 +8,19 @@ from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
 
-from agent.ci.workflow.read import Workflow, read_workflow
+from agent.ci.workflow.job_legs import JobLeg
 from agent.cli.output import print_json, stderr, stdout
 from agent.config.load import SETTINGS_PATH, load_settings
+from agent.config.settings import Settings
 from agent.config.text import decode
 from agent.errors import BadInput
-from agent.text import printable
-from agent.setup.writing import Pin, Writer, dump
-from agent.workspace.repository import open_repository
-from agent.ci.workflow.job_legs import JobLeg
-from agent.config.settings import Settings
 from agent.project.choose_job import OWN_WORKFLOW, read_ci
 from agent.project.files import ProjectFiles
 from agent.project.read import recipe_of
 from agent.setup.job import JobSetup, job_setup
+from agent.setup.writing import Pin, Writer, dump
+from agent.text import printable
+from agent.workspace.repository import open_repository
 
 WORKFLOW_PATH = OWN_WORKFLOW
 ACTION = "OWNER/darner@main"
@@ -127,7 +126,12 @@ def _red_ci_file(root: Path, choice: JobLeg | None, writer: Writer, errors: Sequ
 
 
 def _report(
-    args: argparse.Namespace, choice: JobLeg | None, setup: JobSetup, written: list[str], unpinned: list[str], label: str
+    args: argparse.Namespace,
+    choice: JobLeg | None,
+    setup: JobSetup,
+    written: list[str],
+    unpinned: list[str],
+    label: str,
 ) -> None:
     if args.json:
         source = choice and {"workflow": choice.workflow.path, "job": choice.job.id, "matrix": choice.leg}

@@ -8,9 +8,9 @@ from posixpath import basename, dirname, join
 
 from agent.index.catalog import Catalog
 from agent.index.roles import Role, language_name
-from gates.manifests import read_json, read_toml, strings_in, table_at, text_at
 from agent.project.files import ProjectFiles
 from agent.project.manifests import usual_commands
+from gates.manifests import read_json, read_toml, strings_in, table_at, text_at
 
 # By the name under which a manifest asks for them.
 _FRAMEWORKS = {

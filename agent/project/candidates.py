@@ -72,7 +72,9 @@ def _identity(suite: Suite, files: ProjectFiles) -> tuple[object, ...]:
 def _completed(suite: Suite, files: ProjectFiles) -> Suite:
     """Leave out the checks that a detected command chains, and make it import the tree's own code."""
     skips = [purpose for command in commands_of_suite(suite, files) for purpose in skips_of(command)]
-    source = source_path(below(files.root, suite.folder), suite.folder, flat=False) if suite.ecosystem == "python" else ""
+    source = (
+        source_path(below(files.root, suite.folder), suite.folder, flat=False) if suite.ecosystem == "python" else ""
+    )
     return replace(suite, skips=tuple(dict.fromkeys(skips)), setup="\n".join(filter(None, [suite.setup, source])))
 
 

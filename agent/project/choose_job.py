@@ -50,7 +50,11 @@ def read_ci(trusted: ProjectFiles, files: ProjectFiles, wanted: str | None = Non
 
 
 def ci_of(
-    workflows: Sequence[Workflow], read_action: Read, files: ProjectFiles, wanted: str | None, errors: Sequence[str] = ()
+    workflows: Sequence[Workflow],
+    read_action: Read,
+    files: ProjectFiles,
+    wanted: str | None,
+    errors: Sequence[str] = (),
 ) -> ProjectCi:
     """Read the jobs of parsed workflows, and choose one."""
     jobs = [
@@ -97,8 +101,8 @@ def _merit(job: CiJob, files: ProjectFiles) -> tuple[object, ...]:
         not job.ecosystems or files.main_ecosystem in job.ecosystems,
         not _SPECIAL_JOBS.search(title),
         not _SPECIAL_JOBS.search(file),
-        any(is_readable(command, files) for command in job.test_commands),
-        "container" not in keys,
+        not job.image,
+        any(is_readable(command, files) or command.tests[0].environment for command in job.test_commands),
         "ubuntu" in machine and "arm" not in machine,
         -(*_PLAIN_JOBS, name).index(name),
         not job.uses_artifacts,

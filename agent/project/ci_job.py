@@ -100,6 +100,12 @@ class CiJob:
         return Origin("workflow", str(self.leg))
 
     @property
+    def image(self) -> str:
+        """The image of the job's container, if it has one."""
+        container = self.standalone.keys.get("container")
+        return str((container.get("image") if isinstance(container, dict) else container) or "")
+
+    @property
     def all_steps(self) -> list[CiStep]:
         return [inner for step in self.steps for inner in step.flattened()]
 

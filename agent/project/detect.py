@@ -11,7 +11,6 @@ from agent.testing.runners.javascript import script_command
 from agent.testing.runners.python import FIND_INTERPRETER, MANIFESTS
 from agent.testing.runners.registry import RUNNERS, recognise, runners_of
 from agent.testing.suites import Suite
-from agent.workspace.repository import Repository
 from gates.commands.shell import word_set
 
 _OTHER_MANIFESTS = word_set(

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 from typing import Any
 
+from agent.project.tool_environment import with_environment
 from agent.testing.runners.base import Folder
 from agent.testing.suites import ecosystem_of_file
 from agent.workspace.repository import Repository
@@ -39,7 +40,7 @@ class ProjectFiles:
     def follow(self, line: str, folder: str) -> tuple[LeafCommand, ...]:
         """Return the commands that a shell line runs in the end, through whatever wraps them."""
         if (line, folder) not in self._followed:
-            self._followed[line, folder] = tuple(follow(line, folder, self.read, self.paths))
+            self._followed[line, folder] = tuple(map(with_environment, follow(line, folder, self.read, self.paths)))
         return self._followed[line, folder]
 
     @cached_property

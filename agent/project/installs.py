@@ -37,7 +37,9 @@ def install_steps(files: ProjectFiles, ci: ProjectCi, detected: Sequence[Suite])
     return steps, unknowns
 
 
-def _without_a_job(files: ProjectFiles, ci: ProjectCi, detected: Sequence[Suite]) -> tuple[list[InstallStep], list[str]]:
+def _without_a_job(
+    files: ProjectFiles, ci: ProjectCi, detected: Sequence[Suite]
+) -> tuple[list[InstallStep], list[str]]:
     projects = [(suite.ecosystem, suite.folder) for suite in detected if suite.ecosystem != "any"]
     tested = {ecosystem for ecosystem, _ in projects}
     # A workspace is installed from its top. With no tests in sight, everything there is.
@@ -63,7 +65,11 @@ def _new(steps: Iterable[InstallStep], earlier: Sequence[InstallStep]) -> list[I
     """Leave out a step that is there already, and an action that is there in any version."""
 
     def key(step: InstallStep) -> tuple[object, ...]:
-        return str(step.step.get("uses", "")).partition("@")[0], step.step.get("run"), step.step.get("working-directory")
+        return (
+            str(step.step.get("uses", "")).partition("@")[0],
+            step.step.get("run"),
+            step.step.get("working-directory"),
+        )
 
     seen = set(map(key, earlier))
     first: dict[tuple[object, ...], InstallStep] = {}

@@ -196,10 +196,10 @@ def _add_for_tests(job: CiJob, before: Sequence[ShellCommand], files: ProjectFil
     for command in main_commands(job.test_commands, files) or job.test_commands[:1]:
         leaf = command.tests[0]
         unconfigured = leaf.environment and not is_configured(leaf.environment.tool, below(files.root, command.folder))
-        if unconfigured or (leaf.environment and (job.uses_artifacts or re.search(r"[$`]", leaf.environment.name))):
+        if unconfigured or (leaf.environment and (job.uses_artifacts or re.search(r"[$`]", leaf.environment.create))):
             install.is_whole = False
             install.unknowns.append(
-                f"Which environment `{command.text}` builds. The project is installed as its manifests say."
+                f"Which environment {leaf.program.name} builds in CI. The project is installed as its manifests say."
             )
             return
         step = next(step for step in job.all_steps if command in step.commands)

@@ -104,13 +104,17 @@ def _as_written(command: ShellCommand, files: ProjectFiles) -> Suite:
 
 def _direct(command: ShellCommand, files: ProjectFiles) -> list[Suite]:
     """Return a suite for each runner that a command starts, with nothing else of what it does but its builds."""
-    tests = [leaf for leaf in command.tests if leaf.via or not leaf.environment]
+    tests = [
+        leaf for leaf in command.tests if not (leaf.environment and leaf.program.name.startswith(leaf.environment.tool))
+    ]
     readable = [leaf for leaf in tests if runner_of(leaf.text, leaf.folder, files) != UNKNOWN_RUNNER]
     leaves = readable or tests
     unconditional = [leaf for leaf in leaves if not leaf.is_conditional] or leaves[:1]
     once = {(leaf.folder, leaf.text): leaf for leaf in unconditional}
     before = command.leaves[: command.leaves.index(command.tests[0])]
-    builds = tasks_for(Purpose.BUILD, [leaf for leaf in command.leaves if leaf in before or leaf.purpose is not Purpose.BUILD])
+    builds = tasks_for(
+        Purpose.BUILD, [leaf for leaf in command.leaves if leaf in before or leaf.purpose is not Purpose.BUILD]
+    )
     is_built_apart = all(leaf.program.ecosystem in ("", *BUILT_APART) for leaf in leaves)
     build = " && ".join(in_folder(text, folder) for folder, text in builds) if is_built_apart else ""
     return [_of_leaf(leaf, command, files, build) for leaf in once.values() if not leaf.folder.startswith(("/", ".."))]

@@ -35,7 +35,7 @@ def ecosystems_in(folder: Folder) -> list[str]:
 
 
 def manifest_install(ecosystem: str, folder: Folder, root: Folder) -> list[InstallStep]:
-    """Return the steps that set up an ecosystem's toolchain, and install the dependencies of the project in `folder`."""
+    """Return the steps that set up an ecosystem's toolchain, and install the project in `folder`."""
     if ecosystem not in _ECOSYSTEMS:
         return []
     sign = _sign(ecosystem, folder) or "the project's files"
@@ -99,7 +99,9 @@ def _pip_install(folder: Folder) -> str:
     data = manifest(folder, "pyproject.toml")
     if line := _pip_for_tests(data):
         return line
-    is_package = bool({"project", "build-system"} & set(data)) or "setup.py" in folder.files or not folder.files
+    is_package = bool({"project", "build-system"} & set(data)) or "setup.py" in folder.files
+    # With no Python file in sight, nothing says that it is not one.
+    is_package = is_package or not (_sign("python", folder) or any(path.endswith(".py") for path in folder.files))
     extras = table_at(manifest(folder, "setup.cfg"), "options.extras_require")
     declared = folder.text("setup.py").partition("extras_require")[2]
     extra = next((name for name in _TEST_GROUPS if name in extras or re.search(rf"['\"]{name}['\"]:", declared)), None)

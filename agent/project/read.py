@@ -72,8 +72,7 @@ def _configured(files: ProjectFiles, settings: Settings) -> tuple[Suite, ...]:
 
 def _with(candidate: Candidate, *, reports: tuple[str, ...] = (), build: str = "") -> Candidate:
     suites = [
-        replace(suite, reports=reports or suite.reports, build=build or suite.build)
-        for suite in candidate.suites
+        replace(suite, reports=reports or suite.reports, build=build or suite.build) for suite in candidate.suites
     ]
     return replace(candidate, suites=tuple(suites))
 

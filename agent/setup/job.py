@@ -63,9 +63,8 @@ def _copy_keys(job: CiJob, setup: JobSetup) -> None:
             setup.unknowns.append(f"The job's `{key}`, which depends on {references[0]}. Write it in yourself.")
         elif keys.get(key):
             setup.job[key] = keys[key]
-    container = setup.job.get("container")
-    if image := container.get("image") if isinstance(container, dict) else container:
-        setup.settings["sandbox_image"] = image
+    if job.image and "container" in setup.job:
+        setup.settings["sandbox_image"] = job.image
         setup.unknowns.append(
             "What set-up installs in the job's container. The sandbox has the image and the workspace, and no more."
         )

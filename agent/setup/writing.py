@@ -10,10 +10,10 @@ from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 from agent.ci.workflow.literal import literal
+from agent.ci.workflow.standalone import CHECKOUT, is_own_checkout
 from agent.config.settings import Settings
 from agent.config.yamlfile import line_of, read_yaml
 from agent.errors import BadInput
-from agent.ci.workflow.standalone import CHECKOUT, is_own_checkout
 from agent.setup.job import JobSetup, Yaml
 
 RED_CI_JOB = "darner"

@@ -11,7 +11,14 @@ from gates.commands.wrappers import Read, expand
 from gates.grammars import language_of
 from gates.paths import is_test_file
 
-_ECOSYSTEMS = {"typescript": "javascript", "tsx": "javascript", "java": "jvm", "kotlin": "jvm", "cpp": "c", "csharp": "dotnet",}
+_ECOSYSTEMS = {
+    "typescript": "javascript",
+    "tsx": "javascript",
+    "java": "jvm",
+    "kotlin": "jvm",
+    "cpp": "c",
+    "csharp": "dotnet",
+}
 
 
 @dataclass(frozen=True)

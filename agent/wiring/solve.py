@@ -32,9 +32,9 @@ from agent.pipeline.checkpoint import Checkpoint, Store, load_checkpoint
 from agent.pipeline.orchestrator import run_task
 from agent.pipeline.run import TaskRun
 from agent.pipeline.verdict import Ending, StopRun
+from agent.project.checks import find_lint
 from agent.safety.redaction import Redactor
 from agent.tools.guides import Guides
-from agent.project.checks import find_lint
 from agent.tools.toolbox import Approve
 from agent.tools.working_copy import RunServices
 from agent.workspace.repository import Repository

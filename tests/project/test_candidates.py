@@ -23,7 +23,10 @@ def in_setup(suite, folder, line):
 def test_the_usual_command_comes_first_and_cis_after_it(recipe):
     found = recipe(PYTEST, "run: pytest -m 'not network' | tee log")
     assert commands(found) == [["python -m pytest"], ["pytest -m 'not network'"]]
-    assert [(each.preferred, each.origin.kind) for each in found.candidates] == [(True, "manifest"), (False, "workflow")]
+    assert [(each.preferred, each.origin.kind) for each in found.candidates] == [
+        (True, "manifest"),
+        (False, "workflow"),
+    ]
 
 
 def test_settings_leave_no_other_candidate(recipe):
@@ -46,7 +49,7 @@ def test_tests_use_toxs_environment_and_the_trees_source_before_its_wheel(recipe
         (place / "a").mkdir(parents=True)
         (place / "a/__init__.py").touch()
     printed = in_setup(suite, tmp_path, "python -c 'import a, sys; print(sys.prefix, a.__file__)'")
-    assert (suite.command.strip(), printed) == ("pytest -q", f"{venv} {tmp_path}/src/a/__init__.py")
+    assert (suite.runner, printed) == ("pytest", f"{venv} {tmp_path}/src/a/__init__.py")
 
 
 def test_a_compiled_package_is_imported_as_installed(recipe):
@@ -57,7 +60,9 @@ def test_a_compiled_package_is_imported_as_installed(recipe):
 def test_a_chained_linter_becomes_a_check(recipe):
     files = {"package.json": {"lint": "eslint .", "test": "npm run lint && node --test"}}
     found = recipe(files)
-    line = found.suites[0].line(lambda path: b'{"scripts": {"lint": "eslint .", "test": "npm run lint && node --test"}}')
+    line = found.suites[0].line(
+        lambda path: b'{"scripts": {"lint": "eslint .", "test": "npm run lint && node --test"}}'
+    )
     assert ("node --test" in line, "eslint" in line) == (True, False)
     assert [each.check.command for each in found.checks] == ["npm run lint"]
 
@@ -100,7 +105,10 @@ def test_checks_come_from_every_job_and_a_formatter_that_writes_is_none(recipe):
 @pytest.mark.parametrize(
     ("other", "wanted"),
     [
-        ("umd: {steps: [{run: npm run test:umd}]}", "unit: {strategy: {matrix: {n: [1, 2]}}, steps: [{run: npx jest}]}"),
+        (
+            "umd: {steps: [{run: npm run test:umd}]}",
+            "unit: {strategy: {matrix: {n: [1, 2]}}, steps: [{run: npx jest}]}",
+        ),
         ("test: {runs-on: windows-latest, steps: [{run: npx jest}]}", "z: {steps: [{run: npx jest}]}"),
         ("test: {steps: [{run: pytest}]}", "js: {steps: [{run: npx jest}]}"),
         ("e2e: {steps: [{run: npx jest}]}", "z: {steps: [{run: npx jest}]}"),

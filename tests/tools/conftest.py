@@ -7,10 +7,10 @@ from agent.index.index import Index
 from agent.journal.log import Journal
 from agent.llm.model import ToolCall
 from agent.pipeline.coder_tools import Finish
+from agent.project.checks import find_lint
 from agent.project.read import find_suites
 from agent.tools.catalog import CODING
 from agent.tools.guides import Guides
-from agent.project.checks import find_lint
 from agent.tools.tool import ToolContext
 from agent.tools.toolbox import Toolbox
 from agent.tools.working_copy import RunServices, WorkingCopy

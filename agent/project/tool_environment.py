@@ -1,0 +1,48 @@
+"""The environment behind a call of tox, nox or hatch whose configuration cannot be followed."""
+
+import posixpath
+import re
+from dataclasses import replace
+
+from gates.commands.programs import Purpose
+from gates.commands.shell import Arguments, unquote
+from gates.commands.wrappers import LeafCommand, ToolEnvironment
+
+_VARIABLE = re.compile(r"\$\{?(\w+)\}?")
+
+
+def with_environment(leaf: LeafCommand) -> LeafCommand:
+    """Give such a call the environment that its arguments ask for. Any other command stays as it is."""
+    tool = leaf.program.name.partition(" ")[0]
+    if leaf.environment or leaf.purpose is not Purpose.TEST or tool not in ("tox", "nox", "hatch"):
+        return leaf
+    launch, words = leaf.call.words[: leaf.program.start + 1], leaf.call.words[leaf.program.start + 1 :]
+    own = words[: words.index("--")] if "--" in words else words
+    if tool == "tox":
+        name = _tox_name(own, leaf)
+        folder, arguments = posixpath.normpath(f"{leaf.folder}/.tox/{name}"), ["run", "-e", name, "--notest"]
+    elif tool == "nox":
+        name, folder, arguments = "", "", [*own, "--install-only"]
+    else:
+        name, folder, arguments = "", "", _hatch_arguments(own)
+    return replace(leaf, environment=ToolEnvironment(tool, name, folder, " ".join([*launch, *arguments])))
+
+
+def _tox_name(words: tuple[str, ...], leaf: LeafCommand) -> str:
+    """With no name tox would build every environment, and `py` is the one for the interpreter that is there."""
+    given = [
+        option[-1].removeprefix("-e") for option in Arguments.parse(words, ("-e",)).options if option[0][:2] == "-e"
+    ]
+    names = unquote(given[0]) if given else leaf.variables.get("TOXENV") or leaf.variables.get("TOX_ENV") or "py"
+    known = _VARIABLE.sub(lambda found: leaf.variables.get(found[1], found[0]), names)
+    return known.lstrip("=").partition(",")[0] or "py"
+
+
+def _hatch_arguments(words: tuple[str, ...]) -> list[str]:
+    """Hatch builds an environment when a command first runs in it."""
+    if "run" not in words:
+        return [*(word for word in words if not word.startswith(("--cover", "--all"))), "--collect-only"]
+    start = words.index("run") + 1
+    script = next((index for index in range(start, len(words)) if not words[index].startswith(("+", "-"))), start)
+    name, colon, _ = unquote(" ".join(words[script : script + 1])).partition(":")
+    return [*words[:script], f"{name}:python" if colon else "python", "--version"]
