@@ -134,6 +134,16 @@ class WrapperUse:
         end = self.words.index("--") if "--" in self.words else len(self.words)
         return Arguments.parse(self.words[:end], VALUED_OPTIONS.get(self.tool, ())), self.words[end + 1 :]
 
+    def split_filled_in(self) -> tuple[list[str], list[str]]:
+        """The words before and after `--`, with the variables that are known filled in."""
+
+        def value(found: re.Match[str]) -> str:
+            return self.variables.get(found[1] or found[2], found[0])
+
+        words = [re.sub(r"\$(\w+)|\$\{(\w+)\}", value, word) for word in self.words]
+        end = words.index("--") if "--" in words else len(words)
+        return words[:end], words[end + 1 :]
+
     def task_and_arguments(self, *skipped: str) -> tuple[Arguments, str, tuple[str, ...]]:
         """For a tool that hands a task all that follows its name: the options before it, the name, and the rest."""
         valued = VALUED_OPTIONS.get(self.tool, frozenset())
@@ -171,6 +181,25 @@ def export(name: str, value: str) -> str:
     return f"export {name}=" + "".join(
         f'"{part}"' if part in ("$PWD", "$PATH") else shlex.quote(part) for part in parts
     )
+
+
+def activation(folder: str) -> tuple[str, ...]:
+    """The lines that put a virtual environment's programs first."""
+    return export("VIRTUAL_ENV", f"$PWD/{folder}"), export("PATH", f"$PWD/{folder}/bin:$PATH")
+
+
+def environment_purpose(name: str) -> Purpose:
+    """An environment of tox or a session of nox runs tests if it is named for them or for a Python."""
+    purpose = purpose_of_name(name)
+    return Purpose.TEST if purpose is Purpose.UNKNOWN and re.match(r"py(?:py)?(?:\d|\b)|\d|\$", name) else purpose
+
+
+def split_words(text: str) -> list[str]:
+    """Words as a shell splits them, or at spaces if a quote is left open."""
+    try:
+        return shlex.split(text)
+    except ValueError:
+        return text.split()
 
 
 def in_turn(steps: Sequence[str]) -> str:

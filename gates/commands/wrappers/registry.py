@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from gates.commands.launchers import ASSIGNMENT, LAUNCHERS, Effect, program_name
 from gates.commands.programs import Purpose, classify
 from gates.commands.shell import Call, calls, splice, unquote
-from gates.commands.wrappers import make, node, node_workspaces, scripts
+from gates.commands.wrappers import just, make, node, node_workspaces, nox, project_scripts, rake, scripts, tox
 from gates.commands.wrappers.base import NotFollowable, Read, Sources, TaskBody, WrapperCall, WrapperUse
 
 MAX_DEPTH = 12
@@ -22,10 +22,24 @@ _READERS: dict[str, Callable[[WrapperUse], list[TaskBody]]] = {
         "concurrently conc": node.concurrently,
         "turbo lerna nx": node_workspaces.monorepo_task,
         "make": make.targets,
+        "just": just.recipes,
+        "rake": rake.prerequisites,
+        "tox": tox.environments,
+        "nox": nox.sessions,
+        "hatch": project_scripts.hatch_script,
+        "pdm poe pipenv composer": project_scripts.script,
     }.items()
     for name in names.split()
 }
-_LISTERS: tuple[Callable[[str, Sources], Iterable[WrapperCall]], ...] = (node.offered, make.offered)
+_LISTERS: tuple[Callable[[str, Sources], Iterable[WrapperCall]], ...] = (
+    node.offered,
+    make.offered,
+    just.offered,
+    rake.offered,
+    tox.offered,
+    nox.offered,
+    project_scripts.offered,
+)
 
 
 def tasks(folder: str, read: Read) -> list[WrapperCall]:
@@ -96,6 +110,7 @@ def _launched(body: TaskBody, use: WrapperUse, assignments: list[str]) -> TaskBo
         return body
     skipped = set(Purpose) - {Purpose.TEST, Purpose.UNKNOWN} if measures else {Purpose.OTHER}
     working = [each for each in calls(body.text) if classify(each).purpose not in skipped]
+    working = [each for each in working if not " ".join(each.argv).startswith(f"{prefix} ")]
     edits = [(each, " ".join([*each.words[: each.program], prefix, *each.words[each.program :]])) for each in working]
     # Coverage that is measured in parts can miss a floor that the whole would reach.
     is_exact = body.is_exact and not (measures and len(working) > 1)
