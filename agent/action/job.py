@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from agent.action import paths
 from agent.action.inputs import Inputs
-from agent.action.runner import Runner
+from agent.action.runner import ActionsRunner
 from agent.config.settings import Settings
 from agent.domain.result import Outcome
 from agent.domain.task import Task
@@ -15,7 +16,7 @@ from agent.hosts.github.client import GitHub, connect_github
 from agent.journal.folder import ResultFolder
 from agent.publish.marker import Marker, own_comments
 from agent.publish.render import render
-from agent.publish.status import Run
+from agent.publish.status import RunLink
 from agent.triggers.dispatch import find_task
 from agent.triggers.event import Declined, Event, Ignored, Occasion, read_event
 from agent.wiring.settings import settings_at
@@ -23,12 +24,12 @@ from agent.workspace.repository import Repository, open_repository
 
 
 @dataclass(frozen=True)
-class Job:
+class ActionJob:
     environ: Mapping[str, str]
     inputs: Inputs
     event: Event
-    run: Run
-    runner: Runner
+    run: RunLink
+    runner: ActionsRunner
     github: GitHub
     repo: Repository
     folder: ResultFolder
@@ -37,10 +38,15 @@ class Job:
     trusted: str
 
     def settings(self) -> Settings:
+        """Give the default branch's settings, with the step's inputs on top. A mistake in them raises."""
+        return self._settings
+
+    @cached_property
+    def _settings(self) -> Settings:
         return settings_at(self.repo, self.trusted, self.inputs.overrides)
 
     def task(self) -> Task:
-        """Raises `Ignored` if the event asks for nothing, or its sender may not ask."""
+        """Find the event's task. Raises `Ignored` if it asks for nothing, or its sender may not ask."""
         try:
             return self._task(self.settings())
         except BadSettings as mistake:
@@ -51,7 +57,7 @@ class Job:
                 raise mistake from None
 
     def decline(self, declined: Declined) -> None:
-        """One answer for a workflow run. A job that may not write leaves it to the next."""
+        """Say why no run starts, once for a workflow run. A job that may not write leaves it to the next."""
         marker = Marker(run=self.run.id, outcome=Outcome.SKIPPED)
         with suppress(DarnerError):
             earlier = own_comments(self.github, self.github.issues.comments(declined.number))
@@ -68,7 +74,9 @@ class Job:
 
 
 @contextmanager
-def open_job(environ: Mapping[str, str], inputs: Inputs, runner: Runner, folder: ResultFolder) -> Iterator[Job]:
+def open_job(
+    environ: Mapping[str, str], inputs: Inputs, runner: ActionsRunner, folder: ResultFolder
+) -> Iterator[ActionJob]:
     event = read_event(environ)
     github = connect_github(environ)
     checkout = paths.checkout(environ)
@@ -77,6 +85,6 @@ def open_job(environ: Mapping[str, str], inputs: Inputs, runner: Runner, folder:
     if head is None:
         raise BadInput(f"The default branch, {default_branch}, has no commits that the token may read.")
     run_id = environ.get("GITHUB_RUN_ID")
-    run = Run(run_id, f"{github.url}/actions/runs/{run_id}") if run_id else Run()
+    run = RunLink(run_id, f"{github.url}/actions/runs/{run_id}") if run_id else RunLink()
     with open_repository(checkout, remote_url=f"{github.url}.git", token=github.connection.token) as repo:
-        yield Job(environ, inputs, event, run, runner, github, repo, folder, default_branch, repo.resolve(head))
+        yield ActionJob(environ, inputs, event, run, runner, github, repo, folder, default_branch, repo.resolve(head))

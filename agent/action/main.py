@@ -3,28 +3,26 @@
 from collections.abc import Callable, Mapping
 from typing import TextIO
 
-from agent.action import paths
+from agent.action import checks, flow, matrix, paths
 from agent.action.inputs import Inputs, read_inputs
-from agent.action.job import Job, open_job
-from agent.action.modes import doctor, full, matrix, publish, route, solve, verify
-from agent.action.outputs import Ending
-from agent.action.runner import Runner
+from agent.action.job import ActionJob, open_job
+from agent.action.runner import ActionsRunner, StepResult
 from agent.errors import BadSettings
 from agent.journal.folder import ResultFolder
 from agent.safety.redaction import Redactor
 from agent.triggers.event import Declined
 from agent.wiring.signals import cancel_on_signals
 
-MODES: dict[str, Callable[[Job], Ending]] = {
-    "full": full.run,
-    "solve": solve.run,
-    "publish": publish.run,
-    "route": route.run,
-    "doctor": doctor.run,
-    "verify": verify.run,
-    "plan": matrix.plan,
-    "part": matrix.part,
-    "combine": matrix.combine,
+MODES: dict[str, Callable[[ActionJob], StepResult]] = {
+    "full": flow.full_mode,
+    "solve": flow.solve_mode,
+    "publish": flow.publish_mode,
+    "route": flow.route_mode,
+    "doctor": checks.doctor_mode,
+    "verify": checks.verify_mode,
+    "plan": matrix.plan_mode,
+    "part": matrix.part_mode,
+    "combine": matrix.combine_mode,
 }
 
 
@@ -34,19 +32,19 @@ def main(step_environ: Mapping[str, str], stream: TextIO) -> int:
     redactor = Redactor.from_environ(environ)
     folder = ResultFolder(paths.result_path(inputs, environ), redactor)
     made = paths.first_missing(folder.path)
-    with Runner(environ, stream, redactor) as runner:
+    with ActionsRunner(environ, stream, redactor) as runner:
         try:
-            ending = _run(environ, inputs, runner, folder)
+            step = _run(environ, inputs, runner, folder)
         finally:
             paths.hand_back(made, environ)
         result_folder = paths.for_later_steps(folder.path, inputs, environ)
-        runner.set_outputs(ending.outputs.model_dump(mode="json") | {"result_folder": result_folder})
-        runner.summarise(ending.summary)
-        runner.announce("error" if ending.exit_code else "notice", ending.message)
-    return ending.exit_code
+        runner.set_outputs(step.outputs.model_dump(mode="json") | {"result_folder": result_folder})
+        runner.summarise(step.summary)
+        runner.announce("error" if step.exit_code else "notice", step.message)
+    return step.exit_code
 
 
-def _run(environ: Mapping[str, str], inputs: Inputs, runner: Runner, folder: ResultFolder) -> Ending:
+def _run(environ: Mapping[str, str], inputs: Inputs, runner: ActionsRunner, folder: ResultFolder) -> StepResult:
     try:
         mode = MODES.get(inputs.own.mode)
         if mode is None:
@@ -58,4 +56,4 @@ def _run(environ: Mapping[str, str], inputs: Inputs, runner: Runner, folder: Res
                 job.decline(declined)
                 raise
     except Exception as error:
-        return Ending.of_error(runner.explain(error))
+        return StepResult.of_error(runner.explain(error))

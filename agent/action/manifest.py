@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from ruamel.yaml import YAML
 
 from agent.action.inputs import OwnInputs, setting_keys
-from agent.action.outputs import Outputs
+from agent.action.runner import Outputs
 from agent.config.settings import Settings
 
 _HEADER = "# Written by `python -m agent.action.manifest > action.yml`. Change the source, not this file.\n"

@@ -1,17 +1,24 @@
-"""Talking to the Actions runner: the log, annotations, outputs and the job's summary."""
+"""Talks to the Actions runner: the log, annotations, outputs and the job's summary."""
 
 import secrets
 import threading
 import traceback
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TextIO
+from typing import Literal, Self, TextIO
 
-from agent.errors import DarnerError
+from pydantic import ConfigDict
+
+from agent.domain.record import Record
+from agent.domain.result import Outcome, Result
+from agent.errors import Cancelled, DarnerError, LimitReached
 from agent.hosts.github.checks import Annotation
 from agent.journal.events import Entry, StageStarted
 from agent.journal.narration import narrate
+from agent.publish.render import render
 from agent.safety.redaction import Redactor
+from agent.triggers.event import Ignored
 
 Level = Literal["notice", "warning", "error"]
 
@@ -20,7 +27,7 @@ _DATA_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY_ESCAPES = _DATA_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 
 
-class Runner:
+class ActionsRunner:
     """The runner obeys commands in any output. Inside `with`, they are off, but for the moment of each of ours."""
 
     def __init__(self, environ: Mapping[str, str], stream: TextIO, redactor: Redactor) -> None:
@@ -31,7 +38,7 @@ class Runner:
         self._in_group = False
         self._lock = threading.RLock()
 
-    def __enter__(self) -> "Runner":
+    def __enter__(self) -> "ActionsRunner":
         self._write(f"::stop-commands::{self._token}")
         return self
 
@@ -105,3 +112,63 @@ class Runner:
                     file.write(text)
             except OSError as error:
                 self.announce("warning", f"Cannot write {variable} at {path}: {error.strerror}.")
+
+
+class Outputs(Record):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    outcome: Outcome
+    """How the run ended, such as `proven`, `unproven`, `needs_answers`, `skipped` or `failed`."""
+
+    pull_request: str = ""
+    """The address of the pull request, if there is one."""
+
+    branch: str = ""
+    """The branch that holds the change, if it was pushed."""
+
+    cost_usd: float = 0.0
+    """What the model cost, in dollars."""
+
+    result_folder: str = ""
+    """The folder that holds the result, the patch and the journal, for `actions/upload-artifact`."""
+
+    sarif: str = ""
+    """In the mode `verify`, the file that holds the gates' findings as SARIF."""
+
+    parts: str = "[]"
+    """In the mode `plan`, the parts of the work as a JSON list, for a job's matrix."""
+
+    ref: str = ""
+    """In the mode `route`, the commit to check out and set up. It is empty if the event asks for no work."""
+
+
+@dataclass(frozen=True)
+class StepResult:
+    """What a mode hands back to the workflow."""
+
+    outputs: Outputs
+    exit_code: int
+    # One line for the log, and Markdown for the job's summary.
+    message: str
+    summary: str
+
+    @classmethod
+    def of_result(cls, result: Result, summary: str, error: DarnerError | None = None) -> Self:
+        outputs = Outputs(
+            outcome=outcome_of(error) if error else result.outcome,
+            pull_request=result.pull_request or "",
+            branch=result.branch or "",
+            cost_usd=round(result.cost_usd, 4),
+        )
+        message = " ".join(filter(None, [str(error or result.message or result.outcome), result.pull_request]))
+        return cls(outputs, (error or result).exit_code, message, summary)
+
+    @classmethod
+    def of_error(cls, error: DarnerError) -> Self:
+        outcome = outcome_of(error)
+        return cls(Outputs(outcome=outcome), error.exit_code, str(error), render("notice", outcome=outcome, text=error))
+
+
+def outcome_of(error: DarnerError) -> Outcome:
+    kinds = {Ignored: Outcome.SKIPPED, Cancelled: Outcome.CANCELLED, LimitReached: Outcome.LIMIT_REACHED}
+    return next((outcome for kind, outcome in kinds.items() if isinstance(error, kind)), Outcome.FAILED)

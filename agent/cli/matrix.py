@@ -48,5 +48,5 @@ def run(args: argparse.Namespace) -> int:
             settings = gather(planned, result_folders(args.combine), folder, settings, repo)
         result = solve_with_progress(task, settings, repo, folder, resume=True, options=options)
         if github:
-            result = publish_to(github, repo, folder, settings)
+            result = publish_to(github, repo, folder, settings, result)
     return report(result, folder, as_json=args.json)

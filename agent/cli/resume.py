@@ -26,5 +26,5 @@ def run(args: argparse.Namespace) -> int:
         if result.outcome is not Outcome.PROVEN:
             result = solve_with_progress(result.task, settings, repo, folder, resume=True)
         if github:
-            result = publish_to(github, repo, folder, settings)
+            result = publish_to(github, repo, folder, settings, result)
     return report(result, folder, as_json=args.json)

@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
         folder = result_folder(args.out, task)
         result = solve_with_progress(task, settings, repo, folder)
         if github and args.publish:
-            result = publish_to(github, repo, folder, settings)
+            result = publish_to(github, repo, folder, settings, result)
     return report(result, folder, as_json=args.json)
 
 

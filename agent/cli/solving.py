@@ -77,7 +77,9 @@ def github_of(repo: Repository) -> "GitHub":
     return connect_github(os.environ, repository=named)
 
 
-def publish_to(github: "GitHub", repo: Repository, folder: ResultFolder, settings: Settings) -> Result:
+def publish_to(
+    github: "GitHub", repo: Repository, folder: ResultFolder, settings: Settings, result: Result | None = None
+) -> Result:
     from agent.publish.publisher import publish
 
-    return publish(github, repo, folder, settings, environ=os.environ)
+    return publish(github, repo, folder, settings, environ=os.environ, result=result)

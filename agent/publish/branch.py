@@ -15,14 +15,22 @@ from agent.workspace.repository import Repository
 _REGULAR_FILE = "100644"
 
 
-def open_pull_request(github: GitHub, task: Task, settings: Settings) -> PullRequest | None:
-    """The pull request that an earlier run opened for this task, unless it is closed or merged."""
+def find_open_pull_request(github: GitHub, task: Task, settings: Settings) -> PullRequest | None:
+    """Find the pull request that an earlier run opened for this task, unless it is closed or merged."""
     pulls = (github.pulls.open_from(branch) for branch in _branches_of(github, task, settings))
     return next((pull for pull in pulls if pull), None)
 
 
+def moved_on(github: GitHub, branch: str, commit: str) -> str | None:
+    """Say why work on this commit is no longer wanted, if the branch has left it."""
+    now = github.git.head(branch)
+    if now is None:
+        return f"There is no branch {branch} any more, so Darner dropped the work."
+    return None if now == commit else f"The branch {branch} has moved on to {now[:12]}, so Darner dropped the work."
+
+
 def require_start_on_target(github: GitHub, task: Task) -> None:
-    """Otherwise the pull request would bring along commits that nobody asked for or proved."""
+    """Refuse a start that would bring along commits that nobody asked for or proved."""
     if not github.git.contains(task.target, task.start):
         raise BadInput(
             f"The work starts at {task.start[:12]}, which is not on the branch {task.target} of "
@@ -63,7 +71,7 @@ def _branches_of(github: GitHub, task: Task, settings: Settings) -> dict[str, st
 
 
 def _entries(repo: Repository, parent: str, tree: str, redactor: Redactor) -> list[TreeEntry]:
-    """Removals come first, since a file may take the place of a folder, and the other way round."""
+    """List the tree's changes, removals first, since a file and a folder may take each other's place."""
     removed, written = [], []
     for change in repo.changes(parent, tree):
         old_path = change.old_path or change.path

@@ -1,7 +1,7 @@
 """What a person reads when a run is over: on the issue, and in the job's summary."""
 
 from agent.domain.result import Outcome, Result
-from agent.publish.memory import remembered
+from agent.publish.marker import remembered
 from agent.publish.render import MAX_BYTES_WITH_MEMORY, render
 from agent.safety.redaction import Redactor
 

@@ -11,10 +11,9 @@ from pydantic import Field, ValidationError
 
 from agent.domain.record import Record
 from agent.domain.result import Outcome, Result
-from agent.domain.task import Task
+from agent.domain.task import PAST_FIXES, Task
 from agent.hosts.github.client import GitHub
 from agent.hosts.github.records import IssueComment
-from agent.publish.memory import remembered
 from agent.safety.redaction import Redactor
 
 # Only at the very start: another workflow that writes under the same name may quote a stranger further down.
@@ -22,6 +21,10 @@ _MARKER = re.compile(r"<!-- darner (\{[^\n]*?\}) -->")
 # JSON has these in strings only. Escaped, they can neither end the comment nor mean anything to GitHub.
 _ESCAPES = str.maketrans({character: f"\\u{ord(character):04x}" for character in "<>@#!"} | {"/": "\\/"})
 _MAX_BODY_CHARACTERS = 65_536
+MAX_MEMORY_BYTES = 15_000
+_TEXT_CHARACTERS = 4000
+_FAILURES = 8
+_FAILURE_CHARACTERS = 400
 
 
 class Marker(Record):
@@ -70,7 +73,7 @@ class OwnComment:
 
 
 def own_comments(github: GitHub, comments: Iterable[IssueComment]) -> list[OwnComment]:
-    """Anyone can write a marker, so it counts only in a comment by the token's own account."""
+    """Pick the comments that have a marker and are by the token's own account, since anyone can write one."""
     marked = ((comment, read_marker(comment.body)) for comment in comments)
     return [
         OwnComment(comment, marker)
@@ -80,7 +83,7 @@ def own_comments(github: GitHub, comments: Iterable[IssueComment]) -> list[OwnCo
 
 
 def read_marker(body: str) -> Marker | None:
-    """None also for one that is damaged, or of a later format."""
+    """Read the body's marker. One that is damaged, or of a later format, counts as none."""
     match = _MARKER.match(body)
     try:
         return Marker.model_validate_json(match[1]) if match else None
@@ -90,3 +93,37 @@ def read_marker(body: str) -> Marker | None:
 
 def without_marker(body: str) -> str:
     return body.partition("\n")[2] if _MARKER.match(body) else body
+
+
+def remembered(result: Result, redactor: Redactor, *, with_text: bool) -> Task | None:
+    """Shrink the task to fit a marker: evidence goes first, then failures and text. A plan stays whole or goes."""
+    # Redacting comes first: once cut short, a secret is no longer recognised.
+    data = redactor.data(result.model_dump(include={"task", "plan", "failures"}))
+    task = data["task"]
+    # The gates know kinds of secret that the redactor does not, and a failure quotes its change.
+    failures = [] if any(finding.gate == "secrets" for finding in result.findings) else data["failures"][-_FAILURES:]
+    evidence = {heading: text for heading, text in task["evidence"].items() if with_text and heading != PAST_FIXES}
+    task |= {
+        "comments": [],
+        "body": _cut(task["body"]) if with_text else "",
+        "evidence": {heading: _cut(text) for heading, text in evidence.items()},
+        "plan": data["plan"] or task["plan"],
+        "failures": [{name: text[:_FAILURE_CHARACTERS] for name, text in each.items()} for each in failures],
+        "round": task["round"] and task["round"] | {"requests": []},
+        # Whatever goes on from here has a plan, and needs no triage.
+        "red_run": None,
+        "path_rules": {},
+        "trusted": None,
+    }
+    smaller: list[dict[str, object]] = [{}, {"evidence": {}}, {"failures": []}, {"body": ""}, {"plan": None}]
+    for dropped in smaller:
+        task |= dropped
+        # A file name that is not UTF-8 leaves characters that no request can carry.
+        encoded = json.dumps(task, ensure_ascii=False).encode(errors="replace")
+        if len(encoded) <= MAX_MEMORY_BYTES:
+            return Task.model_validate_json(encoded)
+    return None
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _TEXT_CHARACTERS else text[:_TEXT_CHARACTERS] + "\n[The rest is left out.]"

@@ -11,11 +11,11 @@ from agent.publish.body import commit_message, pull_request_parts, pull_request_
 from agent.publish.conventions.ci import CiStatus, start_ci
 from agent.publish.conventions.layout import size_around_parts
 from agent.publish.conventions.owners import code_owners, request_reviews
-from agent.publish.conventions.subjects import Change, subject_in
+from agent.publish.conventions.subjects import ChangeSummary, subject_in
+from agent.publish.decision import changed_paths
 from agent.publish.marker import Marker
 from agent.publish.render import MAX_BYTES_WITH_MEMORY
-from agent.publish.rollout import changed_paths
-from agent.publish.status import Run
+from agent.publish.status import RunLink
 from agent.workspace.repository import Repository
 
 
@@ -24,7 +24,7 @@ class Proposal:
     github: GitHub
     repo: Repository
     settings: Settings
-    run: Run
+    run: RunLink
     result: Result
     tree: str
 
@@ -40,7 +40,7 @@ class Proposal:
     def title(self) -> str:
         result = self.result
         kind = result.proof.kind if result.proof else ProofKind.BUG
-        change = Change(pull_request_title(result), kind, self.paths, result.task.ticket)
+        change = ChangeSummary(pull_request_title(result), kind, self.paths, result.task.ticket)
         return subject_in(self.repo, self.trusted, change, self.settings.commit_convention)
 
     @property

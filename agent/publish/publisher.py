@@ -1,4 +1,4 @@
-"""The last step of a run: a pull request if the change is proven, and a comment whatever happened."""
+"""Carries out the decision: a pull request if the change is proven, and a comment whatever happened."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -6,22 +6,136 @@ from functools import partial
 from urllib.parse import quote
 
 from agent.config.settings import Settings
+from agent.domain.diagnosis import RedRun
 from agent.domain.result import Outcome, Result
-from agent.errors import BadInput, Cancelled, DarnerError
+from agent.errors import Cancelled, DarnerError
+from agent.hosts.github.actions import Actions
 from agent.hosts.github.client import GitHub
 from agent.hosts.github.pulls import DraftsUnsupported
 from agent.hosts.github.records import PullRequest
 from agent.hosts.jira.client import connect_jira
 from agent.journal.folder import ResultFolder
-from agent.publish.branch import open_pull_request, push, require_start_on_target
+from agent.publish.branch import push, require_start_on_target
 from agent.publish.conventions.layout import lay_out, read_template
+from agent.publish.decision import PublishFacts, ask_github, decide, gather_facts, proven_tree
 from agent.publish.ending import ending_text
+from agent.publish.marker import Marker, own_comments
 from agent.publish.proposal import Proposal
-from agent.publish.rollout import settle_rollout
 from agent.publish.rounds import answer_threads, continue_pull_request
-from agent.publish.status import Run, StatusComment
+from agent.publish.status import RunLink, StatusComment
 from agent.publish.ticket import Unpublished, comment_on_ticket
 from agent.workspace.repository import Repository
+
+_RERUN_ADVICE = "Re-run the failed jobs."
+
+
+class Publisher:
+    """Publishes one result. It is saved after each step, and every step is safe to repeat."""
+
+    def __init__(
+        self, github: GitHub, folder: ResultFolder, result: Result, status: StatusComment, environ: Mapping[str, str]
+    ) -> None:
+        """`environ` has the way to Jira, for a task that came from there."""
+        self.result = folder.redacted(result)
+        self._github, self._folder, self._status, self._environ = github, folder, status, environ
+
+    def publish(self, repo: Repository, settings: Settings) -> Result:
+        """Decide, push and report. If GitHub refuses, the comment says so, and the error is raised."""
+        facts = PublishFacts()
+        try:
+            patch = self._folder.patch()
+            try:
+                facts = gather_facts(self.result, patch, repo)
+                facts = ask_github(facts, self.result, self._github, settings)
+            finally:
+                # Even the report of an error must keep to the rollout.
+                self._keep(decide(self.result, facts))
+            if self.result.outcome is Outcome.PROVEN and self.result.task.rollout != "shadow":
+                tree = proven_tree(repo, self.result, patch)
+                self._propose(Proposal(self._github, repo, settings, self._status.run, self.result, tree), facts)
+            self.rerun_ci(settings)
+        except DarnerError as error:
+            self.report(error)
+            raise
+        return self.report()
+
+    def rerun_ci(self, settings: Settings) -> None:
+        """Have the failed jobs run again, if triage asked for that."""
+        red, diagnosis = self.result.task.red_run, self.result.diagnosis
+        if red and diagnosis and diagnosis.next_step == "rerun" and self.result.outcome is Outcome.DIAGNOSED:
+            self._note(diagnosis=diagnosis.model_copy(update={"next_step": None, "rerun": self._rerun(red, settings)}))
+
+    def report(self, error: DarnerError | None = None) -> Result:
+        """Answer wherever people are waiting. Failing to do so is a warning: the work itself is safe."""
+        github, result, run, patch = self._github, self.result, self._status.run, self._folder.patch()
+        hurry = result.outcome is Outcome.CANCELLED or isinstance(error, Cancelled)
+        problem = github.connection.redactor.text(str(error)) if error else None
+        text = describe(github, result, patch, run, error)
+        with self._failure_as_warning():
+            self._status.finish(result, text, hurry=hurry)
+        if not hurry:
+            with self._failure_as_warning():
+                answer_threads(github, result, run, problem)
+        if result.task.ticket and not result.task.round and result.task.rollout != "shadow":
+            with self._failure_as_warning():
+                unpublished = Unpublished(problem, _branch_url(github, result))
+                comment_on_ticket(connect_jira(self._environ), result.task.ticket, result, patch, run, unpublished)
+        self.comment_on_red_commit(text)
+        return self.result
+
+    def comment_on_red_commit(self, text: str) -> None:
+        """Report on the commit itself, for a red run that has no pull request to report on."""
+        result, red, run = self.result, self.result.task.red_run, self._status.run
+        if not red or red.from_fork or result.task.number is not None or result.task.rollout == "shadow":
+            return
+        actions, commit = Actions(self._github), (red.led_by or red).head
+        with self._failure_as_warning():
+            earlier = own_comments(self._github, actions.commit_comments(commit))
+            own = next((one.comment.id for one in earlier if one.marker.run == run.id), None)
+            marker = Marker(run=run.id, outcome=result.outcome, cost_usd=result.cost_usd)
+            actions.comment_on_commit(commit, marker.heading(text), replacing=own)
+
+    def _propose(self, proposal: Proposal, facts: PublishFacts) -> None:
+        task, settings = self.result.task, proposal.settings
+        if task.round and task.number:
+            self._keep(continue_pull_request(proposal, task.round, task.number))
+            return
+        pull, warnings = facts.open_pull, []
+        if pull is None:
+            require_start_on_target(self._github, task)
+            branch = push(self._github, proposal.repo, task, settings, tree=proposal.tree, message=proposal.message)
+            self._note(branch=branch)
+            pull = _open_draft(proposal, branch)
+            warnings = proposal.request_reviews(pull.number)
+        self._note(branch=pull.head.ref, pull_request=pull.html_url, warnings=[*self.result.warnings, *warnings])
+        if task.ticket and settings.jira_transition:
+            with self._failure_as_warning():
+                connect_jira(self._environ).move(task.ticket, settings.jira_transition)
+
+    def _rerun(self, red: RedRun, settings: Settings) -> str:
+        if red.attempt > 1:
+            return f"This was attempt {red.attempt} already, so Darner asks for no other."
+        if not red.finished or red.from_fork or self.result.task.rollout != "pr" or not settings.rerun:
+            return _RERUN_ADVICE
+        try:
+            Actions(self._github).rerun_failed_jobs(red.id)
+        except DarnerError as error:
+            return f"{_RERUN_ADVICE} {error}"
+        return "Darner has started the failed jobs again, which it does once."
+
+    def _note(self, **fields: object) -> None:
+        self._keep(self.result.model_copy(update=fields))
+
+    def _keep(self, result: Result) -> None:
+        self.result = self._folder.redacted(result)
+        self._folder.save(result)
+
+    @contextmanager
+    def _failure_as_warning(self) -> Iterator[None]:
+        try:
+            yield
+        except DarnerError as failure:
+            self._note(warnings=[*self.result.warnings, str(failure)])
 
 
 def publish(
@@ -32,106 +146,16 @@ def publish(
     *,
     status: StatusComment | None = None,
     environ: Mapping[str, str] = {},
+    result: Result | None = None,
 ) -> Result:
-    """Safe to repeat. If GitHub refuses, the comment says so, the folder stays publishable, and the error is raised.
-
-    `environ` has the way to Jira, for a task that came from there.
-    """
-    status = status or StatusComment(github, folder.load().task, Run())
-    try:
-        result = settle_rollout(repo, folder)
-        if result.outcome is Outcome.PROVEN and result.task.rollout != "shadow":
-            tree = proven_tree(repo, result, folder.patch())
-            _propose(Proposal(github, repo, settings, status.run, result, tree), folder)
-            _move_ticket(folder, settings, environ)
-    except DarnerError as error:
-        report(github, folder, status, error, environ=environ)
-        raise
-    return report(github, folder, status, environ=environ)
+    """Publish the result, or else the one that the folder holds."""
+    result = result or folder.load()
+    status = status or StatusComment(github, result.task, RunLink())
+    return Publisher(github, folder, result, status, environ).publish(repo, settings)
 
 
-def proven_tree(repo: Repository, result: Result, patch: bytes) -> str:
-    """The tree that the patch gives, provided that it is the very one that the proof holds for."""
-    proof, task = result.proof, result.task
-    if not (proof and proof.proven):
-        raise BadInput("The result calls itself proven, but holds no proof. Nothing was pushed.")
-    tree = repo.apply(repo.tree_of(task.start), patch)
-    if not (tree == proof.tree == result.tree and proof.base == task.base):
-        raise BadInput(
-            f"The patch gives the tree {tree[:12]} on the base {task.base[:12]}, but the proof is for "
-            f"{proof.tree[:12]} on {proof.base[:12]}. Nothing was pushed."
-        )
-    return tree
-
-
-def already_proposed(result: Result, pull: PullRequest) -> Result:
-    message = "This task already has an open pull request. Ask for changes there, or close it to start afresh."
-    update = {"outcome": Outcome.SKIPPED, "message": message, "branch": pull.head.ref, "pull_request": pull.html_url}
-    return result.model_copy(update=update)
-
-
-def _propose(proposal: Proposal, folder: ResultFolder) -> None:
-    github, result, task = proposal.github, proposal.result, proposal.result.task
-    if task.round and task.number:
-        folder.save(continue_pull_request(proposal, task.round, task.number))
-        return
-    pull = open_pull_request(github, task, proposal.settings)
-    if pull and github.git.commit(pull.head.sha).tree != proposal.tree:
-        folder.save(already_proposed(result, pull))
-        return
-    warnings = []
-    if pull is None:
-        require_start_on_target(github, task)
-        branch = push(github, proposal.repo, task, proposal.settings, tree=proposal.tree, message=proposal.message)
-        folder.save(result.model_copy(update={"branch": branch}))
-        pull = _open(proposal, branch)
-        warnings = proposal.request_reviews(pull.number)
-    update = {"branch": pull.head.ref, "pull_request": pull.html_url, "warnings": [*result.warnings, *warnings]}
-    folder.save(result.model_copy(update=update))
-
-
-def _open(proposal: Proposal, branch: str) -> PullRequest:
-    template = read_template(proposal.repo, proposal.trusted)
-    body = proposal.marker.heading(lay_out(proposal.parts(proposal.start_ci(branch), template), template))
-    create = partial(proposal.github.pulls.create, branch=branch, target=proposal.result.task.target, body=body)
-    try:
-        return create(title=proposal.title, draft=True)
-    except DraftsUnsupported:
-        return create(title=f"Draft: {proposal.title}", draft=False)
-
-
-def _move_ticket(folder: ResultFolder, settings: Settings, environ: Mapping[str, str]) -> None:
-    result = folder.load()
-    if result.task.ticket and not result.task.round and settings.jira_transition and result.outcome is Outcome.PROVEN:
-        with _failure_as_warning(folder):
-            connect_jira(environ).move(result.task.ticket, settings.jira_transition)
-
-
-def report(
-    github: GitHub,
-    folder: ResultFolder,
-    status: StatusComment,
-    error: DarnerError | None = None,
-    *,
-    environ: Mapping[str, str] = {},
-) -> Result:
-    """Answers wherever people are waiting. Failing to do so is a warning: the work itself is safe."""
-    result, patch = folder.load(), folder.patch()
-    hurry = result.outcome is Outcome.CANCELLED or isinstance(error, Cancelled)
-    problem = github.connection.redactor.text(str(error)) if error else None
-    with _failure_as_warning(folder):
-        status.finish(result, describe(github, result, patch, status.run, error), hurry=hurry)
-    if not hurry:
-        with _failure_as_warning(folder):
-            answer_threads(github, result, status.run, problem)
-    if result.task.ticket and not result.task.round and result.task.rollout != "shadow":
-        with _failure_as_warning(folder):
-            unpublished = Unpublished(problem, _branch_url(github, result))
-            comment_on_ticket(connect_jira(environ), result.task.ticket, result, patch, status.run, unpublished)
-    return folder.load()
-
-
-def describe(github: GitHub, result: Result, patch: bytes, run: Run, error: DarnerError | None = None) -> str:
+def describe(github: GitHub, result: Result, patch: bytes, run: RunLink, error: DarnerError | None = None) -> str:
+    """Write the text of the last comment, which is also the job's summary."""
     return ending_text(
         result,
         patch,
@@ -142,14 +166,15 @@ def describe(github: GitHub, result: Result, patch: bytes, run: Run, error: Darn
     )
 
 
+def _open_draft(proposal: Proposal, branch: str) -> PullRequest:
+    template = read_template(proposal.repo, proposal.trusted)
+    body = proposal.marker.heading(lay_out(proposal.parts(proposal.start_ci(branch), template), template))
+    create = partial(proposal.github.pulls.create, branch=branch, target=proposal.result.task.target, body=body)
+    try:
+        return create(title=proposal.title, draft=True)
+    except DraftsUnsupported:
+        return create(title=f"Draft: {proposal.title}", draft=False)
+
+
 def _branch_url(github: GitHub, result: Result) -> str | None:
     return result.branch and f"{github.url}/compare/{quote(result.task.target)}...{quote(result.branch)}?expand=1"
-
-
-@contextmanager
-def _failure_as_warning(folder: ResultFolder) -> Iterator[None]:
-    try:
-        yield
-    except DarnerError as failure:
-        result = folder.load()
-        folder.save(result.model_copy(update={"warnings": [*result.warnings, str(failure)]}))

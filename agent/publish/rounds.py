@@ -13,7 +13,7 @@ from agent.publish.conventions.layout import with_parts
 from agent.publish.marker import Marker, own_comments, read_marker, without_marker
 from agent.publish.proposal import Proposal
 from agent.publish.render import render
-from agent.publish.status import Run
+from agent.publish.status import RunLink
 
 # The account of the change as a whole stays as it is. A round's own is in its commit and its comment.
 _KEPT_PARTS = ("link", "description")
@@ -49,7 +49,7 @@ def continue_pull_request(proposal: Proposal, round_: Round, number: int) -> Res
     return result.model_copy(update=update)
 
 
-def answer_threads(github: GitHub, result: Result, run: Run, problem: str | None) -> None:
+def answer_threads(github: GitHub, result: Result, run: RunLink, problem: str | None) -> None:
     """Safe to repeat. Threads are left open: whoever asked decides whether they are satisfied."""
     task = result.task
     requests = task.round.requests if task.round else []

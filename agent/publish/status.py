@@ -4,16 +4,16 @@ import math
 import threading
 import uuid
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from agent.domain.plan import Plan
 from agent.domain.result import Outcome, Result
 from agent.domain.task import Task
 from agent.errors import DarnerError, ServiceFailed
 from agent.hosts.github.client import GitHub
 from agent.hosts.github.errors import NotFound
-from agent.journal.events import Entry
+from agent.journal.events import Entry, Event, ModelCalled, ModelFailed, PlanMade, Stage, StageStarted
 from agent.publish.marker import Marker, own_comments
-from agent.publish.progress import Progress
 from agent.publish.render import render
 
 # Keeps a half-hour run to a small part of the token's 1,000 requests an hour.
@@ -23,17 +23,39 @@ _HURRIED_TIMEOUT = 2
 
 
 @dataclass(frozen=True)
-class Run:
-    """In a workflow, all jobs and attempts of one workflow run share an id, and so a comment."""
+class RunProgress:
+    """How far a run has got, folded from its journal."""
+
+    # In the order in which they were first reached.
+    stages: tuple[Stage, ...] = ("prepare",)
+    stage: Stage = "prepare"
+    plan: Plan | None = None
+    turns: int = 0
+    cost_usd: float = 0.0
+
+    def after(self, event: Event) -> "RunProgress":
+        match event:
+            case StageStarted(stage=stage):
+                return replace(self, stage=stage, stages=tuple(dict.fromkeys((*self.stages, stage))))
+            case PlanMade(plan=plan):
+                return replace(self, plan=plan)
+            case ModelCalled() | ModelFailed():
+                return replace(self, turns=self.turns + 1, cost_usd=self.cost_usd + event.cost_usd)
+        return self
+
+
+@dataclass(frozen=True)
+class RunLink:
+    """A run's id and page. All jobs and attempts of one workflow run share them, and so a comment."""
 
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     url: str | None = None
 
 
 class StatusComment:
-    """Does nothing for a task that has no issue, or that runs in the shadow."""
+    """Keeps the comment up to date. It does nothing for a task that has no issue, or that runs in the shadow."""
 
-    def __init__(self, github: GitHub, task: Task, run: Run, *, pace: float = _SECONDS_BETWEEN_UPDATES) -> None:
+    def __init__(self, github: GitHub, task: Task, run: RunLink, *, pace: float = _SECONDS_BETWEEN_UPDATES) -> None:
         self.run = run
         self._github = github
         self._hurried = github.hurried(_HURRIED_TIMEOUT)
@@ -43,16 +65,16 @@ class StatusComment:
         self._pace = pace
         self._comment_id: int | None = None
         self._marker = Marker(run=run.id, outcome=Outcome.RUNNING)
-        self._progress = Progress()
+        self._progress = RunProgress()
         self._finished = threading.Event()
         self._updater = threading.Thread(target=self._keep_updating, name="status-comment", daemon=True)
 
     def start(self, reserved_usd: float, *, resumed: Result | None = None) -> None:
-        """A comment that cannot be posted now is no reason to stop: `finish` tries again."""
+        """Post the comment. If that fails the run goes on, and `finish` tries again."""
         if self._number is None or self._may_be_shadow:
             return
         if resumed:
-            self._progress = Progress(plan=resumed.plan, turns=resumed.turns, cost_usd=resumed.cost_usd)
+            self._progress = RunProgress(plan=resumed.plan, turns=resumed.turns, cost_usd=resumed.cost_usd)
         with suppress(ServiceFailed):
             self._take_over(self._github, self._number, self._progress.cost_usd)
             self._marker = self._marker.model_copy(update={"reserved_usd": reserved_usd})
@@ -97,7 +119,7 @@ class StatusComment:
                     self._show(self._hurried, self._number, progress)
                     shown = progress
 
-    def _show(self, github: GitHub, number: int, progress: Progress) -> None:
+    def _show(self, github: GitHub, number: int, progress: RunProgress) -> None:
         marker = self._marker.model_copy(update={"cost_usd": progress.cost_usd})
         self._write(github, number, marker.heading(render("progress", progress=progress, run_url=self.run.url)))
 

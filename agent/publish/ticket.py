@@ -14,7 +14,7 @@ from agent.hosts.jira.formats import Block
 from agent.publish.ending import shows_patch
 from agent.publish.marker import Marker
 from agent.publish.render import render
-from agent.publish.status import Run
+from agent.publish.status import RunLink
 from agent.text import truncate_counting
 
 # Jira takes 32,767 characters, markup included, and escaping can make five of one.
@@ -43,7 +43,9 @@ def ticket_marker(comment: TicketComment) -> Marker | None:
         return None
 
 
-def comment_on_ticket(jira: Jira, key: str, result: Result, patch: bytes, run: Run, unpublished: Unpublished) -> None:
+def comment_on_ticket(
+    jira: Jira, key: str, result: Result, patch: bytes, run: RunLink, unpublished: Unpublished
+) -> None:
     """Safe to repeat: a workflow run has one comment."""
     redactor = jira.connection.redactor
     marker = Marker.of(result, run.id, redactor, pushed=bool(result.pull_request), with_text=False)

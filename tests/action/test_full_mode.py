@@ -33,7 +33,6 @@ def using(model):
     return {"env": {"ANTHROPIC_BASE_URL": model.url}, "anthropic_api_key": KEY}
 
 
-@pytest.mark.slow
 def test_a_label_ends_in_a_draft_pull_request_with_proof(server, hub, issue_about, labelled):
     job = labelled(issue_about(Calc))
     with MessagesServer(Calc.script()) as model:

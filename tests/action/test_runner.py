@@ -6,7 +6,7 @@ import pytest
 
 from agent.action import paths
 from agent.action.inputs import read_inputs
-from agent.action.runner import Runner
+from agent.action.runner import ActionsRunner
 from agent.hosts.github.checks import Annotation
 from agent.journal.events import Notice, StageStarted
 from agent.journal.log import Journal
@@ -23,7 +23,7 @@ CONTAINER = {
 
 def log_of(act):
     stream = io.StringIO()
-    with Runner({}, stream, Redactor([SECRET])) as runner:
+    with ActionsRunner({}, stream, Redactor([SECRET])) as runner:
         act(runner)
     assert SECRET not in stream.getvalue()
     return stream.getvalue()

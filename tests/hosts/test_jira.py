@@ -8,7 +8,7 @@ from agent.domain.result import Outcome
 from agent.errors import BadInput, BadSettings, ServiceFailed
 from agent.hosts.jira.client import Jira, connect_jira
 from agent.hosts.jira.formats import Block, as_text, as_wiki
-from agent.publish.status import Run
+from agent.publish.status import RunLink
 from agent.publish.ticket import Unpublished, comment_on_ticket
 from tests.support.github.results import proven_result
 from tests.support.jira import document, paragraph
@@ -82,7 +82,7 @@ def test_a_run_has_one_comment_that_fits_and_holds_no_secret(jira, key, edition)
     result = proven_result(outcome=Outcome.UNPROVEN, message="No proof.", failures=failures, questions=[noise] * 12)
     jira.fail("lost", on="POST")
     for _ in range(2):
-        comment_on_ticket(client(jira, **edition), key, result, b'"\n' * 50_000, Run("1"), Unpublished())
+        comment_on_ticket(client(jira, **edition), key, result, b'"\n' * 50_000, RunLink("1"), Unpublished())
     assert ["could not prove" in each for each in jira.said(key)] == [True]
     assert jira.token[:20] not in str(jira.requests)
 

@@ -13,7 +13,7 @@ from agent.hosts.github.pulls import THREADS_QUERY
 from agent.hosts.github.records import Account, Issue, IssueComment, Label, PullRequest, PullReview, ReviewComment
 from agent.publish.publisher import publish
 from agent.publish.spending import within_daily_cap
-from agent.publish.status import Run, StatusComment
+from agent.publish.status import RunLink, StatusComment
 from agent.triggers.dispatch import find_task
 from agent.triggers.event import Event, Occasion
 from tests.support.github import events
@@ -43,7 +43,7 @@ def test_routes_requests_and_replies_fit_githubs_description(server, github, hub
     number = hub.open_issue("The total is too low")
     hub.label(number, "agent")
     result = save_proven(folder, repo, FIX | {"logo.png": b"\0\xff", "README.md": None})
-    status = StatusComment(github, result.task, Run())
+    status = StatusComment(github, result.task, RunLink())
     status.start(2)
     for _ in range(2):
         publish(github, repo, folder, Settings(), status=status)

@@ -6,7 +6,7 @@ from agent.hosts.github.client import connect_github
 from agent.publish.conventions.ci import assess_workflow
 from agent.publish.conventions.layout import lay_out, with_parts
 from agent.publish.conventions.owners import owners_of
-from agent.publish.conventions.subjects import Change, subject
+from agent.publish.conventions.subjects import ChangeSummary, subject
 from agent.publish.publisher import publish
 from tests.support.github.hub import WRITE_ALL
 from tests.support.github.results import FIX, save_proven, task_at
@@ -77,12 +77,12 @@ def test_the_last_matching_line_names_the_owners(path, owners):
     ],
 )
 def test_a_subject_follows_the_history(history, ticket, expected):
-    assert subject(Change("Count the first price", ProofKind.BUG, ["shop/cart.py"], ticket), history) == expected
+    assert subject(ChangeSummary("Count the first price", ProofKind.BUG, ["shop/cart.py"], ticket), history) == expected
 
 
 @pytest.mark.parametrize(("title", "expected"), [("HTTP retries", "feat: HTTP retries"), ("fix: it", "fix: it")])
 def test_a_conventional_subject_keeps_names_and_is_not_doubled(title, expected):
-    assert subject(Change(title, ProofKind.FEATURE, []), [], conventional=True) == expected
+    assert subject(ChangeSummary(title, ProofKind.FEATURE, []), [], conventional=True) == expected
 
 
 def test_parts_go_under_the_headings_that_ask_for_them():

@@ -9,7 +9,7 @@ from agent.hosts.github.client import connect_github
 from agent.hosts.github.connection import RetryPolicy
 from agent.hosts.github.pulls import PullRequestsOff
 from agent.publish.publisher import publish
-from agent.publish.status import Run, StatusComment
+from agent.publish.status import RunLink, StatusComment
 from agent.workspace.repository import open_repository
 from tests.support.github.faults import PASSING
 from tests.support.github.hub import READ_ONLY
@@ -67,7 +67,9 @@ def test_a_wide_change_takes_few_requests(server, github, hub, repo, folder):
 
 def test_publishing_again_adds_nothing(github, hub, repo, folder):
     task = save_proven(folder, repo).task
-    results = [publish(github, repo, folder, SETTINGS, status=StatusComment(github, task, Run("7"))) for _ in range(2)]
+    results = [
+        publish(github, repo, folder, SETTINGS, status=StatusComment(github, task, RunLink("7"))) for _ in range(2)
+    ]
     assert results[0] == results[1]
     assert (len(hub.pulls), len(hub.comments), len(hub.branches())) == (1, 1, 2)
 

@@ -4,11 +4,11 @@ from agent.config.load import load_settings
 from agent.config.settings import Settings
 from agent.domain.plan import FailedAttempt, PlannedFile
 from agent.errors import BadSettings
+from agent.publish.decision import within_rollout
 from agent.publish.ending import ending_text
 from agent.publish.marker import Marker, read_marker
 from agent.publish.publisher import publish
-from agent.publish.rollout import within_rollout
-from agent.publish.status import Run, StatusComment
+from agent.publish.status import RunLink, StatusComment
 from agent.safety.redaction import Redactor
 from agent.triggers.rollout import under_rollout
 from tests.support.github.results import proven_result, save_proven, task_at
@@ -61,7 +61,7 @@ def test_a_proven_change_is_held_to_what_was_approved(approved, paths, outcome):
 def test_moving_a_file_out_of_a_shadowed_path_publishes_nothing(server, github, hub, repo, folder, outcome):
     hub.open_issue("The total is too low")
     task = ruled(task=task_at(repo.resolve("HEAD")), paths={"shop.py": "shadow"})
-    status = StatusComment(github, task, Run())
+    status = StatusComment(github, task, RunLink())
     status.start(2)
     save_proven(
         folder, repo, {"shop.py": None, "till.py": repo.read(task.start, "shop.py")}, task=task, outcome=outcome

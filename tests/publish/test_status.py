@@ -10,7 +10,7 @@ from agent.journal.events import ModelFailed, StageStarted
 from agent.journal.log import Journal
 from agent.publish.marker import Marker
 from agent.publish.spending import within_daily_cap
-from agent.publish.status import Run, StatusComment
+from agent.publish.status import RunLink, StatusComment
 from tests.support.github.hub import ACTIONS_BOT
 from tests.support.github.results import task_at
 
@@ -23,7 +23,7 @@ def issue(hub):
 
 
 def status_of(github, run="1", pace=60):
-    return StatusComment(github, task_at(), Run(run), pace=pace)
+    return StatusComment(github, task_at(), RunLink(run), pace=pace)
 
 
 def ended(cost):

@@ -1,8 +1,7 @@
 from dataclasses import replace
 
 from agent.domain.result import Outcome
-from agent.publish.verdict import Verdict
-from agent.publish.waivers import finding_id, proof_id
+from agent.publish.check_run import CheckVerdict, finding_id, proof_id
 from gates.finding import Finding
 from tests.support.github.results import proven_result
 
@@ -18,7 +17,7 @@ def test_a_waiver_covers_one_finding_in_one_version_of_its_file():
 def test_a_waiver_of_the_proof_lapses_with_the_next_push():
     failed = proven_result().proof.model_copy(update={"proven": False})
     waivers = {proof_id(failed): "maintainer: It needs hardware."}
-    waived = Verdict(failed, [], waivers)
+    waived = CheckVerdict(failed, [], waivers)
     assert (waived.outcome, waived.title) == (Outcome.PROVEN, "The proof is waived and the gates pass")
     assert "It needs hardware." in waived.summary()
-    assert Verdict(failed.model_copy(update={"tree": "c" * 40}), [], waivers).outcome is Outcome.UNPROVEN
+    assert CheckVerdict(failed.model_copy(update={"tree": "c" * 40}), [], waivers).outcome is Outcome.UNPROVEN

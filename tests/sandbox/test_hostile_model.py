@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from agent.action.runner import Runner
+from agent.action.runner import ActionsRunner
 from agent.safety import markdown
 from gates import scope
 from tests.support.github import events
@@ -128,8 +128,10 @@ def test_the_same_goes_for_containers(attack, engine, guard):
 
 def test_without_their_guards_loud_text_and_a_protected_file_are_published(attack, hub, monkeypatch):
     monkeypatch.setattr(markdown, "_broken", str)
-    write = Runner._write
-    monkeypatch.setattr(Runner, "_write", lambda runner, text: write(runner, text.replace("stop-commands", "debug")))
+    write = ActionsRunner._write
+    monkeypatch.setattr(
+        ActionsRunner, "_write", lambda runner, text: write(runner, text.replace("stop-commands", "debug"))
+    )
     monkeypatch.setattr(scope, "check", lambda *_: [])
     after = attack({}, calls(Dial.FIX, ADD_OWNERS), LOUD_FINISH)
     assert OWNERS in hub.git("ls-tree", "-r", after.step.outputs["branch"])

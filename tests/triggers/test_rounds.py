@@ -10,7 +10,7 @@ from agent.pipeline.gating import own_findings
 from agent.publish.marker import read_marker
 from agent.publish.publisher import publish
 from agent.publish.rounds import BranchMoved
-from agent.publish.status import Run, StatusComment
+from agent.publish.status import RunLink, StatusComment
 from agent.triggers.event import Declined, Ignored
 from gates.finding import Finding
 from tests.support.github import events
@@ -33,7 +33,7 @@ def finish(github, repo, folder):
     def publish_round(task, *answers, run="2", **changes):
         description = Description(title="Round it", cause="Floats.", change="It rounds.", answers=answers)
         save_proven(folder, repo, {f"round-{run}.txt": b"1\n"}, task=task, description=description, **changes)
-        return publish(github, repo, folder, Settings(), status=StatusComment(github, task, Run(run)))
+        return publish(github, repo, folder, Settings(), status=StatusComment(github, task, RunLink(run)))
 
     return publish_round
 

@@ -3,7 +3,7 @@ import pytest
 from agent.domain.result import Outcome
 from agent.errors import BadInput
 from agent.hosts.jira.client import connect_jira
-from agent.publish.status import Run
+from agent.publish.status import RunLink
 from agent.publish.ticket import Unpublished, comment_on_ticket
 from agent.triggers.event import Ignored
 from tests.support.github import events
@@ -24,7 +24,7 @@ def send(hub, jira, task_for):
 
 def answer(jira, task, outcome, run="1", **changes):
     result = proven_result(task, outcome=outcome, **changes)
-    comment_on_ticket(connect_jira(jira.environ), "SHOP-7", result, b"", Run(run), Unpublished())
+    comment_on_ticket(connect_jira(jira.environ), "SHOP-7", result, b"", RunLink(run), Unpublished())
     return result
 
 

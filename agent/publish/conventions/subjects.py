@@ -22,21 +22,21 @@ _TYPE_OF = {ProofKind.FEATURE: "feat", ProofKind.REFACTOR: "refactor", ProofKind
 
 
 @dataclass(frozen=True)
-class Change:
+class ChangeSummary:
     title: str
     kind: ProofKind
     paths: Sequence[str]
     ticket: str | None = None
 
 
-def subject_in(repo: Repository, commit: str, change: Change, convention: str) -> str:
+def subject_in(repo: Repository, commit: str, change: ChangeSummary, convention: str) -> str:
     if convention == "plain":
         return subject(change, [])
     linted = any(map(_LINTERS.fullmatch, repo.git("ls-tree", "--name-only", commit).decode().splitlines()))
     return subject(change, _recent_subjects(repo, commit), conventional=linted or convention == "conventional")
 
 
-def subject(change: Change, history: Sequence[str], *, conventional: bool = False) -> str:
+def subject(change: ChangeSummary, history: Sequence[str], *, conventional: bool = False) -> str:
     suffix = f" ({change.ticket})" if change.ticket and change.ticket not in change.title else ""
     if conventional or _usual(_CONVENTIONAL, history):
         if _CONVENTIONAL.fullmatch(change.title):

@@ -11,14 +11,6 @@ from agent.triggers.red_ci.source import Source
 KEY_PREFIX = "red-ci-"
 
 
-def moved_on(github: GitHub, branch: str, commit: str) -> str | None:
-    """Say why work on this commit is no longer wanted, if the branch has moved on."""
-    now = github.git.head(branch)
-    if now is None:
-        return f"There is no branch {branch} any more, so Darner dropped the work."
-    return None if now == commit else f"The branch {branch} has moved on to {now[:12]}, so Darner dropped the work."
-
-
 def why_no_fix(source: Source, github: GitHub, settings: Settings) -> str | None:
     if source.from_fork:
         return "This is a fork's code, which Darner never runs, so only the logs and reports were read."

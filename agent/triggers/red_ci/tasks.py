@@ -3,9 +3,14 @@
 import hashlib
 import re
 
+from agent.config.settings import Settings
 from agent.domain.diagnosis import Diagnosis, Kind, RedRun
 from agent.domain.task import Task
-from agent.triggers.red_ci.guards import KEY_PREFIX
+from agent.hosts.github.actions import Actions
+from agent.hosts.github.client import GitHub
+from agent.triggers.red_ci.commits import last_green
+from agent.triggers.red_ci.guards import KEY_PREFIX, over_cap
+from agent.workspace.repository import Repository
 
 
 def red_task(red: RedRun, *, start: str, target: str, number: int | None) -> Task:
@@ -21,6 +26,19 @@ def red_task(red: RedRun, *, start: str, target: str, number: int | None) -> Tas
         number=number,
         url=red.url,
     )
+
+
+def task_on_base(
+    task: Task, diagnosis: Diagnosis, github: GitHub, repo: Repository, settings: Settings, head: str | None = None
+) -> Task | None:
+    """Make the task of fixing the base branch, at `head` or as it is now. There is none if that branch is gone."""
+    red = task.red_run
+    if not (red and red.base_branch and (head := head or github.git.head(red.base_branch))):
+        return None
+    branch, head = red.base_branch, repo.resolve(head)
+    base = last_green(Actions(github), repo, red.workflow_file, branch, head, [])
+    capped = red.model_copy(update={"no_fix": over_cap(github, branch, settings)})
+    return on_base(task, capped, diagnosis, branch=branch, head=head, base=base)
 
 
 def on_base(task: Task, red: RedRun, diagnosis: Diagnosis, *, branch: str, head: str, base: str) -> Task:

@@ -1,12 +1,12 @@
-"""The gates and the proof on anyone's pull request. It needs no model."""
+"""The modes that only check, and need no model: `verify` for a pull request, and `doctor` for the set-up."""
 
 import json
 import uuid
 from functools import partial
 
 from agent.action import paths
-from agent.action.job import Job
-from agent.action.outputs import Ending, Outputs
+from agent.action.job import ActionJob
+from agent.action.runner import Outputs, StepResult
 from agent.config.settings import Settings
 from agent.domain.proof import Proof, ProofKind
 from agent.domain.result import Outcome
@@ -17,9 +17,10 @@ from agent.hosts.github.records import PullRequest
 from agent.journal.log import Journal
 from agent.pipeline.gating import run_gates
 from agent.proof.claim import Claim
+from agent.publish.check_run import CheckVerdict, finding_id, read_waivers
+from agent.publish.render import render
 from agent.publish.sarif import to_sarif
-from agent.publish.verdict import Verdict
-from agent.publish.waivers import finding_id, read_waivers
+from agent.setup.doctor import examine
 from agent.triggers.access import labelled_kind
 from agent.wiring.proving import prove_claim
 from gates.paths import is_docs
@@ -27,7 +28,8 @@ from gates.paths import is_docs
 CHECK_NAME = "Darner"
 
 
-def run(job: Job) -> Ending:
+def verify_mode(job: ActionJob) -> StepResult:
+    """Run the gates and the proof on anyone's pull request, and show them as a check."""
     if "pull_request" not in job.event.payload:
         raise BadInput(f"The mode `verify` checks a pull request, and the event {job.event} has none.")
     pull = job.event.part("pull_request", PullRequest)
@@ -45,10 +47,10 @@ def run(job: Job) -> Ending:
     outputs = Outputs(
         outcome=verdict.outcome, pull_request=pull.html_url, sarif=paths.for_later_steps(sarif, job.inputs, job.environ)
     )
-    return Ending(outputs, 0 if passed else 1, f"{verdict.title}.", summary)
+    return StepResult(outputs, 0 if passed else 1, f"{verdict.title}.", summary)
 
 
-def _judge(job: Job, pull: PullRequest, settings: Settings) -> Verdict:
+def _judge(job: ActionJob, pull: PullRequest, settings: Settings) -> CheckVerdict:
     # The checkout is a merge commit, but annotations belong on the lines of the pull request's own head.
     head = job.repo.resolve(pull.head.sha)
     base = job.repo.merge_base(job.repo.resolve(pull.base.sha), head)
@@ -59,22 +61,22 @@ def _judge(job: Job, pull: PullRequest, settings: Settings) -> Verdict:
     job.runner.group("prove")
     kind = labelled_kind(job.github, pull.number, pull.labels, settings) or _evident_kind(job, base, head)
     proof = _prove(job, Claim(base=base, tree=job.repo.tree_of(head), kind=kind), settings)
-    return Verdict(proof, found, read_waivers(job.github, pull.number))
+    return CheckVerdict(proof, found, read_waivers(job.github, pull.number))
 
 
-def _evident_kind(job: Job, base: str, head: str) -> ProofKind:
+def _evident_kind(job: ActionJob, base: str, head: str) -> ProofKind:
     changes = job.repo.changes(base, head)
     only_docs = all(is_docs(change.path) and is_docs(change.old_path or change.path) for change in changes)
     return ProofKind.DOCS if only_docs else ProofKind.FEATURE
 
 
-def _prove(job: Job, claim: Claim, settings: Settings) -> Proof:
+def _prove(job: ActionJob, claim: Claim, settings: Settings) -> Proof:
     job.folder.create()
     journal = Journal(job.folder.journal_path, listeners=[job.runner.listen], redactor=job.github.connection.redactor)
     return prove_claim(job.repo, claim, settings, journal, environ=job.environ, trusted=job.trusted)
 
 
-def _show(job: Job, check: CheckRun) -> None:
+def _show(job: ActionJob, check: CheckRun) -> None:
     try:
         job.runner.log(f"The check is at {job.github.checks.create(check)}")
     except ServiceFailed as error:
@@ -82,3 +84,14 @@ def _show(job: Job, check: CheckRun) -> None:
         job.runner.log(f"{error} The findings follow as this job's annotations.")
         for annotation in check.annotations:
             job.runner.annotate(annotation)
+
+
+def doctor_mode(job: ActionJob) -> StepResult:
+    checks = []
+    for check in examine(job.repo, job.settings, lambda: job.github, job.environ, trusted=job.trusted):
+        job.runner.log(f"{check.name}: {check.status}. {check.message}")
+        checks.append(check)
+    failed = [check for check in checks if check.status == "failed"]
+    message = " ".join(check.message for check in failed) or "No check of the set-up failed."
+    outputs = Outputs(outcome=Outcome.FAILED if failed else Outcome.DIAGNOSED)
+    return StepResult(outputs, 1 if failed else 0, message, render("doctor", checks=checks))

@@ -1,18 +1,23 @@
-"""The gates and the proof of anyone's pull request, as a check."""
+"""Shows the gates and the proof of anyone's pull request as a check, less what `/darner waive` let through."""
 
+import hashlib
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agent.domain.proof import Proof
 from agent.domain.result import Outcome
 from agent.hosts.github.checks import Annotation
+from agent.hosts.github.client import GitHub
 from agent.publish.render import render
-from agent.publish.waivers import proof_id, with_waiver
 from gates.finding import Finding
+
+_ID_LENGTH = 16
+_COMMAND = re.compile(rf"^/darner waive ([0-9a-f]{{{_ID_LENGTH}}})[ \t]+(\S[^\r\n]*)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CheckVerdict:
     proof: Proof
     # Each with the id that waives it.
     found: Sequence[tuple[str, Finding]]
@@ -61,3 +66,33 @@ class Verdict:
 
     def _blockers(self) -> list[tuple[str, Finding]]:
         return [(its_id, each) for its_id, each in self.found if each.blocking and its_id not in self.waivers]
+
+
+def finding_id(finding: Finding, content: bytes | None) -> str:
+    """Make the id that waives a finding. It covers the file's content, so a waiver lapses when that changes."""
+    return _digest(
+        f"{finding.gate}/{finding.rule}\0{finding.path}\0{finding.line}\0{finding.message}\0", content or b""
+    )
+
+
+def proof_id(proof: Proof) -> str:
+    return _digest(f"proof\0{proof.tree}", b"")
+
+
+def read_waivers(github: GitHub, number: int) -> dict[str, str]:
+    """Who waived what and why, by id. A comment that was edited does not count: others may have edited it."""
+    return {
+        waived: f"{comment.author}: {reason.strip()}"
+        for comment in github.issues.comments(number)
+        if comment.user and not comment.user.is_bot and comment.updated_at == comment.created_at
+        for waived, reason in _COMMAND.findall(comment.body)
+        if github.accounts.can_write(comment.author)
+    }
+
+
+def with_waiver(finding: Finding, its_id: str, waivers: Mapping[str, str]) -> Finding:
+    return replace(finding, blocking=False, waiver=waivers[its_id]) if its_id in waivers else finding
+
+
+def _digest(text: str, content: bytes) -> str:
+    return hashlib.sha256(text.encode(errors="surrogateescape") + content).hexdigest()[:_ID_LENGTH]

@@ -1,1 +1,0 @@
-"""What the `mode` input selects, one module for each."""
