@@ -1,21 +1,18 @@
 import argparse
 import json
-import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from agent.api import run_gates
 from agent.cli.options import add_settings_flags, overrides
 from agent.cli.output import print_json, stderr, stdout
 from agent.errors import BadInput
-from agent.pipeline.gating import GATES, run_gates, staged_tree
+from agent.pipeline.gating import GATES
 from agent.publish.sarif import to_sarif
 from agent.text import escape_unprintable
-from agent.wiring.settings import settings_at
-from agent.workspace.repository import open_repository
 from gates.finding import Finding
-from gates.license.dependency import Dependency, Facts
 from gates.policy import Waiver, rule_id
 
 
@@ -38,41 +35,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not args.base and not args.staged:
         raise BadInput("Say what to check: `darner gates --base main`, or `darner gates --staged`.")
-    with open_repository(Path.cwd()) as repo:
-        base = repo.merge_base(args.base, "HEAD") if args.base else repo.lookup("HEAD") or repo.empty_tree()
-        head = staged_tree(repo) if args.staged else repo.resolve("HEAD")
-        trusted = repo.resolve(args.base) if args.base else base
-        settings = settings_at(repo, trusted, overrides(args))
-        findings = run_gates(
-            repo,
-            base,
-            head,
-            settings,
-            waivers=args.waive,
-            trusted=trusted,
-            reported=lambda: _ask_github(base, head),
-            only=args.only or GATES,
-        )
-        if not args.staged and not args.json and repo.uncommitted():
-            stderr().print("Uncommitted changes were not checked. Commit them, or use --staged.", style="yellow")
-    blocked = any(finding.blocking for finding in findings)
+    report = run_gates(
+        args.base, staged=args.staged, only=args.only or (), waivers=args.waive, settings=overrides(args)
+    )
+    if report.uncommitted and not args.json:
+        stderr().print("Uncommitted changes were not checked. Commit them, or use --staged.", style="yellow")
     if args.sarif:
-        _write_sarif(args.sarif, findings)
+        _write_sarif(args.sarif, report.findings)
     if args.json:
-        print_json({"blocked": blocked, "base": base, "head": head, "findings": list(map(asdict, findings))})
+        findings = list(map(asdict, report.findings))
+        print_json({"blocked": report.blocked, "base": report.base, "head": report.head, "findings": findings})
     else:
-        _show(findings, [gate for gate in args.only or GATES if gate != "own" or settings.own_gates])
-    return int(blocked)
-
-
-def _ask_github(base: str, head: str) -> Mapping[Dependency, Facts]:
-    if not (os.environ.get("GITHUB_REPOSITORY") and (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN"))):
-        return {}
-    # Imported here, because PyGithub takes longer to load than most changes take to check.
-    from agent.hosts.github.client import connect_github
-    from agent.hosts.github.dependencies import reported_dependencies
-
-    return reported_dependencies(connect_github(os.environ), base, head)
+        _show(report.findings, report.gates)
+    return int(report.blocked)
 
 
 def _waiver(text: str) -> Waiver:
