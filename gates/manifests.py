@@ -10,6 +10,8 @@ import tomllib
 from collections.abc import Callable
 from typing import Any
 
+from gates.text import decode
+
 Table = dict[str, Any]
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
@@ -44,7 +46,7 @@ _TRAILING_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[}\]])')
 
 def text_of(data: bytes | str | None) -> str:
     """A file's text with Unix line ends; empty if it is absent."""
-    text = data.decode("utf-8-sig", errors="replace") if isinstance(data, bytes) else data or ""
+    text = decode(data) if isinstance(data, bytes) else data or ""
     return text.replace("\r\n", "\n")
 
 

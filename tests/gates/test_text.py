@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.tools.textfile import TextFile
+from gates.manifests import load
 from gates.text import decode, decoded_chunks, is_binary
 
 TEXT = "price = “5 €”\nname = 'café'\n"
@@ -57,3 +58,7 @@ def test_a_file_that_is_edited_keeps_its_other_bytes(data):
 def test_whatever_is_taken_for_text_is_written_back_exactly(data):
     file = TextFile.decode(data)
     assert file is None or file.encode() == data
+
+
+def test_a_manifest_that_powershell_wrote_is_read():
+    assert load("package.json", '{"name": "café"}\r\n'.encode("utf-16")) == {"name": "café"}
