@@ -31,7 +31,7 @@ _SIGNS = (
 def job_checks(job: CiJob) -> Iterator[RecipeCheck]:
     """Yield the checks of a job, those chained to its tests included."""
     for step in job.all_steps:
-        if step.step.raw.get("continue-on-error") is True or job.leg.job.raw.get("continue-on-error") is True:
+        if step.step.raw.get("continue-on-error") is True or job.leg.may_fail:
             continue
         if step.step.uses:
             with suppress(NotRunnable):

@@ -108,5 +108,6 @@ def _merit(job: CiJob, files: ProjectFiles) -> tuple[object, ...]:
         not job.uses_artifacts,
         bool(re.search(r"test|unit", name)),
         bool(re.search(r"\b(?:ci|tests?|build|main)\b", f"{file} {title}")),
+        not job.leg.may_fail,
         *plainness(job.leg.leg),
     )

@@ -2,7 +2,8 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -10,6 +11,7 @@ from agent.project.tool_environment import with_environment
 from agent.testing.runners.base import Folder
 from agent.testing.suites import ecosystem_of_file
 from agent.workspace.repository import Repository
+from gates.commands.programs import Purpose
 from gates.commands.shell import word_set
 from gates.commands.wrappers import LeafCommand, Read, follow
 from gates.manifests import load
@@ -40,7 +42,8 @@ class ProjectFiles:
     def follow(self, line: str, folder: str) -> tuple[LeafCommand, ...]:
         """Return the commands that a shell line runs in the end, through whatever wraps them."""
         if (line, folder) not in self._followed:
-            self._followed[line, folder] = tuple(map(with_environment, follow(line, folder, self.read, self.paths)))
+            leaves = _with_plain_builds(follow(line, folder, self.read, self.paths))
+            self._followed[line, folder] = tuple(map(with_environment, leaves))
         return self._followed[line, folder]
 
     @cached_property
@@ -66,3 +69,14 @@ def below(root: Folder, path: str) -> Folder:
 def manifest(folder: Folder, name: str) -> dict[str, Any]:
     """Parse one of a folder's manifests. It is empty if it is missing or broken."""
     return load(name, folder.text(name))
+
+
+def _with_plain_builds(leaves: Sequence[LeafCommand]) -> list[LeafCommand]:
+    """Take a task that is called a build at its word, where all that it does is copy and move files."""
+    working = {task for leaf in leaves if leaf.purpose is not Purpose.OTHER for task in leaf.via}
+    return [
+        replace(leaf, program=replace(leaf.program, purpose=Purpose.BUILD))
+        if leaf.via and leaf.via[-1].purpose is Purpose.BUILD and not working.intersection(leaf.via[-1:])
+        else leaf
+        for leaf in leaves
+    ]

@@ -22,7 +22,8 @@ def install_steps(files: ProjectFiles, ci: ProjectCi, detected: Sequence[Suite])
         unknowns.append(f"Which `{key}` CI uses, since another job computes it. {job.leg.leg[key]} was written in.")
     if not copied.is_whole:
         folder = job.test_commands[0].folder if job.test_commands and job.test_commands[0].is_portable else "."
-        ecosystems = sorted(job.ecosystems) or ecosystems_in(below(files.root, folder))
+        there = ecosystems_in(below(files.root, folder))
+        ecosystems = sorted(job.ecosystems) or [each for each in there if each == files.main_ecosystem] or there
         steps += _new(_of_projects([(each, folder) for each in ecosystems], files), steps)
     tested = {ecosystem for each in ci.jobs for ecosystem in each.ecosystems}
     others = [suite for suite in detected if job.ecosystems and suite.ecosystem in tested - job.ecosystems]
@@ -30,10 +31,10 @@ def install_steps(files: ProjectFiles, ci: ProjectCi, detected: Sequence[Suite])
         steps += _new(_of_projects([(suite.ecosystem, suite.folder) for suite in others], files), steps)
         names = ", ".join(suite.name for suite in others)
         unknowns.append(f"How another job installs what {names} needs. Its steps are a guess from the manifests.")
-    if "go" in job.ecosystems:
-        # Each module has dependencies of its own, and CI may test only the outermost.
-        modules = [("go", suite.folder) for suite in detected if suite.ecosystem == "go" and suite.folder != "."]
-        steps += [step for step in _new(_of_projects(modules, files), steps) if "run" in step.step]
+    # These download as they go, also where CI's call is hidden or tests only the outermost module.
+    compiled = {"go", "rust"} & (job.ecosystems or {files.main_ecosystem})
+    modules = [(suite.ecosystem, suite.folder) for suite in detected if suite.ecosystem in compiled]
+    steps += [step for step in _new(_of_projects(modules, files), steps) if "run" in step.step]
     return steps, unknowns
 
 

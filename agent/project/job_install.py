@@ -56,6 +56,11 @@ def install_of(job: CiJob, files: ProjectFiles) -> JobInstall:
         install.unknowns.append(f"Which step of {job.leg} runs the tests. Every step was copied: remove that one.")
     elif install.is_whole:
         _add_for_tests(job, kept, files, install)
+    if install.is_whole and _hides_install(job):
+        install.is_whole = False
+        install.unknowns.append(
+            f"What `{job.test_commands[0].text}` installs. The project is installed as its manifests say."
+        )
     return install
 
 
@@ -74,6 +79,17 @@ def needed_by(command: ShellCommand, earlier: Sequence[LeafCommand]) -> list[Yam
     if any(leaf.program.ecosystem == "jvm" for leaf in command.tests):
         steps.append(fetch_by_running(command.text) | _run_step(command.text, command.folder))
     return steps
+
+
+def _hides_install(job: CiJob) -> bool:
+    """Tell whether nothing is seen to install anything, while the tests are behind a task that cannot be followed."""
+    tests = [leaf for command in job.test_commands for leaf in command.tests]
+    if not tests or not all(
+        leaf.program.by_name and not leaf.environment and not leaf.program.fetches for leaf in tests
+    ):
+        return False
+    by_action = any(re.search(r"install|setup-ruby|setup-go|toolchain", step.action) for step in job.all_steps)
+    return not by_action and not any(command.purposes & {Purpose.INSTALL, Purpose.UNKNOWN} for command in job.commands)
 
 
 def _before_tests(steps: Sequence[CiStep]) -> Iterator[CiStep]:

@@ -91,7 +91,7 @@ def _build(
     from_job = job_build(ci.chosen) if ci.chosen else []
     # The manifests' C tests expect the manifests' build folder, which need not be the job's.
     needs_own = candidate.origin.kind != "workflow" and any(suite.ecosystem == "c" for suite in candidate.suites)
-    return own if own and (needs_own or not from_job) else from_job
+    return own if needs_own or not from_job else from_job
 
 
 def _checks(

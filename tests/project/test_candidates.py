@@ -123,3 +123,8 @@ def test_the_job_that_runs_the_tests_most_plainly_is_chosen(other, wanted):
     }
     files = ProjectFiles(texts, lambda path: texts[path].encode())
     assert read_ci(files, files).chosen.leg.job.id == wanted.partition(":")[0]
+
+
+def test_a_build_that_only_copies_files_is_a_build(recipe):
+    files = {"package.json": {"build": "mkdir -p lib && cp src/a.js lib/", "test": "node --test"}}
+    assert recipe(files, "run: npm run build", "run: npm test").suites[0].build == "npm run build"

@@ -98,3 +98,25 @@ def test_with_no_workflow_the_manifests_decide(recipe, files, last):
     found = recipe(files)
     assert (lines(found)[-1], found.install[-1].origin.kind) == (last, "manifest")
     assert "They are a guess" in found.unknowns[0]
+
+
+def test_a_task_that_cannot_be_followed_leaves_the_install_to_the_manifests(recipe):
+    found = recipe(PYTHON, "run: task test")
+    assert lines(found)[-1] == "pip install -e . --group test"
+    assert "What `task test` installs" in found.unknowns[0]
+
+
+def test_a_leg_that_is_allowed_to_fail_is_not_chosen(recipe):
+    job = "strategy: {matrix: {py: ['3.14', '3.15']}}\n    continue-on-error: ${{ matrix.py == '3.15' }}"
+    assert lines(recipe({}, "run: uv python install ${{ matrix.py }}", "run: pytest", job=job)) == [
+        "uv python install 3.14"
+    ]
+
+
+def test_a_step_that_ci_skips_when_nothing_changed_always_runs(recipe):
+    steps = [
+        "{uses: dorny/paths-filter@v3, id: changed}",
+        "{run: npm ci, if: steps.changed.outputs.js}",
+        "run: npx jest",
+    ]
+    assert [step.step for step in recipe({}, *steps).install] == [{"run": "npm ci"}]

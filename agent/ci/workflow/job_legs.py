@@ -44,6 +44,14 @@ class JobLeg:
     def literals(self) -> Contexts:
         return {"matrix": self.leg, "inputs": self.inputs, "runner": Partial(os="Linux")}
 
+    @property
+    def may_fail(self) -> bool:
+        """Whether CI stays green when this leg is red, as it often does for a version that is not released yet."""
+        try:
+            return value_of(self.job.raw.get("continue-on-error"), self.literals) is True
+        except Unresolved:
+            return False
+
     def open_terms(self, step: WorkflowStep) -> list[str] | None:
         """Return the parts of a step's condition that only the runner can decide, or None if a push skips it."""
         if not step.condition:
@@ -70,7 +78,8 @@ def linux_legs(workflow: Workflow, job: WorkflowJob, workflows: Sequence[Workflo
     inputs = _inputs(workflow, workflows)
     entries, assumed = _entries(job, {"inputs": inputs})
     linux = [leg for leg in entries if system_of(job, {"matrix": leg, "inputs": inputs}) in ("Linux", None)]
-    return [JobLeg(workflow, job, leg, inputs, assumed) for leg in sorted(linux, key=plainness, reverse=True)]
+    found = [JobLeg(workflow, job, leg, inputs, assumed) for leg in linux]
+    return sorted(found, key=lambda each: (not each.may_fail, plainness(each.leg)), reverse=True)
 
 
 def plainness(leg: Leg) -> tuple[object, ...]:
