@@ -79,6 +79,8 @@ def _completed(suite: Suite, files: ProjectFiles) -> Suite:
 
 
 def _from_job(job: CiJob, files: ProjectFiles, detected: Sequence[Suite]) -> Iterator[Candidate]:
+    if job.uses_artifacts and any(command.tests[0].environment for command in job.test_commands):
+        return  # The workflow builds no such environment.
     # Another job runs these, so they belong beside this one's.
     others = tuple(suite for suite in detected if job.ecosystems and suite.ecosystem not in (*job.ecosystems, "any"))
     ways = [*ways_to_run(job.test_commands, files), *_in_environment(job.test_commands, files, detected)]

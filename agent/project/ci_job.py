@@ -177,7 +177,9 @@ def in_folder(text: str, folder: str) -> str:
 
 
 def given_lines(variables: Mapping[str, str]) -> list[str]:
-    return [f"export {name}={shlex.quote(value)}" for name, value in variables.items()]
+    """Return the lines that set a step's variables. tox reads TOX_ENV as it does TOXENV."""
+    alias = {"TOXENV": variables["TOX_ENV"]} if "TOX_ENV" in variables else {}
+    return [f"export {name}={shlex.quote(value)}" for name, value in {**alias, **variables}.items()]
 
 
 def tasks_for(purpose: Purpose, leaves: Sequence[LeafCommand]) -> list[tuple[str, str]]:

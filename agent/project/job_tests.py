@@ -110,7 +110,9 @@ def _direct(command: ShellCommand, files: ProjectFiles) -> list[Suite]:
     readable = [leaf for leaf in tests if runner_of(leaf.text, leaf.folder, files) != UNKNOWN_RUNNER]
     leaves = readable or tests
     unconditional = [leaf for leaf in leaves if not leaf.is_conditional] or leaves[:1]
-    once = {(leaf.folder, leaf.text): leaf for leaf in unconditional}
+    # An environment's further commands are alternatives, or run the same tests again.
+    chosen = unconditional[:1] if command.tests[0].environment else unconditional
+    once = {(leaf.folder, leaf.text): leaf for leaf in chosen}
     before = command.leaves[: command.leaves.index(command.tests[0])]
     builds = tasks_for(
         Purpose.BUILD, [leaf for leaf in command.leaves if leaf in before or leaf.purpose is not Purpose.BUILD]

@@ -1,4 +1,4 @@
-"""The environment behind a call of tox, nox or hatch whose configuration cannot be followed."""
+"""The environment to build for a call of tox, nox or hatch, where following its configuration does not tell."""
 
 import posixpath
 import re
@@ -12,7 +12,9 @@ _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 
 
 def with_environment(leaf: LeafCommand) -> LeafCommand:
-    """Give such a call the environment that its arguments ask for. Any other command stays as it is."""
+    """Give a call that cannot be followed the environment that its arguments ask for."""
+    if leaf.environment and leaf.environment.tool == "tox":
+        return replace(leaf, environment=_for_this_interpreter(leaf.environment, leaf))
     tool = leaf.program.name.partition(" ")[0]
     if leaf.environment or leaf.purpose is not Purpose.TEST or tool not in ("tox", "nox", "hatch"):
         return leaf
@@ -20,7 +22,7 @@ def with_environment(leaf: LeafCommand) -> LeafCommand:
     own = words[: words.index("--")] if "--" in words else words
     if tool == "tox":
         name = _tox_name(own, leaf)
-        folder, arguments = posixpath.normpath(f"{leaf.folder}/.tox/{name}"), ["run", "-e", name, "--notest"]
+        folder, arguments = posixpath.normpath(f"{leaf.folder}/.tox/{name}"), ["-e", name, "--notest"]
     elif tool == "nox":
         name, folder, arguments = "", "", [*own, "--install-only"]
     else:
@@ -28,12 +30,25 @@ def with_environment(leaf: LeafCommand) -> LeafCommand:
     return replace(leaf, environment=ToolEnvironment(tool, name, folder, " ".join([*launch, *arguments])))
 
 
+def _for_this_interpreter(environment: ToolEnvironment, leaf: LeafCommand) -> ToolEnvironment:
+    """A bare `tox` lists an environment for every Python, and the job has only one of them."""
+    call = next((task.text for task in leaf.via if task.tool == "tox"), "")
+    if re.search(r"(?<!\S)-[efm]", call) or leaf.variables.get("TOXENV"):
+        return environment
+    name = re.sub(r"(?<![^-])(?:py)?\d[\d.]*(?![^-])", "py", environment.name, count=1)
+    if name == environment.name:
+        return environment
+    folder = environment.folder and posixpath.join(posixpath.dirname(environment.folder), name)
+    create = environment.create.replace(f"-e {environment.name}", f"-e {name}")
+    return replace(environment, name=name, folder=folder, create=create)
+
+
 def _tox_name(words: tuple[str, ...], leaf: LeafCommand) -> str:
     """With no name tox would build every environment, and `py` is the one for the interpreter that is there."""
     given = [
         option[-1].removeprefix("-e") for option in Arguments.parse(words, ("-e",)).options if option[0][:2] == "-e"
     ]
-    names = unquote(given[0]) if given else leaf.variables.get("TOXENV") or leaf.variables.get("TOX_ENV") or "py"
+    names = unquote(given[0]) if given else leaf.variables.get("TOXENV") or "py"
     known = _VARIABLE.sub(lambda found: leaf.variables.get(found[1], found[0]), names)
     return known.lstrip("=").partition(",")[0] or "py"
 

@@ -1,7 +1,10 @@
 import pytest
 
 PYTHON = {"pyproject.toml": '[project]\nname = "a"\n[dependency-groups]\ntest = ["pytest"]\n', "test_a.py": ""}
-TOX = {**PYTHON, "tox.ini": "[testenv]\ndependency_groups = test\ncommands = pytest {posargs}\n"}
+TOX = {
+    **PYTHON,
+    "tox.ini": "[tox]\nenvlist = py38,py39\n[testenv]\ndependency_groups = test\ncommands = pytest {posargs}\n",
+}
 ACTION = "runs:\n  using: composite\n  steps:\n"
 
 
@@ -24,9 +27,9 @@ def test_an_install_inside_the_test_target_becomes_a_step(recipe):
 @pytest.mark.parametrize(
     ("step", "install"),
     [
-        ("run: tox run -e py313", "tox run -e py313 --notest"),
-        ("run: python -m tox", "python -m tox run -e py --notest"),
-        ("{run: uv run tox run, env: {TOX_ENV: py3.13}}", "uv run tox run -e py3.13 --notest"),
+        ("run: tox run -e py313", "tox -e py313 --notest"),
+        ("run: python -m tox", "python -m tox -e py --notest"),
+        ("{run: uv run tox run, env: {TOX_ENV: py3.13}}", "uv run tox -e py3.13 --notest"),
     ],
 )
 def test_tox_builds_its_environment_in_the_workflow(recipe, step, install):

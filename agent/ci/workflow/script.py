@@ -6,7 +6,8 @@ import shlex
 from agent.ci.workflow.expressions import Partial
 from agent.ci.workflow.resolve import ResolvedStep
 from agent.domain.proof import Check
-from gates.commands.shell import calls, splice
+from gates.commands.programs import Purpose, classify
+from gates.commands.shell import Call, calls, splice
 
 _WORKSPACE = "$GITHUB_WORKSPACE"
 SANDBOX_CONTEXTS = {"github": Partial(workspace=_WORKSPACE), "runner": Partial(temp="/tmp")}
@@ -17,10 +18,6 @@ _RUNNER_VARIABLES = {
     "RUNNER_TEMP": "/tmp",
     **dict.fromkeys(("GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STEP_SUMMARY"), "/dev/null"),
 }
-_INSTALL = re.compile(
-    r"(?:sudo )?(?:(?:python[\d.]* -m |uv )?pip[\d.]* install|uv sync|(?:poetry|pipenv|pdm|bundle|pnpm|yarn) install"
-    r"|npm (?:ci|install|i)|apt(?:-get)? |go (?:install|mod download)|cargo (?:install|fetch)|rustup (?!run))(?:\b|$)"
-)
 # Actions that only install a checker and run it: its command, and the inputs that are its arguments.
 _ACTIONS = {
     "astral-sh/ruff-action": ("ruff", {"args": "check", "src": "."}),
@@ -74,7 +71,7 @@ def _in_shell(script: str, shell: str | None) -> str:
     if program not in ("bash", "sh"):
         raise NotRunnable(f"It is written for the shell {program}.")
     commands = list(calls(script))
-    installs = [call for call in commands if _INSTALL.match(" ".join(call.words[call.program :]))]
+    installs = [call for call in commands if _installs(call)]
     if installs and len(installs) == len(commands):
         raise NotRunnable("It installs packages, and the sandbox has no network.")
     script = splice(script, [(call, "true") for call in installs])
@@ -82,3 +79,9 @@ def _in_shell(script: str, shell: str | None) -> str:
         return script
     # The runner adds pipefail only where the workflow names bash.
     return f"set -e{'o pipefail' if shell == 'bash' or 'pipefail' in (shell or '') else ''}; {script}"
+
+
+def _installs(call: Call) -> bool:
+    """A task that is only named like an install, such as `make deps-check`, may be the very check that is red."""
+    program = classify(call)
+    return program.purpose is Purpose.INSTALL and not program.by_name
