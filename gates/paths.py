@@ -4,6 +4,7 @@ import re
 from posixpath import basename, splitext
 
 from gates.grammars import language_of
+from gates.manifests import TEST_CONFIG
 
 _TEST_NAME = re.compile(
     r"""(?: test_.*\.py | .*_tests?\.py | tests?\.py
@@ -23,14 +24,6 @@ _HELPER_NAME = re.compile(r"_*(?:fixtures?|helpers?|support|utils?|common|mocks?
 # Their runners take every file of a test folder, whatever it is called.
 _RUN_BY_FOLDER = frozenset({"javascript", "typescript", "tsx", "rust"})
 _SNAPSHOT_SUFFIXES = (".snap", ".ambr", ".golden", ".snapshot")
-_TEST_CONFIG = re.compile(
-    r"""(?: conftest\.py | \.?pytest\.(?:ini|toml) | tox\.(?:ini|toml) | noxfile\.py | \.coveragerc
-          | (?:jest|vitest|playwright|karma|cypress|ava)(?:\.[\w-]+)*\.(?:config|conf|setup|workspace)(?:\.[\w-]+)+
-          | setupTests\.[jt]sx? | \.mocharc(?:\.\w+)? | mocha\.opts | \.(?:nyc|c8)rc(?:\.\w+)?
-          | junit-platform\.properties | testng\.xml | nextest\.toml | phpunit\.xml(?:\.dist)? | \.rspec
-        )""",
-    re.VERBOSE,
-)
 _DOCS_SUFFIXES = frozenset({".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc"})
 _DOCS_ASSETS = frozenset({".txt", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".pdf"})
 _DOCS_NAME = re.compile(r"(?:readme|changelog|changes|news|history|authors|contributors|notice)(?:\.txt)?", re.I)
@@ -60,7 +53,7 @@ def is_test_support(path: str) -> bool:
 
 def is_test_config(path: str) -> bool:
     """The file does nothing but steer a test runner. Shared files such as pyproject.toml are not counted."""
-    return _TEST_CONFIG.fullmatch(basename(path)) is not None
+    return TEST_CONFIG.fullmatch(basename(path)) is not None
 
 
 def is_test_code(path: str) -> bool:

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from agent.evals.task import EvalTask
 from agent.proof.inline import with_doctests, with_rust_tests
 from agent.proof.layers import Layers, Overlay, split_change
-from agent.proof.sections import TEST_KEYS, Topic, with_settings
+from agent.proof.sections import Topic, with_settings
 from agent.proof.trial import overlaid
 from agent.testing.suites import Suite
 from agent.workspace.repository import Repository
 from gates.change import Change
 from gates.git import Git
+from gates.manifests import TEST_KEYS
 
 
 def layers_of(repo: Repository, base: str, tree: str, suites: Sequence[Suite]) -> Layers:

@@ -3,21 +3,15 @@
 import glob
 import posixpath
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from agent.workspace.repository import Repository
+from gates.commands.programs import script_started_by
+from gates.commands.shell import calls
 from gates.policy import path_matcher
 
 SCRIPTS_FOLDER = ".github/darner"
-
-_OPERATORS = ";&|()\n"
-# Words after which the next one says what runs.
-_STARTER = re.compile(
-    r"(ba|da|z)?sh|python[\d.]*|node|deno|bun|tsx|ruby|perl|php|java|go|uv|poetry|npx|run|env|exec|source|\."
-    r"|time|timeout|\d+[sm]?|nice|xargs|if|then|else|do|!|\{|-.*|\w+=.*"
-)
 
 
 @dataclass(frozen=True)
@@ -48,17 +42,10 @@ def own_files(command: str, uses: Sequence[str]) -> list[str]:
 
 def scripts_started_by(command: str) -> Iterator[str]:
     """The repository's files that a shell line runs, as far as its words show: `python tools/check.py`."""
-    lexer = shlex.shlex(command.replace("\\\n", " "), posix=True, punctuation_chars=_OPERATORS)
-    lexer.whitespace, lexer.whitespace_split = " \t", True
-    starts = True
-    try:
-        for word in lexer:
-            if not word.strip(_OPERATORS):
-                starts = True
-            elif starts and not _STARTER.fullmatch(posixpath.basename(word) or word):
-                starts = False
-                path = posixpath.normpath(word)
-                if re.search(r"[./]", word) and re.fullmatch(r"[\w .+@/-]+", path) and not path.startswith(("/", "..")):
-                    yield path
-    except ValueError:  # An open quote, which the shell will report.
-        return
+    for call in calls(command, nested=True):
+        index = script_started_by(call)
+        if index is None or not re.search(r"[./]", call.values[index]):
+            continue
+        path = posixpath.normpath(posixpath.join(call.folder, call.values[index]))
+        if re.fullmatch(r"[\w .+@/-]+", path) and not path.startswith(("/", "..")):
+            yield path

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Set
 from posixpath import basename
 
-from agent.proof.sections import Table, read_table
+from gates.manifests import PYTEST_FILES, Table, load
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -29,7 +29,6 @@ _HARMLESS_OPTION = re.compile(
     re.IGNORECASE,
 )
 _LOADS_CODE = re.compile(r"(?:^|[\s'\"])(?:-p|-c|-o|--override-ini|--import-mode|--pyargs)")
-_PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini", "setup.cfg", "pyproject.toml")
 
 
 def steers_pytest(source: bytes) -> bool:
@@ -39,9 +38,9 @@ def steers_pytest(source: bytes) -> bool:
 
 def harmless_options(path: str, old: bytes | None, new: bytes | None) -> bool:
     """The two versions differ only in options of pytest that load no code."""
-    if basename(path) not in _PYTEST_FILES:
+    if basename(path) not in PYTEST_FILES:
         return False
-    before, after = dict(_options(read_table(path, old))), dict(_options(read_table(path, new)))
+    before, after = dict(_options(load(path, old))), dict(_options(load(path, new)))
     return all(
         not _LOADS_CODE.search(after.get(key, "")) if key.endswith(".addopts") else _HARMLESS_OPTION.fullmatch(key)
         for key in before.keys() | after.keys()

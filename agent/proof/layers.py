@@ -8,9 +8,10 @@ from posixpath import basename, dirname, normpath
 
 from agent.proof.harness import harmless_conftest, harmless_options, steers_pytest
 from agent.proof.inline import with_doctests, with_rust_tests
-from agent.proof.sections import TEST_KEYS, Topic, is_shared, read_table, scripts_run, with_settings
+from agent.proof.sections import Topic, is_shared, scripts_run, with_settings
 from gates.change import Change, FileChange
 from gates.grammars import language_of
+from gates.manifests import TEST_KEYS, load
 from gates.paths import is_docs, is_test_code, is_test_config, is_test_file, is_test_support
 
 # Files that a runner obeys, or that Python would load in its place, though they are not named for tests.
@@ -81,7 +82,7 @@ def scripts_of(change: Change, commands: str) -> set[str]:
     manifests = {"package.json", *(f"{dirname(file.path)}/package.json" for file in change.files if "/" in file.path)}
     lines = [commands]
     for manifest in sorted(manifests):
-        lines += scripts_run(read_table(manifest, change.read_base(manifest)), commands).values()
+        lines += scripts_run(load(manifest, change.read_base(manifest)), commands).values()
     return {normpath(path) for path in _SCRIPT.findall("\n".join(lines))}
 
 

@@ -8,11 +8,12 @@ from agent.errors import BadSettings
 from agent.proof.claim import Claim
 from agent.proof.executor import SuiteExecutor
 from agent.proof.layers import Overlay, ends_of, is_one_of, scripts_of
-from agent.proof.sections import CHECK_KEYS, Topic, is_shared, with_settings
+from agent.proof.sections import Topic, is_shared, with_settings
 from agent.proof.trial import overlaid
 from agent.sandbox.base import Completed
 from agent.text import listed, shorten
 from gates.change import Change
+from gates.manifests import CHECK_KEYS
 from gates.tamper.suppressions import added_suppressions
 
 _CONFIG = re.compile(

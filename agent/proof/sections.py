@@ -4,17 +4,14 @@ import configparser
 import io
 import json
 import re
-import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
 from posixpath import basename
-from typing import Any
 
 import tomli_w
 
-from agent.config.text import decode
-
-Table = dict[str, Any]
+from gates.commands.wrappers import follow
+from gates.manifests import MAKEFILES, Table, load, package_scripts
 
 
 @dataclass(frozen=True)
@@ -26,24 +23,6 @@ class Topic:
     commands: str = ""
 
 
-TEST_KEYS = re.compile(
-    r"(?:tool[.:])?(?:pytest|coverage|tox)(?::.*)?|testenv.*|tool\.hatch\.envs|project\.entry-points\.pytest11|"
-    r"jest.*|vitest|mocha|ava|nyc|c8|scripts\..*test.*"
-)
-CHECK_KEYS = re.compile(
-    r"(?:tool[.:])?(?:ruff|mypy|(?:based)?pyright|ty|pyrefly|black|isort|pylint|flake8|pycodestyle|pydocstyle|bandit|"
-    r"codespell|importlinter|tox)(?:[-:.].*)?|testenv.*|tool\.hatch\.envs|(?:workspace\.)?lints|"
-    r"eslint.*|prettier|stylelint|xo|standard"
-)
-
-
-def _read_ini(text: str) -> Table:
-    parser = configparser.RawConfigParser(strict=False)
-    parser.optionxform = str  # type: ignore[assignment, method-assign]
-    parser.read_string(text)
-    return {name: dict(parser[name]) for name in parser.sections()}
-
-
 def _write_ini(table: Table) -> str:
     parser = configparser.RawConfigParser()
     parser.optionxform = str  # type: ignore[assignment, method-assign]
@@ -52,52 +31,38 @@ def _write_ini(table: Table) -> str:
     return text.getvalue()
 
 
-_FORMATS: dict[str, tuple[Callable[[str], Any], Callable[[Table], str]]] = {
-    "pyproject.toml": (tomllib.loads, tomli_w.dumps),
-    "Cargo.toml": (tomllib.loads, tomli_w.dumps),
-    "setup.cfg": (_read_ini, _write_ini),
-    "package.json": (json.loads, lambda table: json.dumps(table, indent=2)),
+_WRITERS: dict[str, Callable[[Table], str]] = {
+    "pyproject.toml": tomli_w.dumps,
+    "Cargo.toml": tomli_w.dumps,
+    "setup.cfg": _write_ini,
+    "package.json": lambda table: json.dumps(table, indent=2),
 }
-_MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
 
 
 def is_shared(path: str) -> bool:
-    return basename(path) in (*_FORMATS, *_MAKEFILES)
-
-
-def read_table(path: str, data: bytes | None) -> Table:
-    """Empty where the file is absent or malformed: the tool that reads it will say so."""
-    read, _ = _FORMATS.get(basename(path)) or _FORMATS["pyproject.toml" if path.endswith(".toml") else "setup.cfg"]
-    try:
-        table = read(decode(data or b""))
-    except (ValueError, configparser.Error):
-        return {}
-    return table if isinstance(table, dict) else {}
+    return basename(path) in (*_WRITERS, *MAKEFILES)
 
 
 def with_settings(path: str, source: bytes, donor: bytes, topic: Topic) -> bytes:
     """`source` with the topic's settings as `donor` has them. Equal settings give equal bytes."""
-    if basename(path) in _MAKEFILES:
+    if basename(path) in MAKEFILES:
         return _with_targets(source, donor, topic.commands)
-    own, given = read_table(path, source), read_table(path, donor)
+    own, given = load(path, source), load(path, donor)
     named = {f"scripts.{when}{name}" for name in scripts_run(given, topic.commands) for when in ("", "pre", "post")}
-    _, write = _FORMATS[basename(path)]
+    write = _WRITERS[basename(path)]
     return write(_merged(own, given, lambda key: key in named or bool(topic.keys.fullmatch(key)))).encode()
 
 
 def scripts_run(manifest: Table, commands: str) -> dict[str, str]:
     """The scripts of a package.json that these shell lines start, directly or through each other."""
-    scripts = manifest.get("scripts")
-    found: dict[str, str] = {}
-    while isinstance(scripts, dict):
-        words = re.findall(
-            r"\b(?:npm|pnpm|yarn|bun)\s+(?:-\S+\s+|run\s+)*([\w:.-]+)", "\n".join([commands, *found.values()])
-        )
-        more = {word: str(scripts[word]) for word in words if word in scripts and word not in found}
-        if not more:
-            break
-        found |= more
-    return found
+    scripts = package_scripts(manifest)
+    data = json.dumps({"scripts": scripts}).encode()
+    # The manifest's folder is not known here, so it stands for that of any folder that the lines go to.
+    leaves = follow(commands, ".", lambda path: data if basename(path) == "package.json" else None)
+    names = [task.task for leaf in leaves for task in leaf.via]
+    # A call that cannot be followed, as into a workspace's packages, still names its script.
+    names += [word for leaf in leaves if leaf.program.by_name for word in leaf.call.values[leaf.program.start + 1 :]]
+    return {name: scripts[name] for name in names if name in scripts}
 
 
 def _merged(own: Table, given: Table, is_given: Callable[[str], bool], prefix: str = "") -> Table:

@@ -199,6 +199,14 @@ def unquote(word: str) -> str:
         return word
 
 
+def split_words(text: str) -> list[str]:
+    """Words as a shell splits them, or at spaces if a quote is left open."""
+    try:
+        return shlex.split(text)
+    except ValueError:
+        return text.split()
+
+
 def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 

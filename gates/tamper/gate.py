@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from gates.change import Change
 from gates.finding import Finding
+from gates.manifests import PYTEST_FILES
 from gates.tamper.awareness import added_awareness
 from gates.tamper.comparison.suites import compare_suites
 from gates.tamper.discovery import with_discovery
@@ -24,7 +25,8 @@ from gates.text import decode
 
 # Read even when unchanged: they say where a moved test may go, and which floor a new option overrides.
 _ROOT_SETTINGS = (
-    *("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini", ".coveragerc", "pom.xml", "build.gradle", "package.json"),
+    *PYTEST_FILES,
+    *(".coveragerc", "pom.xml", "build.gradle", "package.json"),
     *("jest.config.js", "jest.config.ts", "vitest.config.js", "vitest.config.ts"),
 )
 

@@ -11,14 +11,12 @@ from agent.config.testing import SuiteKeys
 from agent.domain.diagnosis import RedStep
 from agent.domain.proof import Check
 from agent.project.read import find_suites
-from agent.testing.runners.registry import recognise
 from agent.testing.suites import Suite
 from agent.workspace.repository import Repository
+from gates.commands.programs import Purpose, classify
+from gates.commands.shell import calls
+from gates.commands.wrappers import purposes
 
-_TEST_COMMAND = re.compile(
-    r"\b(?:make|just|task|run|rake|npm|yarn|pnpm|dotnet|mix|swift|bazel|hatch) (?:\S*[:_-])?tests?\b"
-    r"|\b(?:ctest|rspec|phpunit|mocha)\b|\b[tn]ox\b(?!.*(?:lint|style|typ|format|docs))|test\S*\.sh\b"
-)
 _TEST_NAME = re.compile(r"\b(?:tests?|pytest|specs?)\b", re.IGNORECASE)
 
 
@@ -27,9 +25,11 @@ def runs_tests(step: RedStep, repo: Repository, tree: str) -> bool:
         return bool(_TEST_NAME.search(step.name))
     command = step.check.command
     has_own_name = step.name.removeprefix("Run ") not in command
-    if _TEST_COMMAND.search(command) or (has_own_name and _TEST_NAME.search(step.name)):
+    if has_own_name and _TEST_NAME.search(step.name):
         return True
-    return bool(recognise(command, step.check.folder, partial(repo.read, tree))[1])
+    # A task that is named for tests counts even where nothing in it is known.
+    is_named = any(classify(call).purpose is Purpose.TEST for call in calls(command))
+    return is_named or Purpose.TEST in purposes(command, step.check.folder, partial(repo.read, tree))
 
 
 def suite_of(step: RedStep, repo: Repository, tree: str, settings: Settings) -> Suite | None:

@@ -194,14 +194,6 @@ def environment_purpose(name: str) -> Purpose:
     return Purpose.TEST if purpose is Purpose.UNKNOWN and re.match(r"py(?:py)?(?:\d|\b)|\d|\$", name) else purpose
 
 
-def split_words(text: str) -> list[str]:
-    """Words as a shell splits them, or at spaces if a quote is left open."""
-    try:
-        return shlex.split(text)
-    except ValueError:
-        return text.split()
-
-
 def in_turn(steps: Sequence[str]) -> str:
     """One text for steps that each have a shell of their own, and stop at the first failure."""
     return steps[0] if len(steps) == 1 else " && ".join(f"( {step}\n)" for step in steps)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from gates.commands.shell import split_words
 from gates.commands.wrappers.base import (
     Sources,
     TaskBody,
@@ -12,7 +13,6 @@ from gates.commands.wrappers.base import (
     export,
     folder_of,
     in_turn,
-    split_words,
 )
 
 _NAMES = ("justfile", "Justfile", ".justfile")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from gates.commands.programs import Purpose, classify
-from gates.commands.shell import Arguments
+from gates.commands.shell import Arguments, split_words
 from gates.commands.table import VALUED_OPTIONS
 from gates.commands.wrappers.base import (
     MAX_TEXT,
@@ -21,7 +21,6 @@ from gates.commands.wrappers.base import (
     export,
     join,
     relative,
-    split_words,
 )
 from gates.manifests import Table, read_ini, strings_in, table_at, text_at
 

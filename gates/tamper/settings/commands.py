@@ -1,29 +1,18 @@
 """Reads shell commands for the test runs in them, and for what their options and neighbours do to those runs."""
 
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
+from gates.commands.programs import Program, Purpose, classify
+from gates.commands.shell import Call, calls, splice
+from gates.commands.table import TASK_RUNNERS
 from gates.tamper.settings.setting import Kind, Setting
 
-_RUNNERS = {
-    "python": r"pytest|py\.test|unittest(?: discover)?|nose2|manage\.py test",
-    "javascript": r"jest|vitest(?: run)?|_?mocha|ava|(?:node|tsx)(?: --[\w=-]+)* --test"
-    r"|(?:react-scripts|bun|playwright) test",
-    "go": r"go test|gotestsum",
-    "rust": r"cargo(?: \+\S+)? (?:test|nextest run|tarpaulin|llvm-cov)",
-    "java": r"(?:mvnw?|gradlew?)(?= (?:.* )?(?:test|verify|install|package|check|build)\b)",
-    # These hand over to a task or script that is read in its own place.
-    "": r"(?:npm|pnpm|yarn|make|just|hatch|poe|pdm)(?: run)? [\w:-]*(?:test|check\b)[\w:-]*"
-    r"|tox|nox|[\w-]*test[\w-]*\.(?:sh|py|js)",
-}
-_NOT_A_RUN = re.compile(r"(?:echo|printf|which|rm|cat|grep|true|:|chmod|#.*)$")
-_INSTALLS = re.compile(r"\b(?:pip3?|pipx|npm|pnpm|yarn|uv|go|cargo|poetry|apt(?:-get)?)\b.* (?:install|add|i|get)\b")
+_LANGUAGES = {"python": "python", "javascript": "javascript", "go": "go", "rust": "rust", "jvm": "java"}
+_MAX_WORDS_BEFORE = 30
 _MINDS_FAILURE = re.compile(r"(?m)^(?:#!\S+|\s*set) .*(?:-[a-z]*e|errexit)|\$\?")
-_RUNS_TASKS = re.compile(r"""(?<![\w/-])(?:run-[sp]|npm-run-all)((?: +["']?[\w:*.-]+["']?)+)""")
-_BLOCK_WORDS = frozenset({"}", "fi", "else", "elif", "done", ";;"})
+_BLOCK_WORDS = frozenset({"}", "fi", "else", "elif", "done", "esac", "then", "do", ")", ""})
 _SUBCOMMANDS = frozenset({"run", "watch", "dev", "src"})
 # Options by kind. A trailing `=` marks one that takes a value; a prefix limits it to one language.
 _OPTIONS = {
@@ -53,39 +42,32 @@ _OPTIONS = {
 
 
 def command_settings(script: str) -> Iterator[Setting]:
+    script = spread_tasks(script)
+    found = list(calls(script, nested=True))
     is_unguarded = False
-    lines = spread_tasks(script).replace("\\\n", " ").splitlines()
-    goes_on = script.startswith("#!") and not _MINDS_FAILURE.search(script)
-    for number, line in enumerate(lines):
-        steps = _steps(line)
-        for index, (words, _) in enumerate(steps):
-            is_unguarded = (
-                is_unguarded
-                or words == ["set", "+e"]
-                or (words == ["exit", "0"] and not line[:1].isspace() and index == 0)
-            )
-            run = _test_run(words)
-            if run is None:
-                yield from _floors(words, is_masked=_is_masked(steps[index:], script))
-                continue
-            language, before, arguments = run
-            command = " ".join(words).lstrip("-")
-            yield Setting(Kind.COMMAND, "command", command, language)
-            yield from (setting for setting in option_settings(before, "") if setting.kind in (Kind.FLOOR, Kind.STRICT))
-            settings = _run_settings([*_options_in_variables(before), *arguments], language)
-            yield from (replace(setting, run=command) for setting in settings)
-            if language == "python" and any(re.fullmatch(r"-OO?|PYTHONOPTIMIZE=[^0]", word) for word in before):
-                yield Setting(Kind.LENIENT, "assertions are switched off", "", language)
-            is_outlived = (
-                goes_on and len(steps) == 1 and words[0] not in ("if", "exec") and _is_followed(lines[number:])
-            )
-            if (
-                is_outlived
-                or (is_unguarded and "$?" not in script)
-                or words[0].startswith("-")
-                or _is_masked(steps[index:], script)
-            ):
-                yield Setting(Kind.LENIENT, "its exit code is ignored", "", language)
+    for index, call in enumerate(found):
+        words = list(call.values)
+        ends_early = words == ["exit", "0"] and not call.is_conditional and script[: call.start][-1:] in ("", "\n")
+        is_unguarded = is_unguarded or ends_early or words == ["set", "+e"]
+        run = _test_run(call)
+        if run is None:
+            yield from _floors(words, is_masked=_is_masked(found[index:], script))
+            continue
+        language, before, arguments = run
+        command = " ".join(words).lstrip("-")
+        yield Setting(Kind.COMMAND, "command", command, language)
+        yield from (setting for setting in option_settings(before, "") if setting.kind in (Kind.FLOOR, Kind.STRICT))
+        settings = _run_settings([*_options_in_variables(before), *arguments], language)
+        yield from (replace(setting, run=command) for setting in settings)
+        if language == "python" and any(re.fullmatch(r"-OO?|PYTHONOPTIMIZE=[^0]", word) for word in before):
+            yield Setting(Kind.LENIENT, "assertions are switched off", "", language)
+        if (
+            _is_outlived(call, script)
+            or (is_unguarded and "$?" not in script)
+            or words[0].startswith("-")
+            or _is_masked(found[index:], script)
+        ):
+            yield Setting(Kind.LENIENT, "its exit code is ignored", "", language)
 
 
 def _floors(words: list[str], *, is_masked: bool) -> list[Setting]:
@@ -94,10 +76,16 @@ def _floors(words: list[str], *, is_masked: bool) -> list[Setting]:
     return [Setting(Kind.LENIENT, "the coverage floor is ignored")] if floors and is_masked else floors
 
 
-def _is_followed(lines: list[str]) -> bool:
-    """Another command of the same block comes after the first of these lines."""
-    following = next((line.split()[0] for line in lines[1:] if line.strip() and not line.lstrip().startswith("#")), "}")
-    return following not in _BLOCK_WORDS
+def _is_outlived(call: Call, script: str) -> bool:
+    """The call is in a script file that goes on after a failure, and more comes after it."""
+    goes_on = script.startswith("#!") and not _MINDS_FAILURE.search(script)
+    return goes_on and not call.operator and call.words[0] != "exec" and _is_followed(call, script)
+
+
+def _is_followed(call: Call, script: str) -> bool:
+    """Another command of the same block comes after this one."""
+    following = re.match(r"[^;\n]*(?:;(?!;)|\s|#.*)*([^\s;]*)", script[call.end :])
+    return following is not None and following[1] not in _BLOCK_WORDS
 
 
 def _options_in_variables(words: list[str]) -> list[str]:
@@ -105,59 +93,57 @@ def _options_in_variables(words: list[str]) -> list[str]:
     return [option for variable in found if variable for option in variable[1].split()]
 
 
-def _steps(line: str) -> list[tuple[list[str], str]]:
-    """The simple commands of a line, each with the operator after it."""
-    lexer = shlex.shlex(re.sub(r"\d?>&\d|\d?>>? *[\w/.]+", " ", line), posix=True, punctuation_chars=";&|")
-    lexer.whitespace_split = True
-    try:
-        tokens = list(lexer)
-    except ValueError:
-        tokens = line.split()
-    steps: list[tuple[list[str], str]] = []
-    words: list[str] = []
-    for token in [*tokens, ""]:
-        if token in ("&&", "||", ";", "|", "&", ""):
-            steps += [(words, token)] if words else []
-            words = []
-        else:
-            words.append(token)
-    return steps
-
-
 def spread_tasks(script: str) -> str:
     """`run-s a b` is `npm run a && npm run b`."""
+    edits = [
+        (call, " && ".join(f"npm run {task}" for task in call.words[start:] if not task.startswith("-")))
+        for call in calls(script)
+        if (start := call.after("run-[sp]|npm-run-all"))
+    ]
+    return splice(script, edits)
 
-    def spread(call: re.Match[str]) -> str:
-        return " && ".join(f"npm run {task}" for task in call[1].split() if not task.startswith("-"))
 
-    return _RUNS_TASKS.sub(spread, script)
+def _test_run(call: Call) -> tuple[str, list[str], list[str]] | None:
+    """The language, the words before the runner and its arguments. A task has no language: it is read where it is.
 
-
-def _test_run(words: list[str]) -> tuple[str, list[str], list[str]] | None:
-    """The language, the words before the runner and its arguments."""
-    if _NOT_A_RUN.match(words[0]) or _INSTALLS.search(" ".join(words[:5])):
-        return None
-    for start, word in enumerate(words):
-        rest = " ".join([word.lstrip("-@(").rpartition("/")[2], *words[start + 1 :]])
-        for language, runner in _RUNNERS.items():
-            is_option_value = start > 0 and words[start - 1] in ("--with", "--group", "--extra", "-e")
-            if not is_option_value and (match := re.match(rf"(?:{runner})(?: |$)", rest)):
-                return language, words[:start], words[start + len(match[0].split()) :]
+    Unknown words before a runner are passed over, such as tox's `py312:` or `docker run image`.
+    """
+    words = (call.words[0].lstrip("-@") or "-", *call.words[1:])  # make's prefixes
+    for skipped in range(min(len(call.words), _MAX_WORDS_BEFORE)):
+        rest = replace(call, words=words[skipped:])
+        program = classify(rest)
+        is_task = program.name.partition(" ")[0] in TASK_RUNNERS
+        if _runs_tests(program, rest) and (not skipped or is_task or not program.by_name):
+            language = "" if program.by_name else _LANGUAGES.get(program.ecosystem, "")
+            return language, list(call.values[: skipped + program.start]), list(rest.values[program.arguments_start :])
+        if not skipped and program.purpose is not Purpose.UNKNOWN and not call.words[0].endswith(":"):
+            break
     return None
 
 
-def _is_masked(steps: Sequence[tuple[list[str], str]], script: str) -> bool:
-    """Something after the run decides the exit code in its place."""
-    for (_, operator), (following, _) in pairwise(steps):
-        if operator == "||":
-            return not re.search(
-                r"\bexit(?! 0)|\bfalse\b|\$\?", " ".join(word for words, _ in steps[1:] for word in words)
-            )
-        if operator == ";":
-            return following[0] not in _BLOCK_WORDS | {"then", "do"} and not _MINDS_FAILURE.search(script)
-        if operator == "|" and "pipefail" not in script:
+def _runs_tests(program: Program, call: Call) -> bool:
+    """Also where only an option keeps it from doing so, since that option is what the gate is to report."""
+    if program.by_name:
+        named = call.values[program.arguments_start - 1]
+        return program.purpose is Purpose.TEST or bool(re.search(r"test|check\b|^[tn]ox$", named))
+    if program.purpose is Purpose.BUILD:
+        program = classify(replace(call, words=tuple(word for word in call.words if not word.startswith("-"))))
+    return program.purpose is Purpose.TEST
+
+
+def _is_masked(following: Sequence[Call], script: str) -> bool:
+    """Something after the first of these calls decides the exit code in its place."""
+    for call in following:
+        if call.operator == "||":
+            handler = re.search(r"\|\|\s*(?:\{[^}]*.*|.*)", script[call.end :])
+            return not (handler and re.search(r"\bexit(?! 0)|\bfalse\b|\$\?", handler[0]))
+        if call.operator == ";":
+            return _is_followed(call, script) and not _MINDS_FAILURE.search(script)
+        if call.operator == "|" and "pipefail" not in script:
             return True
-    return steps[0][1] == "&" and "wait" not in script
+        if call.operator not in ("&&", "|"):
+            break
+    return following[0].operator == "&" and "wait" not in script
 
 
 def _run_settings(arguments: list[str], language: str) -> Iterator[Setting]:
@@ -196,7 +182,9 @@ def _known_options(language: str) -> dict[str, Kind | None]:
 
 def _positional(word: str, language: str, *, may_be_value: bool) -> Iterator[Setting]:
     """`may_be_value`: the word follows an option that is not known."""
-    if re.search(r"[${]", word) and not re.search(r"\{\w+,", word):
+    if dropped := re.search(r"\|\s*e?grep (?:-\w+ )*-\w*v\w* ([^|)`]+)", word):
+        yield Setting(Kind.FILTER, "grep -v", dropped[1].strip(), language)
+    elif re.search(r"[${]", word) and not re.search(r"\{\w+,", word):
         yield Setting(Kind.INCLUDE, "paths", "", language)
     elif "::" in word or (language == "rust" and re.fullmatch(r"test_\w+|\w+_tests?", word)):
         yield Setting(Kind.FILTER, "a test's name", word, language)

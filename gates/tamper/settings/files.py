@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from gates.commands.shell import split_words
 from gates.paths import is_test_support
 from gates.tamper.settings.commands import command_settings, option_settings, spread_tasks
 from gates.tamper.settings.formats import Entry, entries_of
@@ -166,13 +167,13 @@ def _meaning(entry: Entry, form: _Format, entries: list[Entry]) -> Iterator[Sett
         name = next(group for group in task.groups() if group)
         yield from (replace(setting, task=name) for setting in _task(key, value, entries))
     elif form.language == "java" and key == "script":
-        yield from option_settings(_split(value), "java")
+        yield from option_settings(split_words(value), "java")
     elif key.lower().endswith("addopts"):
         # The items of a TOML list are one command line.
         line = " ".join(
             item if item.strip()[:1] == "-" else shlex.quote(item) for other, item in entries if other == key
         )
-        yield from option_settings(_split(line), "python")
+        yield from option_settings(split_words(line), "python")
     for pattern, accepted, kind in form.keys:
         if re.search(rf"(?:{pattern})$", key, re.I) and re.fullmatch(accepted, value.strip(), re.DOTALL | re.I):
             yield from (
@@ -196,13 +197,6 @@ def _sibling(key: str, task: str, entries: list[Entry]) -> str:
     """The test runs of another task in the same file."""
     scripts = (script for other, script in entries if other == f"{key.rpartition('.')[0]}.{task}")
     return " && ".join(script for script in scripts if any(command_settings(script)))
-
-
-def _split(line: str) -> list[str]:
-    try:
-        return shlex.split(line)
-    except ValueError:
-        return line.split()
 
 
 def _short(key: str, kind: Kind) -> str:

@@ -1,16 +1,11 @@
 """Flattens configuration of any format into dotted keys and text values. A file that does not parse has none."""
 
-import configparser
-import json
 import re
 import shlex
-import tomllib
 from collections.abc import Iterator, Mapping
 from xml.etree import ElementTree
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-
+from gates.manifests import reader_of
 from gates.tamper.languages.registry import read_source
 from gates.tamper.syntax.node import NOTHING, Node
 
@@ -25,19 +20,13 @@ def entries_of(path: str, text: str) -> list[Entry]:
     name = path.rpartition("/")[2]
     try:
         return [entry for entry, _ in zip(_read(path, name, text), range(_MAX_ENTRIES), strict=False)]
-    except (ValueError, configparser.Error, ElementTree.ParseError, YAMLError, RecursionError):
+    except (ValueError, ElementTree.ParseError, RecursionError):
         return []
 
 
 def _read(path: str, name: str, text: str) -> Iterator[Entry]:
-    if name.endswith(".toml"):
-        return _flatten(tomllib.loads(text))
-    if name.endswith((".ini", ".cfg", ".coveragerc")):
-        return _ini(text)
-    if name.endswith((".json", "rc")):
-        return _flatten(json.loads(text))
-    if name.endswith((".yml", ".yaml")):
-        return _flatten(YAML(typ="safe", pure=True).load(text))
+    if name.endswith((".toml", ".ini", ".cfg", ".json", "rc", ".yml", ".yaml")):
+        return _flatten(reader_of(name)(text))
     if name.endswith(".xml"):
         return _xml(ElementTree.fromstring(text.strip()), "")
     if name.endswith((".gradle", ".kts")):
@@ -62,14 +51,6 @@ def _flatten(value: object, key: str = "") -> Iterator[Entry]:
             yield from _flatten(item, key + label)
     elif value is not None:
         yield key, str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def _ini(text: str) -> Iterator[Entry]:
-    parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
-    parser.read_string(text)
-    return (
-        (f"{section}.{key}", value or "") for section in parser.sections() for key, value in parser[section].items()
-    )
 
 
 def _xml(element: ElementTree.Element, key: str) -> Iterator[Entry]:
@@ -114,7 +95,7 @@ def _makefile(text: str) -> Iterator[Entry]:
             needs = rule[2].split() if not target.startswith(".") else []
             yield from ((f"target.{target}", f"make {needed}") for needed in ["", *needs])
         elif line[:1].isspace() and target:
-            yield f"target.{target}", line.strip().lstrip("@")
+            yield f"target.{target}", line.strip().lstrip("@").replace("$$", "$")
 
 
 def _sessions(module: Node) -> Iterator[Entry]:
