@@ -62,6 +62,8 @@ def _qualified(purpose: Purpose, word: str, words: list[str]) -> Purpose:
         return Purpose.CHECK
     if purpose is Purpose.FIX and word not in ("fix", "write") and words[0] in tests:
         return Purpose.CHECK
+    if word in ("types", "typings", "dts", "tsc", "typescript") and words[0] in ("build", "compile", "generate"):
+        return Purpose.BUILD
     if purpose is Purpose.BUILD and {"doc", "docs", "site", "website"}.intersection(words):
         return Purpose.OTHER
     is_test_of_it = words[0] in tests or (tests.intersection(words) and {"and", "run", "with"}.intersection(words))

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
-from gates.commands.shell import split_words
+from gates.commands.shell import split_words, unquote
 from gates.commands.wrappers.base import (
     Sources,
     TaskBody,
@@ -38,7 +39,8 @@ def offered(folder: str, sources: Sources) -> Iterator[WrapperCall]:
 
 
 def recipes(use: WrapperUse) -> list[TaskBody]:
-    options, name, rest = use.task_and_arguments()
+    overrides = list(takewhile(re.compile(r"\w[\w-]*=").match, use.words))
+    options, name, rest = use.task_and_arguments(*overrides)
     path = use.sources.nearest(use.folder, options.values_of("-f", "--justfile") or _NAMES) or ""
     text = use.sources.text(path)
     known = _recipes(text)
@@ -49,6 +51,7 @@ def recipes(use: WrapperUse) -> list[TaskBody]:
     recipe, home = known[name], folder_of(path)
     assignments = _VARIABLE.findall(text)
     values = {variable: value for _, variable, _, value in assignments} | {"justfile_directory()": "."}
+    values |= {word.partition("=")[0]: unquote(word).partition("=")[2] for word in overrides}
     taken = len(rest) if any(each[0] in "*+" for each in recipe.parameters) else len(recipe.parameters)
     values |= _bound(recipe.parameters, rest[:taken])
     setup = tuple(export(variable, value) for keyword, variable, _, value in assignments if keyword)

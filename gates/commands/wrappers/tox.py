@@ -28,6 +28,8 @@ _SUBCOMMANDS = frozenset({"run", "r", "run-parallel", "p", "legacy", "le"})
 _ALIASES = {"set_env": "setenv", "change_dir": "changedir", "env_list": "envlist", "work_dir": "toxworkdir"}
 _CONDITION = re.compile(r"([\w!{},.-]+(?:, +[\w!{},.-]+)*):(?:\s+|$)(.*)")
 _INNERMOST = re.compile(r"(?<!\\)\{([^{}]*)\}")
+# Not /tmp itself: pytest empties the folder that `--basetemp` names.
+_TEMPORARY = "/tmp/tox"
 _MAX_ENVIRONMENTS = 200
 _MAX_ROUNDS = 12
 
@@ -55,8 +57,11 @@ def environments(use: WrapperUse) -> list[TaskBody]:
         home = "" if "$" in name else join(use.folder, values.environment_folder)
         environment = ToolEnvironment("tox", name, home, f"tox {config.option}-e {name} --notest")
         setup = (*(activation(values.environment_folder) if home else ()), *values.exports())
+        script = values.script()
+        if any(_TEMPORARY in text for text in (script, *setup)):
+            setup += (f"mkdir -p {_TEMPORARY}",)
         wrapper = use.running(name, config.path, environment_purpose(name))
-        bodies.append(TaskBody(wrapper, values.script(), use.folder, setup, environment=environment))
+        bodies.append(TaskBody(wrapper, script, use.folder, setup, environment=environment))
     return bodies if any(body.text for body in bodies) else []
 
 
@@ -243,7 +248,7 @@ class _Substitutions:
         known = {
             **dict.fromkeys(("toxinidir", "toxroot"), root),
             **dict.fromkeys(("toxworkdir", "workdir"), home.rpartition("/")[0]),
-            **dict.fromkeys(("envtmpdir", "envlogdir", "tempdir"), "/tmp"),
+            **dict.fromkeys(("envtmpdir", "envlogdir", "tempdir"), _TEMPORARY),
             "envname": self.name,
             "envdir": home,
             "envbindir": f"{home}/bin",

@@ -49,6 +49,7 @@ def test_a_program_says_where_its_arguments_start_and_what_it_would_fetch():
         ("Build and test", "test"),
         ("test:format", "check"),
         ("checkTypes", "check"),
+        ("build:types", "build"),
         ("build:docs", "other"),
         ("Install test dependencies", "install"),
         ("Upload coverage", "publish"),

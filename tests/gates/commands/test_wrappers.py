@@ -98,9 +98,9 @@ CASES = [
     ("poetry run poe all", {"pyproject.toml": PYPROJECT}, ["test .: poetry run pytest"]),
     ("composer test", {"composer.json": package(scripts={"test": ["@u"], "u": "phpunit"})}, ["test .: phpunit"]),
     (
-        "just ci -x",
+        "just py=pypy ci -x",
         {"justfile": 'py := "python"\nlint:\n  @ruff check\nci *args: lint\n  {{py}} -m pytest {{ args }}\n'},
-        ["check .: ruff check", "test .: python -m pytest -x"],
+        ["check .: ruff check", "test .: pypy -m pytest -x"],
     ),
     (
         "bundle exec rake",
