@@ -13,9 +13,9 @@ from agent.cli.result_view import report
 from agent.cli.solving import add_run_flags
 from agent.cli.terminal import views
 from agent.cli.terminal.chat import Chat
-from agent.cli.terminal.desk import Desk
+from agent.cli.terminal.controller import SessionController
+from agent.cli.terminal.session import SessionFolder, SessionStore
 from agent.cli.terminal.signals import leave_on_signals
-from agent.cli.terminal.storage import SessionFolder, Shelf
 from agent.config.text import MAX_TEXT_BYTES, checked_text
 from agent.errors import BadInput, DarnerError
 from agent.text import strip_ansi
@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.sessions:
-        return _list(Shelf(read_checkout(Path.cwd()).root), as_json=args.json)
+        return _list(SessionStore(read_checkout(Path.cwd()).root), as_json=args.json)
     if args.text in COMMANDS:
         raise BadInput(f"The command comes before its options: `darner {args.text} ...`.")
     at_a_terminal = bool(sys.stdin and sys.stdin.isatty())
@@ -50,16 +50,16 @@ def run(args: argparse.Namespace) -> int:
     if interactive and (args.json or not sys.stdout.isatty()):
         raise BadInput('A conversation needs a terminal and has no JSON. Give one task: `darner "TASK" --json`.')
 
-    shelf = Shelf(read_checkout(Path.cwd()).root)
+    shelf = SessionStore(read_checkout(Path.cwd()).root)
     new = not (args.go_on or args.session)
     flags = {key: str(value) for key, value in overrides(args).items()}
     notes = stderr()
     with closing(shelf.new() if new else shelf.find(args.session)) as folder:
-        chat = Chat(Desk(folder, flags, lambda text: views.say(notes, text, "dim"), new=new), stdout())
+        chat = Chat(SessionController(folder, flags, lambda text: views.say(notes, text, "dim"), new=new), stdout())
         if not interactive:
             return _once(chat, text, as_json=args.json)
         # prompt_toolkit is slow to import, and one task does not need it.
-        from agent.cli.terminal.loop import converse
+        from agent.cli.terminal.repl import converse
 
         with leave_on_signals():
             converse(chat)
@@ -85,7 +85,7 @@ def _once(chat: Chat, text: str, *, as_json: bool) -> int:
     return result.exit_code
 
 
-def _list(shelf: Shelf, *, as_json: bool) -> int:
+def _list(shelf: SessionStore, *, as_json: bool) -> int:
     rows = [_summary(folder) for folder in shelf.stored()]
     if as_json:
         print_json({"sessions": rows})

@@ -12,9 +12,9 @@ from rich.console import Console
 
 from agent.cli.progress import confirm
 from agent.cli.terminal import views
-from agent.cli.terminal.desk import Desk
+from agent.cli.terminal.controller import SessionController
 from agent.cli.terminal.session import Exchange
-from agent.cli.terminal.transcript import transcript
+from agent.cli.terminal.views import transcript
 from agent.domain.result import Outcome
 from agent.errors import BadInput
 from agent.safety.redaction import Redactor
@@ -27,7 +27,7 @@ _SLASH_COMMAND = re.compile(r"(/[\w?-]*)(?:\s+(.*))?", re.DOTALL)
 
 
 class Chat:
-    def __init__(self, desk: Desk, console: Console) -> None:
+    def __init__(self, desk: SessionController, console: Console) -> None:
         self.desk = desk
         self.is_over = False
         self._console = console
@@ -120,7 +120,9 @@ class Chat:
         old = self.desk
         if old.session.has_change and not self._confirm("The change is not applied. Leave it in the old session?"):
             return
-        self.desk = Desk(old.folder.shelf.new(), {**old.flags, **old.session.overrides}, self.say, new=True)
+        self.desk = SessionController(
+            old.folder.shelf.new(), {**old.flags, **old.session.overrides}, self.say, new=True
+        )
         old.folder.close()
         self._console.clear()
         kept = f" The old one is kept: darner --session {old.folder.name}" if old.session.exchanges else ""
@@ -202,25 +204,25 @@ class Chat:
         return confirm(self._console, question)
 
 
-class Command(NamedTuple):
+class SlashCommand(NamedTuple):
     run: Callable[..., None]
     argument: str
     summary: str
 
 
 COMMANDS = {
-    "/plan": Command(Chat.plan, "[TASK]", "Plan, and wait for approval before any edit; or show the last plan"),
-    "/ask": Command(Chat.ask, "QUESTION", "Ask about the code; nothing is edited"),
-    "/continue": Command(Chat.go_on, "", "Go on with a stopped run, or carry out the plan"),
-    "/diff": Command(Chat.diff, "", "Show the change that is not applied yet"),
-    "/undo": Command(Chat.undo, "", "Take back the edits of the last message"),
-    "/apply": Command(Chat.apply, "", "Write the change to the checkout"),
-    "/model": Command(Chat.model, "[ROLE] [NAME]", "Show the models, or change one; by default the coder's"),
-    "/cost": Command(Chat.cost, "", "Show what each message cost"),
-    "/clear": Command(Chat.clear, "", "Start a new session; the old one is kept"),
-    "/export": Command(Chat.export, "[FILE]", "Save the session as Markdown, or the change as a .patch"),
-    "/help": Command(Chat.help, "", "Show this"),
-    "/exit": Command(Chat.leave, "", "Leave; `darner --continue` takes the session up again"),
+    "/plan": SlashCommand(Chat.plan, "[TASK]", "Plan, and wait for approval before any edit; or show the last plan"),
+    "/ask": SlashCommand(Chat.ask, "QUESTION", "Ask about the code; nothing is edited"),
+    "/continue": SlashCommand(Chat.go_on, "", "Go on with a stopped run, or carry out the plan"),
+    "/diff": SlashCommand(Chat.diff, "", "Show the change that is not applied yet"),
+    "/undo": SlashCommand(Chat.undo, "", "Take back the edits of the last message"),
+    "/apply": SlashCommand(Chat.apply, "", "Write the change to the checkout"),
+    "/model": SlashCommand(Chat.model, "[ROLE] [NAME]", "Show the models, or change one; by default the coder's"),
+    "/cost": SlashCommand(Chat.cost, "", "Show what each message cost"),
+    "/clear": SlashCommand(Chat.clear, "", "Start a new session; the old one is kept"),
+    "/export": SlashCommand(Chat.export, "[FILE]", "Save the session as Markdown, or the change as a .patch"),
+    "/help": SlashCommand(Chat.help, "", "Show this"),
+    "/exit": SlashCommand(Chat.leave, "", "Leave; `darner --continue` takes the session up again"),
 }
 _ALIASES = {"/quit": "/exit", "/?": "/help", "/": "/help"}
 _LINES = (

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import Console
 from rich.markdown import Markdown
@@ -15,6 +15,7 @@ from agent.cli.terminal.session import Exchange, Session
 from agent.domain.plan import Plan
 from agent.domain.result import Outcome, Result
 from agent.pipeline.verdict import describe_finding
+from agent.safety.markdown import code_block, inert
 from agent.text import printable
 
 DIFF_LINES = 120
@@ -104,3 +105,25 @@ def _show_checks(console: Console, result: Result, tree: str) -> None:
             say(console, f"Review by {result.review.model}: {result.review.summary}")
     for warning in result.warnings:
         say(console, f"Warning: {warning}", "yellow")
+
+
+_HEADINGS = {"task": "Task", "plan": "Plan", "question": "Question", "command": "Command"}
+
+
+def transcript(name: str, session: Session, patch: bytes) -> str:
+    parts = [f"# Darner session {name}", f"{spent(session.exchanges)}."]
+    for exchange in session.exchanges:
+        parts += [f"## {exchange.number}. {_HEADINGS[exchange.kind]} ({fate(exchange)})", *_account(exchange)]
+    if patch:
+        heading = f"## The change that is not applied yet ({STANDINGS[session.standing()]})"
+        parts += [heading, code_block(patch.decode(errors="replace"), "diff")]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _account(exchange: Exchange) -> Iterator[str]:
+    yield code_block(exchange.text)
+    if plan := exchange.plan:
+        yield inert(f"{plan.understanding}\n\n{plan.approach}")
+        yield inert("\n".join(f"{number}. {step}" for number, step in enumerate(plan.steps, 1)))
+    yield code_block(exchange.reply) if exchange.kind == "command" else inert(exchange.reply)
+    yield inert("\n".join(f"- {question}" for question in exchange.questions))

@@ -3,8 +3,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from agent.cli.terminal.desk import Desk
-from agent.cli.terminal.storage import Shelf
+from agent.cli.terminal.controller import SessionController
+from agent.cli.terminal.session import SessionStore
 from agent.errors import BadInput
 from tests.support.messages import MessagesServer, call, calls
 from tests.support.scripts import FINISH, GIVE_UP, Dial, by_role, role_of
@@ -24,10 +24,10 @@ def open_desk(project, told):
     with ExitStack() as stack:
 
         def start(*, new=True, **flags):
-            shelf = Shelf(project.root)
+            shelf = SessionStore(project.root)
             folder = shelf.new() if new else shelf.find(None)
             stack.callback(folder.close)
-            return Desk(folder, flags, told.append, new=new)
+            return SessionController(folder, flags, told.append, new=new)
 
         yield start
 

@@ -4,11 +4,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from agent.cli.terminal.merging import merge, write_checkout
-from agent.cli.terminal.running import run_exchange, take_in
-from agent.cli.terminal.session import Exchange, Kind, Session
+from agent.cli.terminal.runs import run_exchange, take_in, task_for
+from agent.cli.terminal.session import Exchange, Kind, Session, SessionFolder
 from agent.cli.terminal.signals import uninterrupted
-from agent.cli.terminal.storage import SessionFolder
-from agent.cli.terminal.tasks import task_for
 from agent.config.settings import Settings
 from agent.domain.result import Outcome
 from agent.errors import BadInput
@@ -22,7 +20,7 @@ from agent.workspace.workspace import open_workspace
 Confirm = Callable[[str], bool]
 
 
-class Desk:
+class SessionController:
     def __init__(
         self, folder: SessionFolder, flags: Mapping[str, str], tell: Callable[[str], None], *, new: bool
     ) -> None:
