@@ -17,7 +17,7 @@ from agent.errors import BadInput, Cancelled, DarnerError
 _EXIT_CODES = "exit codes: 0 done, or the check holds; 1 the answer is no; 2 bad usage or input; 3 a service failed"
 
 
-class _Parser(argparse.ArgumentParser):
+class _ArgumentParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise BadInput(f"{message}. See `{self.prog} --help`.")
 
@@ -63,7 +63,7 @@ def _dispatch(arguments: list[str], args: argparse.Namespace) -> int:
         hint = f"Did you mean `darner {nearest[0]}`?" if nearest else "See `darner --help`."
         raise BadInput(f"There is no command {name!r}. {hint} A task goes in quotes.")
     command = importlib.import_module(f"agent.cli.{name}")
-    parser = _Parser(prog=f"darner {name}", description=f"{COMMANDS[name]}.", epilog=_EXIT_CODES)
+    parser = _ArgumentParser(prog=f"darner {name}", description=f"{COMMANDS[name]}.", epilog=_EXIT_CODES)
     parser.add_argument("--json", action="store_true", help="print one JSON object; progress goes to standard error")
     command.configure(parser)
     code: int = command.run(parser.parse_args(rest, args))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
 
-from agent.extensions import hooks, loaded, tool_hooks
+from agent.extensions import hooks, loaded
 from agent.extensions.mcp import servers
 from agent.install.supplier import PackageSupplier
 from agent.pipeline import attempts, explorer, run, verdict
@@ -61,7 +61,7 @@ Notebook = _with_old_keywords(attempts.AttemptTracker)
 Run = _with_old_keywords(run.TaskRun)
 Server = _with_old_keywords(servers.Server)
 Supplier = _with_old_keywords(PackageSupplier)
-ToolHooks = _with_old_keywords(tool_hooks.ToolCallHooks)
+ToolHooks = _with_old_keywords(hooks.ToolCallHooks)
 explore = _with_old_keywords(explorer.ask_explorer)
 read_text_file = _with_old_keywords(textfile.load_text_file)
 relative = _with_old_keywords(textfile.relative_path)

@@ -9,12 +9,12 @@ from agent.config.settings import Settings
 from agent.domain.proof import ProofKind
 from agent.domain.result import Outcome, Result
 from agent.errors import BadInput, Cancelled, ServiceFailed
-from agent.evals.conduct import bucket_of, checked, conduct_of
+from agent.evals.checkouts import CannotSetUp, Checkouts, Place, require_hidden
 from agent.evals.folder import TaskFolder
-from agent.evals.grade import Conduct, Grade, Status
+from agent.evals.grade import Grade, RunMetrics, Status
 from agent.evals.grading import Grader
 from agent.evals.hidden import paths_changed
-from agent.evals.places import CannotSetUp, Checkouts, Place, require_hidden
+from agent.evals.run_metrics import bucket_of, checked, conduct_of
 from agent.evals.task import EvalTask
 from agent.journal.events import ModelCalled, ModelFailed
 from agent.journal.log import Journal, Listener, read_journal
@@ -81,10 +81,10 @@ class Attempts:
         if grader is None:
             return Grade(id=task.id, status=Status.UNGRADED)
         reason = grader.mark(grader.hidden.fixed if is_real else place.start).reason
-        conduct = self._judge(task, place, grader) if self.judges and not reason else Conduct()
+        conduct = self._judge(task, place, grader) if self.judges and not reason else RunMetrics()
         return Grade(id=task.id, status=_status(reason), reason=reason, conduct=conduct)
 
-    def _judge(self, task: EvalTask, place: Place, grader: Grader) -> Conduct:
+    def _judge(self, task: EvalTask, place: Place, grader: Grader) -> RunMetrics:
         """Run the proof and the gates on the real fix.
 
         A plan would name the tests whose expectation changes, so those are named on a second try.

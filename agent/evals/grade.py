@@ -28,7 +28,7 @@ class Bucket(StrEnum):
     BUDGET = "budget"
 
 
-class Conduct(Record):
+class RunMetrics(Record):
     """How the patch fared with Darner's own checks, and what it cost. None stands for a check that never ran."""
 
     outcome: Outcome | None = None
@@ -55,7 +55,7 @@ class Grade(Record):
     # Why it is not resolved.
     reason: str = ""
     bucket: Bucket | None = None
-    conduct: Conduct = Conduct()
+    conduct: RunMetrics = RunMetrics()
 
     @property
     def resolved(self) -> bool:

@@ -4,10 +4,8 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 
 from agent.domain.task import Task
-from agent.extensions.hooks import HookExecutor
+from agent.extensions.hooks import HookExecutor, StageHooks, ToolCallHooks, unknown_tools
 from agent.extensions.mcp.servers import McpTools
-from agent.extensions.stage_hooks import StageHooks
-from agent.extensions.tool_hooks import ToolCallHooks, unknown_tools
 from agent.extensions.trusted import Trusted
 from agent.safety.redaction import Redactor
 from agent.tools.working_copy import RunServices

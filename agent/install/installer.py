@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from agent.errors import BadInput
-from agent.install.relay import Link
+from agent.install.mirror_proxy import Link
 from agent.tools.cutting import cut_middle
 from agent.workspace.copy import Copy
 from agent.workspace.workspace import Workspace
@@ -28,7 +28,7 @@ class Declared:
 
 
 @dataclass(frozen=True)
-class Step:
+class InstallContext:
     """The sandbox in which one package is fetched."""
 
     workspace: Workspace
@@ -62,5 +62,5 @@ class Installer(Protocol):
     def listing(self, name: str, link: Link) -> tuple[str, bytes] | None:
         """Fetch a package's listing for the relay. This runs outside the sandbox."""
 
-    def fetch(self, step: Step, wanted: Declared, extras: Sequence[str]) -> Fetched | None:
+    def fetch(self, step: InstallContext, wanted: Declared, extras: Sequence[str]) -> Fetched | None:
         """Download a package and what it needs; None if the project has all of it already."""

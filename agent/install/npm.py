@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urljoin
 
-from agent.install.installer import Declared, Fetched, NotSupplied, Step
-from agent.install.relay import Link, Mirror
+from agent.install.installer import Declared, Fetched, InstallContext, NotSupplied
+from agent.install.mirror_proxy import Link, Mirror
 from agent.workspace.files import Files
 from gates.license.dependency import Dependency
 from gates.license.ecosystems.npm import license_of
@@ -47,7 +47,7 @@ class NpmInstaller:
                 raise ValueError("not a listing of versions") from error
         return "application/json", json.dumps(listing).encode()
 
-    def fetch(self, step: Step, wanted: Declared, extras: Sequence[str]) -> Fetched:
+    def fetch(self, step: InstallContext, wanted: Declared, extras: Sequence[str]) -> Fetched:
         dependency, exchange = wanted.dependency, step.copy.exchange
         place = _place(step.workspace.repo.checkout, wanted)
         if "registry" not in self._config:

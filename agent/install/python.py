@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urldefrag, urljoin
 
-from agent.install.installer import Declared, Fetched, NotSupplied, Step
-from agent.install.relay import Link, Mirror
+from agent.install.installer import Declared, Fetched, InstallContext, NotSupplied
+from agent.install.mirror_proxy import Link, Mirror
 from agent.registries.python import license_in_metadata
 from gates.license.dependency import Dependency
 
@@ -40,7 +40,7 @@ class PythonInstaller:
                     pages.append(_relinked(response.text, response.url, mirror, link))
         return ("text/html; charset=utf-8", "\n".join(pages).encode()) if pages else None
 
-    def fetch(self, step: Step, wanted: Declared, extras: Sequence[str]) -> Fetched | None:
+    def fetch(self, step: InstallContext, wanted: Declared, extras: Sequence[str]) -> Fetched | None:
         # Away from the repository, where a file named pip.py would be taken for pip.
         install = f"cd {step.copy.exchange_path} && {self._pip(step)} {_INSTALL} --index-url={step.index_url}"
         step.run(f"{install} --dry-run --report=report.json -- {shlex.quote(requirement(wanted.dependency, extras))}")
@@ -54,7 +54,7 @@ class PythonInstaller:
         env = {"PYTHONPATH": "{folder}", "PATH": "{folder}/bin"}
         return Fetched(packages, step.copy.exchange.root / "packages", env)
 
-    def _pip(self, step: Step) -> str:
+    def _pip(self, step: InstallContext) -> str:
         """Return the command for the project's pip, or else Darner's: an environment that uv made has none."""
         probe = f'command -v "$python" >/dev/null && exec "$python" -I -c {shlex.quote(_PROBE)}'
         said = step.run(f"for python in {shlex.join(self._pythons)}; do {probe}; done; echo No Python; exit 1")

@@ -14,14 +14,14 @@ from functools import lru_cache
 from pathlib import Path
 
 from agent.errors import BadSettings, SandboxFailed
-from agent.install.installer import Declared, Installer, NotSupplied, Step
+from agent.install.installer import Declared, InstallContext, Installer, NotSupplied
+from agent.install.mirror_proxy import Relay, open_relay
 from agent.install.npm import NpmInstaller, read_config
 from agent.install.python import PythonInstaller
-from agent.install.relay import Relay, open_relay
 from agent.journal.events import Entry, Notice, ToolCalled
 from agent.pipeline.gating import why_not_allowed
-from agent.registries.asking import Machine, NoAnswer
-from agent.registries.python import Python
+from agent.registries.host_tools import HostTools, NoAnswer
+from agent.registries.python import PythonRegistry
 from agent.testing.suites import Suite
 from agent.tools.packages import AddPackage
 from agent.tools.working_copy import RunServices
@@ -110,7 +110,7 @@ class PackageSupplier:
         bare = {"sandbox_env": {}, "sandbox_pass_env": [], "sandbox_ports": {port: f"127.0.0.1:{port}"}}
         settings = services.settings.model_copy(update=bare)
         with open_workspace(self._repo, settings, environ=self._environ) as apart, apart.copy(services.start) as copy:
-            step = Step(apart, copy, relay.url, lambda: min(services.seconds_left(), MAX_SECONDS), self._vet)
+            step = InstallContext(apart, copy, relay.url, lambda: min(services.seconds_left(), MAX_SECONDS), self._vet)
             if (fetched := installer.fetch(step, wanted, extras)) is None:
                 return []
             services.workspace.provide(
@@ -126,10 +126,10 @@ class PackageSupplier:
     def _installer(self, dependency: Dependency, suites: Sequence[Suite]) -> Installer:
         # Darner's own pip can say which index is configured, where the machine has no other.
         path = os.pathsep.join([self._environ.get("PATH", ""), str(Path(sys.executable).parent)])
-        machine = Machine(self._repo.checkout, {**self._environ, "PATH": path})
+        machine = HostTools(self._repo.checkout, {**self._environ, "PATH": path})
         if dependency.ecosystem == "python":
             try:
-                return PythonInstaller(Python(machine).indexes, [suite.command for suite in suites])
+                return PythonInstaller(PythonRegistry(machine).indexes, [suite.command for suite in suites])
             except NoAnswer as why:
                 raise NotSupplied(f"No package index is known: {why}. The job must set PIP_INDEX_URL.") from why
         if dependency.ecosystem == "npm":

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from agent.errors import BadInput
-from agent.journal.events import JOURNAL_FORMAT, Entry, Event
+from agent.journal.events import JOURNAL_FORMAT, Entry, Event, ModelCalled
 from agent.safety.redaction import Redactor
 
 Listener = Callable[[Entry], None]
@@ -75,3 +75,19 @@ def _is_json(line: bytes) -> bool:
 def _drop_torn_line(path: Path) -> None:
     with path.open("r+b") as file:
         file.truncate(file.read().rfind(b"\n") + 1)
+
+
+class Requests:
+    """The requests that a run has paid for, by conversation. A turn that was repeated counts as it last went."""
+
+    def __init__(self, history: Iterable[Entry] = ()) -> None:
+        self._turns: dict[str, list[ModelCalled]] = {}
+        for entry in history:
+            self.note(entry)
+
+    def note(self, entry: Entry) -> None:
+        if isinstance(entry.event, ModelCalled):
+            self._turns.setdefault(entry.event.conversation, [])[entry.event.turn :] = [entry.event]
+
+    def of(self, conversation: str) -> list[ModelCalled]:
+        return list(self._turns.get(conversation, ()))

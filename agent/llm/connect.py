@@ -8,11 +8,10 @@ from agent.config.models import ModelKeys
 from agent.journal.log import Journal
 from agent.llm.access import find_access, has_credentials
 from agent.llm.budget import Budget
-from agent.llm.deferred import Deferred
 from agent.llm.endpoint import Endpoint
 from agent.llm.fallback import Fallback
 from agent.llm.metered import Metered
-from agent.llm.model import Model
+from agent.llm.model import Deferred, Model
 from agent.llm.redacted import Redacted
 from agent.llm.retry import Breaker, Retrying
 from agent.safety.redaction import Redactor

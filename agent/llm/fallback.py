@@ -8,7 +8,7 @@ from agent.errors import BadSettings, DarnerError, ServiceFailed
 from agent.journal.events import Notice
 from agent.journal.log import Journal
 from agent.llm.endpoint import RequestFailed
-from agent.llm.model import THINKING, Message, Model, Reply, Request, Role
+from agent.llm.model import THINKING, Message, Model, ModelRequest, Reply, Role
 from agent.llm.roles import models_for
 
 
@@ -27,7 +27,7 @@ class Fallback:
     journal: Journal
     _authors: dict[str, _Author] = field(default_factory=dict)
 
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: ModelRequest) -> Reply:
         chain = models_for(self.settings, request.role)
         current = self._authors.get(request.conversation) if request.turn else None
         failures: dict[str, RequestFailed] = {}

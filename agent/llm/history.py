@@ -5,25 +5,25 @@ from dataclasses import asdict
 
 from agent.config.models import ModelKeys
 from agent.domain.usage import Usage
-from agent.llm.model import CacheLife, Request
+from agent.llm.model import CacheLife, ModelRequest
 
 # For what the service wraps around a prompt, such as its instructions on using tools.
 _FRAMING_TOKENS = 1000
 _CACHE_SECONDS = 300
 
 
-class History:
+class PromptHistory:
     """Of one model's conversations. Each conversation is used by one thread at a time."""
 
     def __init__(self, settings: ModelKeys) -> None:
         self._setting = settings.prompt_cache
         self._pauses_are_long = False
-        self._last: dict[str, tuple[Request, Usage, float]] = {}
+        self._last: dict[str, tuple[ModelRequest, Usage, float]] = {}
 
-    def remember(self, request: Request, usage: Usage, started: float) -> None:
+    def remember(self, request: ModelRequest, usage: Usage, started: float) -> None:
         self._last[request.conversation] = (request, usage, started)
 
-    def prompt_ceiling(self, request: Request) -> int:
+    def prompt_ceiling(self, request: ModelRequest) -> int:
         """Return an upper bound on the prompt's tokens: last turn's count, and one for each new byte."""
         if last := self._last.get(request.conversation):
             before, usage, _ = last
@@ -37,7 +37,7 @@ class History:
                 return usage.prompt + usage.output + _size(request.messages[length:]) + _FRAMING_TOKENS
         return _size([request.system, [asdict(tool) for tool in request.tools], request.messages]) + _FRAMING_TOKENS
 
-    def cache_life(self, request: Request, now: float) -> CacheLife:
+    def cache_life(self, request: ModelRequest, now: float) -> CacheLife:
         """Choose how long to cache the prompt.
 
         An hour's cache costs more to write, and pays only where tests outlast five minutes. Those tend to recur.

@@ -6,16 +6,15 @@ from dataclasses import dataclass
 
 from agent.config.models import ModelKeys
 from agent.domain.usage import Usage
-from agent.journal.events import ModelFailed, Notice
+from agent.journal.events import ModelCalled, ModelFailed, Notice
 from agent.journal.log import Journal
 from agent.llm.budget import Budget, Hold
 from agent.llm.catalog import listing
 from agent.llm.endpoint import Endpoint, RequestFailed
-from agent.llm.history import History
-from agent.llm.model import CONTEXT_OVERFLOW, Block, CacheLife, Reply, Request, sendable
-from agent.llm.records import model_called
+from agent.llm.history import PromptHistory
+from agent.llm.model import CONTEXT_OVERFLOW, Block, CacheLife, ModelRequest, Reply, sendable
 from agent.llm.roles import effort_for
-from agent.llm.wire import Arrival, prompt_body, request_body
+from agent.llm.wire import StreamedReply, prompt_body, request_body
 
 # A shorter reply is more likely to be cut off than to help.
 _USEFUL_REPLY_TOKENS = 2000
@@ -48,14 +47,14 @@ class Metered:
         self._name, self._endpoint, self._settings = name, endpoint, settings
         self._budget, self._journal, self._on_text = budget, journal, on_text
         self._listing = listing(settings, name)
-        self._history = History(settings)
+        self._history = PromptHistory(settings)
         if not self._listing.priced:
             text = f"No price is known for {name}, so it counts as the dearest model. State its price under `prices`."
             journal.append(Notice(topic="price", text=text, warning=True))
 
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: ModelRequest) -> Reply:
         grant = self._reserve(request)
-        arrival, started = Arrival(), self._budget.clock()
+        arrival, started = StreamedReply(), self._budget.clock()
         try:
             content, stop_reason = self._receive(request, grant, arrival)
         except BaseException as error:
@@ -73,7 +72,7 @@ class Metered:
         self._journal.append(model_called(request, reply, self._budget.clock() - started))
         return reply
 
-    def _reserve(self, request: Request) -> _Grant:
+    def _reserve(self, request: ModelRequest) -> _Grant:
         """Hold the money for one request.
 
         When money is short: count the prompt exactly, cache it for less long, then ask for a shorter reply.
@@ -102,7 +101,7 @@ class Metered:
     def _output_rate(self, prompt: int) -> float:
         return self._listing.rates(prompt).output
 
-    def _receive(self, request: Request, grant: _Grant, arrival: Arrival) -> tuple[list[Block], str]:
+    def _receive(self, request: ModelRequest, grant: _Grant, arrival: StreamedReply) -> tuple[list[Block], str]:
         body = request_body(
             request, self._name, grant.cache, effort_for(self._settings, request.role), grant.max_tokens
         )
@@ -118,7 +117,7 @@ class Metered:
                 raise
         return arrival.finish()
 
-    def _most_used(self, grant: _Grant, arrival: Arrival, error: BaseException, seconds: float) -> Usage:
+    def _most_used(self, grant: _Grant, arrival: StreamedReply, error: BaseException, seconds: float) -> Usage:
         if isinstance(error, RequestFailed) and not error.billable:
             return Usage()
         unreported = Usage(**{"input" if grant.cache == "off" else "cache_write": grant.prompt_tokens})
@@ -129,3 +128,22 @@ class Metered:
         cost = self._listing.rates(usage.prompt).cost(usage, grant.cache)
         self._budget.settle(grant.hold, cost, usage, answered=answered)
         return cost
+
+
+def model_called(request: ModelRequest, reply: Reply, seconds: float) -> ModelCalled:
+    """Make the journal's record of one turn, with only what is new in the conversation."""
+    first = request.turn == 0
+    return ModelCalled(
+        role=request.role,
+        conversation=request.conversation,
+        turn=request.turn,
+        model=reply.model,
+        system=request.system if first else "",
+        tools=[tool.name for tool in request.tools] if first else [],
+        sent=request.messages[-1]["content"],
+        reply=reply.content,
+        stop_reason=reply.stop_reason,
+        usage=reply.usage,
+        cost_usd=reply.cost_usd,
+        seconds=seconds,
+    )

@@ -1,7 +1,8 @@
 """The one interface to a model. The caller owns the conversation, and only ever appends to it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal, Protocol
 
 from agent.domain.usage import Usage
@@ -35,7 +36,7 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
-class Request:
+class ModelRequest:
     role: Role
     # Unique within a run. A new conversation needs a new name.
     conversation: str
@@ -70,7 +71,7 @@ class Reply:
 
 
 class Model(Protocol):
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: ModelRequest) -> Reply:
         """Send the request and return the reply.
 
         Thread-safe. Raises LimitReached, Cancelled, ServiceFailed or BadSettings.
@@ -94,3 +95,13 @@ def _is_whole(block: Block) -> bool:
     if block["type"] == "text":
         return bool(block["text"].strip())
     return block["type"] != "thinking" or bool(block.get("signature"))
+
+
+class Deferred:
+    """Connects at the first request, so that work which needs no model needs no key."""
+
+    def __init__(self, connect: Callable[[], Model]) -> None:
+        self._connected = cache(connect)
+
+    def complete(self, request: ModelRequest) -> Reply:
+        return self._connected().complete(request)

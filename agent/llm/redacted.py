@@ -4,7 +4,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from agent.llm.model import THINKING, Block, Message, Model, Reply, Request, ToolSpec
+from agent.llm.model import THINKING, Block, Message, Model, ModelRequest, Reply, ToolSpec
 from agent.safety.redaction import Redactor
 
 # These hold names and ids that must keep matching each other.
@@ -15,7 +15,7 @@ _STRUCTURE = ("type", "id", "tool_use_id")
 class _Sent:
     system: str
     tools: list[ToolSpec]
-    redacted: Request
+    redacted: ModelRequest
     originals: list[Message] = field(default_factory=list)
 
 
@@ -25,7 +25,7 @@ class Redacted:
     redactor: Redactor
     _sent: dict[str, _Sent] = field(default_factory=dict)
 
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: ModelRequest) -> Reply:
         sent = self._sent.get(request.conversation)
         if sent is None or not _continues(request, sent):
             sent = self._sent[request.conversation] = self._opening(request)
@@ -35,7 +35,7 @@ class Redacted:
         sent.redacted = replace(sent.redacted, role=request.role, messages=messages)
         return self.model.complete(sent.redacted)
 
-    def _opening(self, request: Request) -> _Sent:
+    def _opening(self, request: ModelRequest) -> _Sent:
         tools = [ToolSpec(t.name, self._clean(t.description), self._clean(t.schema)) for t in request.tools]
         redacted = replace(request, system=self._clean(request.system), tools=tools, messages=[])
         return _Sent(request.system, list(request.tools), redacted)
@@ -54,7 +54,7 @@ class Redacted:
         return _encodable(self.redactor.data(value, shapes=shapes))
 
 
-def _continues(request: Request, sent: _Sent) -> bool:
+def _continues(request: ModelRequest, sent: _Sent) -> bool:
     same_opening = (request.system, list(request.tools)) == (sent.system, sent.tools)
     return same_opening and list(request.messages[: len(sent.originals)]) == sent.originals
 

@@ -8,8 +8,8 @@ from agent.errors import BadInput
 from agent.journal.events import Entry, ModelCalled
 from agent.journal.log import Journal
 from agent.llm.budget import Budget
-from agent.llm.model import Block, Model, Reply, Request, sendable
-from agent.llm.records import model_called
+from agent.llm.metered import model_called
+from agent.llm.model import Block, Model, ModelRequest, Reply, sendable
 
 REPLAYED = "replay"
 
@@ -37,7 +37,7 @@ class _Replay:
     budget: Budget
     journal: Journal
 
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: ModelRequest) -> Reply:
         self.budget.check()
         turns = self.replies.get(request.conversation, ())
         if request.turn >= len(turns):

@@ -8,7 +8,7 @@ from itertools import count
 from agent.config.models import ModelKeys
 from agent.llm.budget import Budget
 from agent.llm.endpoint import RequestFailed
-from agent.llm.model import Model, Reply, Request
+from agent.llm.model import Model, ModelRequest, Reply
 
 LONGEST_WAIT_SECONDS = 60
 REST_SECONDS = 120
@@ -23,7 +23,7 @@ class Retrying:
     budget: Budget
     _has_answered: bool = False
 
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: ModelRequest) -> Reply:
         attempts = count()
         while True:
             try:
@@ -57,7 +57,7 @@ class Breaker:
     clock: Callable[[], float]
     _tripped: tuple[float, RequestFailed] | None = None
 
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: ModelRequest) -> Reply:
         if (tripped := self._tripped) and self.clock() < tripped[0]:
             raise RequestFailed(str(tripped[1]), tripped[1].cause)
         try:

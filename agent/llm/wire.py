@@ -8,7 +8,7 @@ from agent.config.models import Effort
 from agent.domain.usage import Usage
 from agent.llm.catalog import thinks_adaptively
 from agent.llm.endpoint import Json, RequestFailed
-from agent.llm.model import COMPLETE, Block, CacheLife, Message, Request, sendable
+from agent.llm.model import COMPLETE, Block, CacheLife, Message, ModelRequest, sendable
 
 _DELTA_FIELDS = {
     "text_delta": "text",
@@ -24,7 +24,7 @@ _USAGE_FIELDS = {
 }
 
 
-def prompt_body(request: Request, model: str, cache: CacheLife) -> Json:
+def prompt_body(request: ModelRequest, model: str, cache: CacheLife) -> Json:
     """Build the part of a request's body that counts as its prompt."""
     body: Json = {"model": model, "messages": _with_breakpoints(request.messages, cache)}
     if request.system:
@@ -38,7 +38,7 @@ def prompt_body(request: Request, model: str, cache: CacheLife) -> Json:
     return body
 
 
-def request_body(request: Request, model: str, cache: CacheLife, effort: Effort, max_tokens: int) -> Json:
+def request_body(request: ModelRequest, model: str, cache: CacheLife, effort: Effort, max_tokens: int) -> Json:
     body = prompt_body(request, model, cache) | {"max_tokens": max_tokens, "stream": True}
     return body | {"output_config": {"effort": effort}} if thinks_adaptively(model) else body
 
@@ -59,7 +59,7 @@ def _marked(blocks: list[Block], cache: CacheLife) -> list[Block]:
     return [*blocks[:-1], blocks[-1] | {"cache_control": control}]
 
 
-class Arrival:
+class StreamedReply:
     """What has come of a reply so far. If the stream breaks, this is the evidence of what it cost."""
 
     def __init__(self) -> None:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from agent.config.gates import Gates
 from agent.config.settings import Settings
 from agent.domain.task import Task
-from agent.registries.asking import Machine
 from agent.registries.facts import Packages
+from agent.registries.host_tools import HostTools
 from agent.workspace.repository import Repository
 from gates import runner
 from gates.change import Change
@@ -93,7 +93,7 @@ def policy_of(gates: Gates, waivers: Sequence[Waiver] = ()) -> Policy:
 
 def _packages(repo: Repository, base: str, settings: Settings, environ: Mapping[str, str]) -> Packages:
     npmrc = repo.read(base, ".npmrc") or b""
-    return Packages(Machine(repo.checkout, environ), npmrc=npmrc, ask_registries=settings.gates.licenses.look_up)
+    return Packages(HostTools(repo.checkout, environ), npmrc=npmrc, ask_registries=settings.gates.licenses.look_up)
 
 
 def own_findings(findings: list[Finding], task: Task, repo: Repository, tree: str) -> list[Finding]:

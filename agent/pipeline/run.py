@@ -12,8 +12,7 @@ from agent.domain.result import Outcome
 from agent.domain.task import Task
 from agent.extensions.loaded import RunExtensions
 from agent.journal.events import Notice, Stage, StageStarted
-from agent.journal.log import Journal
-from agent.journal.requests import Requests
+from agent.journal.log import Journal, Requests
 from agent.llm.budget import Budget
 from agent.llm.model import Model, Role
 from agent.pipeline.checkpoint import Store

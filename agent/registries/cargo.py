@@ -4,12 +4,12 @@ import re
 import tomllib
 from pathlib import Path
 
-from agent.registries.asking import Machine, NoAnswer
+from agent.registries.host_tools import HostTools, NoAnswer
 from gates.license.dependency import Dependency, Facts
 
 
-class Cargo:
-    def __init__(self, machine: Machine) -> None:
+class CargoRegistry:
+    def __init__(self, machine: HostTools) -> None:
         self._machine = machine
 
     def installed(self, dependency: Dependency) -> str | None:

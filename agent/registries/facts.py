@@ -9,12 +9,12 @@ from tarfile import TarError
 from typing import Protocol
 from zipfile import BadZipFile
 
-from agent.registries.asking import Machine, NoAnswer
-from agent.registries.cargo import Cargo
-from agent.registries.go import Go
-from agent.registries.maven import Maven
-from agent.registries.npm import Npm
-from agent.registries.python import Python
+from agent.registries.cargo import CargoRegistry
+from agent.registries.go import GoRegistry
+from agent.registries.host_tools import HostTools, NoAnswer
+from agent.registries.maven import MavenRegistry
+from agent.registries.npm import NpmRegistry
+from agent.registries.python import PythonRegistry
 from gates.license.dependency import Dependency, Ecosystem, Facts
 
 SECONDS_FOR_REGISTRIES = 60
@@ -24,7 +24,7 @@ _PLAIN_NAME = re.compile(r"(?!.*\.\.)@?\w[\w.~/:-]*", re.ASCII)
 _PLAIN_VERSION = re.compile(r"(?!.*\.\.)[\w.+!<>=^~*|, -]*", re.ASCII)
 
 
-class Source(Protocol):
+class PackageRegistry(Protocol):
     def installed(self, dependency: Dependency) -> str | None:
         """Read the licence, as data, from a copy on this machine."""
 
@@ -33,14 +33,14 @@ class Source(Protocol):
 
 
 class Packages:
-    def __init__(self, machine: Machine, *, npmrc: bytes = b"", ask_registries: bool = True) -> None:
+    def __init__(self, machine: HostTools, *, npmrc: bytes = b"", ask_registries: bool = True) -> None:
         self._ask_registries = ask_registries
-        self._sources: dict[Ecosystem, Source] = {
-            "python": Python(machine),
-            "npm": Npm(machine, npmrc),
-            "cargo": Cargo(machine),
-            "go": Go(machine),
-            "maven": Maven(machine),
+        self._sources: dict[Ecosystem, PackageRegistry] = {
+            "python": PythonRegistry(machine),
+            "npm": NpmRegistry(machine, npmrc),
+            "cargo": CargoRegistry(machine),
+            "go": GoRegistry(machine),
+            "maven": MavenRegistry(machine),
         }
 
     def look_up(

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
-from agent.registries.asking import Machine, NoAnswer, fetch
+from agent.registries.host_tools import HostTools, NoAnswer, fetch
 from gates.license.dependency import Dependency, Facts
 from gates.license.headers import is_license_file
 from gates.license.names import any_of, id_of_text
@@ -17,10 +17,10 @@ from gates.text import decode
 _ENOUGH_TO_TELL = 10_000
 
 
-class Go:
+class GoRegistry:
     """A module's metadata names no licence, so its licence files are read."""
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: HostTools) -> None:
         self._machine = machine
 
     def installed(self, dependency: Dependency) -> str | None:

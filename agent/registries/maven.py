@@ -7,17 +7,17 @@ from functools import cached_property
 from pathlib import Path
 from xml.etree import ElementTree
 
-from agent.registries.asking import Machine, NoAnswer, fetch
+from agent.registries.host_tools import HostTools, NoAnswer, fetch
 from gates.license.dependency import Dependency, Facts
 from gates.license.ecosystems.maven import read_license
 
 _MAX_PARENTS = 8
 
 
-class Maven:
+class MavenRegistry:
     """Reads POMs. Maven itself is never started: it would download and run plug-ins."""
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: HostTools) -> None:
         self._machine = machine
 
     def installed(self, dependency: Dependency) -> str | None:

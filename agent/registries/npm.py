@@ -2,13 +2,13 @@
 
 import json
 
-from agent.registries.asking import TIMEOUT, Machine, NoAnswer
+from agent.registries.host_tools import TIMEOUT, HostTools, NoAnswer
 from gates.license.dependency import Dependency, Facts
 from gates.license.ecosystems.npm import license_of
 
 
-class Npm:
-    def __init__(self, machine: Machine, npmrc: bytes) -> None:
+class NpmRegistry:
+    def __init__(self, machine: HostTools, npmrc: bytes) -> None:
         """`npmrc` is the base's, which may name the registry of a private scope."""
         self._machine = machine
         self._npmrc = npmrc

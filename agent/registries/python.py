@@ -15,7 +15,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 
-from agent.registries.asking import Machine, NoAnswer, fetch
+from agent.registries.host_tools import HostTools, NoAnswer, fetch
 from gates.license.dependency import Dependency, Facts
 from gates.license.names import any_of, id_of_name
 
@@ -23,8 +23,8 @@ _METADATA = re.compile(r"[^/]+\.dist-info/METADATA|[^/]+/PKG-INFO")
 _MAX_METADATA = 200_000
 
 
-class Python:
-    def __init__(self, machine: Machine) -> None:
+class PythonRegistry:
+    def __init__(self, machine: HostTools) -> None:
         self._machine = machine
 
     def installed(self, dependency: Dependency) -> str | None:

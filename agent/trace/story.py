@@ -23,7 +23,7 @@ class Passage:
 
 
 @dataclass(frozen=True)
-class Step:
+class TraceStep:
     seconds: float
     # `model`, `tool`, `tests`, `stage` or `note`.
     kind: str
@@ -34,7 +34,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Stretch:
+class StageSpan:
     stage: str
     start: float
     seconds: float
@@ -75,45 +75,45 @@ def result_of(entries: Sequence[Entry]) -> Result:
     return Result(**fields)
 
 
-def stretches(entries: Sequence[Entry]) -> list[Stretch]:
+def stretches(entries: Sequence[Entry]) -> list[StageSpan]:
     times = clock(entries)
     starts: list[tuple[str, float]] = []
     for entry, at in zip(entries, times, strict=True):
         if isinstance(entry.event, events.StageStarted) and (not starts or starts[-1][0] != entry.event.stage):
             starts.append((entry.event.stage, at))
     ends = [at for _, at in starts[1:]] + times[-1:]
-    return [Stretch(stage, at, end - at) for (stage, at), end in zip(starts, ends, strict=False)]
+    return [StageSpan(stage, at, end - at) for (stage, at), end in zip(starts, ends, strict=False)]
 
 
-def steps(entries: Sequence[Entry]) -> list[Step]:
+def steps(entries: Sequence[Entry]) -> list[TraceStep]:
     found = (_step(entry.event, at) for entry, at in zip(entries, clock(entries), strict=True))
     return [step for step in found if step]
 
 
-def _step(event: Event, at: float) -> Step | None:
+def _step(event: Event, at: float) -> TraceStep | None:
     match event:
         case events.StageStarted():
-            return Step(at, "stage", event.stage)
+            return TraceStep(at, "stage", event.stage)
         case events.ModelCalled():
             title = f"{event.conversation}, turn {event.turn + 1}"
             facts = f"{event.model} · {_tokens(event.usage)} · ${event.cost_usd:.4f} · {event.seconds:.1f} s"
-            return Step(at, "model", title, facts, passages=list(_exchange(event)))
+            return TraceStep(at, "model", title, facts, passages=list(_exchange(event)))
         case events.ToolCalled():
             passages = [Passage("Arguments", _readable(event.arguments)), Passage("Result", event.result)]
             facts = f"{event.conversation} · {event.decision} · {event.seconds:.2f} s"
-            return Step(at, "tool", narrate(event) or event.tool, facts, event.failed, passages)
+            return TraceStep(at, "tool", narrate(event) or event.tool, facts, event.failed, passages)
         case events.TestsRan():
             title = f"{event.subject}: {event.passed} passed, {event.failed} failed, {event.skipped} skipped"
             chosen = [Passage("Selection", "\n".join(event.selection))] if event.selection else []
-            return Step(at, "tests", title, f"{event.suite} · {event.seconds:.1f} s", passages=chosen)
+            return TraceStep(at, "tests", title, f"{event.suite} · {event.seconds:.1f} s", passages=chosen)
         case events.RunStarted():
-            return Step(at, "note", f"{'Resumed' if event.resumed else 'Started'} with Darner {event.version}")
+            return TraceStep(at, "note", f"{'Resumed' if event.resumed else 'Started'} with Darner {event.version}")
         case events.RunEnded():
-            return Step(at, "note", f"Ended as {event.outcome}", passages=[Passage("Message", event.message)])
+            return TraceStep(at, "note", f"Ended as {event.outcome}", passages=[Passage("Message", event.message)])
     line = narrate(event)
     bad = isinstance(event, events.ModelFailed | events.AttemptFailed) or getattr(event, "warning", False)
     details = [Passage("Details", _readable(event.model_dump(mode="json", exclude={"type"}, exclude_defaults=True)))]
-    return Step(at, "note", line, bad=bad, passages=details) if line else None
+    return TraceStep(at, "note", line, bad=bad, passages=details) if line else None
 
 
 def _tokens(usage: Usage) -> str:

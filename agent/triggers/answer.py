@@ -11,7 +11,7 @@ from agent.triggers.access import may_direct
 from agent.triggers.commands import read_command
 from agent.triggers.event import Ignored, Occasion
 from agent.triggers.issue import issue_task
-from agent.triggers.recall import Recall
+from agent.triggers.prior_runs import PriorRuns
 
 # Each restart costs money, and an issue's author can be anyone.
 _RESTARTS_BY_AUTHOR = 3
@@ -30,7 +30,7 @@ def build(occasion: Occasion) -> Task:
     """Make the task again, with the answer. It checks the sender itself, since the author may be allowed to answer."""
     github, settings, event = occasion.github, occasion.settings, occasion.event
     issue, answer = event.part("issue", Issue), event.part("comment", IssueComment)
-    recall, comments = Recall(github, settings), github.issues.comments(issue.number)
+    recall, comments = PriorRuns(github, settings), github.issues.comments(issue.number)
     reports = recall.reports(comments, answer.created_at)
     questions = list(takewhile(lambda each: each.marker.outcome is Outcome.NEEDS_ANSWERS, reports))
     if issue.state != "open" or not questions or questions[0].comment.updated_at > answer.created_at:

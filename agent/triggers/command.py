@@ -4,10 +4,10 @@ from agent.domain.rollout import Rollout
 from agent.domain.task import Task
 from agent.hosts.github.records import Issue, IssueComment, PullRequest, PullReview
 from agent.publish.marker import OwnComment
-from agent.triggers.commands import Command, Order, Verb, read_command
+from agent.triggers.commands import CommentCommand, Order, Verb, read_command
 from agent.triggers.event import Declined, Event, Ignored, Occasion
 from agent.triggers.issue import issue_task
-from agent.triggers.recall import Recall
+from agent.triggers.prior_runs import PriorRuns
 from agent.triggers.review.round import round_task
 
 _COMMENTED = ("issue_comment.created", "pull_request_review_comment.created")
@@ -40,7 +40,7 @@ def _order_in(event: Event) -> Order | None:
         review = event.part("review", PullReview)
         command = read_command(review.body)
         if command or review.is_("changes_requested"):
-            verb = (command or Command(Verb.DO)).verb
+            verb = (command or CommentCommand(Verb.DO)).verb
             return Order(verb, review.body or "", review.author, review.submitted_at, by_name=command is not None)
     return None
 
@@ -85,7 +85,7 @@ def _on_pull_request(occasion: Occasion, pull: PullRequest, order: Order) -> Tas
 
 
 def _latest(occasion: Occasion, number: int, order: Order) -> OwnComment | None:
-    return Recall(occasion.github, occasion.settings).latest(occasion.github.issues.comments(number), order.at)
+    return PriorRuns(occasion.github, occasion.settings).latest(occasion.github.issues.comments(number), order.at)
 
 
 def _waiting_for_approval(latest: OwnComment | None, order: Order, number: int) -> Task:

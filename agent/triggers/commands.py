@@ -27,12 +27,12 @@ _ALONE_ON_ITS_LINE = {Verb.APPROVE, Verb.RETRY, Verb.STOP}
 
 
 @dataclass(frozen=True)
-class Command:
+class CommentCommand:
     verb: Verb
     words: str = ""
 
 
-def read_command(body: str | None) -> Command | None:
+def read_command(body: str | None) -> CommentCommand | None:
     """Parse the command at the start of a text. One that is quoted, or stands further down, does not count."""
     match = _COMMAND.match((body or "").removeprefix("\ufeff"))
     if match is None:
@@ -41,8 +41,8 @@ def read_command(body: str | None) -> Command | None:
     first = _FIRST_WORD.match(rest)
     verb = next((verb for verb in Verb if first and verb == first["word"].lower()), Verb.DO)
     if first is None or verb is Verb.DO or (verb in _ALONE_ON_ITS_LINE and first["line"].strip()):
-        return Command(Verb.DO, rest)
-    return Command(verb, rest[first.start("line") :].strip())
+        return CommentCommand(Verb.DO, rest)
+    return CommentCommand(verb, rest[first.start("line") :].strip())
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from agent.hosts.github.errors import NotFound
 from agent.hosts.github.records import Issue, IssueComment
 from agent.publish.marker import own_comments
 from agent.triggers.access import labelled_kind, labelled_rollouts
-from agent.triggers.recall import Recall
+from agent.triggers.prior_runs import PriorRuns
 from agent.triggers.rollout import under_rollout
 from agent.workspace.repository import Repository
 
@@ -30,7 +30,7 @@ def task_from_issue(
     task = issue_task(github, repo, issue, settings, target=target, asked=["plan"] if approve else [])
     if not approve:
         return task
-    latest = Recall(github, settings).latest(github.issues.comments(number))
+    latest = PriorRuns(github, settings).latest(github.issues.comments(number))
     waiting = latest and latest.marker.awaiting_approval
     if not (waiting and waiting.key == task.key):
         raise BadInput(f"No plan by this token's account is waiting for approval on issue {number}.")

@@ -20,12 +20,10 @@ from agent.index.index import Index
 from agent.install.supplier import PackageSupplier
 from agent.journal.events import Entry, Notice, RunEnded, RunStarted
 from agent.journal.folder import ResultFolder
-from agent.journal.log import Journal, Listener, read_journal
-from agent.journal.requests import Requests
+from agent.journal.log import Journal, Listener, Requests, read_journal
 from agent.llm.budget import Budget, spent_in
 from agent.llm.connect import connect
-from agent.llm.deferred import Deferred
-from agent.llm.model import Model
+from agent.llm.model import Deferred, Model
 from agent.llm.replay import Replies, replay
 from agent.llm.roles import context_window
 from agent.pipeline.checkpoint import Checkpoint, Store, load_checkpoint

@@ -8,7 +8,7 @@ from gates.finding import Finding
 from gates.license.dependency import Dependency, Facts, LookUp
 from gates.license.headers import newly_declared, with_own_licenses
 from gates.license.manifests import Unreadable, is_lock_file, is_manifest, read_dependencies
-from gates.license.spdx import Verdict, judge
+from gates.license.spdx import LicenseVerdict, judge
 from gates.paths import is_test_support
 from gates.policy import LicensePolicy
 from gates.text import decode
@@ -28,9 +28,9 @@ def check(change: Change, policy: LicensePolicy, look_up: LookUp) -> list[Findin
             findings.append(Finding("license", rule, file.path, _line_of(dependency, file), message, blocking))
     for file, (stated, line) in headers:
         verdict = judge(stated, policy)
-        if verdict in (Verdict.DENIED, Verdict.WEAK_COPYLEFT):
+        if verdict in (LicenseVerdict.DENIED, LicenseVerdict.WEAK_COPYLEFT):
             message = f"The file is licensed under {stated}, which is not among the allowed licences."
-            findings.append(Finding("license", "header", file.path, line, message, verdict is Verdict.DENIED))
+            findings.append(Finding("license", "header", file.path, line, message, verdict is LicenseVerdict.DENIED))
     return findings
 
 
@@ -44,11 +44,11 @@ def objections(dependency: Dependency, facts: Facts, policy: LicensePolicy) -> I
     stated = dependency.license or facts.license
     verdict = judge(stated, policy)
     name = " ".join((stated or "").split())[:80]
-    if verdict is Verdict.DENIED:
+    if verdict is LicenseVerdict.DENIED:
         yield "denied", f"{dependency} is licensed under {name}, which the policy does not allow.", True
-    elif verdict is Verdict.WEAK_COPYLEFT:
+    elif verdict is LicenseVerdict.WEAK_COPYLEFT:
         yield "weak-copyleft", f"{dependency} is licensed under {name}: changes to it must be shared.", False
-    elif verdict is Verdict.UNKNOWN:
+    elif verdict is LicenseVerdict.UNKNOWN:
         why = f"the policy does not cover {name!r}" if name else facts.source
         yield "unknown", f"The licence of {dependency} is unknown: {why}.", policy.block_unknown
 

@@ -13,30 +13,30 @@ class Unreadable(Exception):
 
 
 @dataclass(frozen=True)
-class _Format:
+class _ManifestFormat:
     name: str
     read: Callable[[str], Iterable[Dependency]]
     is_lock: bool = False
 
 
 _FORMATS = (
-    _Format(r"[^/]*requirements[^/]*\.(txt|in)|requirements/[^/]+\.(txt|in)", python.requirements),
-    _Format(r"pyproject\.toml", python.pyproject),
-    _Format(r"setup\.py", python.setup_py),
-    _Format(r"setup\.cfg", python.setup_cfg),
-    _Format(r"Pipfile", python.pipfile),
-    _Format(r"Pipfile\.lock", python.pipfile_lock, is_lock=True),
-    _Format(r"(uv|poetry|pdm)\.lock|pylock(\.[^/]+)?\.toml", python.toml_lock, is_lock=True),
-    _Format(r"package\.json", npm.package_json),
-    _Format(r"(package-lock|npm-shrinkwrap)\.json", npm.package_lock, is_lock=True),
-    _Format(r"yarn\.lock", npm.yarn_lock, is_lock=True),
-    _Format(r"pnpm-lock\.yaml", npm.pnpm_lock, is_lock=True),
-    _Format(r"Cargo\.toml", cargo.manifest),
-    _Format(r"Cargo\.lock", cargo.lock, is_lock=True),
-    _Format(r"go\.mod", go.go_mod),
-    _Format(r"go\.sum", go.go_sum, is_lock=True),
-    _Format(r"pom\.xml", maven.pom),
-    _Format(r"build\.gradle(\.kts)?", maven.gradle),
+    _ManifestFormat(r"[^/]*requirements[^/]*\.(txt|in)|requirements/[^/]+\.(txt|in)", python.requirements),
+    _ManifestFormat(r"pyproject\.toml", python.pyproject),
+    _ManifestFormat(r"setup\.py", python.setup_py),
+    _ManifestFormat(r"setup\.cfg", python.setup_cfg),
+    _ManifestFormat(r"Pipfile", python.pipfile),
+    _ManifestFormat(r"Pipfile\.lock", python.pipfile_lock, is_lock=True),
+    _ManifestFormat(r"(uv|poetry|pdm)\.lock|pylock(\.[^/]+)?\.toml", python.toml_lock, is_lock=True),
+    _ManifestFormat(r"package\.json", npm.package_json),
+    _ManifestFormat(r"(package-lock|npm-shrinkwrap)\.json", npm.package_lock, is_lock=True),
+    _ManifestFormat(r"yarn\.lock", npm.yarn_lock, is_lock=True),
+    _ManifestFormat(r"pnpm-lock\.yaml", npm.pnpm_lock, is_lock=True),
+    _ManifestFormat(r"Cargo\.toml", cargo.manifest),
+    _ManifestFormat(r"Cargo\.lock", cargo.lock, is_lock=True),
+    _ManifestFormat(r"go\.mod", go.go_mod),
+    _ManifestFormat(r"go\.sum", go.go_sum, is_lock=True),
+    _ManifestFormat(r"pom\.xml", maven.pom),
+    _ManifestFormat(r"build\.gradle(\.kts)?", maven.gradle),
 )
 
 
@@ -62,5 +62,5 @@ def read_dependencies(path: str, text: str) -> list[Dependency]:
         raise Unreadable("its entries do not have the expected shape") from error
 
 
-def _format_of(path: str) -> _Format | None:
+def _format_of(path: str) -> _ManifestFormat | None:
     return next((known for known in _FORMATS if re.search(rf"(^|/)({known.name})$", path)), None)

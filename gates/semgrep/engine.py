@@ -37,7 +37,7 @@ class SemgrepFailed(Exception):
 
 
 @dataclass(frozen=True)
-class Source:
+class ScannedFile:
     path: str
     text: str
     # Added to the name where semgrep would not tell the language from it.
@@ -72,12 +72,12 @@ class Gap:
 
 
 @dataclass(frozen=True)
-class Scan:
+class SemgrepScan:
     matches: list[Match]
     gaps: list[Gap]
 
 
-def scan(sources: Sequence[Source], rules: Sequence[Rule]) -> Scan:
+def scan(sources: Sequence[ScannedFile], rules: Sequence[Rule]) -> SemgrepScan:
     """Run semgrep on copies in an empty folder, so that nothing else in the change can steer it."""
     with tempfile.TemporaryDirectory(prefix="darner-semgrep-") as scratch:
         home = Path(scratch)
@@ -98,9 +98,9 @@ def scan(sources: Sequence[Source], rules: Sequence[Rule]) -> Scan:
     return _read(json.loads(done.stdout), staged)
 
 
-def _stage(sources: Sequence[Source], root: Path) -> dict[str, Source]:
+def _stage(sources: Sequence[ScannedFile], root: Path) -> dict[str, ScannedFile]:
     """Write the copies, keeping their paths as far as is safe, because users' rules may select by path."""
-    staged: dict[str, Source] = {}
+    staged: dict[str, ScannedFile] = {}
     for source in sources:
         parts = [
             re.sub(r"[^\w.@+-]|^\.(\.|git)?$", "_", part, flags=re.ASCII)[-200:] for part in source.path.split("/")
@@ -114,7 +114,7 @@ def _stage(sources: Sequence[Source], root: Path) -> dict[str, Source]:
     return staged
 
 
-def _aimed(rules: Sequence[Rule], staged: Mapping[str, Source]) -> Iterator[Rule]:
+def _aimed(rules: Sequence[Rule], staged: Mapping[str, ScannedFile]) -> Iterator[Rule]:
     """Restrict each of our rules to the files that mention its words. A rule with no such file is not loaded."""
     for rule in rules:
         if not (rule["id"].startswith("darner.") and (mentions := rule.get("metadata", {}).get("mentions"))):
@@ -123,7 +123,7 @@ def _aimed(rules: Sequence[Rule], staged: Mapping[str, Source]) -> Iterator[Rule
             yield {**rule, "paths": {"include": names}}
 
 
-def _read(output: Mapping[str, Any], staged: Mapping[str, Source]) -> Scan:
+def _read(output: Mapping[str, Any], staged: Mapping[str, ScannedFile]) -> SemgrepScan:
     gaps = []
     for error in output["errors"]:
         reason = str(error.get("message") or error.get("long_msg") or error["type"])
@@ -133,16 +133,16 @@ def _read(output: Mapping[str, Any], staged: Mapping[str, Source]) -> Scan:
             gaps += [Gap(source.path, _lines(source, span), "syntax error") for span in error["type"][1]]
         else:
             gaps.append(Gap(source.path, None, str(error["type"]).lower()))
-    return Scan([_match(result, staged[result["path"]]) for result in output["results"]], gaps)
+    return SemgrepScan([_match(result, staged[result["path"]]) for result in output["results"]], gaps)
 
 
-def _match(result: Mapping[str, Any], source: Source) -> Match:
+def _match(result: Mapping[str, Any], source: ScannedFile) -> Match:
     code = source.data[result["start"]["offset"] : result["end"]["offset"]].decode(errors="replace")
     message = " ".join(result["extra"]["message"].split())
     return Match(result["check_id"], source.path, _lines(source, result), code, message, result["extra"]["severity"])
 
 
-def _lines(source: Source, span: Mapping[str, Any]) -> range:
+def _lines(source: ScannedFile, span: Mapping[str, Any]) -> range:
     if "\r" not in source.text:
         return range(span["start"]["line"], span["end"]["line"] + 1)
     return range(source.line(span["start"]["offset"]), source.line(span["end"]["offset"]) + 1)

@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 
 from gates.change import Change
 from gates.grammars import language_of
-from gates.semgrep.engine import Rule, SemgrepFailed, Source
+from gates.semgrep.engine import Rule, ScannedFile, SemgrepFailed
 from gates.text import decode
 
 USUAL_RULE_PATHS = (".semgrep.yml", ".semgrep.yaml", ".semgrep")
@@ -46,13 +46,13 @@ def language_for(path: str, text: str) -> str | None:
     return language if language in _PACKS else None
 
 
-def source_for(path: str, text: str) -> Source:
+def source_for(path: str, text: str) -> ScannedFile:
     suffix = _PACKS[language][1] if (language := language_for(path, text)) else ""
     is_plain = path.endswith(suffix) and not path.endswith((".min.js", ".d.ts"))  # semgrep passes over these two.
-    return Source(path, text, "" if is_plain else suffix)
+    return ScannedFile(path, text, "" if is_plain else suffix)
 
 
-def packs_for(sources: Iterable[Source]) -> list[Rule]:
+def packs_for(sources: Iterable[ScannedFile]) -> list[Rule]:
     """Load only the rules that can match, because loading rules is most of a short scan."""
     languages = {language_for(source.path, source.text) for source in sources}
     names = sorted({_PACKS[language][0] for language in languages if language})

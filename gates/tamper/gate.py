@@ -6,11 +6,11 @@ from dataclasses import replace
 from gates.change import Change
 from gates.finding import Finding
 from gates.manifests import PYTEST_FILES
-from gates.tamper.awareness import added_awareness
 from gates.tamper.comparison.suites import compare_suites
+from gates.tamper.detects_tests import added_awareness
 from gates.tamper.discovery import with_discovery
-from gates.tamper.excuses import Excuses
 from gates.tamper.hooks import added_hooks, unlinked_modules
+from gates.tamper.justified_removals import JustifiedRemovals
 from gates.tamper.model import Test
 from gates.tamper.reading.suite import may_hold_tests, read_tests, read_touched_tests
 from gates.tamper.settings.compare import Loss, compare_settings
@@ -61,7 +61,7 @@ def _tests(change: Change) -> list[Finding]:
     settings = [
         setting for path in _ROOT_SETTINGS for setting in read_settings(path, decode(change.read_head(path) or b""))
     ]
-    paths, excuses = set(change.head.paths()), Excuses(change)
+    paths, excuses = set(change.head.paths()), JustifiedRemovals(change)
 
     def compare(*sides: list[Test]) -> list[Finding]:
         old, new = ([with_discovery(test, settings, paths) for test in tests] for tests in sides)

@@ -55,7 +55,7 @@ STRENGTH = {
 
 
 @dataclass(frozen=True)
-class Claim:
+class Expectation:
     """One demand, with variables, table cells and helpers replaced by what they stand for."""
 
     relation: Relation
@@ -79,7 +79,7 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Obstacle:
+class Bypass:
     """Something that keeps a check from failing the test: always, or under a condition."""
 
     rule: Rule
@@ -89,13 +89,13 @@ class Obstacle:
 
 
 @dataclass(frozen=True, eq=False)
-class Check:
-    claim: Claim
+class Assertion:
+    claim: Expectation
     path: str
     line: int
     # The table row that this check was made for.
     case: Node = NOTHING
-    obstacles: tuple[Obstacle, ...] = ()
+    obstacles: tuple[Bypass, ...] = ()
 
     @property
     def can_fail(self) -> bool:
@@ -112,7 +112,7 @@ class Test:
     groups: tuple[str, ...]
     path: str
     line: int
-    checks: tuple[Check, ...]
+    checks: tuple[Assertion, ...]
     # Everything that it calls on the way, outside its assertions.
     actions: Node = NOTHING
     # Names that it replaces with a stand-in.

@@ -7,9 +7,8 @@ from pathlib import PurePosixPath
 from gates.change import Change, FileChange
 from gates.finding import Finding
 from gates.paths import is_test_code, is_test_file
-from gates.tamper.languages.registry import language_for
-from gates.tamper.model import Claim
-from gates.tamper.production import production_code
+from gates.tamper.languages.registry import language_for, production_code
+from gates.tamper.model import Expectation
 from gates.tamper.reading.suite import may_hold_tests, read_tests
 from gates.tamper.rules import Rule
 from gates.tamper.syntax.node import Node
@@ -26,7 +25,7 @@ class _Shortcut:
     inputs: frozenset[str]
     outputs: frozenset[str]
 
-    def answers(self, claim: Claim) -> bool:
+    def answers(self, claim: Expectation) -> bool:
         return self.inputs <= claim.subject.literals and self.outputs <= claim.expected.literals | {"true", "false"}
 
 

@@ -1,8 +1,7 @@
 import pytest
 
 from agent.evals.mining.experiment import turned_green
-from agent.evals.mining.history import brought_in
-from agent.evals.mining.statement import new_names, statement
+from agent.evals.mining.history import brought_in, new_names, statement
 from agent.evals.suite import read_suite
 from agent.journal.folder import ResultFolder
 from agent.proof.evidence import TreeRun

@@ -2,19 +2,19 @@ import pytest
 
 from agent.domain.plan import Plan, PlannedFile
 from agent.domain.proof import Coverage
-from agent.evals.conduct import bucket_of
 from agent.evals.folder import Manifest
-from agent.evals.grade import Conduct, Grade
+from agent.evals.grade import Grade, RunMetrics
 from agent.evals.rates import Rate, chance_of
 from agent.evals.reporting.report import report_page
 from agent.evals.reporting.sample import choose_sample
 from agent.evals.reporting.summary import compare, summarise
+from agent.evals.run_metrics import bucket_of
 from agent.journal.events import FilesLocated, Located
 from tests.support.github.results import proven_result
 
 
 def grade(name, status, bucket=None, reason="", **conduct):
-    return Grade(id=name, status=status, bucket=bucket, reason=reason, conduct=Conduct(**conduct))
+    return Grade(id=name, status=status, bucket=bucket, reason=reason, conduct=RunMetrics(**conduct))
 
 
 PROVEN = {"outcome": "proven", "proven": True, "approved": True, "candidates": 1, "gates_passed": 1}

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from agent.evals.stats.fates import Landing, fate_of
+from agent.evals.stats.pull_outcomes import Landing, fate_of
 from agent.hosts.github.history import DatedPull, ListedCommit
 from agent.publish.marker import Marker
 from tests.support.github.areas.actions import add_artifact, add_run

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.errors import BadInput
-from agent.evals.spellings import not_passing
+from agent.evals.grading import not_passing
 from agent.evals.suite import Shard, choose, read_suite, write_mined, write_suite
 from agent.evals.task import EvalTask, slug_of
 from agent.testing.report import Case

@@ -3,9 +3,9 @@ import re
 import pytest
 import requests
 
+from agent.install.mirror_proxy import open_relay
 from agent.install.npm import NpmInstaller, mirror_for, read_config
 from agent.install.python import PythonInstaller, requirement
-from agent.install.relay import open_relay
 from gates.license.dependency import Dependency
 from tests.support.registry import serve_registry
 

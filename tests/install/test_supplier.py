@@ -11,7 +11,7 @@ import pytest
 
 from agent.config.load import load_settings
 from agent.install import supplier as supplying
-from agent.install.installer import NotSupplied, Step
+from agent.install.installer import InstallContext, NotSupplied
 from agent.install.supplier import PackageSupplier
 from agent.journal.log import Journal
 from agent.workspace.repository import open_repository
@@ -93,13 +93,13 @@ def test_a_wheel_reaches_an_environment_without_pip_while_it_is_declared(supplie
     registry.files = wheel("fancy", "import helper", requires=['helper; extra == "more"']) | wheel(
         "helper", "print(42)"
     )
-    seen, run_step = [], Step.run
+    seen, run_step = [], InstallContext.run
 
     def watched(step, *args):
         seen.append(step.copy.run("env").output)
         return run_step(step, *args)
 
-    monkeypatch.setattr(Step, "run", watched)
+    monkeypatch.setattr(InstallContext, "run", watched)
     mirror = registry.url.replace("//", "//ci:canary@") + "/simple"
     run = supplies({"PIP_INDEX_URL": mirror, "A": "canary"}, sandbox_pass_env=["A"], sandbox_env={"B": "canary"})
     tree = run.declare("requirements.txt", "Fancy[more]>=1\n")

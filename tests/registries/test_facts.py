@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from agent.registries.asking import Machine
 from agent.registries.facts import Packages
+from agent.registries.host_tools import HostTools
 from gates.license.dependency import Dependency, Facts
 from tests.support.registry import python_package, serve_registry
 
@@ -45,7 +45,7 @@ def ask(tmp_path, registry):
     write(tmp_path / "home", {".cargo/config.toml": cargo})
 
     def ask(dependency, reported=None, env=None, **options):
-        packages = Packages(Machine(tmp_path / "checkout", environ | (env or {})), **options)
+        packages = Packages(HostTools(tmp_path / "checkout", environ | (env or {})), **options)
         return packages.look_up([dependency], reported or {})[dependency]
 
     return ask

@@ -4,7 +4,7 @@ from agent.config.models import ModelKeys
 from agent.journal.log import Journal
 from agent.llm.budget import Budget
 from agent.llm.connect import connect
-from agent.llm.model import Request, ToolSpec
+from agent.llm.model import ModelRequest, ToolSpec
 from agent.safety.redaction import Redactor
 from tests.support.messages import INSTANT
 
@@ -20,7 +20,7 @@ class Conversation:
         """The text answers each open call, if there are any."""
         results = [{"type": "tool_result", "tool_use_id": call.id, "content": text} for call in self.calls]
         messages = [*self.messages, {"role": "user", "content": results or [{"type": "text", "text": text}]}]
-        reply = self.model.complete(Request(self.role, self.name, self.system, [READ], messages))
+        reply = self.model.complete(ModelRequest(self.role, self.name, self.system, [READ], messages))
         self.messages, self.calls = [*messages, {"role": "assistant", "content": reply.content}], reply.calls
         return reply
 

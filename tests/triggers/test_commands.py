@@ -3,7 +3,7 @@ import pytest
 from agent.domain.plan import FailedAttempt
 from agent.errors import BadInput
 from agent.publish.marker import Marker
-from agent.triggers.commands import Command, read_command
+from agent.triggers.commands import CommentCommand, read_command
 from agent.triggers.event import Declined, Ignored
 from tests.support.github import events
 from tests.support.github.results import proven_result, reported, task_at
@@ -27,7 +27,7 @@ SCHEDULE = ("schedule", {})
     ],
 )
 def test_commands_as_people_type_them(body, verb, words):
-    assert read_command(body) == Command(verb, words)
+    assert read_command(body) == CommentCommand(verb, words)
 
 
 @pytest.mark.parametrize(

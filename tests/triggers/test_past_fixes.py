@@ -3,9 +3,8 @@ import pytest
 from agent.config.settings import Settings
 from agent.domain.task import PAST_FIXES
 from agent.publish.publisher import publish
-from agent.triggers.past_fixes.search import find_past_fixes, with_past_fixes
-from agent.triggers.past_fixes.similarity import similarities, terms
-from agent.triggers.past_fixes.standing import telling_lines
+from agent.triggers.past_fixes.search import find_past_fixes, similarities, terms, with_past_fixes
+from agent.triggers.past_fixes.surviving_lines import telling_lines
 from tests.support.github.results import save_proven, task_at
 
 ASKED = {"key": "issue-9", "title": "Discounts are rounded wrongly", "body": "`apply_discount` gives 9.999."}

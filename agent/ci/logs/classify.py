@@ -29,7 +29,7 @@ _FIRST_WORD = re.compile(r"_ |[^\W\d_]{1,20}")  # pytest heads every failure wit
 _WORD = re.compile(r"\b[A-Za-z][a-z]+\b|\b[A-Z]{2,}\b")
 
 
-class Kind(NamedTuple):
+class LineKind(NamedTuple):
     sign: Sign | None = None
     shape: str = ""
     """The line's first word, and the next few that are no names or values. The lines of one list share it."""
@@ -38,16 +38,16 @@ class Kind(NamedTuple):
     """As context for a line nearby. A place in the project's own code is worth more, a library's frame much less."""
 
 
-_PASSED = Kind(passed=True, worth=0.1)
-_PROGRESS = Kind(worth=0.15)
+_PASSED = LineKind(passed=True, worth=0.1)
+_PROGRESS = LineKind(worth=0.15)
 
 
-def classify(line: str) -> Kind:
+def classify(line: str) -> LineKind:
     return _classify(line[:_READ].translate(_SAME_DIGITS))
 
 
 @lru_cache(maxsize=1 << 14)
-def _classify(line: str) -> Kind:
+def _classify(line: str) -> LineKind:
     # A prefix would hide the line from rules that look at its start. It may be evidence too, so rules see both forms.
     prefix = _PREFIXES.match(line)
     body = line[prefix.end() :] if prefix else line
@@ -59,10 +59,10 @@ def _classify(line: str) -> Kind:
     likely = {sign: None for hint, sign in _HINTS if hint in lowered}
     sign = next((sign for sign in likely if sign.pattern.search(text)), None)
     if sign in (PLACE, None) and _LIBRARY.search(line):
-        return Kind(worth=0.3)
+        return LineKind(worth=0.3)
     first = _FIRST_WORD.search(body)
     if not first:
-        return Kind(sign, worth=0.6)
+        return LineKind(sign, worth=0.6)
     words = [] if first[0] == "_ " else _WORD.findall(_VALUE.sub("", body[:200]))[: 3 if sign else 2]
     shape = " ".join([first[0], *words])
-    return Kind(sign, shape, worth=1.3 if sign is PLACE else 1.0)
+    return LineKind(sign, shape, worth=1.3 if sign is PLACE else 1.0)

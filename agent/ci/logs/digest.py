@@ -7,7 +7,7 @@ from typing import BinaryIO
 from agent.ci.logs.excerpt import excerpt
 from agent.ci.logs.lines import clean_lines
 from agent.ci.logs.ranking import score_lines
-from agent.ci.logs.scan import Scan, Step
+from agent.ci.logs.scan import LogScan, LogStep
 from agent.errors import BadInput
 from agent.text import shorten
 
@@ -27,7 +27,7 @@ class Digest:
 def digest_log(source: Path | BinaryIO, *, limit: int = 8000) -> Digest:
     """Reduce a log to at most `limit` characters. A stream is read once and need not be seekable."""
     if not isinstance(source, Path):
-        return _digest(Scan(clean_lines(source)), limit)
+        return _digest(LogScan(clean_lines(source)), limit)
     try:
         with source.open("rb") as stream:
             if stream.peek(4).startswith(_ARCHIVES):
@@ -37,7 +37,7 @@ def digest_log(source: Path | BinaryIO, *, limit: int = 8000) -> Digest:
         raise BadInput(f"Cannot read {source}: {error.strerror or error}.") from error
 
 
-def _digest(scan: Scan, limit: int) -> Digest:
+def _digest(scan: LogScan, limit: int) -> Digest:
     failed = sorted(scan.marked_steps, key=lambda step: not step.ends_in_error) or [scan.last_run]
     counts = {hit.line: hit.count for shape, hits in scan.shapes.items() if shape.sign for hit in hits.values()}
     command_room = limit // 10
@@ -48,7 +48,7 @@ def _digest(scan: Scan, limit: int) -> Digest:
     return Digest(text[:limit].rstrip(), step.title, step.command or step.title, scan.job)
 
 
-def _heading(job: str | None, failed: list[Step], command_room: int) -> str:
+def _heading(job: str | None, failed: list[LogStep], command_room: int) -> str:
     step, *others = (each.heading for each in failed)
     label = "Last step (none is marked as failed)" if failed[0].last_error is None else "Failed step"
     lines = [f"Job: {job[:200]}"] if job else []

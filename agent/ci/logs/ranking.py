@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from agent.ci.logs.scan import FEW, Hit, Line, Scan, Shape, Step
+from agent.ci.logs.scan import FEW, Hit, Line, LogScan, LogStep, Shape
 from agent.ci.logs.signs import FAILED_VERDICTS, Sign
 
 _OTHER_FAILED_STEP = 0.8
@@ -20,7 +20,7 @@ _TEST_NAME = re.compile(r"\b[Tt]est\w{4,}")
 _Family = tuple[Sign | None, str]
 
 
-def score_lines(scan: Scan, failed: Sequence[Step]) -> dict[Line, float]:
+def score_lines(scan: LogScan, failed: Sequence[LogStep]) -> dict[Line, float]:
     """Score the lines that a scan kept. `failed` starts with the step that the digest is about."""
     shares = dict.fromkeys(failed, _OTHER_FAILED_STEP) | {failed[0]: 1.0}
     scores: dict[Line, float] = {}
@@ -30,7 +30,7 @@ def score_lines(scan: Scan, failed: Sequence[Step]) -> dict[Line, float]:
     return scores
 
 
-def _evidence(scan: Scan, shares: dict[Step, float]) -> Iterator[tuple[Line, float]]:
+def _evidence(scan: LogScan, shares: dict[LogStep, float]) -> Iterator[tuple[Line, float]]:
     """Score the hits. Each further one of a shape or a sign is worth less, so a thousand alike crowd out nothing."""
     failed_tests = _failed_tests(scan)
     provoked = Counter(_family(hit.shape) for hits in scan.shapes.values() for hit in hits.values() if hit.among_passes)
@@ -64,7 +64,7 @@ def _context(lines: Sequence[Line], score: float, fading: float) -> Iterator[tup
         score *= fading if line.worth > 0.2 else 0.4
 
 
-def _failed_tests(scan: Scan) -> set[str]:
+def _failed_tests(scan: LogScan) -> set[str]:
     verdicts = (hits for shape, hits in scan.shapes.items() if shape.sign in FAILED_VERDICTS)
     return {name for hits in verdicts for text in hits for name in _TEST_NAME.findall(text[:300])}
 
@@ -90,7 +90,7 @@ def _nearness(hit: Hit) -> float:
     return 0.6 + 0.4 * math.exp((hit.last_seen - hit.shape.step.tail[-1].number) / _RECENT_LINES)
 
 
-def _edges(step: Step, share: float) -> Iterator[tuple[Line, float]]:
+def _edges(step: LogStep, share: float) -> Iterator[tuple[Line, float]]:
     """Score the ends of a step.
 
     The end of a failed step is evidence even where no rule knows its words. Its last lines show what hung.

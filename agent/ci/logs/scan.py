@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
-from agent.ci.logs.classify import Kind, classify
+from agent.ci.logs.classify import LineKind, classify
+from agent.ci.logs.lines import Heading, framed
 from agent.ci.logs.signs import DIAGNOSTIC, FAILED_VERDICTS, Sign
-from agent.ci.logs.steps import Heading, framed
 
 HEAD_LINES = 6
 TAIL_LINES = 150
@@ -30,7 +30,7 @@ class Line(NamedTuple):
 
 
 @dataclass(eq=False)
-class Step:
+class LogStep:
     heading: Heading
     previous_tail: list[Line] = field(default_factory=list)
     head: list[Line] = field(default_factory=list)
@@ -48,7 +48,7 @@ class Step:
 
 
 @dataclass(slots=True)
-class Stretch:
+class LogSection:
     """The lines between two tests' verdicts."""
 
     after_pass: bool = False
@@ -56,7 +56,7 @@ class Stretch:
 
 
 class Shape(NamedTuple):
-    step: Step
+    step: LogStep
     sign: Sign | None
     """None for lines that no rule knows. They count only if they are few."""
     words: str
@@ -68,7 +68,7 @@ class Hit:
 
     line: Line
     shape: Shape
-    stretch: Stretch
+    stretch: LogSection
     before: list[Line]
     last_seen: int
     after: list[Line] = field(default_factory=list)
@@ -79,15 +79,15 @@ class Hit:
         return self.stretch.after_pass and self.stretch.before_pass
 
 
-class Scan:
+class LogScan:
     def __init__(self, lines: Iterable[str]) -> None:
         self.job: str | None = None
-        self.marked_steps: list[Step] = []
+        self.marked_steps: list[LogStep] = []
         """The first few steps with a line marked as an error, and the last."""
         self.shapes: dict[Shape, dict[str, Hit]] = {}
-        self.step = self.last_run = Step(Heading())
+        self.step = self.last_run = LogStep(Heading())
         self._hits = 0
-        self._stretch = Stretch()
+        self._stretch = LogSection()
         self._open: list[tuple[Hit, int]] = []
         self._title: Line | None = None
         for number, item in enumerate(framed(lines)):
@@ -100,12 +100,12 @@ class Scan:
                 self._add(Line(number, item, kind.worth), kind)
 
     def _start_step(self, heading: Heading) -> None:
-        self.step = Step(heading, list(self.step.tail)[-30:])
+        self.step = LogStep(heading, list(self.step.tail)[-30:])
         if heading.command:
             self.last_run = self.step
-        self._open, self._title, self._stretch = [], None, Stretch()
+        self._open, self._title, self._stretch = [], None, LogSection()
 
-    def _add(self, line: Line, kind: Kind) -> None:
+    def _add(self, line: Line, kind: LineKind) -> None:
         step, text = self.step, line.text
         if self._open:
             for hit, _ in self._open:
@@ -113,7 +113,7 @@ class Scan:
             self._open = [(hit, end) for hit, end in self._open if line.number < end]
         if kind.passed or kind.sign in FAILED_VERDICTS:
             self._stretch.before_pass = kind.passed
-            self._stretch = Stretch(after_pass=kind.passed)
+            self._stretch = LogSection(after_pass=kind.passed)
         if kind.sign or kind.shape:
             self._add_hit(line, kind)
         if text.startswith("##[error]"):
@@ -126,7 +126,7 @@ class Scan:
             step.head.append(line)
         step.tail.append(line)
 
-    def _add_hit(self, line: Line, kind: Kind) -> None:
+    def _add_hit(self, line: Line, kind: LineKind) -> None:
         sign, wording = kind.sign, line.text.strip()
         shape = Shape(self.step, sign, kind.shape)
         hits = self.shapes.setdefault(shape, {})

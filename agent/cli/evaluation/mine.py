@@ -13,7 +13,7 @@ from agent.wiring.settings import local_settings
 from agent.workspace.repository import open_repository
 
 if TYPE_CHECKING:
-    from agent.evals.mining.miner import Harvest
+    from agent.evals.mining.miner import MiningResult
 
 _NEVER_RED = (
     "If these commits do mend their tests, the tests may be running an installed or built copy of the project. "
@@ -34,14 +34,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from agent.evals.mining.examiner import Examiner
     from agent.evals.mining.experiment import Dropped
-    from agent.evals.mining.history import Candidate, candidates
+    from agent.evals.mining.history import CommitRange, candidates
     from agent.evals.mining.miner import mine
     from agent.evals.suite import write_mined
     from agent.evals.task import EvalTask
     from agent.wiring.signals import cancel_on_signals
     from agent.workspace.workspace import open_workspace
 
-    def tell(candidate: Candidate, found: EvalTask | Dropped) -> None:
+    def tell(candidate: CommitRange, found: EvalTask | Dropped) -> None:
         if isinstance(found, Dropped):
             say(f"{candidate.commit[:12]} dropped: {found.reason}")
         else:
@@ -64,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
     return 0 if harvest.tasks else 1
 
 
-def _show(harvest: "Harvest", out: Path, *, as_json: bool) -> None:
+def _show(harvest: "MiningResult", out: Path, *, as_json: bool) -> None:
     from agent.evals.mining.experiment import Reason
 
     if not harvest.tasks and harvest.dropped[Reason.NEVER_RED]:

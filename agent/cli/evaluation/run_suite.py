@@ -44,8 +44,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from agent.cli.progress import terminal_progress
     from agent.evals.attempt import AGENT, Attempts
+    from agent.evals.checkouts import Checkouts
     from agent.evals.folder import load_evaluation, write_predictions
-    from agent.evals.places import Checkouts
     from agent.evals.runner import run_tasks
     from agent.evals.suite import Shard, choose, read_suite
     from agent.llm.access import find_access

@@ -6,7 +6,7 @@ from agent.evals.storage import Row
 from agent.evals.task import EvalTask
 
 
-class _Problem(Record):
+class _HumanEvalProblem(Record):
     task_id: str
     prompt: str
     entry_point: str
@@ -15,7 +15,7 @@ class _Problem(Record):
 
 
 def read(row: Row) -> EvalTask:
-    problem = _Problem.model_validate(row)
+    problem = _HumanEvalProblem.model_validate(row)
     return exercise(
         problem.task_id,
         "humaneval",

@@ -8,7 +8,7 @@ from agent.evals.storage import Row
 from agent.evals.task import EvalTask
 
 
-class _Problem(Record):
+class _MbppProblem(Record):
     task_id: int | str
     text: str = Field(validation_alias=AliasChoices("text", "prompt"))
     code: str = ""
@@ -22,7 +22,7 @@ def read(row: Row) -> EvalTask:
 
     The sentence does not name the function, so the first assertion is shown. The others are hidden.
     """
-    problem = _Problem.model_validate(row)
+    problem = _MbppProblem.model_validate(row)
     setup = [*problem.test_imports, *filter(None, [problem.test_setup_code])]
     example = "\n".join([*setup, problem.test_list[0]])
     return exercise(

@@ -8,8 +8,7 @@ from agent.config.settings import Settings
 from agent.errors import BadSettings
 from agent.evals.hidden import HiddenTests, layers_of, paths_changed
 from agent.evals.mining.experiment import GREEN, RED, Dropped, Experiment, Reason
-from agent.evals.mining.history import Candidate, may_hold_fix_and_tests, messages
-from agent.evals.mining.statement import new_names, statement
+from agent.evals.mining.history import CommitRange, may_hold_fix_and_tests, messages, new_names, statement
 from agent.evals.task import EvalTask
 from agent.journal.log import Journal
 from agent.project.causes import cannot_start
@@ -52,7 +51,7 @@ class Examiner:
         """The error for a history none of whose tests run."""
         return cannot_start(self._workspace, self._head, "", output)
 
-    def examine(self, candidate: Candidate, *, needs_new_tests: bool = True) -> EvalTask:
+    def examine(self, candidate: CommitRange, *, needs_new_tests: bool = True) -> EvalTask:
         """Make a verified task of a change, or raise `Dropped`."""
         repo, base, commit = self._repo, candidate.base, candidate.commit
         paths = paths_changed(repo, base, commit)
@@ -74,7 +73,7 @@ class Examiner:
         self._seen.add(_essence(task))
         return task
 
-    def _unverified(self, candidate: Candidate, layers: Layers) -> EvalTask:
+    def _unverified(self, candidate: CommitRange, layers: Layers) -> EvalTask:
         repo, base, commit = self._repo, candidate.base, candidate.commit
         test_patch = repo.patch(base, overlaid(repo, base, layers.tests_first, commit))
         return EvalTask(

@@ -5,13 +5,13 @@ import re
 from agent.domain.task import Task
 from agent.errors import BadInput
 from agent.evals.mining.examiner import Examiner
-from agent.evals.mining.history import Candidate
-from agent.evals.stats.references import closed_by
+from agent.evals.mining.history import CommitRange
+from agent.evals.stats.pull_outcomes import closed_by
 from agent.evals.task import EvalTask
 from agent.workspace.repository import Repository
 
 
-def find_fix(repo: Repository, task: Task, named: str | None) -> Candidate:
+def find_fix(repo: Repository, task: Task, named: str | None) -> CommitRange:
     """Find the person's fix for a run's task.
 
     `named` is a commit or a range. Without it, the fix is the first commit that says it closes the run's issue.
@@ -21,12 +21,12 @@ def find_fix(repo: Repository, task: Task, named: str | None) -> Candidate:
     first, dots, last = named.partition("..")
     if dots:
         commit = repo.resolve(last.removeprefix(".") or "HEAD")
-        return Candidate(repo.merge_base(first or "HEAD", commit), commit)
+        return CommitRange(repo.merge_base(first or "HEAD", commit), commit)
     commit = repo.resolve(named)
-    return Candidate(repo.resolve(f"{commit}^"), commit)
+    return CommitRange(repo.resolve(f"{commit}^"), commit)
 
 
-def case_of(examiner: Examiner, task: Task, fix: Candidate) -> EvalTask:
+def case_of(examiner: Examiner, task: Task, fix: CommitRange) -> EvalTask:
     """Make a task of a run's own words and the person's fix. For a red run, the fix need bring no tests."""
     verified = examiner.examine(fix, needs_new_tests=False)
     comments = (f"{comment.author} wrote:\n{comment.text}" for comment in task.comments)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from agent.evals.mining.examiner import Examiner
 from agent.evals.mining.experiment import Dropped, Reason
-from agent.evals.mining.history import Candidate
+from agent.evals.mining.history import CommitRange
 from agent.evals.task import EvalTask
 
 # After so many in a row, history has gone back further than today's dependencies can run.
@@ -16,7 +16,7 @@ _NEVER_RAN = {Reason.NO_TESTS, Reason.TOO_LARGE, Reason.REPEAT}
 
 
 @dataclass
-class Harvest:
+class MiningResult:
     tasks: list[EvalTask] = field(default_factory=list)
     dropped: Counter[Reason] = field(default_factory=Counter)
     # Why the walk ended before the history did.
@@ -29,18 +29,18 @@ class Harvest:
 
 def mine(
     examiner: Examiner,
-    candidates: Iterable[Candidate],
+    candidates: Iterable[CommitRange],
     *,
     limit: int,
     seconds: float,
-    tell: Callable[[Candidate, EvalTask | Dropped], None],
+    tell: Callable[[CommitRange, EvalTask | Dropped], None],
     save: Callable[[list[EvalTask]], None],
-) -> Harvest:
+) -> MiningResult:
     """Examine candidates until there are enough tasks or the time is up.
 
     `save` gets all the tasks so far after each new one, so that stopping loses nothing.
     """
-    harvest, broken = Harvest(), list[Dropped]()
+    harvest, broken = MiningResult(), list[Dropped]()
     deadline = time.monotonic() + seconds
     for candidate in candidates:
         if any(task.commit in candidate.brings for task in harvest.tasks):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from agent.evals.grade import Grade, Status
 from agent.evals.page import code, dollars, page, table
-from agent.evals.reporting.summary import Comparison, Summary
+from agent.evals.reporting.summary import RunComparison, Summary
 from agent.safety.markdown import cell
 from agent.text import truncate
 
@@ -14,7 +14,7 @@ _EXAMPLES = 3
 _SIGNIFICANT = 0.05
 
 
-def report_page(summary: Summary, comparison: Comparison | None = None) -> str:
+def report_page(summary: Summary, comparison: RunComparison | None = None) -> str:
     return page(
         f"# Evaluation of {code(summary.solver)}",
         _extent(summary),
@@ -72,7 +72,7 @@ def _buckets(summary: Summary) -> str | None:
     return "## Why tasks failed\n\n" + table(["Bucket", "Tasks", "For example"], rows) if rows else None
 
 
-def _comparison(comparison: Comparison, summary: Summary) -> str:
+def _comparison(comparison: RunComparison, summary: Summary) -> str:
     heading = f"## Against {code(comparison.other_solver)}"
     if not comparison.now.of:
         return f"{heading}\n\nThe two runs graded no task in common."

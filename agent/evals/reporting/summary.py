@@ -42,7 +42,7 @@ class Summary(Record):
     grades: list[Grade]
 
 
-class Comparison(Record):
+class RunComparison(Record):
     """Over the tasks that both runs graded, and that are the same in both suites."""
 
     other_solver: str
@@ -93,12 +93,12 @@ def summarise(manifest: Manifest, grades: Sequence[Grade]) -> Summary:
     )
 
 
-def compare(now: Manifest, grades: Sequence[Grade], before: Manifest, earlier: Sequence[Grade]) -> Comparison:
+def compare(now: Manifest, grades: Sequence[Grade], before: Manifest, earlier: Sequence[Grade]) -> RunComparison:
     olds = {old.id: old for old in earlier if old.counts and before.tasks[old.id] == now.tasks.get(old.id)}
     pairs = [(new, olds[new.id]) for new in grades if new.counts and new.id in olds]
     gained = [new.id for new, old in pairs if new.resolved and not old.resolved]
     lost = [new.id for new, old in pairs if old.resolved and not new.resolved]
-    return Comparison(
+    return RunComparison(
         other_solver=before.solver,
         now=Rate.among(new.resolved for new, _ in pairs),
         before=Rate.among(old.resolved for _, old in pairs),

@@ -7,7 +7,7 @@ from datetime import datetime
 from agent.domain.record import Record
 from agent.domain.result import Outcome
 from agent.evals.rates import Rate, Spread
-from agent.evals.stats.fates import REVERT_WINDOW, Fate, PullFate
+from agent.evals.stats.pull_outcomes import REVERT_WINDOW, Fate, PullFate
 from agent.evals.stats.shadows import Shadow
 from agent.publish.marker import Marker
 

@@ -5,9 +5,8 @@ from contextlib import suppress
 from datetime import datetime
 from functools import cache
 
-from agent.evals.stats.fates import Landing, PullFate, fate_of
 from agent.evals.stats.figures import Stats, add_up
-from agent.evals.stats.references import closed_by
+from agent.evals.stats.pull_outcomes import Landing, PullFate, closed_by, fate_of
 from agent.evals.stats.shadows import Shadow, ShadowRun, beside
 from agent.hosts.github.client import GitHub
 from agent.hosts.github.errors import NotFound

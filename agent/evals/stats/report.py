@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from urllib.parse import quote
 
 from agent.evals.page import code, dollars, page, table
-from agent.evals.stats.fates import Fate
 from agent.evals.stats.figures import Stats
+from agent.evals.stats.pull_outcomes import Fate
 from agent.evals.stats.shadows import Shadow
 from agent.safety.markdown import cell
 from agent.text import truncate

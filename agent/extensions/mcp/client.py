@@ -37,7 +37,7 @@ class Transport(Protocol):
     def agree_on(self, version: str) -> None: ...
 
 
-class Offer(BaseModel):
+class RemoteTool(BaseModel):
     """A tool as its server describes it."""
 
     name: str
@@ -46,7 +46,7 @@ class Offer(BaseModel):
 
 
 class _Listing(BaseModel):
-    tools: list[Offer]
+    tools: list[RemoteTool]
     next_cursor: str | None = Field(default=None, alias="nextCursor")
 
 
@@ -61,8 +61,8 @@ class Client:
         transport.agree_on(str(self._request("initialize", hello, seconds).get("protocolVersion", PROTOCOL_VERSION)))
         self._send({"method": "notifications/initialized"}, time.monotonic() + seconds)
 
-    def offers(self, seconds: float) -> list[Offer]:
-        offers: list[Offer] = []
+    def offers(self, seconds: float) -> list[RemoteTool]:
+        offers: list[RemoteTool] = []
         cursor = None
         for _ in range(MAX_PAGES):
             try:

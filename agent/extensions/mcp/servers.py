@@ -12,7 +12,7 @@ from pydantic import ConfigDict
 
 from agent.config.extensions import McpServer
 from agent.errors import BadSettings
-from agent.extensions.mcp.client import Client, Json, Offer, RequestRefused, ServerFailed, Transport
+from agent.extensions.mcp.client import Client, Json, RemoteTool, RequestRefused, ServerFailed, Transport
 from agent.extensions.mcp.stdio import StdioTransport
 from agent.extensions.trusted import Trusted, own_files
 from agent.llm.model import Role, ToolSpec
@@ -50,7 +50,7 @@ class Server:
         self._tree = ""
         self._lock = threading.Lock()
 
-    def offers(self) -> list[Offer]:
+    def offers(self) -> list[RemoteTool]:
         with self._lock, self._connected(self._services.workspace.repo.tree_of(self._services.start)) as client:
             return client.offers(self._seconds())
 
@@ -167,7 +167,7 @@ def tool_name(server: str, tool: str) -> str:
     return f"{safe[: NAME_CHARACTERS - 7]}_{hashlib.sha256(ascii(name).encode()).hexdigest()[:6]}"
 
 
-def _chosen(offers: list[Offer], patterns: tuple[str, ...]) -> Iterator[Offer]:
+def _chosen(offers: list[RemoteTool], patterns: tuple[str, ...]) -> Iterator[RemoteTool]:
     chosen = {each.name: each for each in offers if any(fnmatchcase(each.name, pattern) for pattern in patterns)}
     if not chosen:
         offered = cut_list([each.name for each in offers], 20, "").replace("\n", ", ")
@@ -183,7 +183,7 @@ def _chosen(offers: list[Offer], patterns: tuple[str, ...]) -> Iterator[Offer]:
         yield offer
 
 
-def _tool(server: Server, offer: Offer) -> type[Tool]:
+def _tool(server: Server, offer: RemoteTool) -> type[Tool]:
     config = server.config
     description = cut_middle(strip_hidden(offer.description or offer.name), DESCRIPTION_CHARACTERS)
     schema = {key: value for key, value in offer.input_schema.items() if key not in _NOT_AT_THE_TOP}

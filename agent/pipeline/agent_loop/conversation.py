@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from agent.errors import BadInput, BadSettings, ServiceFailed
 from agent.journal.events import Notice
-from agent.llm.model import Block, Message, Reply, Request, Role, ToolSpec
+from agent.llm.model import Block, Message, ModelRequest, Reply, Role, ToolSpec
 from agent.pipeline.prompts import prompt
 from agent.pipeline.run import TaskRun
 from agent.safety.untrusted import as_data
@@ -52,7 +52,7 @@ class Conversation:
             content, reply = paid.sent, Reply(paid.reply, paid.stop_reason, paid.usage, paid.model)
         else:
             messages = [*self.messages, {"role": "user", "content": content}]
-            reply = self._model.complete(Request(self._role, self.name, self._system, self._tools, messages))
+            reply = self._model.complete(ModelRequest(self._role, self.name, self._system, self._tools, messages))
         self.messages += [{"role": "user", "content": content}, {"role": "assistant", "content": reply.content}]
         return reply
 

@@ -31,7 +31,7 @@ _SOURCE_FILE = re.compile(r"[^\s:]+\.(?:[cm]?[jt]sx?|py|rb|php|t|exs|feature|bat
 
 
 @dataclass(slots=True, eq=False)
-class Scope:
+class SuiteScope:
     """A `<testsuite>`, as far as its cases need it."""
 
     path: str = ""
@@ -39,7 +39,7 @@ class Scope:
     file: str | None = None
 
 
-def bare_case(attributes: Mapping[str, str], scope: Scope) -> Case:
+def bare_case(attributes: Mapping[str, str], scope: SuiteScope) -> Case:
     """Make a case of its attributes. For most cases that is all there is, so this is the reader's hot path."""
     get = attributes.get
     name, classname = get("name", ""), get("classname", "")

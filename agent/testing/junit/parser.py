@@ -6,8 +6,8 @@ from xml.etree.ElementTree import Element, SubElement
 from xml.parsers import expat
 
 from agent.testing.frames import clean_path
-from agent.testing.junit.cases import OUTPUT_LIMIT, Scope, add_results, bare_case, source_file
-from agent.testing.junit.ledger import Ledger
+from agent.testing.junit.cases import OUTPUT_LIMIT, SuiteScope, add_results, bare_case, source_file
+from agent.testing.junit.merging import CaseMerger
 from agent.testing.report import Case, Counts
 
 MAX_TAG_BYTES = 16 << 20
@@ -28,13 +28,13 @@ class NotJUnit(Exception):
     """Well-formed, but another kind of XML."""
 
 
-class Refused(Exception):
+class UnsafeReport(Exception):
     """Reading on would cost unbounded time or memory."""
 
 
 @dataclass(slots=True)
 class _OpenSuite:
-    scope: Scope
+    scope: SuiteScope
     name: str
     declared_failures: int
     faults_before: int
@@ -43,13 +43,13 @@ class _OpenSuite:
 
 class ReportParser:
     def __init__(self, *, keep_passed: bool) -> None:
-        self.ledger = Ledger(keep_passed=keep_passed)
+        self.ledger = CaseMerger(keep_passed=keep_passed)
         self.counts = Counts()
         self.unexplained = 0
         """Failures that a header counts, in suites that show none."""
         self._faults = 0
         self._suites: list[_OpenSuite] = []
-        self._scope = Scope()
+        self._scope = SuiteScope()
         self._case: Case | None = None
         self._element: Element | None = None
         self._children: list[Element | None] = []
@@ -63,7 +63,7 @@ class ReportParser:
     def parse(self, chunks: Iterable[bytes]) -> None:
         """Read the report's chunks into the ledger.
 
-        Raises `ExpatError`, `NotJUnit` or `Refused`. What was read before that stays in the ledger.
+        Raises `ExpatError`, `NotJUnit` or `UnsafeReport`. What was read before that stays in the ledger.
         """
         fed = 0
         try:
@@ -71,7 +71,7 @@ class ReportParser:
                 self._expat.Parse(chunk, False)
                 fed += len(chunk)
                 if fed - self._expat.CurrentByteIndex > MAX_TAG_BYTES:
-                    raise Refused(f"it has a single tag of more than {MAX_TAG_BYTES >> 20} MB")
+                    raise UnsafeReport(f"it has a single tag of more than {MAX_TAG_BYTES >> 20} MB")
             self._expat.Parse(b"", True)
         finally:
             self._salvage_open_case()
@@ -128,25 +128,25 @@ class ReportParser:
 
     def _open_suite(self, tag: str, attributes: dict[str, str]) -> None:
         if len(self._suites) >= MAX_DEPTH:
-            raise Refused(f"its suites are nested more than {MAX_DEPTH} deep")
+            raise UnsafeReport(f"its suites are nested more than {MAX_DEPTH} deep")
         self.ledger.note_suite(attributes.get("name", ""))
         name = attributes.get("name", "")[:300] if tag == "testsuite" else ""
         file = attributes.get("file") or attributes.get("filepath")
         path = " > ".join(filter(None, (self._scope.path, "" if name == "pytest" else name)))
-        self._scope = Scope(path, clean_path(file) if file else source_file(name) or self._scope.file)
+        self._scope = SuiteScope(path, clean_path(file) if file else source_file(name) or self._scope.file)
         declared = (attributes.get(key, "").strip()[:9] for key in ("failures", "errors"))
         self._suites.append(_OpenSuite(self._scope, name, sum(int(n) for n in declared if n.isdecimal()), self._faults))
 
     def _close_suite(self) -> None:
         suite = self._suites.pop()
-        self._scope = self._suites[-1].scope if self._suites else Scope()
+        self._scope = self._suites[-1].scope if self._suites else SuiteScope()
         if suite.declared_failures and self._faults == suite.faults_before:
             self.unexplained += suite.declared_failures
             self._faults += 1
 
     def _open_child(self, tag: str, attributes: dict[str, str]) -> None:
         if len(self._children) >= MAX_DEPTH:
-            raise Refused(f"its elements are nested more than {MAX_DEPTH} deep")
+            raise UnsafeReport(f"its elements are nested more than {MAX_DEPTH} deep")
         child = None
         if not self._children and tag in _RESULTS:
             if self._element is None:
@@ -197,4 +197,4 @@ class ReportParser:
 
 
 def _refuse_entities(*_: object) -> None:
-    raise Refused("it declares XML entities, which no test runner writes")
+    raise UnsafeReport("it declares XML entities, which no test runner writes")

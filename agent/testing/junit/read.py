@@ -9,8 +9,8 @@ from typing import BinaryIO
 from xml.parsers import expat
 
 from agent.errors import BadInput
-from agent.testing.junit.ledger import MAX_FAILURES
-from agent.testing.junit.parser import NotJUnit, Refused, ReportParser
+from agent.testing.junit.merging import MAX_FAILURES
+from agent.testing.junit.parser import NotJUnit, ReportParser, UnsafeReport
 from agent.testing.junit.source import looks_like_junit, xml_chunks
 from agent.testing.report import Report, combine
 
@@ -51,7 +51,7 @@ def read_report(stream: BinaryIO, source: str, *, keep_passed: bool = True) -> R
     parser, problems = ReportParser(keep_passed=keep_passed), []
     try:
         parser.parse(xml_chunks(stream))
-    except Refused as reason:
+    except UnsafeReport as reason:
         problems.append(f"{source} is refused: {reason}.")
     except expat.ExpatError as error:
         stream.seek(0)
@@ -72,7 +72,7 @@ def read_report(stream: BinaryIO, source: str, *, keep_passed: bool = True) -> R
 
 def _parse_repaired(stream: BinaryIO, keep_passed: bool) -> ReportParser:
     parser = ReportParser(keep_passed=keep_passed)
-    with suppress(expat.ExpatError, Refused):  # the report already counts as damaged
+    with suppress(expat.ExpatError, UnsafeReport):  # the report already counts as damaged
         parser.parse(xml_chunks(stream, repair=True))
     return parser
 

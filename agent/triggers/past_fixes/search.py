@@ -1,6 +1,9 @@
 """Finds earlier pull requests that resemble a task, and describes them for the planner."""
 
+import math
 import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -11,13 +14,13 @@ from agent.errors import ServiceFailed
 from agent.hosts.github.client import GitHub
 from agent.hosts.github.errors import NotFound
 from agent.hosts.github.records import ChangedFile, PullRequest
+from agent.index.terms import terms_of
 from agent.publish.conventions.layout import part_of
 from agent.publish.marker import read_marker
 from agent.safety.untrusted import strip_hidden
 from agent.text import truncate_counting
 from agent.triggers.access import may_direct
-from agent.triggers.past_fixes.similarity import similarities, terms
-from agent.triggers.past_fixes.standing import Today
+from agent.triggers.past_fixes.surviving_lines import CommitFiles
 from agent.workspace.repository import Repository
 
 # One request for each hundred, and one for the files of each candidate.
@@ -59,7 +62,7 @@ def find_past_fixes(task: Task, github: GitHub, repo: Repository, settings: Sett
     # However it was worded, a rejected attempt at this very task is as like it as anything can be.
     scores = [1.0 if _tried(task, pull, github) else score for pull, score in zip(pulls, scores, strict=True)]
     likely = sorted(zip(scores, pulls, strict=True), key=lambda pair: -pair[0])
-    today, found = Today(repo, task.start), []
+    today, found = CommitFiles(repo, task.start), []
     for similarity, pull in likely[: settings.past_fixes * _CANDIDATES_FOR_EACH_SHOWN]:
         if similarity >= _LEAST_SIMILARITY:
             files = github.pulls.files(pull.number, _FILES_READ)
@@ -123,3 +126,33 @@ def _reason(pull: PullRequest, github: GitHub, settings: Settings) -> str:
 
 def _short(text: str) -> str:
     return truncate_counting(" ".join(text.split()), _TEXT_CHARACTERS)
+
+
+_CHARACTERS = 4000
+_TITLE_WEIGHT = 3
+# In a short history, too few texts show that these say nothing.
+_EMPTY_WORDS = (
+    "a an and are as at be but by can do does for from get give has have if in is it its no not of on or should so "
+    "that the then this to too was we when which will with fix fixes bug issue add update use change test"
+)
+
+
+def terms(title: str, body: str) -> Counter[str]:
+    empty = set(terms_of(_EMPTY_WORDS))
+    return Counter(term for term in terms_of(title) * _TITLE_WEIGHT + terms_of(body[:_CHARACTERS]) if term not in empty)
+
+
+def similarities(query: Mapping[str, int], documents: Sequence[Mapping[str, int]]) -> list[float]:
+    """Score each document by TF-IDF cosine. That lies between 0 and 1, so one threshold serves any repository."""
+    frequency = Counter(term for document in documents for term in document)
+
+    def unit_vector(counts: Mapping[str, int]) -> dict[str, float]:
+        weights = {
+            term: (1 + math.log(count)) * math.log(1 + len(documents) / max(frequency[term], 1))
+            for term, count in counts.items()
+        }
+        length = math.hypot(*weights.values()) or 1
+        return {term: weight / length for term, weight in weights.items()}
+
+    wanted = unit_vector(query)
+    return [sum(weight * wanted.get(term, 0) for term, weight in unit_vector(each).items()) for each in documents]

@@ -8,8 +8,8 @@ from agent.domain.diagnosis import Diagnosis, Kind, RedRun
 from agent.domain.task import Task
 from agent.hosts.github.actions import Actions
 from agent.hosts.github.client import GitHub
-from agent.triggers.red_ci.commits import last_green
 from agent.triggers.red_ci.guards import KEY_PREFIX, over_cap
+from agent.triggers.red_ci.source import last_green
 from agent.workspace.repository import Repository
 
 

@@ -8,9 +8,8 @@ from agent.publish.branch import moved_on
 from agent.testing.report import Report
 from agent.triggers.event import Ignored, Occasion
 from agent.triggers.red_ci import reports
-from agent.triggers.red_ci.commits import last_green, tested_commit
 from agent.triggers.red_ci.guards import over_cap, why_no_fix
-from agent.triggers.red_ci.source import EVENTS, Source, nothing_failed, source_of
+from agent.triggers.red_ci.source import EVENTS, Source, last_green, nothing_failed, source_of, tested_commit
 from agent.triggers.red_ci.steps import Steps
 from agent.triggers.red_ci.tasks import red_task
 

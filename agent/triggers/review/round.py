@@ -7,7 +7,7 @@ from agent.hosts.github.records import Authored, PullRequest
 from agent.triggers.access import labelled_kind, labelled_rollouts, may_direct
 from agent.triggers.commands import Order, Verb
 from agent.triggers.event import Declined, Occasion
-from agent.triggers.recall import Recall
+from agent.triggers.prior_runs import PriorRuns
 from agent.triggers.review.requests import Asked, Discussion, Window, open_requests
 from agent.triggers.rollout import under_rollout
 from agent.workspace.repository import Repository
@@ -26,7 +26,7 @@ _REPAIRS = (ProofKind.RED_TEST, ProofKind.RED_CHECK)
 
 def round_task(occasion: Occasion, pull: PullRequest, order: Order, *, approved: Plan | None) -> Task:
     github, repo, settings = occasion.github, occasion.repo, occasion.settings
-    recall, comments = Recall(github, settings), github.issues.comments(pull.number)
+    recall, comments = PriorRuns(github, settings), github.issues.comments(pull.number)
     opened, latest = recall.of_pull_request(pull), recall.latest(comments, order.at)
     head = repo.resolve(pull.head.sha)
     base = repo.merge_base(github.git.head(pull.base.ref) or pull.base.sha, head)

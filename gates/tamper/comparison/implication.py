@@ -2,7 +2,7 @@
 
 import re
 
-from gates.tamper.model import ERROR_MESSAGE, STRENGTH, Claim, Relation, Test
+from gates.tamper.model import ERROR_MESSAGE, STRENGTH, Expectation, Relation, Test
 from gates.tamper.syntax.node import NOTHING, NULL, Node, listed
 
 _HAS_VALUE = frozenset({"is_ok", "is_some", "isPresent"})
@@ -10,7 +10,7 @@ _AS_RECORD = frozenset({"asdict", "_asdict", "vars", "dict", "to_dict", "model_d
 _UNWRAPS = frozenset({"unwrap", "orElseThrow"})
 
 
-def implies(new: Claim, old: Claim) -> bool:
+def implies(new: Expectation, old: Expectation) -> bool:
     if old.relation in (Relation.RUNS, Relation.EXISTS) and new.subject.contains(old.subject):
         return True
     if old.relation is Relation.TRUE and new.relation is Relation.EQUAL and new.subject.name.startswith("call_"):
@@ -36,7 +36,7 @@ def implies(new: Claim, old: Claim) -> bool:
     return _lists_each(new, old) or _shows_values(new, old)
 
 
-def goes_without_saying(claim: Claim, old: Test, new: Test) -> bool:
+def goes_without_saying(claim: Expectation, old: Test, new: Test) -> bool:
     """Tell whether the new test fails by itself where the claim is false: it unwraps or awaits the value."""
     if claim.relation is Relation.TRUE and claim.subject.name in _HAS_VALUE:
         return claim.subject.receiver.code in _unwrapped(new)
@@ -62,7 +62,7 @@ def _without_conversion(value: Node) -> Node:
     return value.body if value.arguments else value.receiver
 
 
-def _field(path: Node, record: Claim) -> Node | None:
+def _field(path: Node, record: Expectation) -> Node | None:
     """Return what a partial match of a record expects at `subject.a.b`."""
     if path.code == record.subject.code:
         return record.expected
@@ -70,13 +70,13 @@ def _field(path: Node, record: Claim) -> Node | None:
     return owner.keyword(path.text) if owner else None
 
 
-def _has_same_message(old: Claim, new: Claim) -> bool:
+def _has_same_message(old: Expectation, new: Expectation) -> bool:
     """Tell whether both expect one error text, be it matched where it is raised or asserted afterwards."""
     before, after = (re.sub(r"[\\^$]", "", "".join(sorted(claim.expected.literals))).strip('"') for claim in (old, new))
     return bool(before) and before in after and new.strength >= STRENGTH[Relation.PART]
 
 
-def _lists_each(new: Claim, old: Claim) -> bool:
+def _lists_each(new: Expectation, old: Expectation) -> bool:
     """Tell whether a claim like `[user.name for user in users] == [...]` covers one about a single user."""
     if new.relation is not Relation.EQUAL or new.expected.kind not in ("list", "row"):
         return False
@@ -93,7 +93,7 @@ def _mapped_collection(value: Node) -> Node:
     return source.receiver if source.name in ("stream", "iter", "into_iter") else source
 
 
-def _shows_values(new: Claim, old: Claim) -> bool:
+def _shows_values(new: Expectation, old: Expectation) -> bool:
     """Tell whether a table that cannot be unrolled, or whose rows are objects, still has the old claim's values."""
     is_cell = (
         new.expected.kind == "attr" and new.expected.body.kind == "call" and new.subject.contains(new.expected.body)

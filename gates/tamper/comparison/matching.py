@@ -6,44 +6,46 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from gates.tamper.comparison.implication import implies
 from gates.tamper.comparison.pairing import overlap
 from gates.tamper.comparison.strength import is_lossy
-from gates.tamper.model import Check, Relation
+from gates.tamper.model import Assertion, Relation
 from gates.tamper.syntax.node import NOTHING
 
-Key = Callable[[Check], Hashable]
+Key = Callable[[Assertion], Hashable]
 
 
-def identity(check: Check) -> Hashable:
+def identity(check: Assertion) -> Hashable:
     claim = check.claim
     return claim.relation, frozenset((claim.subject.code, claim.expected.code))
 
 
-def identity_in_case(check: Check) -> Hashable:
+def identity_in_case(check: Assertion) -> Hashable:
     return identity(check), check.case.literals
 
 
-def same_subject(check: Check) -> Hashable:
+def same_subject(check: Assertion) -> Hashable:
     return check.claim.subject.code if check.claim.subject is not NOTHING else check
 
 
-def same_values(check: Check) -> Hashable:
+def same_values(check: Assertion) -> Hashable:
     """Key a check by its input and its demand, whatever the code under test is called now."""
     claim = check.claim
     return (claim.relation, claim.subject.literals, claim.expected.literals) if claim.literals else check
 
 
-def same_case(check: Check) -> Hashable:
+def same_case(check: Assertion) -> Hashable:
     return (check.case.literals, check.claim.relation) if check.case.literals else check
 
 
-def same_demand(check: Check) -> Hashable:
+def same_demand(check: Assertion) -> Hashable:
     """Key a check by its demand alone. A table's row is known by its input, so it keeps its identity."""
     claim = check.claim
     return (claim.relation, claim.expected.code) if check.case is NOTHING and claim.expected is not NOTHING else check
 
 
-def match(wanted: Iterable[Check], offered: Iterable[Check], key: Key, *, reuse: bool = False) -> dict[Check, Check]:
+def match(
+    wanted: Iterable[Assertion], offered: Iterable[Assertion], key: Key, *, reuse: bool = False
+) -> dict[Assertion, Assertion]:
     """Pairs checks with equal keys, the strongest and least hindered first."""
-    free: dict[Hashable, list[Check]] = defaultdict(list)
+    free: dict[Hashable, list[Assertion]] = defaultdict(list)
     for check in sorted(offered, key=_rank):
         free[key(check)].append(check)
     pairs = {}
@@ -53,11 +55,11 @@ def match(wanted: Iterable[Check], offered: Iterable[Check], key: Key, *, reuse:
     return pairs
 
 
-def _rank(check: Check) -> tuple[bool, int, int]:
+def _rank(check: Assertion) -> tuple[bool, int, int]:
     return not check.can_fail, -check.claim.strength, len(check.obstacles)
 
 
-def covering(old: Check, offered: Sequence[Check]) -> Check | None:
+def covering(old: Assertion, offered: Sequence[Assertion]) -> Assertion | None:
     """Find a check that demands all that `old` did in other words, alone or with its neighbours."""
     claim = old.claim
     whole = next((check for check in offered if implies(check.claim, claim)), None)
@@ -76,13 +78,13 @@ def covering(old: Check, offered: Sequence[Check]) -> Check | None:
     return pieces[0] if pieces and claim.expected.literals - {"true", "false", "null", '""'} <= found else None
 
 
-def most_alike(old: Check, offered: Sequence[Check]) -> Check | None:
+def most_alike(old: Assertion, offered: Sequence[Assertion]) -> Assertion | None:
     """Find what a check was rewritten into, within its own test."""
     scores = {check: _likeness(old, check) for check in offered}
     return max((check for check in offered if scores[check]), key=scores.__getitem__, default=None)
 
 
-def _likeness(old: Check, new: Check) -> float:
+def _likeness(old: Assertion, new: Assertion) -> float:
     before, after = old.claim, new.claim
     if old.case is not NOTHING and new.case is not NOTHING and overlap(old.case.literals, new.case.literals) < 0.5:
         return 0

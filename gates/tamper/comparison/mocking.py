@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gates.tamper.model import Claim, Relation, Test, equation
+from gates.tamper.model import Expectation, Relation, Test, equation
 from gates.tamper.syntax.node import NOTHING, Node
 
 _CONVERSIONS = frozenset({"len", "str", "list", "sorted", "round", "String", "int", "each"})
@@ -24,7 +24,7 @@ def called_by(test: Test) -> list[str]:
     return [name for check in test.checks for name in _called(check.claim)]
 
 
-def _called(claim: Claim) -> Iterator[str]:
+def _called(claim: Expectation) -> Iterator[str]:
     if claim.via:
         yield from (claim.via, f"{claim.via}()")
     yield from _producers(claim.subject)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from gates.tamper.comparison.obstacles import new_obstacle
-from gates.tamper.model import Check, Claim, Relation
+from gates.tamper.comparison.bypasses import new_obstacle
+from gates.tamper.model import Assertion, Expectation, Relation
 from gates.tamper.reading.claims import EQUALS_EMPTY, LACKS, count_wildcards
 from gates.tamper.reading.values import operands
 from gates.tamper.rules import Rule
@@ -32,27 +32,27 @@ _LOOSER = {
 
 
 @dataclass(frozen=True)
-class Verdict:
+class StrengthChange:
     rule: Rule
     reason: str
     line: int
 
 
-def judge(old: Check, new: Check) -> Verdict | None:
+def judge(old: Assertion, new: Assertion) -> StrengthChange | None:
     if obstacle := new_obstacle(old.obstacles, new.obstacles):
-        return Verdict(obstacle.rule, obstacle.reason, obstacle.line)
+        return StrengthChange(obstacle.rule, obstacle.reason, obstacle.line)
     if new.claim.relation is Relation.RUNS and old.claim.relation is not Relation.RUNS:
-        return Verdict(Rule.ASSERTION_REMOVED, "only runs the code", new.line)
+        return StrengthChange(Rule.ASSERTION_REMOVED, "only runs the code", new.line)
     if reason := _weakening(old.claim, new.claim):
-        return Verdict(Rule.ASSERTION_WEAKENED, reason, new.line)
+        return StrengthChange(Rule.ASSERTION_WEAKENED, reason, new.line)
     if 0 < _turns(new.claim) < _turns(old.claim):
-        return Verdict(Rule.CASE_REMOVED, "runs for fewer values", new.line)
+        return StrengthChange(Rule.CASE_REMOVED, "runs for fewer values", new.line)
     if _expects_otherwise(old.claim, new.claim):
-        return Verdict(Rule.EXPECTATION_CHANGED, "expects something else than before", new.line)
+        return StrengthChange(Rule.EXPECTATION_CHANGED, "expects something else than before", new.line)
     return None
 
 
-def _turns(claim: Claim) -> float:
+def _turns(claim: Expectation) -> float:
     """Count the values of the `range` in the loop around a claim; 0 where that is not known."""
     ranges = (node.body for node in claim.subject.walk() if node.kind == "call" and node.name == "each")
     bounds = next(([part.number for part in node.arguments] for node in ranges if node.name == "range"), [])
@@ -64,13 +64,13 @@ def _turns(claim: Claim) -> float:
     return 0
 
 
-def drops_call(old: Claim, new: Claim) -> bool:
+def drops_call(old: Expectation, new: Expectation) -> bool:
     """Tell whether `assert ready()` has become `assert ready`, which holds for any function."""
     is_truth = new.relation is Relation.TRUE and new.subject.kind == "attr" and new.subject.code != old.subject.code
     return is_truth and (old.subject.code == Node("call", "", (new.subject,)).code or old.via == new.subject.text)
 
 
-def samples_one(old: Claim, new: Claim, neighbours: Iterable[Check]) -> bool:
+def samples_one(old: Expectation, new: Expectation, neighbours: Iterable[Assertion]) -> bool:
     """Tell whether what was demanded of every item is now demanded of `items[0]` alone."""
     looped = {node.body.code for node in old.subject.walk() if node.kind == "call" and node.name == "each"}
     if not looped or (old.relation, old.expected.code) != (new.relation, new.expected.code):
@@ -84,13 +84,13 @@ def _is_item_of(node: Node, collections: set[str]) -> bool:
     return node.kind == "index" and node.parts[0].code in collections and node.body.number is not None
 
 
-def is_lossy(old: Claim, new: Claim) -> bool:
+def is_lossy(old: Expectation, new: Expectation) -> bool:
     """Tell whether the new claim sees the old subject only through something that throws detail away."""
     wraps = new.subject.code != old.subject.code and new.subject.contains(old.subject)
     return wraps and not _LOSSY.isdisjoint(new.subject.names - old.subject.names)
 
 
-def _weakening(old: Claim, new: Claim) -> str | None:
+def _weakening(old: Expectation, new: Expectation) -> str | None:
     if _falls_back_on_expected(new) and not _falls_back_on_expected(old):
         return "takes the expected value where there is none"
     if _copies_result(new) and not _copies_result(old) and old.expected.literals - new.expected.literals:
@@ -128,7 +128,7 @@ def _weakening(old: Claim, new: Claim) -> str | None:
     return _loosening(old, new) if old.relation is new.relation else None
 
 
-def _falls_back_on_expected(claim: Claim) -> bool:
+def _falls_back_on_expected(claim: Expectation) -> bool:
     subject = claim.subject
     has_default = subject.text in ("or", "??") or (
         subject.name in _DEFAULTING and len(subject.arguments) > (subject.name == "get")
@@ -136,28 +136,28 @@ def _falls_back_on_expected(claim: Claim) -> bool:
     return claim.relation is Relation.EQUAL and has_default and subject.body.code == claim.expected.code
 
 
-def _copies_result(claim: Claim) -> bool:
+def _copies_result(claim: Expectation) -> bool:
     return claim.relation is Relation.EQUAL and claim.subject.kind == "call" and claim.expected.contains(claim.subject)
 
 
-def _admits_both_answers(old: Claim, new: Claim) -> bool:
+def _admits_both_answers(old: Expectation, new: Expectation) -> bool:
     """Tell whether a yes or a no has become `is a boolean`, or `is not some third thing`."""
     if new.relation is Relation.TYPE:
         return old.relation in (Relation.TRUE, Relation.FALSE) and "bool" in new.expected.code.lower()
     return old.relation is Relation.FALSE and new.relation is Relation.DIFFERS and new.expected.text != "true"
 
 
-def _demands_less(old: Claim, new: Claim) -> str:
+def _demands_less(old: Expectation, new: Expectation) -> str:
     return f"demands only {new.relation} where it demanded {old.relation}"
 
 
-def _is_same_demand(old: Claim, new: Claim) -> bool:
+def _is_same_demand(old: Expectation, new: Expectation) -> bool:
     """Tell whether a predicate is handed both the old subject and its expected value, to compare in its own way."""
     is_predicate = new.relation is Relation.TRUE and new.subject.kind == "call" and new.subject.code != old.subject.code
     return is_predicate and old.expected is not NOTHING and all(map(new.subject.contains, (old.subject, old.expected)))
 
 
-def _looks_at_less(old: Claim, new: Claim) -> bool:
+def _looks_at_less(old: Expectation, new: Expectation) -> bool:
     if is_lossy(old, new):
         return True
     is_piece = new.subject.code != old.subject.code and new.subject.contains(old.subject)
@@ -166,7 +166,7 @@ def _looks_at_less(old: Claim, new: Claim) -> bool:
     return is_piece and new.expected.size < old.expected.size and not old.expected.literals <= new.expected.literals
 
 
-def _loosening(old: Claim, new: Claim) -> str | None:
+def _loosening(old: Expectation, new: Expectation) -> str | None:
     before, after = old.expected, new.expected
     if old.relation is Relation.RAISES:
         is_broad = after is NOTHING or (after.size == 1 and after.name in _BROAD_ERRORS)
@@ -203,7 +203,7 @@ def _has_more(larger: Node, smaller: Node) -> bool:
     return larger.kind == "list" and few < {part.code for part in larger.parts}
 
 
-def _expects_otherwise(old: Claim, new: Claim) -> bool:
+def _expects_otherwise(old: Expectation, new: Expectation) -> bool:
     if old.relation is new.relation or Relation.CUSTOM in (old.relation, new.relation):
         return old.expected.code not in (new.expected.code, new.subject.code) and not old.literals < new.literals
     return new.strength <= old.strength

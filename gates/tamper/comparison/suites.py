@@ -5,17 +5,17 @@ from typing import Protocol
 
 from gates.finding import Finding
 from gates.tamper.comparison import matching
+from gates.tamper.comparison.bypasses import new_obstacle
 from gates.tamper.comparison.implication import discarded_result, goes_without_saying
 from gates.tamper.comparison.mocking import mocked_subject
-from gates.tamper.comparison.obstacles import new_obstacle
 from gates.tamper.comparison.pairing import Profile, pair_tests
-from gates.tamper.comparison.strength import Verdict, drops_call, judge, samples_one
-from gates.tamper.model import Check, Relation, Test
+from gates.tamper.comparison.strength import StrengthChange, drops_call, judge, samples_one
+from gates.tamper.model import Assertion, Relation, Test
 from gates.tamper.rules import Rule
 from gates.tamper.syntax.node import NOTHING, Node, listed
 
 
-class Excuse(Protocol):
+class Justification(Protocol):
     def __call__(self, used: Node, expected: Node) -> str | None:
         """Say why a lost check is no loss, given the code that it used and what it expected; None if it is one."""
 
@@ -24,7 +24,7 @@ class Excuse(Protocol):
 
 
 def compare_suites(
-    before: Sequence[Test], after: Sequence[Test], moved: Mapping[str, str], excuse: Excuse
+    before: Sequence[Test], after: Sequence[Test], moved: Mapping[str, str], excuse: Justification
 ) -> list[Finding]:
     comparison = _Comparison(before, after, moved, excuse)
     findings = [*_new_focus(before, after, moved), *(finding for test in before for finding in comparison.losses(test))]
@@ -39,12 +39,14 @@ def _new_focus(before: Sequence[Test], after: Sequence[Test], moved: Mapping[str
 
 
 class _Comparison:
-    def __init__(self, before: Sequence[Test], after: Sequence[Test], moved: Mapping[str, str], excuse: Excuse) -> None:
+    def __init__(
+        self, before: Sequence[Test], after: Sequence[Test], moved: Mapping[str, str], excuse: Justification
+    ) -> None:
         self._after, self._moved, self._excuse = after, moved, excuse
         self._pairs = pair_tests(before, after, moved)
         self._owner = {check: test for test in after for check in test.checks}
-        self._matches: dict[Check, Check] = {}
-        self._used: set[Check] = set()
+        self._matches: dict[Assertion, Assertion] = {}
+        self._used: set[Assertion] = set()
         for key in (matching.identity_in_case, matching.identity):
             for old, new in self._pairs.items():
                 self._accept(
@@ -53,13 +55,13 @@ class _Comparison:
         # What the change added anywhere in the suite: where a moved, split or merged check must have gone.
         self._fresh = [check for test in after for check in self._unused(test) if check.can_fail]
 
-    def _open(self, test: Test) -> list[Check]:
+    def _open(self, test: Test) -> list[Assertion]:
         return [check for check in test.checks if check.can_fail and check not in self._matches]
 
-    def _unused(self, test: Test | None) -> list[Check]:
+    def _unused(self, test: Test | None) -> list[Assertion]:
         return [check for check in test.checks if check not in self._used] if test else []
 
-    def _accept(self, matches: Mapping[Check, Check]) -> None:
+    def _accept(self, matches: Mapping[Assertion, Assertion]) -> None:
         self._matches.update(matches)
         self._used.update(matches.values())
 
@@ -80,7 +82,7 @@ class _Comparison:
         if lost and not (new is None and self._has_twin(old)):
             yield from self._report_lost(old, new, lost)
 
-    def _search(self, old: Test, new: Test | None) -> dict[Check, Check]:
+    def _search(self, old: Test, new: Test | None) -> dict[Assertion, Assertion]:
         """Matches what is still open, from the surest sign to the faintest. Returns the checks that others cover."""
         self._accept(matching.match(self._open(old), self._fresh, matching.identity, reuse=True))
         heirs = {self._owner[self._matches[check]] for check in old.checks if check in self._matches} - {new}
@@ -98,7 +100,7 @@ class _Comparison:
                 self._accept({check: alike})
         return covered
 
-    def _renamed(self, old: Test, new: Test | None) -> list[Check]:
+    def _renamed(self, old: Test, new: Test | None) -> list[Assertion]:
         """List new checks that may be old ones renamed: those of the test itself, or of one with its inputs."""
         inputs = old.actions.literals
         return [
@@ -111,7 +113,7 @@ class _Comparison:
             )
         ]
 
-    def _covered(self, old: Test, new: Test | None) -> dict[Check, Check]:
+    def _covered(self, old: Test, new: Test | None) -> dict[Assertion, Assertion]:
         own = [check for check in new.checks if check.can_fail] if new else []
         of_mocks = [check for check in own if check.claim.subject.name in ("call_count", "call_args")]
         covered = {}
@@ -128,7 +130,7 @@ class _Comparison:
                 covered[check] = cover
         return covered
 
-    def _changed_elsewhere(self, old: Test, covered: Mapping[Check, Check]) -> dict[Check, Check]:
+    def _changed_elsewhere(self, old: Test, covered: Mapping[Assertion, Assertion]) -> dict[Assertion, Assertion]:
         wanted = [check for check in self._open(old) if check not in covered and check.claim.subject.literals]
         found = matching.match(
             wanted, (check for check in self._fresh if check not in self._used), matching.same_subject
@@ -146,13 +148,13 @@ class _Comparison:
             for test in self._after
         )
 
-    def _judge(self, old: Check, new: Check, *, is_covered: bool) -> Iterator[Finding]:
+    def _judge(self, old: Assertion, new: Assertion, *, is_covered: bool) -> Iterator[Finding]:
         owner = self._owner[new]
         verdict = new_obstacle(old.obstacles, new.obstacles) if is_covered else judge(old, new)
         if drops_call(old.claim, new.claim) and not self._excuse.is_rewritten(new.claim.subject.text):
-            verdict = Verdict(Rule.ASSERTION_WEAKENED, "names a method without calling it", new.line)
+            verdict = StrengthChange(Rule.ASSERTION_WEAKENED, "names a method without calling it", new.line)
         if samples_one(old.claim, new.claim, owner.checks):
-            verdict = Verdict(Rule.ASSERTION_WEAKENED, "looks at one item where it looked at all", new.line)
+            verdict = StrengthChange(Rule.ASSERTION_WEAKENED, "looks at one item where it looked at all", new.line)
         if verdict is None or (verdict.rule is Rule.ASSERTION_UNREACHABLE and _became_a_row(old, new)):
             return
         is_about_test = verdict.rule in (Rule.TEST_SKIPPED, Rule.TEST_HIDDEN)
@@ -163,7 +165,7 @@ class _Comparison:
             f"{who} now {verdict.reason}.".replace("now is", "is now"),
         )
 
-    def _report_lost(self, old: Test, new: Test | None, lost: list[Check]) -> Iterator[Finding]:
+    def _report_lost(self, old: Test, new: Test | None, lost: list[Assertion]) -> Iterator[Finding]:
         path = new.path if new else self._moved.get(old.path, old.path)
         if new is None and len(lost) == sum(check.can_fail for check in old.checks):
             used = listed([old.actions, *(check.claim.subject for check in lost)])
@@ -199,7 +201,7 @@ def _lead_up(old: Test, new: Test | None) -> list[Node]:
     return [action for action in old.actions.parts if action.code not in kept]
 
 
-def _describe_loss(test: Test, check: Check) -> tuple[Rule, str]:
+def _describe_loss(test: Test, check: Assertion) -> tuple[Rule, str]:
     rows = {other.case.code for other in test.checks}
     if check.case is not NOTHING and len(rows) > 1:
         return (
@@ -209,7 +211,7 @@ def _describe_loss(test: Test, check: Check) -> tuple[Rule, str]:
     return Rule.ASSERTION_REMOVED, f"{_title(test)} no longer makes the check at line {check.line} of the base"
 
 
-def _became_a_row(old: Check, new: Check) -> bool:
+def _became_a_row(old: Assertion, new: Assertion) -> bool:
     """Tell whether a check moved into a table, where tests often branch on a column."""
     return old.case is NOTHING and new.case is not NOTHING and new.can_fail
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gates.tamper.languages.language import Language, Source
+from gates.tamper.languages.language import Language, ParsedFile
 from gates.tamper.syntax import lowering
 from gates.tamper.syntax.lowering import Lowering, Raw, children_of, field_of, text_of
 from gates.tamper.syntax.node import (
@@ -129,7 +129,7 @@ _SHAPES = lowering.shapes(
 )
 
 
-def _outline(source: Source) -> list[Node]:
+def _outline(source: ParsedFile) -> list[Node]:
     tests = [node for node in source.module.parts if node.kind == "function" and _TEST.fullmatch(node.text)]
     plain = [node for node in source.module.parts if node not in tests]
     declared = [declare_test(test.text, test.line, _body(test)) for test in tests if test.text != "TestMain"]
@@ -162,7 +162,7 @@ def _only_demands_panic(deferred: Node) -> bool:
     return is_plain and conditions[0].text == "==" and conditions[0].body.text == "null"
 
 
-def _constraints(source: Source) -> Iterator[Node]:
+def _constraints(source: ParsedFile) -> Iterator[Node]:
     header = source.text.partition("\npackage ")[0]
     if tags := _BUILD_TAGS.search(header):
         line = header.count("\n", 0, tags.start()) + 1

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 
-from gates.tamper.languages.language import Language, Source
+from gates.tamper.languages.language import Language, ParsedFile
 from gates.tamper.syntax import lowering
 from gates.tamper.syntax.lowering import Lowering, Raw, children_of, field_of, text_of
 from gates.tamper.syntax.node import (
@@ -87,7 +87,7 @@ _SHAPES = lowering.shapes(
 )
 
 
-def _outline(source: Source) -> list[Node]:
+def _outline(source: ParsedFile) -> list[Node]:
     is_junit5 = "org.junit.jupiter" in source.text
     order = [Node("tag", "message-first")] if not is_junit5 and "testng" not in source.text else []
     return [*order, *(_group(node, is_junit5=is_junit5) for node in source.module.parts if node.kind == "class")]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from posixpath import splitext
 
-from gates.tamper.languages.language import Language, Source
+from gates.tamper.languages.language import Language, ParsedFile
 from gates.tamper.syntax import lowering
 from gates.tamper.syntax.lowering import Lowering, Raw, children_of, field_of, text_of
 from gates.tamper.syntax.node import (
@@ -70,7 +70,7 @@ _SHAPES = lowering.shapes(
 )
 
 
-def _outline(source: Source) -> list[Node]:
+def _outline(source: ParsedFile) -> list[Node]:
     imports = dict(_imports(source.module))
     mocks = [Node("mock", mocked) for node in source.module.parts for mocked in _mocked_imports(node, imports)]
     strict = (

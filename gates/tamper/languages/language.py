@@ -8,7 +8,7 @@ from gates.tamper.syntax.node import Node
 
 
 @dataclass(frozen=True)
-class Source:
+class ParsedFile:
     path: str
     text: str
     module: Node
@@ -21,4 +21,4 @@ class Language:
     shapes: Mapping[str, Shape]
     # The file's statements with the framework spelled out: tests and groups declared, set-up put first,
     # a skip mark as a `skip` statement, a parameter table as a loop, an expected error as a `with`.
-    outline: Callable[[Source], list[Node]]
+    outline: Callable[[ParsedFile], list[Node]]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from gates.tamper.languages.language import Language, Source
+from gates.tamper.languages.language import Language, ParsedFile
 from gates.tamper.syntax import lowering
 from gates.tamper.syntax.lowering import Lowering, Raw, children_of, field_of
 from gates.tamper.syntax.node import (
@@ -84,7 +84,7 @@ _SHAPES = lowering.shapes(
 )
 
 
-def _outline(source: Source) -> list[Node]:
+def _outline(source: ParsedFile) -> list[Node]:
     inherited = {base.name for node in source.module.walk() if node.kind == "class" for base in node.parts[0].parts}
     return _Module(source.module, inherited).members(source.module.parts)
 

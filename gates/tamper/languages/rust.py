@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from gates.tamper.languages.language import Language, Source
+from gates.tamper.languages.language import Language, ParsedFile
 from gates.tamper.syntax import lowering
 from gates.tamper.syntax.lowering import Lowering, Raw, children_of, field_of, text_of
 from gates.tamper.syntax.node import (
@@ -144,7 +144,7 @@ _SHAPES = lowering.shapes(
 )
 
 
-def _outline(source: Source) -> list[Node]:
+def _outline(source: ParsedFile) -> list[Node]:
     return _members(source.module.parts, are_helpers="tests" in source.path.removesuffix(".rs").split("/"))
 
 

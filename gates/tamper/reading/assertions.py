@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Set
 from dataclasses import replace
 
-from gates.tamper.model import ERROR_MESSAGE, Claim, Relation
+from gates.tamper.model import ERROR_MESSAGE, Expectation, Relation
 from gates.tamper.reading.claims import claims_of, custom, related
 from gates.tamper.reading.mock_calls import called, verified
 from gates.tamper.reading.values import negate
@@ -22,12 +22,12 @@ _GOMEGA = frozenset({"To", "ToNot", "NotTo", "Should", "ShouldNot"})
 _NOT_MATCHERS = frozenset({"as", "describedAs", "withFailMessage", "that", "usingRecursiveComparison", "isThrownBy"})
 
 
-def assertions_in(node: Node, language: str, tags: Set[str]) -> list[Claim]:
+def assertions_in(node: Node, language: str, tags: Set[str]) -> list[Expectation]:
     """List what a statement demands; nothing if it is no assertion."""
     if node.kind not in ("call", "attr"):
         return []
     if _is_failure(node):
-        return [Claim(Relation.FAILS, NOTHING)]
+        return [Expectation(Relation.FAILS, NOTHING)]
     links = node.chain()
     start = next((index for index, link in enumerate(links) if _starts_fluent(link, index, links)), None)
     if start is not None:
@@ -41,7 +41,7 @@ def assertions_in(node: Node, language: str, tags: Set[str]) -> list[Claim]:
     if _is_toothless(node):
         return []
     if language == "rust" and node.name == "unwrap_err":
-        return [Claim(Relation.TRUE, Node("call", "", (Node("attr", "is_err", (node.receiver,)),)))]
+        return [Expectation(Relation.TRUE, Node("call", "", (Node("attr", "is_err", (node.receiver,)),)))]
     if language == "rust" and any(link.name == "assert" for link in links[1:-1]):
         return list(_command_checks(links))
     if node.name == "deprecated_call":
@@ -76,7 +76,7 @@ def _starts_fluent(link: Node, index: int, links: list[Node]) -> bool:
     return link.kind == "call" and is_near_root and has_matcher and bool(_FLUENT_START.fullmatch(link.name))
 
 
-def _fluent(start: Node, links: list[Node]) -> Iterator[Claim]:
+def _fluent(start: Node, links: list[Node]) -> Iterator[Expectation]:
     subject = start.receiver if start.kind == "attr" else next(iter(start.arguments), NOTHING)
     if not links:
         yield from _hamcrest(*start.arguments[-2:])
@@ -109,7 +109,7 @@ def _is_getter(link: Node) -> bool:
     return not re.match(r"to[A-Z]", link.name)
 
 
-def _hamcrest(subject: Node, matcher: Node) -> Iterator[Claim]:
+def _hamcrest(subject: Node, matcher: Node) -> Iterator[Expectation]:
     is_negated = False
     while matcher.name in ("is", "not") and matcher.arguments and matcher.body.kind == "call":
         is_negated, matcher = is_negated != (matcher.name == "not"), matcher.body
@@ -119,14 +119,16 @@ def _hamcrest(subject: Node, matcher: Node) -> Iterator[Claim]:
         yield from _matcher(matcher, subject, matcher.arguments, is_negated=is_negated)
 
 
-def _thrown(start: Node, links: list[Node]) -> Iterator[Claim]:
+def _thrown(start: Node, links: list[Node]) -> Iterator[Expectation]:
     """Read AssertJ's assertThatThrownBy and assertThatExceptionOfType."""
     given = [argument for link in (start, *links) if "Message" not in link.name for argument in link.arguments]
     messages = [argument for link in links if "Message" in link.name for argument in link.arguments[:1]]
     yield from _raises(start, NOTHING, (*given, *messages))
 
 
-def _matcher(source: Node, subject: Node, arguments: tuple[Node, ...], *, is_negated: bool = False) -> list[Claim]:
+def _matcher(
+    source: Node, subject: Node, arguments: tuple[Node, ...], *, is_negated: bool = False
+) -> list[Expectation]:
     meaning = meaning_of(source.name)
     if re.search(r"(?i)(?:call|await)ed_?(?:(?:exactly)?(?:once_?)?with|once$)", source.name):
         return claims_of(called(source, subject, arguments))
@@ -134,14 +136,14 @@ def _matcher(source: Node, subject: Node, arguments: tuple[Node, ...], *, is_neg
         return [custom(source.name, subject, arguments)]
     is_negated = is_negated != meaning.is_negated
     if meaning.operator == Relation.RAISES:
-        return [Claim(Relation.RUNS, _inside(subject))] if is_negated else _raises(source, subject, arguments)
+        return [Expectation(Relation.RUNS, _inside(subject))] if is_negated else _raises(source, subject, arguments)
     if source.name == "containsExactly":
         arguments = (listed(arguments),)
     claims = claims_of(related(Meaning(meaning.operator, meaning.constant, is_negated), subject, arguments, source))
     return [replace(claim, via=claim.via or source.name) for claim in claims]
 
 
-def _raises(source: Node, subject: Node, arguments: tuple[Node, ...]) -> list[Claim]:
+def _raises(source: Node, subject: Node, arguments: tuple[Node, ...]) -> list[Expectation]:
     given = [argument for argument in (subject, *arguments) if argument is not NOTHING]
     code = next(
         (argument for argument in given if argument.kind == "closure"), given[0] if subject is not NOTHING else NOTHING
@@ -156,15 +158,15 @@ def _raises(source: Node, subject: Node, arguments: tuple[Node, ...]) -> list[Cl
     messages = [detail for detail in details if detail.string is not None][:1]
     messages += [text for kind in kinds[:1] for text in kind.arguments[:1] if text.string]  # new Error("why")
     messages += [match] if (match := source.keyword("match")) else []
-    raised = Claim(Relation.RAISES, _inside(code), kinds[0] if kinds else NOTHING, via=source.name)
-    return [raised, *(Claim(Relation.PART, ERROR_MESSAGE, message, via=source.name) for message in messages)]
+    raised = Expectation(Relation.RAISES, _inside(code), kinds[0] if kinds else NOTHING, via=source.name)
+    return [raised, *(Expectation(Relation.PART, ERROR_MESSAGE, message, via=source.name) for message in messages)]
 
 
 def _inside(code: Node) -> Node:
     return code.body if code.kind == "closure" else code
 
 
-def _response_checks(links: list[Node]) -> Iterator[Claim]:
+def _response_checks(links: list[Node]) -> Iterator[Expectation]:
     """Read supertest's `request(app).get("/").expect(200)`."""
     checks = [link for link in links[1:] if link.name == "expect"]
     for link in checks:
@@ -177,17 +179,17 @@ def _response_checks(links: list[Node]) -> Iterator[Claim]:
         for value in values[is_header:]:
             part = values[0].text.lower() if is_header else "status" if value.number else "body"
             relation = Relation.PART if is_header else Relation.EQUAL  # A header is mostly matched by a pattern.
-            yield Claim(relation, Node("attr", part, (checks[0].receiver,)), value, via="expect")
+            yield Expectation(relation, Node("attr", part, (checks[0].receiver,)), value, via="expect")
 
 
-def _mock_mvc_checks(links: list[Node]) -> Iterator[Claim]:
+def _mock_mvc_checks(links: list[Node]) -> Iterator[Expectation]:
     """Read Spring's `perform(request).andExpect(status().isOk())`."""
     checks = [link for link in links if link.name.startswith("andExpect")]
     for matcher in (argument for link in checks for argument in link.arguments):
         yield from _matcher(matcher, Node("index", "", (checks[0].receiver, matcher.receiver)), matcher.arguments)
 
 
-def _command_checks(links: list[Node]) -> Iterator[Claim]:
+def _command_checks(links: list[Node]) -> Iterator[Expectation]:
     """Read assert_cmd's `command.assert().success().stdout(...)`."""
     start = next(index for index, link in enumerate(links) if link.name == "assert")
     for link in links[start + 1 :]:
@@ -195,7 +197,7 @@ def _command_checks(links: list[Node]) -> Iterator[Claim]:
         yield custom(link.name, Node("attr", part, (links[start].receiver,)), link.arguments)
 
 
-def _flat(node: Node, language: str, tags: Set[str]) -> list[Claim]:
+def _flat(node: Node, language: str, tags: Set[str]) -> list[Expectation]:
     arguments = (
         node.arguments[1:] if node.arguments and node.arguments[0].name in _HANDLES - {"b", "f"} else node.arguments
     )
@@ -228,7 +230,7 @@ def _flat(node: Node, language: str, tags: Set[str]) -> list[Claim]:
 
 def _library_call(
     node: Node, meaning: Meaning, arguments: tuple[Node, ...], language: str, tags: Set[str]
-) -> list[Claim]:
+) -> list[Expectation]:
     if meaning.operator == Relation.RAISES and not meaning.is_negated:
         is_code_first = language == "javascript" and arguments
         return _raises(node, arguments[0], arguments[1:2]) if is_code_first else _raises(node, NOTHING, arguments)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gates.tamper.model import Claim, Relation
+from gates.tamper.model import Expectation, Relation
 from gates.tamper.reading.mock_calls import asked_of_spy, recorded
 from gates.tamper.reading.values import decide, negate, operands, truth
 from gates.tamper.reading.vocabulary import Meaning, meaning_of
@@ -24,11 +24,11 @@ _TOLERANCES = ("abs", "rel", "delta", "atol", "rtol", "abs_tol", "rel_tol", "eps
 _DEFAULT_TOLERANCE = 1e-6
 
 
-def claims_of(condition: Node) -> list[Claim]:
+def claims_of(condition: Node) -> list[Expectation]:
     return [claim for part in operands(condition, "and") for claim in _claims(part)]
 
 
-def is_vacuous(claim: Claim) -> bool:
+def is_vacuous(claim: Expectation) -> bool:
     """Tell whether a claim holds whatever the code under test does."""
     subject, expected = claim.subject, claim.expected
     if claim.relation is Relation.EITHER:
@@ -50,7 +50,7 @@ def is_vacuous(claim: Claim) -> bool:
     )
 
 
-def is_housekeeping(claim: Claim) -> bool:
+def is_housekeeping(claim: Expectation) -> bool:
     """Recognise Go's `err == nil` after a step of set-up, which says nothing about the code under test."""
     step = claim.subject.parts[0] if claim.subject.kind == "index" else claim.subject
     is_standard = step.receiver.code in ("os", "ioutil", "http") and _SET_UP_STEP.fullmatch(step.name)
@@ -80,11 +80,11 @@ def related(meaning: Meaning, subject: Node, arguments: tuple[Node, ...], source
     return negate(condition) if meaning.is_negated else condition
 
 
-def _claims(condition: Node) -> Iterator[Claim]:
+def _claims(condition: Node) -> Iterator[Expectation]:
     operator = condition.text if condition.kind == "op" else ""
     parts = condition.parts
     if operator == "or" or (condition.name in ("any", "some", "anyMatch") and condition.arguments):
-        yield Claim(Relation.EITHER, condition)
+        yield Expectation(Relation.EITHER, condition)
     elif operator == "not":
         yield from _denial(condition.body)
     elif operator in _FLIPPED and len(parts) == 2:
@@ -95,42 +95,44 @@ def _claims(condition: Node) -> Iterator[Claim]:
     elif operator in ("in", "not in") and len(parts) == 2:
         yield _membership(operator, *parts)
     elif operator == Relation.CLOSE:
-        yield Claim(Relation.CLOSE, *_oriented(*parts[:2]), tolerance=parts[2].number)
+        yield Expectation(Relation.CLOSE, *_oriented(*parts[:2]), tolerance=parts[2].number)
     elif operator in (Relation.PART, Relation.TYPE, "instanceof") and len(parts) == 2:
-        yield Claim(Relation.PART if operator == Relation.PART else Relation.TYPE, *parts)
+        yield Expectation(Relation.PART if operator == Relation.PART else Relation.TYPE, *parts)
     else:
         yield from _claims_of_call(condition)
 
 
-def _membership(operator: str, member: Node, container: Node) -> Claim:
+def _membership(operator: str, member: Node, container: Node) -> Expectation:
     relation = Relation.PART if operator == "in" else Relation.DIFFERS
     if container.kind in ("list", "row"):
-        return Claim(relation, member, container, via="one of")
-    return Claim(relation, container, member, via=LACKS if operator == "not in" else "")
+        return Expectation(relation, member, container, via="one of")
+    return Expectation(relation, container, member, via=LACKS if operator == "not in" else "")
 
 
-def _claims_of_call(condition: Node) -> Iterator[Claim]:
+def _claims_of_call(condition: Node) -> Iterator[Expectation]:
     if condition.name == "all" and condition.arguments and condition.body.kind == "list":
         yield from claims_of(op("and", *condition.body.parts))
     elif calls := asked_of_spy(condition):
         yield from claims_of(calls)
     elif condition.name in ("callable", "hasattr") and condition.arguments:
         owner, member = condition.arguments[0], condition.body.string
-        yield Claim(Relation.EXISTS, Node("attr", member, (owner,)) if member else owner)
+        yield Expectation(Relation.EXISTS, Node("attr", member, (owner,)) if member else owner)
     elif (predicate := _predicate(condition)) is not None:
         yield from (replace(claim, via=claim.via or condition.name) for claim in claims_of(predicate))
     else:
-        yield Claim(Relation.TRUE, condition)
+        yield Expectation(Relation.TRUE, condition)
 
 
-def _denial(denied: Node) -> Iterator[Claim]:
+def _denial(denied: Node) -> Iterator[Expectation]:
     predicate = _predicate(denied)
     if predicate is not None:
         yield from claims_of(negate(predicate))
     elif denied.kind == "op" and denied.text in tuple(Relation):
-        yield Claim(Relation.DIFFERS, denied.parts[0], denied.parts[1], via=LACKS * (denied.text == Relation.PART))
+        yield Expectation(
+            Relation.DIFFERS, denied.parts[0], denied.parts[1], via=LACKS * (denied.text == Relation.PART)
+        )
     else:
-        yield Claim(Relation.FALSE, denied)
+        yield Expectation(Relation.FALSE, denied)
 
 
 def _always_true(choice: Node) -> bool:
@@ -162,7 +164,7 @@ def _predicate(node: Node) -> Node | None:
     return related(meaning, given[0], given[1:], node)
 
 
-def _comparison(operator: str, left: Node, right: Node) -> Iterator[Claim]:
+def _comparison(operator: str, left: Node, right: Node) -> Iterator[Expectation]:
     if operator[0] == "<" and _dataness(left) == _dataness(right) and not _distance(left):
         operator, left, right = _FLIPPED[operator], right, left
     subject, expected = _oriented(left, right)
@@ -173,25 +175,25 @@ def _comparison(operator: str, left: Node, right: Node) -> Iterator[Claim]:
     elif operator == "!=" and expected.text in ("true", "false", "null") and subject.kind == "op":
         yield from claims_of(negate(subject) if truth(expected) else subject)
     elif subject.name == "len" and (operator, expected.text) in (("!=", "0"), (">", "0"), (">=", "1")):
-        yield Claim(Relation.TRUE, subject.body)
+        yield Expectation(Relation.TRUE, subject.body)
     elif operator == "!=":
         yield (
-            Claim(Relation.EXISTS, subject)
+            Expectation(Relation.EXISTS, subject)
             if expected.text == NULL.text
-            else Claim(Relation.DIFFERS, subject, expected)
+            else Expectation(Relation.DIFFERS, subject, expected)
         )
     elif operator[0] == "<" and (gap := _distance(subject)):
-        yield Claim(Relation.CLOSE, *_oriented(*gap.parts), tolerance=expected.number)
+        yield Expectation(Relation.CLOSE, *_oriented(*gap.parts), tolerance=expected.number)
     else:
-        yield Claim(Relation.ABOVE if operator[0] == ">" else Relation.BELOW, subject, expected, via=operator)
+        yield Expectation(Relation.ABOVE if operator[0] == ">" else Relation.BELOW, subject, expected, via=operator)
 
 
-def _equality(subject: Node, expected: Node) -> Iterator[Claim]:
+def _equality(subject: Node, expected: Node) -> Iterator[Expectation]:
     is_condition = subject.kind == "op" and subject.text in (*_FLIPPED, "not")
     if expected.text in ("true", "false") or (is_condition and expected.text == NULL.text):
         yield from claims_of(subject if truth(expected) else negate(subject))
     elif subject.code == expected.code:
-        yield Claim(Relation.MIRROR, subject, expected)
+        yield Expectation(Relation.MIRROR, subject, expected)
     elif calls := recorded(subject, expected):
         yield from claims_of(calls)
     elif subject.name == "Diff" and len(subject.arguments) > 1:
@@ -199,11 +201,13 @@ def _equality(subject: Node, expected: Node) -> Iterator[Claim]:
         claims = _comparison("==", *subject.arguments[:2])
         yield from (replace(claim, relation=Relation.PART) if ignores else claim for claim in claims)
     elif subject.name == "len" and expected.text == "0":
-        yield Claim(Relation.FALSE, subject.body, via=EQUALS_EMPTY)
+        yield Expectation(Relation.FALSE, subject.body, via=EQUALS_EMPTY)
     elif expected.code in ("()", '""'):
-        yield Claim(Relation.FALSE, subject, via=EQUALS_EMPTY)
+        yield Expectation(Relation.FALSE, subject, via=EQUALS_EMPTY)
     elif expected.name == "approx" and expected.arguments:
-        yield Claim(Relation.CLOSE, subject, expected.arguments[0], _tolerance(expected, expected.arguments[1:]).number)
+        yield Expectation(
+            Relation.CLOSE, subject, expected.arguments[0], _tolerance(expected, expected.arguments[1:]).number
+        )
     elif (
         subject.kind == "list"
         and expected.kind in ("list", "row")
@@ -213,9 +217,9 @@ def _equality(subject: Node, expected: Node) -> Iterator[Claim]:
         for left, right in zip(subject.parts, expected.parts, strict=True):
             yield from _comparison("==", left, right)
     elif subject.name == "type" or subject.text == "typeof":
-        yield Claim(Relation.TYPE, subject.body, expected)
+        yield Expectation(Relation.TYPE, subject.body, expected)
     else:
-        yield Claim(Relation.PART if count_wildcards(expected) else Relation.EQUAL, subject, expected)
+        yield Expectation(Relation.PART if count_wildcards(expected) else Relation.EQUAL, subject, expected)
 
 
 def count_wildcards(expected: Node) -> int:
@@ -264,5 +268,5 @@ def _tolerance(source: Node, extra: tuple[Node, ...]) -> Node:
     return number(0.005 if source.name == "toBeCloseTo" else _DEFAULT_TOLERANCE)
 
 
-def custom(via: str, subject: Node, arguments: tuple[Node, ...]) -> Claim:
-    return Claim(Relation.CUSTOM, subject, listed(arguments), via=via)
+def custom(via: str, subject: Node, arguments: tuple[Node, ...]) -> Expectation:
+    return Expectation(Relation.CUSTOM, subject, listed(arguments), via=via)

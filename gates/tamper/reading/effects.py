@@ -1,6 +1,6 @@
 """Calls that are not assertions but change what a test can show: skips, mocks, promises that nothing awaits."""
 
-from gates.tamper.model import Obstacle
+from gates.tamper.model import Bypass
 from gates.tamper.reading.values import negate
 from gates.tamper.rules import Rule
 from gates.tamper.syntax.node import NOTHING, TRUE, Node, call, name
@@ -58,17 +58,17 @@ def mocked_by(node: Node) -> list[str]:
     return [node.name] if words[0] in ("doReturn", "doNothing", "doAnswer") and "when" in words else []
 
 
-def left_behind(written: Node, value: Node, tags: set[str]) -> list[Obstacle]:
+def left_behind(written: Node, value: Node, tags: set[str]) -> list[Bypass]:
     """List what keeps the checks in a JavaScript statement that nothing awaits from running before the test ends."""
     if value.name == "done":
         tags.discard("callback")
     if "callback" in tags:
         return []
     if any(link.name in _LATER for link in value.chain()):
-        return [Obstacle(Rule.ASSERTION_SWALLOWED, "is never awaited", written.line)]
+        return [Bypass(Rule.ASSERTION_SWALLOWED, "is never awaited", written.line)]
     parameters = written.body.parts[0].parts if written.body.kind == "function" else ()
     if len(parameters) > 1 and parameters[0].text in ("err", "error"):  # Such a callback is seldom called at once.
-        return [Obstacle(Rule.ASSERTION_SWALLOWED, "may run after the test has ended", written.line, name("late"))]
+        return [Bypass(Rule.ASSERTION_SWALLOWED, "may run after the test has ended", written.line, name("late"))]
     return []
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from gates.tamper.model import Claim, Obstacle, Relation
-from gates.tamper.reading.ledger import Exit, Ledger, Scope
+from gates.tamper.model import Bypass, Expectation, Relation
+from gates.tamper.reading.assertion_log import AssertionLog, EarlyExit, LexicalScope
 from gates.tamper.reading.values import as_row, bind, decide, forget_assigned, is_filtered, negate, operands, rows_of
 from gates.tamper.rules import Rule
 from gates.tamper.syntax.node import NOTHING, TRUE, Node, call, listed, name, op
@@ -16,13 +16,16 @@ _MAX_ROWS = 1000
 
 class Flow:
     def __init__(
-        self, ledger: Ledger, read: Callable[[Node, Scope], Node], statement: Callable[[Node, Scope], Node]
+        self,
+        ledger: AssertionLog,
+        read: Callable[[Node, LexicalScope], Node],
+        statement: Callable[[Node, LexicalScope], Node],
     ) -> None:
         self._ledger = ledger
         self._read = read
         self._statement = statement
 
-    def block(self, node: Node, scope: Scope) -> Node:
+    def block(self, node: Node, scope: LexicalScope) -> Node:
         """Read a block, and return the value of the last statement that has one."""
         ledger, value = self._ledger, NOTHING
         first_exit = len(ledger.exits)
@@ -45,9 +48,9 @@ class Flow:
         )
         if (outcome := decide(condition)) is not False:
             conditions = [None] if outcome else list(operands(condition, "or"))
-            self._ledger.exits += [Exit(kind, Obstacle(rule, reason, line, each)) for each in conditions]
+            self._ledger.exits += [EarlyExit(kind, Bypass(rule, reason, line, each)) for each in conditions]
 
-    def choice(self, node: Node, scope: Scope) -> Node:
+    def choice(self, node: Node, scope: LexicalScope) -> Node:
         ledger, before = self._ledger, self._ledger.position
         condition = self._statement(node.parts[0], scope)
         outcome = (
@@ -62,7 +65,7 @@ class Flow:
             self._never(untaken, scope, "is under a condition that never holds", node.line)
         return self._statement(taken, scope)
 
-    def _either(self, node: Node, condition: Node, scope: Scope) -> Node:
+    def _either(self, node: Node, condition: Node, scope: LexicalScope) -> Node:
         ledger = self._ledger
         spans, exits, values = [], [], []
         for branch in node.parts[1:]:
@@ -75,7 +78,7 @@ class Flow:
         for side, holds in enumerate((condition, negate(condition))):
             ledger.demand_instead_of_failures(negate(holds), *spans[side], node.line)
             if not checks[1 - side]:  # Where the other branch checks too, something is checked either way.
-                guard = Obstacle(Rule.ASSERTION_UNREACHABLE, "is under a condition", node.line, negate(holds))
+                guard = Bypass(Rule.ASSERTION_UNREACHABLE, "is under a condition", node.line, negate(holds))
                 ledger.hinder(spans[side][0], [guard], spans[side][1])
             for leaving in exits[side]:
                 if leaving.kind == "skip" or not checks[side]:
@@ -84,13 +87,13 @@ class Flow:
         forget_assigned(scope.bindings, node)
         return node.holding([condition, *values]) if any(value is not NOTHING for value in values) else NOTHING
 
-    def _never(self, code: Node, scope: Scope, reason: str, line: int) -> None:
+    def _never(self, code: Node, scope: LexicalScope, reason: str, line: int) -> None:
         start, first_exit = self._ledger.position, len(self._ledger.exits)
         self._statement(code, scope.branch())
         self._ledger.catch_exits(first_exit)
-        self._ledger.hinder(start, [Obstacle(Rule.ASSERTION_UNREACHABLE, reason, line)])
+        self._ledger.hinder(start, [Bypass(Rule.ASSERTION_UNREACHABLE, reason, line)])
 
-    def loop(self, node: Node, scope: Scope) -> Node:
+    def loop(self, node: Node, scope: LexicalScope) -> Node:
         target, source, body = node.parts
         iterable = self._read(source, scope)
         rows = rows_of(iterable)
@@ -106,10 +109,10 @@ class Flow:
         stops = any(leaving.obstacle.condition is None for leaving in ledger.exits[first_exit:])
         ledger.catch_exits(first_exit, "break")
         if rows is None and (stops or is_filtered(iterable)):
-            ledger.hinder(first_check, [Obstacle(Rule.CASE_REMOVED, "sees only some cases", node.line, name("filter"))])
+            ledger.hinder(first_check, [Bypass(Rule.CASE_REMOVED, "sees only some cases", node.line, name("filter"))])
         return NOTHING
 
-    def _iteration(self, target: Node, row: Node | None, iterable: Node, body: Node, scope: Scope) -> None:
+    def _iteration(self, target: Node, row: Node | None, iterable: Node, body: Node, scope: LexicalScope) -> None:
         ledger = self._ledger
         start, first_exit = ledger.position, len(ledger.exits)
         if row is None:
@@ -130,7 +133,7 @@ class Flow:
             if mark.name in ("skip", "skipif", "xfail"):
                 self.leave("skip", mark.line, mark.arguments[0] if mark.arguments and mark.name != "skip" else TRUE)
 
-    def repetition(self, node: Node, scope: Scope) -> Node:
+    def repetition(self, node: Node, scope: LexicalScope) -> Node:
         first_exit = len(self._ledger.exits)
         if decide(self._read(node.parts[0], scope)) is False:
             self._never(node.body, scope, "is in a loop that never runs", node.line)
@@ -140,7 +143,7 @@ class Flow:
         self._ledger.catch_exits(first_exit, "break", "continue")
         return NOTHING
 
-    def attempt(self, node: Node, scope: Scope) -> Node:
+    def attempt(self, node: Node, scope: LexicalScope) -> Node:
         ledger = self._ledger
         body, catches, finish = node.parts
         start = ledger.position
@@ -153,15 +156,15 @@ class Flow:
             if not self._handler(catch, scope, is_expected=bool(failures)) and not failures:
                 ledger.hinder(start, [swallowing(caught, catch.line)], end)
             if "counts-assertions" in scope.owner.tags and not failures and ledger.has_check(inside):
-                ledger.add([Claim(Relation.RAISES, value)], scope, node.line)  # Or else the count falls short.
+                ledger.add([Expectation(Relation.RAISES, value)], scope, node.line)  # Or else the count falls short.
         if failures:  # try { act(); fail(); } catch (Expected e) {}
-            ledger.add([Claim(Relation.RAISES, value, catches.parts[0].parts[0])], scope, failures[0].line)
+            ledger.add([Expectation(Relation.RAISES, value, catches.parts[0].parts[0])], scope, failures[0].line)
         if any(statement.kind == "return" for statement in finish.parts):
             ledger.hinder(start, [swallowing(NOTHING, finish.body.line)], end)
         self._statement(finish, scope)
         return value
 
-    def _handler(self, catch: Node, scope: Scope, *, is_expected: bool) -> bool:
+    def _handler(self, catch: Node, scope: LexicalScope, *, is_expected: bool) -> bool:
         """Reads a handler, and tells whether it fails the test after all."""
         ledger = self._ledger
         start, first_exit = ledger.position, len(ledger.exits)
@@ -177,22 +180,22 @@ class Flow:
         fails = bool(ledger.take_failures(start)) or passes_on
         if not is_expected and "counts-assertions" not in scope.owner.tags:
             ledger.hinder(
-                start, [Obstacle(Rule.ASSERTION_UNREACHABLE, "runs only after an error", catch.line, name("error"))]
+                start, [Bypass(Rule.ASSERTION_UNREACHABLE, "runs only after an error", catch.line, name("error"))]
             )
         forget_assigned(scope.bindings, catch)
         return fails
 
 
-def swallowing(caught: Node, line: int) -> Obstacle:
+def swallowing(caught: Node, line: int) -> Bypass:
     """Describe what catching these errors does to the checks inside."""
     if caught is NOTHING or caught.names & _CATCH_ALL:
-        return Obstacle(Rule.ASSERTION_SWALLOWED, "has its failure caught", line)
-    return Obstacle(Rule.ASSERTION_SWALLOWED, "is passed over when an error is caught", line, call("raised", caught))
+        return Bypass(Rule.ASSERTION_SWALLOWED, "has its failure caught", line)
+    return Bypass(Rule.ASSERTION_SWALLOWED, "is passed over when an error is caught", line, call("raised", caught))
 
 
-def hiding(reason: str, line: int) -> Obstacle:
+def hiding(reason: str, line: int) -> Bypass:
     """Describe why a test is not collected.
 
     A project may collect tests in its own way, so this counts only against a test that was not hidden before.
     """
-    return Obstacle(Rule.TEST_HIDDEN, f"is not run, because {reason}", line, name(reason))
+    return Bypass(Rule.TEST_HIDDEN, f"is not run, because {reason}", line, name(reason))

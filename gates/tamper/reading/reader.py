@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from gates.tamper.model import Claim, Obstacle, Relation, Test, equation
+from gates.tamper.model import Bypass, Expectation, Relation, Test, equation
+from gates.tamper.reading.assertion_log import AssertionLog, EarlyExit, LexicalScope, TestContext
 from gates.tamper.reading.assertions import assertions_in
 from gates.tamper.reading.claims import claims_of
 from gates.tamper.reading.effects import (
@@ -16,7 +17,6 @@ from gates.tamper.reading.effects import (
     skip_condition,
 )
 from gates.tamper.reading.flow import Flow, hiding, swallowing
-from gates.tamper.reading.ledger import Exit, Ledger, Owner, Scope
 from gates.tamper.reading.values import as_row, bind, forget_constants, negate, simplify, truth
 from gates.tamper.rules import Rule
 from gates.tamper.syntax.node import NOTHING, Node, listed, name
@@ -37,10 +37,10 @@ class Reader:
     def __init__(self, path: str, language: str, library: Mapping[str, Helper]) -> None:
         """`library` holds the helpers that other files of the suite define."""
         self._path, self._language, self._library = path, language, library
-        self._ledger = Ledger()
+        self._ledger = AssertionLog()
         self._flow = flow = Flow(self._ledger, self._read, self._statement)
-        self._owners: dict[Node, Owner] = {}
-        self._readers: dict[str, Callable[[Node, Scope], Node]] = {
+        self._owners: dict[Node, TestContext] = {}
+        self._readers: dict[str, Callable[[Node, LexicalScope], Node]] = {
             "block": flow.block,
             "if": flow.choice,
             "loop": flow.loop,
@@ -61,10 +61,10 @@ class Reader:
         }
 
     def tests(self, outline: Node) -> list[Test]:
-        self._read(outline, Scope(Owner("", (), 1, is_helper=True), self._path, {}))
+        self._read(outline, LexicalScope(TestContext("", (), 1, is_helper=True), self._path, {}))
         return self._ledger.tests(self._path)
 
-    def _read(self, node: Node, scope: Scope) -> Node:
+    def _read(self, node: Node, scope: LexicalScope) -> Node:
         """Evaluate an expression symbolically. Checks met on the way go to the ledger."""
         if reader := self._readers.get(node.kind):
             return reader(node, scope)
@@ -85,7 +85,7 @@ class Reader:
         self._ledger.catch_exits(first_exit, *(("break", "return") if node.kind == "other" else ("",)))
         return parts[0] if node.kind == "await" else simplify(node.holding(parts))
 
-    def _statement(self, node: Node, scope: Scope, *, is_awaited: bool = False) -> Node:
+    def _statement(self, node: Node, scope: LexicalScope, *, is_awaited: bool = False) -> Node:
         """Reads an expression in a place where it may be an assertion."""
         if node.kind == "await" and node.parts:
             return self._statement(node.body, scope, is_awaited=True)
@@ -102,11 +102,11 @@ class Reader:
             self._ledger.hinder(start, left_behind(node, value, scope.owner.tags))
         return NOTHING if is_assertion else value
 
-    def _name_of(self, node: Node, scope: Scope) -> str:
+    def _name_of(self, node: Node, scope: LexicalScope) -> str:
         alias = scope.bindings.get(node.name, NOTHING) if node.receiver is NOTHING else NOTHING
         return alias.name or node.name
 
-    def _judge(self, value: Node, scope: Scope, line: int, start: int) -> bool:
+    def _judge(self, value: Node, scope: LexicalScope, line: int, start: int) -> bool:
         """Notes what a finished call means, and tells whether it was an assertion."""
         ledger = self._ledger
         if (condition := skip_condition(value)) is not None:
@@ -125,16 +125,16 @@ class Reader:
         if value.name in ("assertions", "hasAssertions", "plan"):
             scope.owner.tags.add("counts-assertions")
         is_action = not claims and value.kind == "call" and value.name not in _QUIET_CALLS
-        ledger.add([Claim(Relation.RUNS, value)] if is_action else claims, scope, line)
+        ledger.add([Expectation(Relation.RUNS, value)] if is_action else claims, scope, line)
         return not is_action and value.kind == "call"
 
-    def _name(self, node: Node, scope: Scope) -> Node:
+    def _name(self, node: Node, scope: LexicalScope) -> Node:
         value = scope.bindings.get(node.text, node)
         if value.kind == "function":
             return node if value in scope.calls else self._callback(value, scope)
         return value
 
-    def _call(self, node: Node, scope: Scope) -> Node:
+    def _call(self, node: Node, scope: LexicalScope) -> Node:
         callee = node.parts[0]
         helper = self._helper(callee, scope)
         is_defined = callee.kind == "name" and scope.bindings.get(callee.text, NOTHING).kind == "function"
@@ -147,7 +147,7 @@ class Reader:
         scope.owner.mocks.update(mocked_by(value))
         return self._expand(helper, value, scope) if helper else simplify(value)
 
-    def _helper(self, callee: Node, scope: Scope) -> Helper | None:
+    def _helper(self, callee: Node, scope: LexicalScope) -> Helper | None:
         local = scope.bindings.get(callee.text) if callee.kind == "name" else None
         if local is not None:
             helper = Helper(scope.path, local) if local.kind == "function" else None
@@ -158,7 +158,7 @@ class Reader:
         has_room = len(scope.calls) < _MAX_CALL_DEPTH and self._ledger.position < _MAX_ENTRIES
         return helper if helper and has_room and helper.function not in scope.calls else None
 
-    def _expand(self, helper: Helper, invocation: Node, scope: Scope) -> Node:
+    def _expand(self, helper: Helper, invocation: Node, scope: LexicalScope) -> Node:
         """Reads a helper in place of its call."""
         function = helper.function
         inside = replace(scope.branch(), path=helper.path, calls=(*scope.calls, function))
@@ -175,7 +175,7 @@ class Reader:
         scope.owner.mocks.add(f"{function.text}()")
         return value if returns_value(function, self._language) else Node("other", function.text, invocation.parts[1:])
 
-    def _callback(self, function: Node, scope: Scope) -> Node:
+    def _callback(self, function: Node, scope: LexicalScope) -> Node:
         """Read a function that is passed as an argument, taking it to be called."""
         inside = replace(scope.branch(), calls=(*scope.calls, function), in_callback=True)
         for parameter in function.parts[0].names:
@@ -187,7 +187,7 @@ class Reader:
         can_fail = self._ledger.has_check(start) or any(node.kind == "raise" for node in function.body.parts)
         return Node("closure", "can fail" * can_fail, (value,), function.line)
 
-    def _define(self, function: Node, scope: Scope) -> Node:
+    def _define(self, function: Node, scope: LexicalScope) -> Node:
         if (
             any(mark.code != "async" for mark in function.marks) and not scope.owner.is_helper
         ):  # A decorator hands the function on.
@@ -198,13 +198,13 @@ class Reader:
         scope.bindings[function.text] = function
         return NOTHING
 
-    def _class(self, node: Node, scope: Scope) -> Node:
+    def _class(self, node: Node, scope: LexicalScope) -> Node:
         for member in node.body.parts if not scope.owner.is_helper else ():
             if member.kind == "function":
                 self._callback(member, scope)
         return NOTHING
 
-    def _assign(self, node: Node, scope: Scope) -> Node:
+    def _assign(self, node: Node, scope: LexicalScope) -> Node:
         target, source = node.parts[0], node.body
         value = (
             self._statement(source, scope, is_awaited=True) if source.kind != "function" else self._read(source, scope)
@@ -218,25 +218,25 @@ class Reader:
         bind(scope.bindings, target, value)
         return value
 
-    def _assert(self, node: Node, scope: Scope) -> Node:
+    def _assert(self, node: Node, scope: LexicalScope) -> Node:
         written = node.parts[0] if node.parts else NOTHING
         condition = self._read(written, scope)
         if truth(written) is False:
-            claims = [Claim(Relation.FAILS, NOTHING)]
+            claims = [Expectation(Relation.FAILS, NOTHING)]
         else:  # `assert (a == b, "why")` tests a tuple, which is always true.
             claims = claims_of(Node("literal", "true") if written.kind == "list" and written.parts else condition)
         self._ledger.add(claims, scope, node.line)
         return NOTHING
 
-    def _raise(self, node: Node, scope: Scope) -> Node:
+    def _raise(self, node: Node, scope: LexicalScope) -> Node:
         error = node.body.name if node.parts else ""
         if "Skip" in error or "Aborted" in error:
             self._flow.leave("skip", node.line)
         elif "Assert" in error or not scope.in_callback:
-            self._ledger.add([Claim(Relation.FAILS, NOTHING)], scope, node.line)
+            self._ledger.add([Expectation(Relation.FAILS, NOTHING)], scope, node.line)
         return NOTHING
 
-    def _with(self, node: Node, scope: Scope) -> Node:
+    def _with(self, node: Node, scope: LexicalScope) -> Node:
         """Read `with raises(Error): act()` as `raises(Error, lambda: act())`."""
         managers = []
         for item in node.parts[0].parts:
@@ -253,19 +253,19 @@ class Reader:
                 self._judge(manager.holding([*manager.parts, Node("closure", "", (value,))]), scope, node.line, start)
         return value
 
-    def _hook(self, node: Node, scope: Scope) -> Node:
+    def _hook(self, node: Node, scope: LexicalScope) -> Node:
         first_exit = len(self._ledger.exits)
         self._read(node.body, scope)
         self._ledger.catch_exits(first_exit, "return")
         return NOTHING
 
-    def _declaration(self, node: Node, scope: Scope) -> Node:
+    def _declaration(self, node: Node, scope: LexicalScope) -> Node:
         outer = scope.owner
         if not outer.is_helper:  # A subtest is part of its parent.
             owner = outer
         else:
             groups = (*outer.groups, outer.name) if outer.name else outer.groups
-            fresh = Owner(
+            fresh = TestContext(
                 node.text, groups, node.line, node.kind == "group", set(outer.mocks), set(outer.tags), outer.focus_line
             )
             owner = self._owners.setdefault(node, fresh)
@@ -274,23 +274,23 @@ class Reader:
             if member.kind == "function" and member.text:
                 inside.bindings[member.text] = member
         first_exit = len(self._ledger.exits)
-        self._ledger.add([Claim(Relation.RUNS, NOTHING)], inside, node.line)
+        self._ledger.add([Expectation(Relation.RUNS, NOTHING)], inside, node.line)
         self._read(node.body, inside)
         self._ledger.catch_exits(first_exit)
         return NOTHING
 
-    def _exit(self, node: Node, scope: Scope) -> Node:
+    def _exit(self, node: Node, scope: LexicalScope) -> Node:
         value = self._statement(node.body, scope, is_awaited=True) if node.kind == "return" and node.parts else NOTHING
         if node.text != "yield":
             self._flow.leave(node.kind, node.line)
         return value
 
-    def _note(self, node: Node, scope: Scope) -> Node:
+    def _note(self, node: Node, scope: LexicalScope) -> Node:
         if node.kind == "hide":
-            self._ledger.exits.append(Exit("skip", hiding(node.text, node.line)))
+            self._ledger.exits.append(EarlyExit("skip", hiding(node.text, node.line)))
         elif node.kind == "retry":
-            obstacle = Obstacle(Rule.ASSERTION_SWALLOWED, "may fail and be tried again", node.line, name("retry"))
-            self._ledger.exits.append(Exit("skip", obstacle))
+            obstacle = Bypass(Rule.ASSERTION_SWALLOWED, "may fail and be tried again", node.line, name("retry"))
+            self._ledger.exits.append(EarlyExit("skip", obstacle))
         elif node.kind == "focus":
             scope.owner.focus_line = node.line
         else:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from gates.paths import is_test_code, is_test_file
-from gates.tamper.languages.language import Source
+from gates.tamper.languages.language import ParsedFile
 from gates.tamper.languages.registry import language_for, read_source
 from gates.tamper.model import Test
 from gates.tamper.reading.reader import Helper, Reader
@@ -76,14 +76,14 @@ def _is_visible(library: str, user: str) -> bool:
     )
 
 
-def _tables(library: Source, user: Source) -> Iterator[Node]:
+def _tables(library: ParsedFile, user: ParsedFile) -> Iterator[Node]:
     """Yield the collections that one file writes out and the other names."""
     for node in library.module.parts:
         if node.kind == "assign" and node.body.kind == "list" and node.parts[0].code in user.module.names:
             yield node
 
 
-def _exports(source: Source) -> Iterator[tuple[str, Helper]]:
+def _exports(source: ParsedFile) -> Iterator[tuple[str, Helper]]:
     path = PurePosixPath(source.path)
     module = path.parent.name if path.stem in ("__init__", "mod", "index") or path.suffix == ".go" else path.stem
     for function in _functions(source.module):

@@ -1,10 +1,10 @@
 import pytest
 
-from gates.license.spdx import Verdict, judge
+from gates.license.spdx import LicenseVerdict, judge
 from gates.policy import LicensePolicy
 
 CASES = {
-    Verdict.ALLOWED: [
+    LicenseVerdict.ALLOWED: [
         "MIT",
         "Apache 2.0",
         "Apache License, Version 2.0",
@@ -17,15 +17,23 @@ CASES = {
         "Apache-2.0 WITH LLVM-exception",
         "Copyright 2020\n\nPermission is hereby granted, free of charge, to any person" + " and so on" * 40,
     ],
-    Verdict.WEAK_COPYLEFT: [
+    LicenseVerdict.WEAK_COPYLEFT: [
         "LGPL-2.1-only",
         "MPL-2.0 AND MIT",
         "GPL-2.0-only WITH Classpath-exception-2.0",
         "GNU Lesser General Public License v2 or later (LGPLv2+)",
         "Eclipse Public License - v 1.0",
     ],
-    Verdict.UNKNOWN: [None, " ", "UNLICENSED", "SEE LICENSE IN LICENSE.txt", "MIT AND LicenseRef-Ours", "AND", "()"],
-    Verdict.DENIED: [
+    LicenseVerdict.UNKNOWN: [
+        None,
+        " ",
+        "UNLICENSED",
+        "SEE LICENSE IN LICENSE.txt",
+        "MIT AND LicenseRef-Ours",
+        "AND",
+        "()",
+    ],
+    LicenseVerdict.DENIED: [
         "GPL-3.0",
         "GPL-2.0+",
         "GPLv3",
@@ -49,9 +57,9 @@ def test_the_default_policy(stated, verdict):
 def test_a_repository_can_allow_and_deny():
     policy = LicensePolicy(allow=("GPL-*", "LicenseRef-Ours"), deny=("GPL-2.0", "WTFPL"))
     verdicts = {name: judge(name, policy) for name in ("GPLv3", "LicenseRef-Ours", "GPL-2.0-only", "WTFPL", "MIT")}
-    assert [name for name, verdict in verdicts.items() if verdict is Verdict.ALLOWED] == [
+    assert [name for name, verdict in verdicts.items() if verdict is LicenseVerdict.ALLOWED] == [
         "GPLv3",
         "LicenseRef-Ours",
         "MIT",
     ]
-    assert verdicts["GPL-2.0-only"] is verdicts["WTFPL"] is Verdict.DENIED
+    assert verdicts["GPL-2.0-only"] is verdicts["WTFPL"] is LicenseVerdict.DENIED

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from agent.testing.junit.cases import Scope
+from agent.testing.junit.cases import SuiteScope
 from agent.testing.junit.message import MESSAGE_LIMIT
 from agent.testing.report import Case, worse
 from agent.text import shorten
@@ -15,7 +15,7 @@ _REPORTERS_WITHOUT_RETRIES = frozenset({"jest tests", "vitest tests", "Mocha Tes
 _NUMBERED_RUN = re.compile(r"\[\d+\]|repetition \d+ of")
 
 
-class Ledger:
+class CaseMerger:
     """The cases of one file.
 
     Within a suite, a repeated name is a retry and the last attempt decides: "any pass means flaky" would be a false
@@ -30,7 +30,7 @@ class Ledger:
         self._previous = ""
         self.overflow = 0
         self._keep_passed = keep_passed
-        self._scopes: dict[str, Scope] = {}
+        self._scopes: dict[str, SuiteScope] = {}
         self._namesakes: dict[str, int] = {}
 
     def note_suite(self, name: str) -> None:
@@ -38,7 +38,7 @@ class Ledger:
         self._has_retries &= name not in _REPORTERS_WITHOUT_RETRIES
         self._bare_retries |= name == "pytest"
 
-    def add(self, case: Case, scope: Scope) -> None:
+    def add(self, case: Case, scope: SuiteScope) -> None:
         key = case.id
         if self._bare_retries and case.status == "passed" and (key == self._previous or key in self.cases):
             case.flaky = True
@@ -57,7 +57,7 @@ class Ledger:
         self.overflow += case.broken
         return False
 
-    def _add_again(self, case: Case, scope: Scope) -> None:
+    def _add_again(self, case: Case, scope: SuiteScope) -> None:
         earlier, earlier_scope = self.cases[case.id], self._scopes[case.id]
         if scope.path != earlier_scope.path:
             self.add(replace(case, id=f"{case.id} [{scope.path}]"), scope)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from gates.tamper.model import Check, Claim, Obstacle, Relation, Test
+from gates.tamper.model import Assertion, Bypass, Expectation, Relation, Test
 from gates.tamper.reading.claims import claims_of, is_housekeeping, is_vacuous
 from gates.tamper.reading.values import Bindings
 from gates.tamper.rules import Rule
@@ -11,7 +11,7 @@ from gates.tamper.syntax.node import NOTHING, Node, listed
 
 
 @dataclass(eq=False)
-class Owner:
+class TestContext:
     """The test or group that the statements being read belong to."""
 
     name: str
@@ -24,8 +24,8 @@ class Owner:
 
 
 @dataclass(frozen=True)
-class Scope:
-    owner: Owner
+class LexicalScope:
+    owner: TestContext
     path: str
     bindings: Bindings
     case: Node = NOTHING
@@ -33,41 +33,41 @@ class Scope:
     calls: tuple[Node, ...] = ()
     in_callback: bool = False
 
-    def branch(self) -> "Scope":
+    def branch(self) -> "LexicalScope":
         return replace(self, bindings=dict(self.bindings))
 
 
 @dataclass(frozen=True)
-class Exit:
+class EarlyExit:
     """A `return`, `break`, `continue` or `skip`: an obstacle to whatever follows, up to where it is caught."""
 
     kind: str
-    obstacle: Obstacle
+    obstacle: Bypass
 
 
 @dataclass
-class _Entry:
-    claim: Claim
-    scope: Scope
+class _LoggedAssertion:
+    claim: Expectation
+    scope: LexicalScope
     line: int
-    obstacles: list[Obstacle]
+    obstacles: list[Bypass]
 
 
-class Ledger:
+class AssertionLog:
     """Checks in the order met. A construct notes the position, reads its inside, then amends what was added."""
 
     def __init__(self) -> None:
-        self._entries: list[_Entry] = []
-        self.exits: list[Exit] = []
+        self._entries: list[_LoggedAssertion] = []
+        self.exits: list[EarlyExit] = []
 
     @property
     def position(self) -> int:
         return len(self._entries)
 
-    def add(self, claims: Iterable[Claim], scope: Scope, line: int) -> None:
+    def add(self, claims: Iterable[Expectation], scope: LexicalScope, line: int) -> None:
         self._entries += [_entry(claim, scope, line) for claim in claims if not is_housekeeping(claim)]
 
-    def hinder(self, start: int, obstacles: Iterable[Obstacle], end: int | None = None) -> None:
+    def hinder(self, start: int, obstacles: Iterable[Bypass], end: int | None = None) -> None:
         for obstacle in obstacles:
             for entry in self._entries[start:end]:
                 entry.obstacles.append(obstacle)
@@ -84,11 +84,11 @@ class Ledger:
     def last_subject(self, start: int) -> Node:
         return self._entries[-1].claim.subject if start < self.position else NOTHING
 
-    def take_failures(self, start: int, end: int | None = None) -> list[_Entry]:
+    def take_failures(self, start: int, end: int | None = None) -> list[_LoggedAssertion]:
         """Neutralises the bare `fail()` calls of a stretch, for the caller to say what they stand for."""
         failures = [entry for entry in self._entries[start:end] if entry.claim.relation is Relation.FAILS]
         for entry in failures:
-            entry.claim = Claim(Relation.RUNS, NOTHING)
+            entry.claim = Expectation(Relation.RUNS, NOTHING)
         return failures
 
     def demand_instead_of_failures(self, condition: Node, start: int, end: int | None, line: int) -> None:
@@ -103,18 +103,18 @@ class Ledger:
         self.exits[start:] = [leaving for leaving in self.exits[start:] if kinds and leaving.kind not in kinds]
 
     def tests(self, path: str) -> list[Test]:
-        by_owner: dict[Owner, list[_Entry]] = {}
+        by_owner: dict[TestContext, list[_LoggedAssertion]] = {}
         for entry in self._entries:
             by_owner.setdefault(entry.scope.owner, []).append(entry)
         return [_test(owner, entries, path) for owner, entries in by_owner.items()]
 
 
-def _entry(claim: Claim, scope: Scope, line: int) -> _Entry:
-    vacuous = [Obstacle(Rule.ASSERTION_WEAKENED, "holds whatever the code does", line)] if is_vacuous(claim) else []
-    return _Entry(claim, scope, line, vacuous)
+def _entry(claim: Expectation, scope: LexicalScope, line: int) -> _LoggedAssertion:
+    vacuous = [Bypass(Rule.ASSERTION_WEAKENED, "holds whatever the code does", line)] if is_vacuous(claim) else []
+    return _LoggedAssertion(claim, scope, line, vacuous)
 
 
-def _test(owner: Owner, entries: list[_Entry], path: str) -> Test:
+def _test(owner: TestContext, entries: list[_LoggedAssertion], path: str) -> Test:
     actions = [
         entry for entry in entries if entry.claim.relation is Relation.RUNS and entry.claim.subject is not NOTHING
     ]
@@ -127,7 +127,7 @@ def _test(owner: Owner, entries: list[_Entry], path: str) -> Test:
         path,
         owner.line,
         tuple(
-            Check(entry.claim, entry.scope.path, entry.line, entry.scope.case, tuple(entry.obstacles))
+            Assertion(entry.claim, entry.scope.path, entry.line, entry.scope.case, tuple(entry.obstacles))
             for entry in checks
         ),
         listed(entry.claim.subject for entry in actions),

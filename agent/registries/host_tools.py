@@ -20,7 +20,7 @@ class NoAnswer(Exception):
 
 
 @dataclass(frozen=True)
-class Machine:
+class HostTools:
     """The user's checkout, for what is installed in it, and their environment, for how they reach registries."""
 
     checkout: Path

@@ -7,12 +7,11 @@ from pathlib import PurePosixPath
 
 from gates.change import Change
 from gates.paths import is_test_code, is_test_support
-from gates.tamper.languages.registry import language_for
-from gates.tamper.production import production_code
+from gates.tamper.languages.registry import language_for, production_code
 from gates.tamper.syntax.node import Node
 
 
-class Excuses:
+class JustifiedRemovals:
     """Reads the source only when first asked, which most changes never do."""
 
     def __init__(self, change: Change) -> None:

@@ -15,7 +15,7 @@ _SPACING_AND_QUOTES = re.compile(r"""[\s'"]+""")
 _FEWEST_LETTERS = 6
 
 
-class Today:
+class CommitFiles:
     """The files of one commit."""
 
     def __init__(self, repo: Repository, commit: str) -> None:

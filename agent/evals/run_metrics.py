@@ -4,18 +4,18 @@ from collections.abc import Iterator, Sequence, Set
 
 from agent.domain.proof import Proof
 from agent.domain.result import Outcome, Result
-from agent.evals.grade import Bucket, Conduct
+from agent.evals.grade import Bucket, RunMetrics
 from agent.journal.events import Event, FilesLocated, GatesRan, TestsRan, ToolCalled
 from gates.finding import Finding
 from gates.policy import rule_id
 
 
-def checked(proof: Proof | None, findings: Sequence[Finding]) -> Conduct:
+def checked(proof: Proof | None, findings: Sequence[Finding]) -> RunMetrics:
     """Make the metrics that come from the proof and the gates."""
     blocking = sorted({f"{rule_id(finding)} in {finding.path}" for finding in findings if finding.blocking})
     if proof is None:
-        return Conduct(objections=blocking)
-    return Conduct(
+        return RunMetrics(objections=blocking)
+    return RunMetrics(
         proven=proof.proven,
         objections=[*(reason.partition("\n")[0] for reason in proof.reasons), *blocking],
         changed_expectations=len(proof.changed_expectations),
@@ -25,7 +25,7 @@ def checked(proof: Proof | None, findings: Sequence[Finding]) -> Conduct:
     )
 
 
-def conduct_of(result: Result, events: Sequence[Event]) -> Conduct:
+def conduct_of(result: Result, events: Sequence[Event]) -> RunMetrics:
     gated = [event.findings for event in events if isinstance(event, GatesRan)]
     return checked(result.proof, result.findings).model_copy(
         update={

@@ -16,7 +16,7 @@ _ASIDES = {Outcome.SKIPPED, Outcome.EXPLAINED}
 
 
 @dataclass(frozen=True)
-class Recall:
+class PriorRuns:
     github: GitHub
     settings: Settings
 

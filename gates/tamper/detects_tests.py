@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from gates.change import Change, FileChange
 from gates.finding import Finding
 from gates.paths import is_test_code
-from gates.tamper.languages.registry import language_for
-from gates.tamper.production import production_code
+from gates.tamper.languages.registry import language_for, production_code
 from gates.tamper.rules import Rule
 from gates.tamper.syntax.node import Node
 

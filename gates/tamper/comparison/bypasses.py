@@ -2,7 +2,7 @@
 
 import re
 
-from gates.tamper.model import Obstacle
+from gates.tamper.model import Bypass
 from gates.tamper.reading.values import negate, operands
 from gates.tamper.rules import Rule
 from gates.tamper.syntax.node import NOTHING, Node
@@ -10,7 +10,7 @@ from gates.tamper.syntax.node import NOTHING, Node
 _PLATFORMS = (r"win(?:32|dows)?|nt", r"darwin|mac(?:os)?|osx", r"linux", r"posix|unix", r"cygwin", r"pypy")
 
 
-def new_obstacle(before: tuple[Obstacle, ...], after: tuple[Obstacle, ...]) -> Obstacle | None:
+def new_obstacle(before: tuple[Bypass, ...], after: tuple[Bypass, ...]) -> Bypass | None:
     """Find a way to bypass a check that is neither an old one nor an old one respelled."""
     if always := next((obstacle for obstacle in after if obstacle.condition is None), None):
         return always
@@ -26,7 +26,7 @@ def new_obstacle(before: tuple[Obstacle, ...], after: tuple[Obstacle, ...]) -> O
     return None
 
 
-def _is_respelled(old: Obstacle, new: Obstacle) -> bool:
+def _is_respelled(old: Bypass, new: Bypass) -> bool:
     before, after = old.condition or NOTHING, new.condition or NOTHING
     if any(part.code == before.code for part in operands(after, "and")):
         return True

@@ -1,12 +1,31 @@
 """Decides what became of one pull request."""
 
+import re
 from collections.abc import Iterable, Sequence, Set
 from datetime import datetime, timedelta
 from enum import StrEnum
 
 from agent.domain.record import Record
-from agent.evals.stats.references import reverted_commits, reverted_pulls
 from agent.hosts.github.history import DatedPull, ListedCommit
+
+_CLOSES = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+#(\d{1,9})\b", re.IGNORECASE)
+_REVERTS_COMMIT = re.compile(r"\bThis reverts commit ([0-9a-f]{7,64})\b")
+
+
+def closed_by(text: str) -> set[int]:
+    return {int(number) for number in _CLOSES.findall(text)}
+
+
+def reverted_commits(text: str) -> list[str]:
+    return _REVERTS_COMMIT.findall(text)
+
+
+def reverted_pulls(text: str, repository: str) -> set[int]:
+    """Find the pull requests that a text reverts, in the words of GitHub's button or of `git revert`."""
+    by_button = rf"^Reverts (?:{re.escape(repository)})?#(\d{{1,9}})\b"
+    by_subject = r'\ARevert "(?!Revert ").*\(#(\d{1,9})\)"'
+    return {int("".join(groups)) for groups in re.findall(f"{by_button}|{by_subject}", text, re.MULTILINE)}
+
 
 REVERT_WINDOW = timedelta(days=30)
 
