@@ -41,6 +41,12 @@ class _AliasModule(ModuleType):
         else:
             super().__setattr__(name, value)
 
+    def __delattr__(self, name: str) -> None:
+        if self.__name__ in MOVED and name not in vars(self):
+            delattr(importlib.import_module(MOVED[self.__name__]), name)
+        else:
+            super().__delattr__(name)
+
 
 class _AliasLoader(Loader):
     def create_module(self, spec: ModuleSpec) -> ModuleType:

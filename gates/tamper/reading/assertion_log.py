@@ -11,7 +11,7 @@ from gates.tamper.syntax.node import NOTHING, Node, listed
 
 
 @dataclass(eq=False)
-class TestContext:
+class EnclosingTest:
     """The test or group that the statements being read belong to."""
 
     name: str
@@ -25,7 +25,7 @@ class TestContext:
 
 @dataclass(frozen=True)
 class LexicalScope:
-    owner: TestContext
+    owner: EnclosingTest
     path: str
     bindings: Bindings
     case: Node = NOTHING
@@ -103,7 +103,7 @@ class AssertionLog:
         self.exits[start:] = [leaving for leaving in self.exits[start:] if kinds and leaving.kind not in kinds]
 
     def tests(self, path: str) -> list[Test]:
-        by_owner: dict[TestContext, list[_LoggedAssertion]] = {}
+        by_owner: dict[EnclosingTest, list[_LoggedAssertion]] = {}
         for entry in self._entries:
             by_owner.setdefault(entry.scope.owner, []).append(entry)
         return [_test(owner, entries, path) for owner, entries in by_owner.items()]
@@ -114,7 +114,7 @@ def _entry(claim: Expectation, scope: LexicalScope, line: int) -> _LoggedAsserti
     return _LoggedAssertion(claim, scope, line, vacuous)
 
 
-def _test(owner: TestContext, entries: list[_LoggedAssertion], path: str) -> Test:
+def _test(owner: EnclosingTest, entries: list[_LoggedAssertion], path: str) -> Test:
     actions = [
         entry for entry in entries if entry.claim.relation is Relation.RUNS and entry.claim.subject is not NOTHING
     ]

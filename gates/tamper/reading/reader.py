@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from gates.tamper.model import Bypass, Expectation, Relation, Test, equation
-from gates.tamper.reading.assertion_log import AssertionLog, EarlyExit, LexicalScope, TestContext
+from gates.tamper.reading.assertion_log import AssertionLog, EarlyExit, EnclosingTest, LexicalScope
 from gates.tamper.reading.assertions import assertions_in
 from gates.tamper.reading.claims import claims_of
 from gates.tamper.reading.effects import (
@@ -39,7 +39,7 @@ class Reader:
         self._path, self._language, self._library = path, language, library
         self._ledger = AssertionLog()
         self._flow = flow = Flow(self._ledger, self._read, self._statement)
-        self._owners: dict[Node, TestContext] = {}
+        self._owners: dict[Node, EnclosingTest] = {}
         self._readers: dict[str, Callable[[Node, LexicalScope], Node]] = {
             "block": flow.block,
             "if": flow.choice,
@@ -61,7 +61,7 @@ class Reader:
         }
 
     def tests(self, outline: Node) -> list[Test]:
-        self._read(outline, LexicalScope(TestContext("", (), 1, is_helper=True), self._path, {}))
+        self._read(outline, LexicalScope(EnclosingTest("", (), 1, is_helper=True), self._path, {}))
         return self._ledger.tests(self._path)
 
     def _read(self, node: Node, scope: LexicalScope) -> Node:
@@ -265,7 +265,7 @@ class Reader:
             owner = outer
         else:
             groups = (*outer.groups, outer.name) if outer.name else outer.groups
-            fresh = TestContext(
+            fresh = EnclosingTest(
                 node.text, groups, node.line, node.kind == "group", set(outer.mocks), set(outer.tags), outer.focus_line
             )
             owner = self._owners.setdefault(node, fresh)
