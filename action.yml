@@ -24,6 +24,8 @@ inputs:
   runner_temp:
     description: Leave this as it is. It tells the container where the runner's temporary folder is, for paths in outputs.
     default: host:${{ runner.temp }}
+  allow_untested:
+    description: Whether the planner may choose the kind `untested`, for a change that no test can reasonably show. The label `agent:untested` and `--kind untested` allow it for one task.
   allowed_bots:
     description: Bots that may start a run, such as `triage-app[bot]`. People need write access; other bots are refused.
   attempts:
@@ -116,6 +118,8 @@ inputs:
     description: Prices by model name, in place of the built-in ones. A model with no price counts as the dearest known.
   prompt_cache:
     description: How long prompts stay cached. `auto` starts at five minutes, and moves to an hour once a pause outlasts that.
+  proof_checks:
+    description: What happens when a change breaks a lint, type or format check that Darner found in your CI. By default, runs block, and `prove` and `verify` warn. A `lint_command` always blocks.
   proof_coverage:
     description: Whether the proof measures which changed lines the tests ran (Python, JavaScript and TypeScript).
   proof_hunk_seconds:

@@ -21,3 +21,11 @@ class ProofKeys(Section):
 
     proof_hunk_seconds: float = Field(default=60, ge=0, allow_inf_nan=False)
     """The time for reverting each hunk of the fix in turn, to find those that no test needs. 0 switches that off."""
+
+    proof_checks: Literal["block", "warn"] | None = None
+    """What happens when a change breaks a lint, type or format check that Darner found in your CI. By default, runs
+    block, and `prove` and `verify` warn. A `lint_command` always blocks."""
+
+    allow_untested: bool = False
+    """Whether the planner may choose the kind `untested`, for a change that no test can reasonably show. The label
+    `agent:untested` and `--kind untested` allow it for one task."""

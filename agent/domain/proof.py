@@ -13,6 +13,9 @@ class ProofKind(StrEnum):
     RED_CHECK = "red_check"
     REFACTOR = "refactor"
     DOCS = "docs"
+    TESTS = "tests"
+    DEPENDENCY = "dependency"
+    UNTESTED = "untested"
 
 
 class Check(Record):
@@ -21,6 +24,15 @@ class Check(Record):
     command: str
     folder: str = "."
     env: dict[str, str] = {}
+
+
+class CheckResult(Record):
+    """What came of one of CI's checks on the change."""
+
+    command: str
+    folder: str = "."
+    # `broken` passes on the base and fails with the change. `not_run` could not start, or had no time.
+    state: Literal["passed", "broken", "already_red", "not_run"]
 
 
 class RedToGreen(Record):
@@ -85,12 +97,20 @@ class Hunks(Record):
     unneeded: list[Lines] = []
 
 
+class Breakage(Record):
+    """What came of breaking, in turn, the functions that new tests cover. Each is named as `path::function`."""
+
+    caught: list[str] = []
+    missed: list[str] = []
+
+
 class Proof(Record):
+    # Never true for the kind `untested`; see `holds`.
     proven: bool
     kind: ProofKind
     base: str
     tree: str
-    # Why it is not proven; each is a sentence that tells the author what to mend.
+    # Why it is not proven; each is a sentence that tells the author what to fix.
     reasons: list[str] = []
     fail_to_pass: list[str] = []
     regressions: list[str] = []
@@ -115,4 +135,15 @@ class Proof(Record):
     check: Check | None = None
     coverage: Coverage | None = None
     hunks: Hunks | None = None
+    checks: list[CheckResult] = []
+    # The packages and submodules whose declaration the change alters, each with the version that was tested.
+    versions: list[str] = []
+    # The lock files that were found to agree with the changed manifests.
+    lock_files: list[str] = []
+    breakage: Breakage | None = None
     seconds: float = 0.0
+
+    @property
+    def holds(self) -> bool:
+        """Whether the kind's claim holds. An `untested` change claims only that it breaks nothing."""
+        return self.proven or (self.kind is ProofKind.UNTESTED and not self.reasons)

@@ -14,6 +14,9 @@ CLAIMS = {
     ProofKind.RED_CHECK: "the command that failed succeeds, with no new suppression",
     ProofKind.REFACTOR: "the same tests pass before and after",
     ProofKind.DOCS: "no code changed",
+    ProofKind.TESTS: "only tests change; they pass steadily, and fail when the code that they cover is broken",
+    ProofKind.DEPENDENCY: "the new versions were installed, the lock files agree, and all that passed still passes",
+    ProofKind.UNTESTED: "no test shows that the change works, but all that passed still passes",
 }
 _MESSAGE_CHARACTERS = 300
 

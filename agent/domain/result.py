@@ -16,8 +16,10 @@ RESULT_FORMAT = 1
 
 class Outcome(StrEnum):
     RUNNING = "running"
-    # The proof holds, no gate blocks and the reviewer agrees. The only outcome that may be published as a change.
+    # The proof holds, no gate blocks and the reviewer agrees.
     PROVEN = "proven"
+    # The same for a change that no test can show, where that is allowed: it is only known to break nothing.
+    UNTESTED = "untested"
     UNPROVEN = "unproven"
     BLOCKED = "blocked"
     REJECTED = "rejected"
@@ -34,8 +36,13 @@ class Outcome(StrEnum):
     CANCELLED = "cancelled"
     FAILED = "failed"
 
+    @property
+    def is_accepted(self) -> bool:
+        """Whether the run's change may be published."""
+        return self in (Outcome.PROVEN, Outcome.UNTESTED)
 
-_DONE = {Outcome.PROVEN, Outcome.PLANNED, Outcome.HANDED_IN, Outcome.EXPLAINED, Outcome.DIAGNOSED, Outcome.SKIPPED}
+
+_DONE = {Outcome.PLANNED, Outcome.HANDED_IN, Outcome.EXPLAINED, Outcome.DIAGNOSED, Outcome.SKIPPED}
 
 
 class Description(Record):
@@ -84,4 +91,4 @@ class Result(Record):
     def exit_code(self) -> int:
         if self.outcome is Outcome.FAILED:
             return self.error_code or 3
-        return 0 if self.outcome in _DONE else 1
+        return 0 if self.outcome.is_accepted or self.outcome in _DONE else 1
