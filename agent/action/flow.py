@@ -6,7 +6,7 @@ only where another job or an earlier attempt left it, and is then checked again.
 
 from agent.action.job import ActionJob
 from agent.action.runner import Outputs, StepResult, outcome_of
-from agent.action.stopping import StopOrders
+from agent.action.stopping import StopWatcher
 from agent.config.settings import Settings
 from agent.domain.result import Outcome, Result
 from agent.domain.task import Task
@@ -155,7 +155,7 @@ def _solve(
     settings = job.settings()
     if task.round is None:
         require_start_on_target(job.github, task)
-    stops = StopOrders(job.github, task, settings, is_rerun=job.environ.get("GITHUB_RUN_ATTEMPT", "1") != "1")
+    stops = StopWatcher(job.github, task, settings, is_rerun=job.environ.get("GITHUB_RUN_ATTEMPT", "1") != "1")
     listeners = [job.runner.listen]
     with stops.obeyed():
         if status:

@@ -18,7 +18,7 @@ from agent.publish.marker import Marker, own_comments
 from agent.publish.render import render
 from agent.publish.status import RunLink
 from agent.triggers.dispatch import find_task
-from agent.triggers.event import Declined, Event, Ignored, Occasion, read_event
+from agent.triggers.event import Declined, Event, Ignored, TriggerContext, read_event
 from agent.wiring.settings import settings_at
 from agent.workspace.repository import Repository, open_repository
 
@@ -67,7 +67,7 @@ class ActionJob:
 
     def _task(self, settings: Settings) -> Task:
         own = self.inputs.own
-        occasion = Occasion(
+        occasion = TriggerContext(
             self.event, own.task, self.github, self.repo, settings, self.default_branch, self.environ, own.issue
         )
         return find_task(occasion).model_copy(update={"trusted": self.trusted})

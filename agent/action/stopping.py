@@ -17,7 +17,7 @@ SECONDS_BETWEEN_LOOKS = 20.0
 _TIMEOUT = 5
 
 
-class StopOrders:
+class StopWatcher:
     def __init__(self, github: GitHub, task: Task, settings: Settings, *, is_rerun: bool) -> None:
         self._github = github.hurried(_TIMEOUT)
         self._settings = settings

@@ -53,6 +53,9 @@ class Description(Record):
     change: str
     # In a review round, one reply for each request, in order.
     answers: list[str] = []
+    # In a round, the texts above are of the whole pull request. These are its risks, and the new commit's subject.
+    risks: list[str] | None = None
+    commit: str = ""
 
 
 class Result(Record):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import PlainSerializer
+from pydantic import Field, PlainSerializer
 
 from agent.domain.diagnosis import RedRun
 from agent.domain.plan import FailedAttempt, Plan
@@ -15,6 +15,7 @@ from agent.domain.rollout import PathRules, most_cautious
 from agent.domain.rollout import Rollout as Rollout
 
 Origin = Literal["issue", "text", "red_ci", "review", "jira", "eval"]
+Unasked = Literal["red_ci", "conflict"]
 Moment = Annotated[datetime, PlainSerializer(datetime.isoformat)]
 
 # The heading of the evidence that only the planner needs.
@@ -36,16 +37,41 @@ class Request(Record):
     path: str | None = None
 
 
+class Image(Record):
+    """A screenshot that was attached to the task. It is untrusted, and neither redacted nor screened."""
+
+    url: str
+    media_type: str
+    sha256: str
+    # The result folder keeps the bytes in a file of their own.
+    data: bytes = Field(default=b"", exclude=True, repr=False)
+
+
+class PullClaim(Record):
+    """What an open pull request is proven to do, which must still hold after its red CI is fixed."""
+
+    plan: Plan
+    red_tests: list[str] = []
+    check: Check | None = None
+
+
 class Round(Record):
     """More work on a pull request of Darner's. `Task.start` is its head, and `Task.base` its merge base."""
 
     branch: str
     # In the order in which the task's comments number them.
     requests: list[Request] = []
+    # Whether the round merges the target branch. `Task.base` is then that branch's head, and the second parent.
+    merges: bool = False
+    # Set if the round fixes red CI. The task's own kind, tests and check are then those of that repair.
+    claim: PullClaim | None = None
+    # What started the round, if no person did, and what the task has cost since one last asked.
+    unasked: Unasked | None = None
+    spent_usd: float = 0.0
 
 
 class Task(Record):
-    """What to do. `title`, `body`, `comments` and `evidence` are untrusted text."""
+    """What to do. `title`, `body`, `comments`, `evidence` and `images` are untrusted."""
 
     # Stable across runs and safe in a branch name, such as `issue-12`: one key gets one pull request.
     key: str
@@ -55,6 +81,9 @@ class Task(Record):
     comments: list[Comment] = []
     # Logs, failures or a culprit's diff, by heading.
     evidence: dict[str, str] = {}
+    images: list[Image] = []
+    # The attachments and links that could not be taken along, each with the reason.
+    left_out: list[str] = []
     # Darner's own instructions for this kind of task. Never built from users' text.
     guidance: str = ""
 
@@ -87,6 +116,10 @@ class Task(Record):
     ticket: str | None = None
     # When someone asked for this run, by the host's clock. What was written later is not part of the task.
     asked_at: Moment | None = None
+
+    @property
+    def merges(self) -> bool:
+        return self.round is not None and self.round.merges
 
     def rollout_for(self, paths: Iterable[str]) -> Rollout:
         return most_cautious([self.rollout, self.path_rules.for_paths(map(posixpath.normpath, paths))])

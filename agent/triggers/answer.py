@@ -9,7 +9,7 @@ from agent.hosts.github.records import Account, Issue, IssueComment
 from agent.publish.marker import read_marker
 from agent.triggers.access import may_direct
 from agent.triggers.commands import read_command
-from agent.triggers.event import Ignored, Occasion
+from agent.triggers.event import Ignored, TriggerContext
 from agent.triggers.issue import issue_task
 from agent.triggers.prior_runs import PriorRuns
 
@@ -17,7 +17,7 @@ from agent.triggers.prior_runs import PriorRuns
 _RESTARTS_BY_AUTHOR = 3
 
 
-def applies(occasion: Occasion) -> bool:
+def applies(occasion: TriggerContext) -> bool:
     event = occasion.event
     if str(event) != "issue_comment.created" or event.part("issue", Issue).is_pull_request:
         return False
@@ -26,7 +26,7 @@ def applies(occasion: Occasion) -> bool:
     return not (read_command(body) or read_marker(body))
 
 
-def build(occasion: Occasion) -> Task:
+def build(occasion: TriggerContext) -> Task:
     """Make the task again, with the answer. It checks the sender itself, since the author may be allowed to answer."""
     github, settings, event = occasion.github, occasion.settings, occasion.event
     issue, answer = event.part("issue", Issue), event.part("comment", IssueComment)

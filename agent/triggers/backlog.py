@@ -6,17 +6,17 @@ from agent.errors import BadInput
 from agent.publish.marker import Marker, own_comments
 from agent.triggers.access import may_direct
 from agent.triggers.commands import says_stop
-from agent.triggers.event import Ignored, Occasion
+from agent.triggers.event import Ignored, TriggerContext
 from agent.triggers.issue import issue_task, read_issue
 
 _UNFINISHED = {Outcome.RUNNING, Outcome.CANCELLED, Outcome.FAILED}
 
 
-def applies(occasion: Occasion) -> bool:
+def applies(occasion: TriggerContext) -> bool:
     return bool(occasion.issue)
 
 
-def build(occasion: Occasion) -> Task:
+def build(occasion: TriggerContext) -> Task:
     """Make the task of the named issue. Its label authorises the run, for the text that stood there at the time."""
     github, settings, label = occasion.github, occasion.settings, occasion.settings.label
     digits = occasion.issue.removeprefix("#")

@@ -4,8 +4,8 @@ from agent.domain.rollout import Rollout
 from agent.domain.task import Task
 from agent.hosts.github.records import Issue, IssueComment, PullRequest, PullReview
 from agent.publish.marker import OwnComment
-from agent.triggers.commands import CommentCommand, Order, Verb, read_command
-from agent.triggers.event import Declined, Event, Ignored, Occasion
+from agent.triggers.commands import CommentCommand, GivenCommand, Verb, read_command
+from agent.triggers.event import Declined, Event, Ignored, TriggerContext
 from agent.triggers.issue import issue_task
 from agent.triggers.prior_runs import PriorRuns
 from agent.triggers.review.round import round_task
@@ -13,11 +13,11 @@ from agent.triggers.review.round import round_task
 _COMMENTED = ("issue_comment.created", "pull_request_review_comment.created")
 
 
-def applies(occasion: Occasion) -> bool:
+def applies(occasion: TriggerContext) -> bool:
     return _order_in(occasion.event) is not None
 
 
-def build(occasion: Occasion) -> Task:
+def build(occasion: TriggerContext) -> Task:
     event, order = occasion.event, _order_in(occasion.event)
     assert order is not None
     if order.verb is Verb.STOP:
@@ -31,21 +31,23 @@ def build(occasion: Occasion) -> Task:
     return _on_pull_request(occasion, occasion.github.pulls.get(subject.number), order)
 
 
-def _order_in(event: Event) -> Order | None:
+def _order_in(event: Event) -> GivenCommand | None:
     if str(event) in _COMMENTED:
         comment = event.part("comment", IssueComment)
         command = read_command(comment.body)
-        return Order(command.verb, comment.body, comment.author, comment.updated_at) if command else None
+        return GivenCommand(command.verb, comment.body, comment.author, comment.updated_at) if command else None
     if str(event) == "pull_request_review.submitted":
         review = event.part("review", PullReview)
         command = read_command(review.body)
         if command or review.is_("changes_requested"):
             verb = (command or CommentCommand(Verb.DO)).verb
-            return Order(verb, review.body or "", review.author, review.submitted_at, by_name=command is not None)
+            return GivenCommand(
+                verb, review.body or "", review.author, review.submitted_at, by_name=command is not None
+            )
     return None
 
 
-def _on_issue(occasion: Occasion, issue: Issue, order: Order) -> Task:
+def _on_issue(occasion: TriggerContext, issue: Issue, order: GivenCommand) -> Task:
     if issue.state != "open":
         raise Declined("This issue is closed. Reopen it, then ask again.", issue.number)
     latest = _latest(occasion, issue.number, order)
@@ -67,7 +69,7 @@ def _on_issue(occasion: Occasion, issue: Issue, order: Order) -> Task:
     return task.model_copy(update={"plan": plan, "failures": earlier.failures})
 
 
-def _on_pull_request(occasion: Occasion, pull: PullRequest, order: Order) -> Task:
+def _on_pull_request(occasion: TriggerContext, pull: PullRequest, order: GivenCommand) -> Task:
     is_own = not pull.from_fork and pull.head.ref.startswith(occasion.settings.branch_prefix)
     if not (is_own or order.by_name):
         raise Ignored("This pull request is not Darner's, so the requested changes are not for Darner.")
@@ -84,11 +86,11 @@ def _on_pull_request(occasion: Occasion, pull: PullRequest, order: Order) -> Tas
     return waiting.model_copy(update={"asked_at": order.at})
 
 
-def _latest(occasion: Occasion, number: int, order: Order) -> OwnComment | None:
+def _latest(occasion: TriggerContext, number: int, order: GivenCommand) -> OwnComment | None:
     return PriorRuns(occasion.github, occasion.settings).latest(occasion.github.issues.comments(number), order.at)
 
 
-def _waiting_for_approval(latest: OwnComment | None, order: Order, number: int) -> Task:
+def _waiting_for_approval(latest: OwnComment | None, order: GivenCommand, number: int) -> Task:
     """Return the plan that was waiting when the approval was written, or decline."""
     task = latest.marker.awaiting_approval if latest and latest.comment.updated_at <= order.at else None
     if task and task.number == number:

@@ -46,7 +46,7 @@ def read_command(body: str | None) -> CommentCommand | None:
 
 
 @dataclass(frozen=True)
-class Order:
+class GivenCommand:
     """A command as someone gave it."""
 
     verb: Verb

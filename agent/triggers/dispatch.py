@@ -6,16 +6,16 @@ from agent.domain.task import Task
 from agent.hosts.github.records import Account
 from agent.triggers import answer, backlog, command, label, task_input, ticket
 from agent.triggers.access import may_direct
-from agent.triggers.event import Ignored, Occasion
+from agent.triggers.event import Ignored, TriggerContext
 from agent.triggers.red_ci import trigger as red_ci
 from agent.triggers.rollout import under_rollout
 
 
 class Trigger(Protocol):
-    def applies(self, occasion: Occasion) -> bool:
+    def applies(self, occasion: TriggerContext) -> bool:
         """Tell from the event alone whether this trigger is meant. Nobody's access has been checked yet."""
 
-    def build(self, occasion: Occasion) -> Task: ...
+    def build(self, occasion: TriggerContext) -> Task: ...
 
 
 # The first that applies wins.
@@ -34,7 +34,7 @@ SELF_CHECKING: tuple[Trigger, ...] = (answer, red_ci)
 _WITH_LABELS = ("issue", "review", "jira")
 
 
-def find_task(occasion: Occasion) -> Task:
+def find_task(occasion: TriggerContext) -> Task:
     trigger = next((trigger for trigger in TRIGGERS if trigger.applies(occasion)), None)
     if trigger is None:
         raise Ignored(
@@ -48,7 +48,7 @@ def find_task(occasion: Occasion) -> Task:
     return task if task.origin in _WITH_LABELS else under_rollout(task, occasion.settings)
 
 
-def _require_authority(occasion: Occasion) -> None:
+def _require_authority(occasion: TriggerContext) -> None:
     # A schedule has no sender. It is part of a workflow file, which takes write access to change.
     if occasion.event.name == "schedule":
         return

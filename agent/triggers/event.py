@@ -50,7 +50,9 @@ class Event:
 
 
 @dataclass(frozen=True)
-class Occasion:
+class TriggerContext:
+    """An event, with the inputs and clients that a trigger needs to make a task of it."""
+
     event: Event
     # The `task` input.
     text: str
@@ -61,6 +63,8 @@ class Occasion:
     environ: Mapping[str, str] = field(default_factory=dict)
     # The `issue` input.
     issue: str = ""
+    # The `pull_request` input.
+    pull_request: str = ""
 
 
 def read_event(environ: Mapping[str, str]) -> Event:

@@ -2,16 +2,16 @@
 
 from agent.domain.task import Task
 from agent.hosts.github.records import Account, Issue, Label
-from agent.triggers.event import Ignored, Occasion
+from agent.triggers.event import Ignored, TriggerContext
 from agent.triggers.issue import issue_task
 
 
-def applies(occasion: Occasion) -> bool:
+def applies(occasion: TriggerContext) -> bool:
     event = occasion.event
     return str(event) == "issues.labeled" and event.part("label", Label).name.lower() == occasion.settings.label.lower()
 
 
-def build(occasion: Occasion) -> Task:
+def build(occasion: TriggerContext) -> Task:
     """Make the task from the payload's title and body, so that an edit made after the label changes nothing."""
     issue = occasion.event.part("issue", Issue)
     if issue.state != "open":

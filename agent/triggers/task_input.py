@@ -2,15 +2,15 @@
 
 from agent.domain.task import Task
 from agent.hosts.github.records import Issue, PullRequest
-from agent.triggers.event import Ignored, Occasion
+from agent.triggers.event import Ignored, TriggerContext
 from agent.triggers.text import task_from_text
 
 
-def applies(occasion: Occasion) -> bool:
+def applies(occasion: TriggerContext) -> bool:
     return bool(occasion.text)
 
 
-def build(occasion: Occasion) -> Task:
+def build(occasion: TriggerContext) -> Task:
     task = task_from_text(occasion.text, occasion.repo)
     task = task.model_copy(update={"target": occasion.repo.branch() or occasion.default_branch})
     event = occasion.event
@@ -21,7 +21,7 @@ def build(occasion: Occasion) -> Task:
     return task
 
 
-def _for_pull_request(task: Task, pull: PullRequest, occasion: Occasion) -> Task:
+def _for_pull_request(task: Task, pull: PullRequest, occasion: TriggerContext) -> Task:
     """Point the task at the pull request's branch.
 
     HEAD is a merge commit that is on no branch, so the work starts at the pull request's own head.

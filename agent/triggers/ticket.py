@@ -10,17 +10,17 @@ from agent.errors import BadInput
 from agent.hosts.jira.client import Jira, Ticket, connect_jira, ticket_key
 from agent.publish.marker import Marker
 from agent.publish.ticket import ticket_marker
-from agent.triggers.event import Ignored, Occasion
+from agent.triggers.event import Ignored, TriggerContext
 from agent.triggers.issue import ANSWERED
 from agent.triggers.rollout import is_bolder, rollout_labels, under_rollout
 from agent.workspace.repository import Repository
 
 
-def applies(occasion: Occasion) -> bool:
+def applies(occasion: TriggerContext) -> bool:
     return occasion.event.name == "repository_dispatch" and "ticket" in _payload(occasion)
 
 
-def build(occasion: Occasion) -> Task:
+def build(occasion: TriggerContext) -> Task:
     payload, repo = _payload(occasion), occasion.repo
     jira = connect_jira(occasion.environ)
     ticket = read_ticket(jira, payload["ticket"], occasion.settings)
@@ -114,6 +114,6 @@ def _require_project(key: str, settings: Settings) -> None:
         raise BadInput(f"{key} is in none of the `jira_projects`: {', '.join(settings.jira_projects)}.")
 
 
-def _payload(occasion: Occasion) -> Mapping[str, object]:
+def _payload(occasion: TriggerContext) -> Mapping[str, object]:
     payload = occasion.event.payload.get("client_payload")
     return payload if isinstance(payload, Mapping) else {}

@@ -19,7 +19,7 @@ from agent.publish.status import StatusComment
 from agent.workspace import repository
 from tests.support import messages
 from tests.support.github import events
-from tests.support.github import server as stand_in
+from tests.support.github import server as fake
 from tests.support.github.routing import Reply
 from tests.support.github.workflow import Job
 from tests.support.messages import KEY, MessagesServer
@@ -29,7 +29,7 @@ from tests.support.scripts import Dial
 pytestmark = pytest.mark.slow
 
 SERVICES = ("api", "git", "model")
-# Each fault, as the stand-ins for GitHub and for the model know it.
+# Each fault, as the fakes for GitHub and for the model know it.
 FAULTS = {
     "5xx": ("5xx", messages.status(503)),
     "429": ("429", messages.rate_limited()),
@@ -47,7 +47,7 @@ CASES = [
 
 
 class FirstTries:
-    """A fault of the GitHub stand-in that strikes every request but the repetition of one that it struck."""
+    """A fault of the GitHub fake that strikes every request but the repetition of one that it struck."""
 
     def __init__(self, kind):
         self.kind, self._struck = kind, set()
@@ -72,7 +72,7 @@ class World:
         project.commit({"NEWS": "Later.\n"})
         server.push(project)
         self._git_calls, self._git_faults = 0, {}
-        patch.setattr(stand_in, "serve_git", partial(self._serve_git, stand_in.serve_git))
+        patch.setattr(fake, "serve_git", partial(self._serve_git, fake.serve_git))
 
     def calls(self):
         return {"api": len(self.server.requests), "git": self._git_calls, "model": len(self.model.requests)}
@@ -132,7 +132,7 @@ class World:
 def open_world(folder):
     with (
         pytest.MonkeyPatch.context() as patch,
-        stand_in.GitHubServer(folder / "github") as server,
+        fake.GitHubServer(folder / "github") as server,
         MessagesServer(Dial.script()) as model,
     ):
         patch.setattr(repository, "FETCH_PAUSES", (0, 0, 0))

@@ -1,4 +1,4 @@
-"""Whole conversations, each event on a fresh runner. Only GitHub, Jira and the model are stand-ins."""
+"""Whole conversations, each event on a fresh runner. Only GitHub, Jira and the model are fakes."""
 
 import threading
 
@@ -15,7 +15,7 @@ from tests.support.scripts import FINISH, Calc, Dial, by_role, edit, plan, role_
 pytestmark = pytest.mark.slow
 
 BRANCH = "darner/issue-1"
-CUSTOMS = {
+CONVENTIONS = {
     ".github/CODEOWNERS": "calc.py @maintainer\n",
     ".github/pull_request_template.md": "## Summary\n\n## Checklist\n\n- [ ] I read the diff\n",
     ".github/workflows/ci.yml": "on: [pull_request, workflow_dispatch]\njobs: {}\n",
@@ -47,7 +47,7 @@ def last_word(hub, number):
 
 
 def test_from_a_vague_issue_to_a_second_proof(server, hub, project, play):
-    base = project.commit(Calc.FILES | CUSTOMS | {".github/darner.yml": "rollout: plan\nproof_repeats: 2\n"})
+    base = project.commit(Calc.FILES | CONVENTIONS | {".github/darner.yml": "rollout: plan\nproof_repeats: 2\n"})
     server.push(project)
 
     # A vague issue gets a question.

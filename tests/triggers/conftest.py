@@ -2,7 +2,7 @@ import pytest
 
 from agent.config.settings import Settings
 from agent.triggers.dispatch import find_task
-from agent.triggers.event import Event, Occasion
+from agent.triggers.event import Event, TriggerContext
 from tests.support.github.fixtures import folder, github, hub, jira, repo, server  # noqa: F401
 
 
@@ -14,7 +14,7 @@ def number(hub):  # noqa: F811
 @pytest.fixture
 def task_for(github, repo):  # noqa: F811
     def find(event, text="", *, environ=None, issue="", **settings):
-        occasion = Occasion(Event(*event), text, github, repo, Settings(**settings), "main", environ or {}, issue)
+        occasion = TriggerContext(Event(*event), text, github, repo, Settings(**settings), "main", environ or {}, issue)
         return find_task(occasion)
 
     return find

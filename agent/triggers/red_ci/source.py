@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from agent.errors import BadInput, ServiceFailed
 from agent.hosts.github.actions import Actions, WorkflowRun
 from agent.hosts.github.records import Account, PullRequest
-from agent.triggers.event import Ignored, Occasion
+from agent.triggers.event import Ignored, TriggerContext
 from agent.workspace.repository import Repository
 
 EVENTS = ("push", "pull_request", "schedule", "workflow_dispatch")
@@ -36,11 +36,11 @@ class Source:
         return posixpath.basename(self.path)
 
 
-def source_of(occasion: Occasion) -> Source:
+def source_of(occasion: TriggerContext) -> Source:
     return _finished_run(occasion) if occasion.event.name == "workflow_run" else _this_run(occasion)
 
 
-def _finished_run(occasion: Occasion) -> Source:
+def _finished_run(occasion: TriggerContext) -> Source:
     run = occasion.event.part("workflow_run", WorkflowRun)
     path = run.path.partition("@")[0]
     if run.conclusion not in ("failure", "timed_out"):
@@ -69,7 +69,7 @@ def _finished_run(occasion: Occasion) -> Source:
     )
 
 
-def _this_run(occasion: Occasion) -> Source:
+def _this_run(occasion: TriggerContext) -> Source:
     environ, event = occasion.environ, occasion.event
     pull = event.part("pull_request", PullRequest) if event.name == "pull_request" else None
     ref, commit = environ.get("GITHUB_REF", ""), environ.get("GITHUB_SHA", "")
@@ -93,14 +93,14 @@ def _this_run(occasion: Occasion) -> Source:
     )
 
 
-def nothing_failed(occasion: Occasion) -> Ignored:
+def nothing_failed(occasion: TriggerContext) -> Ignored:
     return Ignored(
         f"This {occasion.event} event asks nothing of Darner: no job or step of a branch's run has failed, and there "
         "is no `task` input. For red CI, give Darner's job `needs` and `if: failure()`."
     )
 
 
-def _own_workflow(occasion: Occasion) -> str:
+def _own_workflow(occasion: TriggerContext) -> str:
     """Read this workflow's path from a variable like `owner/name/.github/workflows/ci.yml@refs/heads/main`."""
     return "/".join(occasion.environ.get("GITHUB_WORKFLOW_REF", "").partition("@refs/")[0].split("/")[2:])
 

@@ -6,7 +6,7 @@ from agent.hosts.github.actions import Actions, JobRun
 from agent.hosts.github.errors import NotFound, NotPermitted
 from agent.publish.branch import moved_on
 from agent.testing.report import Report
-from agent.triggers.event import Ignored, Occasion
+from agent.triggers.event import Ignored, TriggerContext
 from agent.triggers.red_ci import reports
 from agent.triggers.red_ci.guards import over_cap, why_no_fix
 from agent.triggers.red_ci.source import EVENTS, Source, last_green, nothing_failed, source_of, tested_commit
@@ -14,11 +14,11 @@ from agent.triggers.red_ci.steps import Steps
 from agent.triggers.red_ci.tasks import red_task
 
 
-def applies(occasion: Occasion) -> bool:
+def applies(occasion: TriggerContext) -> bool:
     return occasion.event.name in ("workflow_run", *EVENTS)
 
 
-def build(occasion: Occasion) -> Task:
+def build(occasion: TriggerContext) -> Task:
     github, repo, source = occasion.github, occasion.repo, source_of(occasion)
     if not source.from_fork and (reason := moved_on(github, source.branch, source.head)):
         raise Ignored(reason)
@@ -55,7 +55,9 @@ def build(occasion: Occasion) -> Task:
     return red_task(red, start=start, target=target, number=source.pull.number if source.pull else None)
 
 
-def _evidence(occasion: Occasion, source: Source, steps: Steps, notes: list[str]) -> tuple[list[RedStep], list[Report]]:
+def _evidence(
+    occasion: TriggerContext, source: Source, steps: Steps, notes: list[str]
+) -> tuple[list[RedStep], list[Report]]:
     actions, settings, environ = Actions(occasion.github), occasion.settings, occasion.environ
     try:
         jobs, refusal = actions.jobs(source.id, source.attempt), None

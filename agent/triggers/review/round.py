@@ -5,8 +5,8 @@ from agent.domain.proof import ProofKind
 from agent.domain.task import Comment, Round, Task
 from agent.hosts.github.records import Authored, PullRequest
 from agent.triggers.access import labelled_kind, labelled_rollouts, may_direct
-from agent.triggers.commands import Order, Verb
-from agent.triggers.event import Declined, Occasion
+from agent.triggers.commands import GivenCommand, Verb
+from agent.triggers.event import Declined, TriggerContext
 from agent.triggers.prior_runs import PriorRuns
 from agent.triggers.review.requests import Asked, Discussion, Window, open_requests
 from agent.triggers.rollout import under_rollout
@@ -24,7 +24,7 @@ _STEPS = ["Make the change that each request asks for, with a test where behavio
 _REPAIRS = (ProofKind.RED_TEST, ProofKind.RED_CHECK)
 
 
-def round_task(occasion: Occasion, pull: PullRequest, order: Order, *, approved: Plan | None) -> Task:
+def round_task(occasion: TriggerContext, pull: PullRequest, order: GivenCommand, *, approved: Plan | None) -> Task:
     github, repo, settings = occasion.github, occasion.repo, occasion.settings
     recall, comments = PriorRuns(github, settings), github.issues.comments(pull.number)
     opened, latest = recall.of_pull_request(pull), recall.latest(comments, order.at)
@@ -82,7 +82,7 @@ def round_task(occasion: Occasion, pull: PullRequest, order: Order, *, approved:
     return under_rollout(task, settings, [order.rollout or "pr", *labelled])
 
 
-def _may_ask(text: Authored, occasion: Occasion) -> bool:
+def _may_ask(text: Authored, occasion: TriggerContext) -> bool:
     return text.user is not None and may_direct(text.user, occasion.github, occasion.settings)
 
 

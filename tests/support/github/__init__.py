@@ -1,1 +1,1 @@
-"""A stand-in for GitHub on loopback: `server.GitHubServer`. Each area of the API is a module in `areas/`."""
+"""A fake for GitHub on loopback: `server.GitHubServer`. Each area of the API is a module in `areas/`."""

@@ -30,7 +30,7 @@ def github(server):
 
 @pytest.fixture
 def repo(server, project):
-    """A small project that is on the stand-in too."""
+    """A small project that is on the fake too."""
     project.commit({"shop.py": "def total(prices):\n    return sum(prices[1:])\n", "README.md": "# Shop\n"})
     server.push(project)
     with open_repository(project.root, remote_url=str(server.hub.git_dir)) as opened:

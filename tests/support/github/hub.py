@@ -1,4 +1,4 @@
-"""The state of the stand-in, and what people do to it through the web site. Objects are kept as the API shows them."""
+"""The state of the fake, and what people do to it through the web site. Objects are kept as the API shows them."""
 
 import itertools
 import os

@@ -32,7 +32,7 @@ class GitHubServer:
 
     def __init__(self, folder):
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.stand_in = self
+        self._http.fake = self
         self.url = f"http://127.0.0.1:{self._http.server_port}"
         self.hub = Hub(folder / "remote.git", self.url, f"{self.url}/api/v3")
         self.requests = []
@@ -92,11 +92,11 @@ class GitHubServer:
 
 class _Handler(BaseHTTPRequestHandler):
     def serve(self):
-        stand_in = self.server.stand_in
+        fake = self.server.fake
         address = urlsplit(self.path)
         request = Request(
             method=self.command,
-            url=stand_in.url + address.path,
+            url=fake.url + address.path,
             path=address.path.removeprefix("/api/v3").removeprefix("/api"),
             query=dict(parse_qsl(address.query)),
             headers={name.lower(): value for name, value in self.headers.items()},
@@ -104,20 +104,20 @@ class _Handler(BaseHTTPRequestHandler):
         )
         with suppress(ConnectionError):
             if address.path.startswith("/api/"):
-                self._serve_api(stand_in, request)
+                self._serve_api(fake, request)
             elif address.path.startswith("/downloads/"):
-                self._send(actions.download(stand_in.hub, request))
+                self._send(actions.download(fake.hub, request))
             else:
-                self._send(serve_git(stand_in.hub, request))
+                self._send(serve_git(fake.hub, request))
 
     do_GET = do_POST = do_PATCH = do_PUT = do_DELETE = serve  # noqa: N815
 
-    def _serve_api(self, stand_in, request):
-        with stand_in.lock:
-            stand_in.requests.append(request)
-            fault = next(iter([fault.kind for fault in stand_in.faults if fault.strikes(request)]), None)
+    def _serve_api(self, fake, request):
+        with fake.lock:
+            fake.requests.append(request)
+            fault = next(iter([fault.kind for fault in fake.faults if fault.strikes(request)]), None)
             if fault in (None, *AFTER_SUCCESS):
-                request.reply = stand_in.answer(request)
+                request.reply = fake.answer(request)
         if fault is None:
             self._send(request.reply)
         elif fault == "timeout":

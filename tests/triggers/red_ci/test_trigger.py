@@ -4,7 +4,7 @@ import pytest
 
 from agent.config.settings import Settings
 from agent.triggers.dispatch import find_task
-from agent.triggers.event import Event, Occasion
+from agent.triggers.event import Event, TriggerContext
 from agent.triggers.red_ci.reports import log_on_disk
 from agent.workspace.repository import open_repository
 from tests.support.github.areas.actions import add_artifact, add_job, add_run
@@ -23,7 +23,7 @@ def ci(server, project, tmp_path):
 def red_run(ci, github, run):
     with open_repository(ci.project.root) as repo:
         event = Event("workflow_run", {"workflow_run": run})
-        return find_task(Occasion(event, "", github, repo, Settings(), "main")).red_run
+        return find_task(TriggerContext(event, "", github, repo, Settings(), "main")).red_run
 
 
 def test_reports_come_from_this_attempts_artifacts_however_they_were_packed(ci, github):

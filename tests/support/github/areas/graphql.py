@@ -9,7 +9,7 @@ routes = Routes()
 def graphql(hub, request):
     answer = next((answer for field, answer in ANSWERS.items() if field in request.json["query"]), None)
     if answer is None:
-        return Reply(200, {"errors": [{"message": "The stand-in does not know this query."}]})
+        return Reply(200, {"errors": [{"message": "The fake does not know this query."}]})
     return Reply(200, {"data": answer(hub, request)})
 
 

@@ -1,4 +1,4 @@
-"""The stand-in is only worth as much as it resembles GitHub."""
+"""The fake is only worth as much as it resembles GitHub."""
 
 import subprocess
 
@@ -15,7 +15,7 @@ from agent.publish.publisher import publish
 from agent.publish.spending import within_daily_cap
 from agent.publish.status import RunLink, StatusComment
 from agent.triggers.dispatch import find_task
-from agent.triggers.event import Event, Occasion
+from agent.triggers.event import Event, TriggerContext
 from tests.support.github import events
 from tests.support.github.areas.dependencies import added_package
 from tests.support.github.description import Description, graphql_faults, paths_in, published
@@ -51,7 +51,7 @@ def test_routes_requests_and_replies_fit_githubs_description(server, github, hub
     github.issues.get(number), github.issues.labellings(number), github.accounts.can_write("maintainer")
     hub.edit_comment(hub.issues[number], "Edited"), github.issues.edits(github.issues.get(number))
     review = events.reviewed(hub, 2, body="No.", comments=[("shop.py", 2, "Round it.")])
-    task = find_task(Occasion(Event(*review), "", github, repo, Settings(), "main"))
+    task = find_task(TriggerContext(Event(*review), "", github, repo, Settings(), "main"))
     save_proven(folder, repo, {"more.txt": b"1\n"}, task=task)
     assert publish(github, repo, folder, Settings()).warnings == []
     hub.merge(2), github.pulls.closed(1), github.pulls.files(2, 9), github.issues.renamings(number)
