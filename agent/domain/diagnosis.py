@@ -17,9 +17,46 @@ class Kind(StrEnum):
     FLAKY = "flaky"
     ORDER_DEPENDENT = "order_dependent"
     PREEXISTING = "preexisting"
+    # The base was green in CI and now fails in the same way, so what changed lies outside the commits.
+    ENVIRONMENT = "environment"
     REGRESSION = "regression"
-    # The time ran out, or the code is a fork's and was not run.
+    # The time ran out, the evidence conflicts, or the code is a fork's and was not run.
     UNDETERMINED = "undetermined"
+
+
+class Reproduction(StrEnum):
+    """What came of repeating CI's failure in the sandbox."""
+
+    FAILED = "failed"
+    PASSED = "passed"
+    # It ran, but not as in CI: on another version or system, or without something that CI has.
+    OTHER_SETTING = "other_setting"
+    # It does not start, or fails here for a reason that is not CI's.
+    CANNOT_RUN = "cannot_run"
+
+
+class OnBase(StrEnum):
+    """What a steady failure's test or command did on the base, in the sandbox."""
+
+    PASSED = "passed"
+    ABSENT = "absent"
+    FAILED = "failed"
+    OTHER_ERRORS = "other_errors"
+    UNUSABLE = "unusable"
+
+
+class PackageChange(Record):
+    """A package whose version differs between a green side and a red one. A side that lacks it has no version."""
+
+    ecosystem: str
+    name: str
+    old: str = ""
+    new: str = ""
+
+    def __str__(self) -> str:
+        if self.old and self.new:
+            return f"{self.name} {self.old} → {self.new}"
+        return f"{self.name} {self.new} (added)" if self.new else f"{self.name} {self.old} (removed)"
 
 
 class Failure(Record):
@@ -54,6 +91,19 @@ class Failure(Record):
     # It fails in a pull request's merge with its base, and not on the branch alone.
     only_merged: bool = False
 
+    here: Reproduction = Reproduction.CANNOT_RUN
+    # CI's log or report shows the error that was seen here, and not only the test's name.
+    same_error: bool = False
+    on_base: OnBase | None = None
+    # How the sandbox differs from the job that failed, each as a phrase.
+    differences: list[str] = []
+    # The packages whose new versions broke it.
+    packages: list[PackageChange] = []
+    # The command edits tracked files as it fails, as a generator or a pre-commit hook does.
+    rewrites: bool = False
+    # The job's earlier steps as one script, for a test that needs them.
+    build: str = ""
+
 
 class Diagnosis(Record):
     base: str
@@ -81,6 +131,40 @@ class ReportedFailure(Record):
     failed_to_load: bool = False
 
 
+class JobStep(Record):
+    """Another step of a failed job, as a command for the sandbox."""
+
+    name: str
+    check: Check
+    # It tests or checks. Any other step only prepares something for later ones.
+    judges: bool = False
+
+
+class FailedLeg(Record):
+    """The system and the versions that one failed job asked for."""
+
+    job: str
+    system: str | None = None
+    # As its set-up steps give them, such as {"python": "3.12"}.
+    versions: dict[str, str] = {}
+
+
+class StepHistory(Record):
+    """What GitHub knows of a failed step from other runs and jobs."""
+
+    # How it ended in the base commit's own run, and that run's page.
+    on_base: Literal["green", "red"] | None = None
+    base_url: str = ""
+    # The base's workflow lacks it, or runs it with another command or other versions.
+    is_new: bool = False
+    # It also failed in this run's previous attempt.
+    failed_before: bool = False
+    # The job's legs in which it passed.
+    passed_in: list[str] = []
+    # What this job installed in other versions than the base's green one, by their logs.
+    releases: list[PackageChange] = []
+
+
 class RedStep(Record):
     """A failed step. The legs of a matrix that failed in the same way share one."""
 
@@ -91,6 +175,15 @@ class RedStep(Record):
     obstacle: str = ""
     # The digest of its log.
     log: str = ""
+    legs: list[FailedLeg] = []
+    # The variables whose values only CI has.
+    missing_env: list[str] = []
+    # The job's other steps that can run in the sandbox.
+    before: list[JobStep] = []
+    after: list[JobStep] = []
+    history: StepHistory = StepHistory()
+    # The job failed with no failed step, as one does whose runner is lost.
+    runner_lost: bool = False
 
 
 class RedRun(Record):

@@ -106,6 +106,21 @@ class Actions:
 
         return self._connection.call(Action("list earlier runs", "actions: read"), read)
 
+    def runs_on(self, workflow_file: str, branch: str, commit: str) -> list[WorkflowRun]:
+        """The workflow's runs of this commit of the branch that ended green or red, newest first."""
+
+        def read(remote: Remote) -> list[WorkflowRun]:
+            path = f"actions/workflows/{quote(workflow_file, safe='')}/runs"
+            runs = [
+                WorkflowRun.model_validate(run)
+                for status in ("success", "failure")
+                for run in _wrapped(remote, path, "workflow_runs", branch=branch, status=status, head_sha=commit)
+            ]
+            own = (run for run in runs if run.head_sha == commit and not run.event.startswith("pull_request"))
+            return sorted(own, key=lambda run: -run.id)
+
+        return self._connection.call(Action("list earlier runs", "actions: read"), read)
+
     def log(self, job: int) -> AbstractContextManager[BinaryIO]:
         return self._download(f"actions/jobs/{job}/logs", f"the log of job {job}")
 

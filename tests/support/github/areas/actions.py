@@ -47,12 +47,13 @@ def add_run(hub, branch, *, event="push", conclusion="failure", fork=False, by="
     return ci_of(hub).runs[identifier]
 
 
-def add_job(hub, run, name, failed_step, log=None, *, running_on=None):
+def add_job(hub, run, name, failed_step, log=None, *, running_on=None, conclusion="failure"):
     identifier = hub.next_id()
     steps = [{"name": "Set up job", "number": 1, "status": "completed", "conclusion": "success"}]
     steps += [{"name": failed_step, "number": 2, "status": "completed", "conclusion": "failure"}] if failed_step else []
-    state = {"status": "in_progress", "runner_name": running_on} if running_on else {"conclusion": "failure"}
+    state = {"status": "in_progress", "runner_name": running_on} if running_on else {"conclusion": conclusion}
     job = {"id": identifier, "name": name, "status": "completed", "started_at": hub.now(), "steps": steps} | state
+    job["run_attempt"] = run["run_attempt"]
     ci_of(hub).jobs.setdefault(run["id"], []).append(job)
     if log is not None:
         ci_of(hub).files[identifier] = log.encode()
@@ -83,7 +84,9 @@ def download(hub, request):
 @routes.add("GET", REPO + "/actions/runs/{run_id}/attempts/{attempt_number}/jobs", "actions: read")
 def list_jobs(hub, request, run_id, attempt_number):
     found(ci_of(hub).runs.get(int(run_id)))
-    return page(request, ci_of(hub).jobs.get(int(run_id), []), key="jobs")
+    jobs = ci_of(hub).jobs.get(int(run_id), [])
+    own = [job for job in jobs if job["run_attempt"] == int(attempt_number)]
+    return page(request, own or jobs, key="jobs")
 
 
 @routes.add("GET", REPO + "/actions/runs/{run_id}/artifacts", "actions: read")
@@ -96,6 +99,7 @@ def list_runs(hub, request, workflow_id):
     wanted = (workflow_id, request.query["branch"], request.query["status"])
     runs = ci_of(hub).runs.values()
     chosen = [run for run in runs if (run["path"].rpartition("/")[2], run["head_branch"], run["conclusion"]) == wanted]
+    chosen = [run for run in chosen if request.query.get("head_sha") in (None, run["head_sha"])]
     return page(request, chosen[::-1], key="workflow_runs")
 
 
