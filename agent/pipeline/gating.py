@@ -13,6 +13,7 @@ from agent.config.settings import Settings
 from agent.domain.task import Task
 from agent.registries.facts import Packages
 from agent.registries.host_tools import HostTools
+from agent.workspace.filters import unfiltered_files
 from agent.workspace.repository import Repository
 from gates import runner
 from gates.change import Change
@@ -97,7 +98,12 @@ def _packages(repo: Repository, base: str, settings: Settings, environ: Mapping[
 
 
 def own_findings(findings: list[Finding], task: Task, repo: Repository, tree: str) -> list[Finding]:
-    """Unblock the findings in files that a review round did not touch: people answer for their own commits."""
+    """Keep a run to what it wrote itself.
+
+    People answer for their own commits, so findings in files that a review round did not touch do not block.
+    Their git ran the repository's filters and Darner's did not, so only a run's files are checked for that.
+    """
+    findings = [*unfiltered_files(repo, task.start, tree), *findings]
     if task.round is None:
         return findings
     touched = {path for change in repo.changes(task.start, tree) for path in (change.path, change.old_path)}
