@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
-from gates.errors import BadInput
+from gates.errors import MACHINE_FAULTS, BadInput, DarnerError
 from gates.hunks import Hunk, hunks_by_blobs
 
 ABSENT = "000000"
@@ -87,9 +87,13 @@ def run_git(
             timeout=timeout,
         )
     except (OSError, ValueError, subprocess.TimeoutExpired) as error:
-        raise GitFailed(f"git could not be run: {error}") from error
+        kind = DarnerError if getattr(error, "errno", None) in MACHINE_FAULTS else GitFailed
+        raise kind(f"git could not be run: {error}") from error
     if done.returncode:
-        raise GitFailed(f"git {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()[-1000:]}")
+        said = done.stderr.decode(errors="replace").strip()[-1000:]
+        # Callers take a `GitFailed` for an answer, such as "no such file", which these are not.
+        is_machine = done.returncode < 0 or any(os.strerror(number) in said for number in MACHINE_FAULTS)
+        raise (DarnerError if is_machine else GitFailed)(f"git {arguments[0]} failed: {said or 'it was killed.'}")
     return done.stdout
 
 

@@ -3,9 +3,9 @@ import signal
 import sys
 
 from agent.action.main import main
+from agent.wiring.streams import guard_streams
 
-# One stream keeps everything in order, and so between the lines that switch workflow commands off and on.
-os.dup2(sys.stdout.fileno(), sys.stderr.fileno())
+guard_streams()
 # After a cancellation, the runner's second signal must not cut the outputs and the summary short.
-signal.signal(signal.SIGTERM, signal.SIG_IGN)
+signal.signal(signal.SIGTERM, lambda *_: None)
 sys.exit(main(os.environ, sys.stdout))

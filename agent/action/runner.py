@@ -1,9 +1,12 @@
 """Talks to the Actions runner: the log, annotations, outputs and the job's summary."""
 
+import io
+import re
 import secrets
 import threading
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import redirect_stderr
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self, TextIO
@@ -12,7 +15,7 @@ from pydantic import ConfigDict
 
 from agent.domain.record import Record
 from agent.domain.result import Outcome, Result
-from agent.errors import Cancelled, DarnerError, LimitReached
+from agent.errors import Cancelled, DarnerError, LimitReached, explain
 from agent.hosts.github.checks import Annotation
 from agent.journal.events import Entry, StageStarted
 from agent.journal.narration import narrate
@@ -25,29 +28,47 @@ Level = Literal["notice", "warning", "error"]
 _MESSAGE_CHARACTERS = 4000
 _DATA_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY_ESCAPES = _DATA_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
+# `::name::` after any indent, and `##[name]` anywhere. The runner also ends a line at a lone CR.
+_MAY_BE_COMMAND = re.compile(r"(?:^|[\r\n])[^\w\r\n]*::|##\[")
+
+
+class _LogStream(io.StringIO):
+    def __init__(self, log: Callable[[str], None]) -> None:
+        super().__init__()
+        self._log = log
+
+    def write(self, text: str) -> int:
+        if text.strip():
+            self._log(text.rstrip("\n"))
+        return len(text)
 
 
 class ActionsRunner:
-    """The runner obeys commands in any output. Inside `with`, they are off, but for the moment of each of ours."""
+    """The runner obeys commands in any output, so all of it goes through `log`: inside `with`, standard error too."""
 
     def __init__(self, environ: Mapping[str, str], stream: TextIO, redactor: Redactor) -> None:
         self._environ = environ
         self._stream = stream
         self._redactor = redactor
-        self._token = secrets.token_hex(16)
+        self._redirection = redirect_stderr(_LogStream(self.log))
         self._in_group = False
         self._lock = threading.RLock()
 
     def __enter__(self) -> "ActionsRunner":
-        self._write(f"::stop-commands::{self._token}")
+        self._redirection.__enter__()
         return self
 
     def __exit__(self, *_: object) -> None:
         self.end_group()
-        self._write(f"::{self._token}::")
+        self._redirection.__exit__(None, None, None)
 
     def log(self, text: str) -> None:
-        self._write(self._redactor.text(text))
+        """Write text that is never obeyed. The runner echoes `stop-commands`, so only text that needs it gets it."""
+        text = self._redactor.text(text)
+        if _MAY_BE_COMMAND.search(text):
+            token = secrets.token_hex(16)
+            text = f"::stop-commands::{token}\n{text}\n::{token}::"
+        self._write(text)
 
     def listen(self, entry: Entry) -> None:
         """The journal's listener: each stage is a group of the log."""
@@ -73,11 +94,10 @@ class ActionsRunner:
 
     def explain(self, error: Exception) -> DarnerError:
         """A bug becomes a message like any other error. Its traceback is for the debug log only."""
-        if isinstance(error, DarnerError):
-            return error
-        if self._environ.get("RUNNER_DEBUG") or self._environ.get("DARNER_DEBUG"):
+        is_debugging = self._environ.get("RUNNER_DEBUG") or self._environ.get("DARNER_DEBUG")
+        if is_debugging and not isinstance(error, DarnerError):
             self.log("".join(traceback.format_exception(error)))
-        return DarnerError(f"Unexpected {type(error).__name__}: {error}. Re-run with debug logging to see where.")
+        return explain(error, debug_advice="Re-run with debug logging to see where.")
 
     def annotate(self, annotation: Annotation) -> None:
         level = "error" if annotation.level == "failure" else annotation.level
@@ -98,7 +118,7 @@ class ActionsRunner:
             f"{key}={redact(str(value)).translate(_PROPERTY_ESCAPES)}" for key, value in properties.items()
         )
         data = redact(message)[:_MESSAGE_CHARACTERS].translate(_DATA_ESCAPES)
-        self._write(f"::{self._token}::\n::{f'{name} {pairs}'.strip()}::{data}\n::stop-commands::{self._token}")
+        self._write(f"::{f'{name} {pairs}'.strip()}::{data}")
 
     def _write(self, text: str) -> None:
         with self._lock:

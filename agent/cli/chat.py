@@ -15,7 +15,6 @@ from agent.cli.terminal import views
 from agent.cli.terminal.chat import Chat
 from agent.cli.terminal.controller import SessionController
 from agent.cli.terminal.session import SessionFolder, SessionStore
-from agent.cli.terminal.signals import leave_on_signals
 from agent.config.text import MAX_TEXT_BYTES, checked_text
 from agent.errors import BadInput, DarnerError
 from agent.text import strip_ansi
@@ -37,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     if args.sessions:
         return _list(SessionStore(read_checkout(Path.cwd()).root), as_json=args.json)
     if args.text in COMMANDS:
-        raise BadInput(f"The command comes before its options: `darner {args.text} ...`.")
+        raise BadInput(f"`{args.text}` is a command, not a task. Run `darner {args.text}`.")
     at_a_terminal = bool(sys.stdin and sys.stdin.isatty())
     data = b"" if at_a_terminal or not sys.stdin else sys.stdin.buffer.read(MAX_TEXT_BYTES + 1)
     # Whoever pipes something in gets JSON, even if the answer is an error.
@@ -61,8 +60,7 @@ def run(args: argparse.Namespace) -> int:
         # prompt_toolkit is slow to import, and one task does not need it.
         from agent.cli.terminal.repl import converse
 
-        with leave_on_signals():
-            converse(chat)
+        converse(chat)
     return 0
 
 

@@ -2,11 +2,11 @@
 
 COMMANDS = {
     "init": "Write Darner's workflow from the repository's own CI",
-    "doctor": "Check the key, permissions, isolation and tests, and say how to mend each",
+    "doctor": "Check the key, permissions, isolation and tests, and say how to fix each",
     "run": "Turn an issue or a task into a proven patch",
     "chat": "Work on the checkout in a conversation; plain `darner` does the same",
     "demo": "Watch a recorded run on a sample project; needs no key",
-    "resume": "Go on with a run that was stopped",
+    "resume": "Resume a run that was stopped",
     "replay": "Repeat a recorded run with no model",
     "matrix": "Do one part of a plan, or combine the parts that other machines did",
     "trace": "Make a run's journal into one HTML page",

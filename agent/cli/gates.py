@@ -8,7 +8,7 @@ from pathlib import Path
 from agent.api import run_gates
 from agent.cli.options import add_settings_flags, overrides
 from agent.cli.output import print_json, stderr, stdout
-from agent.errors import BadInput
+from agent.errors import BadInput, file_error
 from agent.pipeline.gating import GATES
 from agent.publish.sarif import to_sarif
 from agent.text import escape_unprintable
@@ -62,7 +62,7 @@ def _write_sarif(path: Path, findings: Sequence[Finding]) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(to_sarif(findings), indent=2), encoding="utf-8")
     except OSError as error:
-        raise BadInput(f"Cannot write the SARIF file {path}: {error.strerror}.") from error
+        raise file_error(f"write the SARIF file {path}", error) from error
 
 
 def _show(findings: Sequence[Finding], gates: Sequence[str]) -> None:

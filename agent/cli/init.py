@@ -13,7 +13,7 @@ from agent.cli.output import print_json, stderr, stdout
 from agent.config.load import SETTINGS_PATH, load_settings
 from agent.config.settings import Settings
 from agent.config.text import decode
-from agent.errors import BadInput
+from agent.errors import BadInput, file_error
 from agent.project.choose_job import OWN_WORKFLOW, read_ci
 from agent.project.files import ProjectFiles
 from agent.project.read import recipe_of
@@ -72,7 +72,7 @@ def _read(root: Path, path: str) -> bytes | None:
     try:
         return (root / path).read_bytes() if (root / path).is_file() else None
     except OSError as error:
-        raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
+        raise file_error(f"read {path}", error) from error
 
 
 def _write(root: Path, path: str, data: bytes) -> None:
@@ -82,7 +82,7 @@ def _write(root: Path, path: str, data: bytes) -> None:
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_bytes(data)
     except OSError as error:
-        raise BadInput(f"Cannot write {path}: {error.strerror}.") from error
+        raise file_error(f"write {path}", error) from error
 
 
 def _pin() -> Pin:

@@ -34,12 +34,12 @@ def run(args: argparse.Namespace) -> int:
     if args.publish and args.part:
         raise BadInput("A part cannot be published. Give --publish with --combine.")
     planned = ResultFolder(args.plan)
-    # Going on from a plan approves it.
+    # Continuing a plan approves it.
     waiting = planned.load()
     task = waiting.task.model_copy(update={"plan": waiting.plan})
     settings, options = recorded_settings(planned, args), DEFAULT_OPTIONS
     folder = result_folder(args.out, task.model_copy(update={"key": f"{task.key}-{args.part or 'combined'}"}))
-    with open_repository(Path.cwd()) as repo:
+    with open_repository(Path.cwd()) as repo, folder.held():
         repo.resolve(task.start)
         github = github_of(repo) if args.publish else None
         if args.part:
@@ -49,4 +49,4 @@ def run(args: argparse.Namespace) -> int:
         result = solve_with_progress(task, settings, repo, folder, resume=True, options=options)
         if github:
             result = publish_to(github, repo, folder, settings, result)
-    return report(result, folder, as_json=args.json)
+        return report(result, folder, as_json=args.json)

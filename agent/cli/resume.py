@@ -20,11 +20,11 @@ def run(args: argparse.Namespace) -> int:
     folder = ResultFolder(args.folder)
     result = folder.load()
     settings = recorded_settings(folder, args)
-    with open_repository(Path.cwd()) as repo:
+    with folder.held(), open_repository(Path.cwd()) as repo:
         repo.resolve(result.task.start)
         github = github_of(repo) if args.publish else None
         if result.outcome is not Outcome.PROVEN:
             result = solve_with_progress(result.task, settings, repo, folder, resume=True)
         if github:
             result = publish_to(github, repo, folder, settings, result)
-    return report(result, folder, as_json=args.json)
+        return report(result, folder, as_json=args.json)

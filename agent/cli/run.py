@@ -52,10 +52,11 @@ def run(args: argparse.Namespace) -> int:
         if changed := repo.uncommitted():
             stderr().print(f"Starting from the last commit, without your {len(changed)} uncommitted files.")
         folder = result_folder(args.out, task)
-        result = solve_with_progress(task, settings, repo, folder)
-        if github and args.publish:
-            result = publish_to(github, repo, folder, settings, result)
-    return report(result, folder, as_json=args.json)
+        with folder.held():
+            result = solve_with_progress(task, settings, repo, folder)
+            if github and args.publish:
+                result = publish_to(github, repo, folder, settings, result)
+            return report(result, folder, as_json=args.json)
 
 
 def _task(args: argparse.Namespace, repo: Repository, github: "GitHub | None", settings: Settings) -> Task:

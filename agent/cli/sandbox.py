@@ -3,6 +3,7 @@
 import argparse
 import os
 import shlex
+import signal
 import sys
 from contextlib import AbstractContextManager
 from dataclasses import asdict
@@ -17,6 +18,7 @@ from agent.sandbox.base import Completed, Stream
 from agent.sandbox.credentials import is_credential_file
 from agent.wiring.settings import settings_at
 from agent.wiring.signals import cancel_on_signals
+from agent.wiring.streams import discarded_bytes
 from agent.workspace.checkout import NotARepository
 from agent.workspace.copy import Copy
 from agent.workspace.ignored import is_installed
@@ -24,6 +26,8 @@ from agent.workspace.repository import Repository, open_folder, open_repository
 from agent.workspace.scan import folders_of
 from agent.workspace.workspace import open_workspace
 
+# Once the reader has left, a command still runs to its exit code, unless it prints without end as `yes` does.
+_MOST_UNREAD_BYTES = 20_000_000
 _LIMIT_KEYS = {
     "time": "sandbox_timeout_seconds",
     "memory": "sandbox_memory_mb",
@@ -99,3 +103,5 @@ def _pass_on(stream: Stream, data: bytes) -> None:
     sink = (sys.stdout if stream == "stdout" else sys.stderr).buffer
     sink.write(data)
     sink.flush()
+    if discarded_bytes() > _MOST_UNREAD_BYTES:
+        raise SystemExit(128 + signal.SIGPIPE)

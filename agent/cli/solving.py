@@ -41,9 +41,14 @@ def state_folder() -> Path:
     return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "darner"
 
 
+def unique_name() -> str:
+    """Make a folder's name that sorts by time, and that two commands started at once do not share."""
+    return f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+
+
 def result_folder(out: Path | None, task: Task) -> ResultFolder:
     """Choose the result folder. By default it is outside the checkout, which a run never changes."""
-    return ResultFolder(out or state_folder() / "runs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{task.key}")
+    return ResultFolder(out or state_folder() / "runs" / f"{unique_name()}-{task.key}")
 
 
 def recorded_settings(folder: ResultFolder, args: argparse.Namespace) -> Settings:

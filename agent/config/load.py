@@ -30,6 +30,8 @@ def load_settings(text: bytes | None, overrides: Mapping[str, object] = {}, *, s
         where = _where(["sandbox"], document, {}, source)
         raise BadSettings(f"{where}: only a person at a terminal may switch the sandbox off, with `--sandbox none`.")
     values |= {key: _typed(key, value) for key, value in overrides.items()}
+    if re.fullmatch(r"v?1(\.0)?", str(values.get("version"))):
+        values["version"] = 1
     try:
         return Settings.model_validate(values)
     except ValidationError as error:

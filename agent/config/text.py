@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import gates.text
-from agent.errors import BadInput
+from agent.errors import BadInput, file_error
 
 MAX_TEXT_BYTES = 10_000_000
 
@@ -19,7 +19,7 @@ def read_text(path: Path, what: str) -> str:
         with path.open("rb") as file:
             data = file.read(MAX_TEXT_BYTES + 1)
     except OSError as error:
-        raise BadInput(f"Cannot read {what} {path}: {error.strerror}.") from error
+        raise file_error(f"read {what} {path}", error) from error
     return checked_text(data, f"{what} {path}")
 
 

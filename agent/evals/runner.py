@@ -54,14 +54,15 @@ def run_tasks(
         place = f"{number}/{len(own)}"
         tell(place, task, None)
         try:
-            grade = attempts.attempt(task, folder)
+            with folder.held():
+                grade = attempts.attempt(task, folder)
+                folder.finish(task, grade)
         except ModelUnavailable as error:
             tell(place, task, error)
             outage, outages_in_a_row = error, outages_in_a_row + 1
             if outages_in_a_row == _MOST_OUTAGES:
                 break
         else:
-            folder.finish(task, grade)
             tell(place, task, grade)
             outages_in_a_row = 0
         spent += folder.cost_usd()

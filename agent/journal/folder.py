@@ -1,8 +1,9 @@
 """The folder that a run leaves. Another job can publish it, or resume from it."""
 
 import json
+import os
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from itertools import count
 from pathlib import Path
 from typing import TypeVar
@@ -10,7 +11,8 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from agent.domain.result import RESULT_FORMAT, Result
-from agent.errors import BadInput
+from agent.errors import BadInput, file_error
+from agent.journal.lock import exclusive
 from agent.safety.redaction import Redactor
 
 Stored = TypeVar("Stored", bound=BaseModel)
@@ -20,16 +22,15 @@ MAX_STORED_BYTES = 200_000_000
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Writes a file so that a reader sees the old content or the new, even if this process is killed halfway."""
-    draft = path.with_name(f".{path.name}.draft")
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.draft")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.unlink(missing_ok=True)  # It may be a link to another file.
         draft.write_bytes(data)
         draft.replace(path)
     except OSError as error:
         with suppress(OSError):
             draft.unlink()
-        raise BadInput(f"Cannot write {path}: {error.strerror}.") from error
+        raise file_error(f"write {path}", error) from error
 
 
 class ResultFolder:
@@ -47,7 +48,11 @@ class ResultFolder:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise BadInput(f"Cannot make the result folder {self.path}: {error.strerror}.") from error
+            raise file_error(f"make the result folder {self.path}", error) from error
+
+    def held(self) -> AbstractContextManager[None]:
+        """Refuse any other run that wants this folder meanwhile."""
+        return exclusive(self.path, busy=f"Another run is writing to {self.path}. Wait for it, or give another --out.")
 
     def set_aside(self) -> None:
         """Make room for a new run. What an earlier one left moves to a subfolder."""

@@ -4,11 +4,12 @@ import json
 import threading
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from agent.errors import BadInput
+from agent.errors import BadInput, file_error
 from agent.journal.events import JOURNAL_FORMAT, Entry, Event, ModelCalled
 from agent.safety.redaction import Redactor
 
@@ -38,17 +39,27 @@ class Journal:
             data, entry = redacted, Entry.model_validate(redacted)
         with self._lock:
             if self._path:
-                with self._path.open("a", encoding="ascii") as file:
-                    file.write(json.dumps(data) + "\n")
+                _append_line(self._path, json.dumps(data))
             for listener in self._listeners:
                 listener(entry)
+
+
+def _append_line(path: Path, line: str) -> None:
+    try:
+        with path.open("a", encoding="ascii") as file:
+            file.write(f"{line}\n")
+    except OSError as error:
+        # A full disk may have taken half of the line, and the next one must not be joined to it.
+        with suppress(OSError):
+            _drop_torn_line(path)
+        raise file_error(f"write the journal {path}", error) from error
 
 
 def read_journal(path: Path) -> list[Entry]:
     try:
         lines = path.read_bytes().split(b"\n")
     except OSError as error:
-        raise BadInput(f"Cannot read the journal {path}: {error.strerror}.") from error
+        raise file_error(f"read the journal {path}", error) from error
     if not _is_json(lines[-1]):
         lines.pop()  # A run that was killed may have written half of its last line.
     return [_entry(line, f"{path}, line {number}") for number, line in enumerate(lines, 1) if line.strip()]

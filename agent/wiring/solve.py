@@ -13,7 +13,7 @@ from agent.config.trace import TraceKeys
 from agent.domain.proof import Check
 from agent.domain.result import Outcome, Result
 from agent.domain.task import Task
-from agent.errors import Cancelled, DarnerError, LimitReached
+from agent.errors import Cancelled, DarnerError, LimitReached, explain
 from agent.index.cache import default_cache_dir
 from agent.index.history import RECENT_CHANGES_ARGS, count_changes
 from agent.index.index import Index
@@ -68,8 +68,22 @@ def solve(
     options: Options = DEFAULT_OPTIONS,
 ) -> Result:
     """Run the task through the orchestrator. However it ends, the result says so, and is saved in the folder."""
+    with folder.held():
+        return _solve(task, settings, repo, folder.path, environ, listeners, resume, options)
+
+
+def _solve(
+    task: Task,
+    settings: Settings,
+    repo: Repository,
+    path: Path,
+    environ: Mapping[str, str],
+    listeners: Iterable[Listener],
+    resume: bool,
+    options: Options,
+) -> Result:
     redactor = Redactor.from_environ(environ)
-    folder = ResultFolder(folder.path, redactor)
+    folder = ResultFolder(path, redactor)
     resume = resume and folder.checkpoint_path.exists()
     checkpoint, history = _earlier(folder, task) if resume else _fresh(folder, task, replayed=bool(options.replies))
     folder.write(folder.settings_path, redactor.text(settings.model_dump_json(exclude_unset=True, indent=2)).encode())
@@ -110,8 +124,11 @@ def solve(
             run.enter(None)
         except (Exception, KeyboardInterrupt) as error:
             ending = error
-        budget.cancel()
-        _end(store, journal, ending)
+        try:
+            budget.cancel()
+            _end(store, journal, ending)
+        except Cancelled:  # Only the first signal raises, so this time the ending is saved.
+            _end(store, journal, ending)
     if not isinstance(ending, Ending | StopRun | DarnerError | KeyboardInterrupt) and os.environ.get("DARNER_DEBUG"):
         raise ending
     return folder.redacted(store.now.result)
@@ -123,7 +140,6 @@ def _live_model(task: Task, connect: Callable[[], Model]) -> Model:
 
 
 def _fresh(folder: ResultFolder, task: Task, *, replayed: bool) -> tuple[Checkpoint, list[Entry]]:
-    folder.create()
     folder.set_aside()
     return Checkpoint(result=Result(task=task, failures=task.failures, replayed=replayed)), []
 
@@ -160,10 +176,7 @@ def _ending_of(error: BaseException) -> Ending:
             return Ending(Outcome.LIMIT_REACHED, str(error))
         case Cancelled() | KeyboardInterrupt():
             return Ending(Outcome.CANCELLED, str(error) or "The run was cancelled.")
-        case DarnerError():
-            return Ending(Outcome.FAILED, str(error))
-    message = f"Unexpected {type(error).__name__}: {error}. This is a bug in Darner; DARNER_DEBUG=1 shows where."
-    return Ending(Outcome.FAILED, message)
+    return Ending(Outcome.FAILED, str(explain(error)))
 
 
 @contextmanager

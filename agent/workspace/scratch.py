@@ -47,4 +47,6 @@ def hand_over(folder: Path, owner: Owner) -> None:
 
 def _run(program: str, *args: str | Path) -> bool:
     found = shutil.which(program, path=os.defpath) or program
-    return subprocess.run([found, *args], stdin=subprocess.DEVNULL, capture_output=True).returncode == 0
+    # A second Ctrl-C must not leave half a folder: it does not reach this session, and `wait` does not kill.
+    quiet = subprocess.DEVNULL
+    return subprocess.Popen([found, *args], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True).wait() == 0

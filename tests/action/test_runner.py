@@ -1,5 +1,6 @@
 import io
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -69,3 +70,17 @@ def test_what_root_made_goes_to_the_workspaces_owner(tmp_path):
     paths.hand_back(made, {"GITHUB_WORKSPACE": str(workspace)})
     assert {(path.lstat().st_uid, path.lstat().st_gid) for path in workspace.rglob("*")} == {(1001, 1002)}
     assert outside.stat().st_uid == 0
+
+
+def test_commands_are_switched_off_only_around_text_that_could_be_one():
+    def act(runner):
+        runner.group("plan")
+        runner.log("tests/test_a.py::test_b passed")
+        runner.group("code")
+        runner.log("one\r\u00a0::add-mask::a\n::add-mask::b")
+        print("a library says ##[add-mask]c", file=sys.stderr)
+
+    log = log_of(act)
+    assert log.startswith("::group::plan\ntests/test_a.py::test_b passed\n::endgroup::\n::group::code\n")
+    assert log.count("::stop-commands::") == 2
+    assert obeyed(log) == ["::group::plan", "::endgroup::", "::group::code", "::endgroup::"]

@@ -28,7 +28,7 @@ def pipe(project, monkeypatch, capsys):
         (b"\xef\xbb\xbf \r\n\x1b[0m", [], "The input is empty"),
         (b"\x7fELF\0\1binary", [], "it is not text"),
         (b"x" * 10_000_001, [], "larger than 10 MB"),
-        (b"", ["--json", "run"], "The command comes before its options"),
+        (b"", ["--json", "run"], "See `darner run --help`"),
         (b"Go on", ["--continue"], "has no session yet"),
         (b"Go on", ["--session", "../x"], "has no session '../x'"),
     ],

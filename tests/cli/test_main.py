@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -31,3 +32,24 @@ def test_a_mistyped_command_gets_the_nearest_one(capsys):
 def test_with_json_an_error_is_one_object_too(capsys):
     assert main(["junit", "--json"]) == 2
     assert json.loads(capsys.readouterr().out)["exit_code"] == 2
+
+
+@pytest.mark.parametrize(
+    ("typed", "says"),
+    [
+        ("-V", "darner 0."),
+        ("version", "darner 0."),
+        ("help prove", "usage: darner prove"),
+        ("--help eval run", "usage: darner eval run"),
+        ("--json prove --help", "usage: darner prove"),
+        ("--max-turns 3 run --help", "usage: darner run"),
+        ("--json eval report --help", "usage: darner eval report"),
+        ("--session run --help", "usage: darner [-h]"),
+        ("--frob", "--frob. See `darner --help`."),
+        ("PROVE", "Did you mean `darner prove`?"),
+    ],
+)
+def test_what_people_type_is_understood(typed, says, capsys):
+    with suppress(SystemExit):
+        main(typed.split())
+    assert says in "".join(capsys.readouterr())

@@ -94,3 +94,8 @@ def test_any_text_gives_settings_or_a_clear_error(text):
 @pytest.mark.parametrize(("given", "ports"), [("5432, 6379", [5432, 6379]), ("5432: db:5432", {5432: "db:5432"})])
 def test_an_input_for_a_key_with_two_shapes_may_have_either(given, ports):
     assert load_settings(None, {"sandbox_ports": given}).sandbox_ports == ports
+
+
+@pytest.mark.parametrize("version", ['"1"', "1.0", "v1"])
+def test_the_version_is_read_however_it_is_written(version):
+    assert load_settings(f"version: {version}".encode()).version == 1

@@ -71,7 +71,7 @@ def test_every_example_is_played_here():
 
 def test_no_page_or_example_names_a_release_before_there_is_one():
     texts = [path.read_text() for path in (ROOT / "README.md", ROOT / "docs/action.md", *ROOT.glob("examples/*.yml"))]
-    assert {part.split()[0].strip('"') for text in texts for part in text.split("OWNER/darner@")[1:]} == {"main"}
+    assert {part.split()[0].strip('"`,.') for text in texts for part in text.split("OWNER/darner@")[1:]} == {"main"}
 
 
 @pytest.mark.parametrize("example", ["eval-quick.yml", "eval-nightly.yml"])

@@ -8,7 +8,7 @@ from agent.ci.logs.excerpt import excerpt
 from agent.ci.logs.lines import clean_lines
 from agent.ci.logs.ranking import score_lines
 from agent.ci.logs.scan import LogScan, LogStep
-from agent.errors import BadInput
+from agent.errors import BadInput, file_error
 from agent.text import shorten
 
 _ARCHIVES = (b"PK\x03\x04", b"\x1f\x8b")
@@ -34,7 +34,7 @@ def digest_log(source: Path | BinaryIO, *, limit: int = 8000) -> Digest:
                 raise BadInput(f"{source} is an archive. Unpack it, and give the log of the job that failed.")
             return digest_log(stream, limit=limit)
     except OSError as error:
-        raise BadInput(f"Cannot read {source}: {error.strerror or error}.") from error
+        raise file_error(f"read {source}", error) from error
 
 
 def _digest(scan: LogScan, limit: int) -> Digest:

@@ -25,11 +25,15 @@ def run(args: argparse.Namespace) -> int:
     from agent.evals.mining.experiment import Dropped
     from agent.evals.mining.from_run import case_of, find_fix
     from agent.evals.suite import read_suite, write_suite
+    from agent.evals.task import EvalTask
     from agent.journal.folder import ResultFolder
+    from agent.journal.lock import exclusive
     from agent.workspace.workspace import open_workspace
 
-    task = ResultFolder(args.result).load().task
-    suite = read_suite(args.out, may_be_empty=True) if args.out.exists() else []
+    def stored() -> list[EvalTask]:
+        return read_suite(args.out, may_be_empty=True) if args.out.exists() else []
+
+    task, suite = ResultFolder(args.result).load().task, stored()
     if any(one.source not in ("history", "run") for one in suite):
         raise BadInput(f"{args.out} holds a public benchmark. Add the task to a mined suite, or to a new file.")
     with open_repository(Path.cwd()) as repo:
@@ -41,8 +45,9 @@ def run(args: argparse.Namespace) -> int:
                 why = f"{fix.commit[:12]} makes no task: {dropped.reason}. {dropped.detail}".strip()
                 return _answer(args, {"added": None, "reason": why, "tasks": len(suite)}, why, code=1)
     # The issue's own words are a better statement than the message of the same commit.
-    suite = [case, *(one for one in suite if one.id != case.id and one.commit != case.commit)]
-    write_suite(args.out, suite)
+    with exclusive(args.out.parent):  # Another command may have added a task meanwhile.
+        suite = [case, *(one for one in stored() if one.id != case.id and one.commit != case.commit)]
+        write_suite(args.out, suite)
     data = {"added": case.id, "fail_to_pass": case.fail_to_pass, "tasks": len(suite)}
     return _answer(args, data, f"Added {case.id} to {args.out}, with the fix {fix.commit[:12]}.", code=0)
 

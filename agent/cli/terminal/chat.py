@@ -16,7 +16,7 @@ from agent.cli.terminal.controller import SessionController
 from agent.cli.terminal.session import Exchange
 from agent.cli.terminal.views import transcript
 from agent.domain.result import Outcome
-from agent.errors import BadInput
+from agent.errors import BadInput, file_error
 from agent.safety.redaction import Redactor
 from agent.sandbox.base import Stream
 from agent.text import printable
@@ -142,7 +142,7 @@ class Chat:
         try:
             path.write_bytes(data)
         except OSError as error:
-            raise BadInput(f"Cannot write {path}: {error.strerror}.") from error
+            raise file_error(f"write {path}", error) from error
         self.say(f"Wrote {path}", "green")
 
     def help(self) -> None:

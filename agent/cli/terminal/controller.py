@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from agent.cli.terminal.merging import merge, write_checkout
 from agent.cli.terminal.runs import run_exchange, take_in, task_for
 from agent.cli.terminal.session import Exchange, Kind, Session, SessionFolder
-from agent.cli.terminal.signals import uninterrupted
 from agent.config.settings import Settings
 from agent.domain.result import Outcome
 from agent.errors import BadInput
@@ -14,6 +13,7 @@ from agent.sandbox.supervise import Listener
 from agent.text import listed
 from agent.tools.commands import describe_command
 from agent.wiring.settings import local_settings
+from agent.wiring.signals import uninterrupted
 from agent.workspace.repository import Repository
 from agent.workspace.workspace import open_workspace
 

@@ -16,7 +16,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from agent import __version__
 from agent.cli.terminal.chat import COMMANDS, Chat
 from agent.cli.terminal.views import describe_change
-from agent.errors import Cancelled, DarnerError
+from agent.errors import Cancelled, DarnerError, explain
 from agent.safety.redaction import Redactor
 from agent.text import printable
 
@@ -28,7 +28,7 @@ def converse(chat: Chat) -> None:
     if chat.desk.session.exchanges:
         chat.recap()
     else:
-        chat.say("Say what to mend or build. The checkout changes only on /apply. /help lists the commands.")
+        chat.say("Say what to fix or build. The checkout changes only on /apply. /help lists the commands.")
     read = line_reader(
         shelf.history_path, {name: each.summary for name, each in COMMANDS.items()}, lambda: _status(chat)
     )
@@ -55,7 +55,7 @@ def _handle(chat: Chat, line: str) -> None:
     except Exception as error:
         if os.environ.get("DARNER_DEBUG"):
             raise
-        chat.say(f"Unexpected {type(error).__name__}: {error}. Set DARNER_DEBUG=1 to see where.", "red")
+        chat.say(str(explain(error)), "red")
 
 
 def _status(chat: Chat) -> str:

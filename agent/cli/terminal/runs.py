@@ -9,7 +9,6 @@ from itertools import takewhile
 
 from agent.cli.progress import terminal_progress
 from agent.cli.terminal.session import Exchange
-from agent.cli.terminal.signals import cancel_first
 from agent.config.settings import Settings
 from agent.domain.result import Outcome
 from agent.domain.task import Comment, Task
@@ -26,6 +25,7 @@ from agent.tools.cutting import cut_middle
 from agent.tools.tool import ToolContext
 from agent.triggers.text import task_from_text
 from agent.wiring.settings import trusted_commit
+from agent.wiring.signals import cancel_first
 from agent.wiring.solve import Options, solve
 from agent.workspace.repository import Repository
 

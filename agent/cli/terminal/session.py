@@ -1,9 +1,7 @@
 """What a session consists of. Files are named by git tree ids."""
 
-import fcntl
 import hashlib
 import os
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -11,11 +9,12 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from agent.cli.solving import state_folder
+from agent.cli.solving import state_folder, unique_name
 from agent.domain.plan import FailedAttempt, Plan
 from agent.domain.result import Outcome
-from agent.errors import BadInput
+from agent.errors import BadInput, file_error
 from agent.journal.folder import ResultFolder
+from agent.journal.lock import exclusive
 from agent.safety.redaction import Redactor
 from agent.workspace.repository import Repository, open_repository
 from gates.git import GitFailed
@@ -125,10 +124,10 @@ class SessionStore:
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
-            raise BadInput(f"Cannot make {self.path}: {error.strerror}. XDG_STATE_HOME sets another place.") from error
+            raise file_error(f"make {self.path} (XDG_STATE_HOME sets another place)", error) from error
 
     def new(self) -> "SessionFolder":
-        return SessionFolder(self, f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}")
+        return SessionFolder(self, unique_name())
 
     def stored(self) -> list["SessionFolder"]:
         """The one that was used last comes first."""
@@ -201,14 +200,10 @@ class SessionFolder:
             self._lock = None
 
     def _claim(self) -> None:
-        """The kernel ends the claim with the process, however that ends."""
         if self._lock:
             return
         self.shelf.create()
-        self._files.create()
         with ExitStack() as stack:
-            try:
-                fcntl.flock(stack.enter_context((self.path / "lock").open("a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError as error:
-                raise BadInput(f"The session {self.name} is open in another terminal. Leave it there first.") from error
+            busy = f"The session {self.name} is open in another terminal. Leave it there first."
+            stack.enter_context(exclusive(self.path, busy=busy))
             self._lock = stack.pop_all()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 from xml.parsers import expat
 
-from agent.errors import BadInput
+from agent.errors import BadInput, file_error
 from agent.testing.junit.merging import MAX_FAILURES
 from agent.testing.junit.parser import NotJUnit, ReportParser, UnsafeReport
 from agent.testing.junit.source import looks_like_junit, xml_chunks
@@ -39,7 +39,7 @@ def read_reports(paths: Sequence[str | Path], *, keep_passed: bool = True) -> Re
         except NotJUnit as reason:
             skipped.append(f"{file} is not a JUnit report: {reason}")
         except OSError as error:
-            raise BadInput(f"Cannot read {file}: {error.strerror or error}.") from error
+            raise file_error(f"read {file}", error) from error
     if not reports:
         raise BadInput("; ".join(skipped[:5] or ["No report was named"]) + ".")
     report = combine(reports)

@@ -1,0 +1,41 @@
+"""Keeps two runs from writing to one folder."""
+
+import fcntl
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from agent.errors import BadInput, file_error
+
+# The folders that this process holds, each with its thread, which may take it again.
+_held: set[tuple[Path, int]] = set()
+
+
+@contextmanager
+def exclusive(folder: Path, *, busy: str | None = None) -> Iterator[None]:
+    """Make the folder and lock it. The kernel ends the lock with the process, however that ends.
+
+    If another has it, raises `BadInput(busy)`, or waits if there is no such message.
+    """
+    key = folder.resolve(), threading.get_ident()
+    if key in _held:
+        yield
+        return
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(folder, os.O_RDONLY)
+    except OSError as error:
+        raise file_error(f"make the folder {folder}", error) from error
+    _held.add(key)
+    try:
+        with suppress(OSError):  # Some network file systems have no locks.
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | (fcntl.LOCK_NB if busy else 0))
+            except BlockingIOError as error:
+                raise BadInput(busy) from error
+        yield
+    finally:
+        _held.remove(key)
+        os.close(descriptor)
