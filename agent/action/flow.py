@@ -75,7 +75,7 @@ def publish_result(job: ActionJob, result: Result, status: StatusComment) -> Ste
     job.runner.group("publish")
     publisher = Publisher(job.github, job.folder, result, status, job.environ)
     # Other outcomes are only reported, and a mistake in the settings may be the very thing to report.
-    needs_settings = result.outcome in (Outcome.PROVEN, Outcome.DIAGNOSED)
+    needs_settings = result.outcome.is_accepted or result.outcome is Outcome.DIAGNOSED
     try:
         publisher.publish(job.repo, job.settings() if needs_settings else Settings())
     except DarnerError as error:
@@ -141,7 +141,7 @@ def _solve_or_reuse(job: ActionJob, task: Task, status: StatusComment | None, op
             skipped = already_proposed(Result(task=task), pull)
             job.folder.save(skipped, b"")
             return skipped
-        if earlier and earlier.outcome is Outcome.PROVEN:
+        if earlier and earlier.outcome.is_accepted:
             job.runner.log("The result folder holds a proven change for this task, so no model is needed.")
             return adopt(job, earlier, task)
         return _solve(job, task, status, earlier if earlier and earlier.outcome in _UNFINISHED else None, options)
@@ -172,7 +172,7 @@ def _solve(
             resume=resumed is not None,
             options=options,
         )
-    if result.outcome is Outcome.PROVEN:
+    if result.outcome.is_accepted:
         stops.check()
     return result
 

@@ -4,6 +4,7 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain, repeat
 
 from agent.config.settings import Settings
 from agent.domain.task import Task
@@ -12,12 +13,19 @@ from agent.hosts.github.client import GitHub
 from agent.triggers.access import may_direct
 from agent.triggers.commands import says_stop
 
-# With the status comment's updates, a half-hour run stays at a fifth of the token's 1,000 requests an hour.
+# A run that should never have started is stopped early. Later, it looks half as often.
 SECONDS_BETWEEN_LOOKS = 20.0
+_EARLY_LOOKS = 6
 _TIMEOUT = 5
 
 
+def look_pauses() -> Iterator[float]:
+    return chain(repeat(SECONDS_BETWEEN_LOOKS, _EARLY_LOOKS), repeat(2 * SECONDS_BETWEEN_LOOKS))
+
+
 class StopWatcher:
+    """Looks for `/darner stop`. Each look reads only the comments that are new since the last."""
+
     def __init__(self, github: GitHub, task: Task, settings: Settings, *, is_rerun: bool) -> None:
         self._github = github.hurried(_TIMEOUT)
         self._settings = settings
@@ -25,18 +33,20 @@ class StopWatcher:
         # Re-running a job overrules the orders before it. None means those that the first look finds.
         self._since = None if is_rerun else task.asked_at
         self._old: set[int] | None = None if self._since is None else set()
+        self._read_until = task.asked_at
         self._given_by: str | None = None
 
     @contextmanager
     def obeyed(self) -> Iterator[None]:
-        """Interrupts the block as a cancelled job would be, and raises `Cancelled` with the name of who asked."""
+        """Interrupt the block as a cancelled job would be, and raise `Cancelled` with the name of who asked."""
         self._look()
         self._raise_if_given()
         over = threading.Event()
         interrupting = threading.Lock()
 
         def watch() -> None:
-            while not (self._given_by or over.wait(SECONDS_BETWEEN_LOOKS)):
+            pauses = look_pauses()
+            while not (self._given_by or over.wait(next(pauses))):
                 self._look()
             with interrupting:
                 if not over.is_set():
@@ -56,7 +66,7 @@ class StopWatcher:
         self._raise_if_given()
 
     def check(self) -> None:
-        """One more look, before anything is pushed."""
+        """Look once more, before anything is pushed."""
         self._look()
         self._raise_if_given()
 
@@ -64,12 +74,15 @@ class StopWatcher:
         if self._number is None or self._given_by:
             return
         with suppress(ServiceFailed):
-            orders = [each for each in self._github.issues.comments(self._number) if says_stop(each.body)]
+            comments = self._github.issues.comments(self._number, since=self._read_until)
+            orders = [each for each in comments if says_stop(each.body)]
             self._old = {order.id for order in orders} if self._old is None else self._old
             for order in orders:
                 is_new = order.id not in self._old and (self._since is None or order.created_at >= self._since)
                 if is_new and order.user and may_direct(order.user, self._github, self._settings):
                     self._given_by = order.author
+            # Only now, so that a command whose author could not be checked is read again.
+            self._read_until = max((each.updated_at for each in comments), default=self._read_until)
 
     def _raise_if_given(self) -> None:
         if self._given_by:

@@ -25,8 +25,12 @@ _ACTED_ON = re.compile(
 
 
 def pull_request_title(result: Result) -> str:
-    title = " ".join((result.description.title if result.description else "").split() or result.task.title.split())
-    return _plain(truncate(title, _TITLE_WIDTH))
+    return as_subject(result.description.title if result.description else "") or as_subject(result.task.title)
+
+
+def as_subject(text: str) -> str:
+    """Make one short line of a text, on which GitHub does not act."""
+    return _plain(truncate(" ".join(text.split()), _TITLE_WIDTH))
 
 
 def pull_request_body(result: Result, *, run_url: str | None = None) -> str:
@@ -36,13 +40,17 @@ def pull_request_body(result: Result, *, run_url: str | None = None) -> str:
 def pull_request_parts(
     result: Result, *, run_url: str | None = None, ci: "CiStatus | None" = None, limit: int = MAX_BYTES
 ) -> dict[str, str]:
-    """By name and in order. Some may be empty."""
+    """Render the parts of the body, by name and in order. Some may be empty."""
     pieces = render("pull_request", limit=limit, result=result, run_url=run_url, ci=ci).split(PART)
     return {name: text.lstrip("\n") for name, text in zip(pieces[1::2], pieces[2::2], strict=True)}
 
 
 def commit_message(result: Result, subject: str | None = None) -> str:
-    paragraphs = [result.description.cause, result.description.change] if result.description else []
+    description = result.description
+    paragraphs = [description.cause, description.change] if description else []
+    if description and (description.commit or result.task.merges):
+        # The cause and the change are those of the whole pull request, and this commit is only its latest.
+        paragraphs = [description.commit if result.task.merges else "", *description.answers]
     wrapped = (
         textwrap.fill(_plain(text[:_COMMIT_BODY_CHARACTERS]), _COMMIT_WIDTH, break_long_words=False)
         for text in paragraphs

@@ -39,7 +39,7 @@ def require_start_on_target(github: GitHub, task: Task) -> None:
 
 
 def push(github: GitHub, repo: Repository, task: Task, settings: Settings, *, tree: str, message: str) -> str:
-    """Puts `tree` on a branch as one commit on top of the task's start, and returns the branch's name."""
+    """Put `tree` on a branch as one commit on top of the task's start, and return the branch's name."""
     taken = _branches_of(github, task, settings)
     for branch, head in taken.items():
         if github.git.commit(head) == Commit(tree, [task.start]):
@@ -52,12 +52,16 @@ def push(github: GitHub, repo: Repository, task: Task, settings: Settings, *, tr
     return branch
 
 
-def upload_commit(github: GitHub, repo: Repository, *, tree: str, parent: str, message: str) -> str:
-    entries = _entries(repo, parent, tree, github.connection.redactor)
-    uploaded = github.git.create_tree(repo.tree_of(parent), entries)
+def upload_commit(
+    github: GitHub, repo: Repository, *, tree: str, parent: str, message: str, merged: str | None = None
+) -> str:
+    """Make a commit of `tree` on GitHub. With `merged`, that is its second parent."""
+    # Laid over the merged branch, the upload holds only the pull request's files, and none of that branch's workflows.
+    known = merged or parent
+    uploaded = github.git.create_tree(repo.tree_of(known), _entries(repo, known, tree, github.connection.redactor))
     if uploaded != tree:
         raise ServiceFailed(f"GitHub built the tree {uploaded}, but the proof is for {tree}. Nothing was pushed.")
-    return github.git.create_commit(message, tree, parent)
+    return github.git.create_commit(message, tree, parent, merged=merged)
 
 
 def _first_name(task: Task, settings: Settings) -> str:

@@ -29,24 +29,27 @@ class CheckVerdict:
 
     @property
     def proof_waiver(self) -> str | None:
-        return None if self.proof.proven else self.waivers.get(proof_id(self.proof))
+        return None if self.proof.holds else self.waivers.get(proof_id(self.proof))
 
     @property
     def outcome(self) -> Outcome:
         if self._blockers():
             return Outcome.BLOCKED
-        return Outcome.PROVEN if self.proof.proven or self.proof_waiver else Outcome.UNPROVEN
+        if self.proof.proven or self.proof_waiver:
+            return Outcome.PROVEN
+        return Outcome.UNTESTED if self.proof.holds else Outcome.UNPROVEN
 
     @property
     def title(self) -> str:
         proof = "holds" if self.proof.proven else "is waived" if self.proof_waiver else "does not hold"
+        proof = "is only that nothing breaks" if self.proof.holds and not self.proof.proven else proof
         gates = "block" if self._blockers() else "pass"
         waived = sum(1 for finding in self.findings if finding.waiver)
         return f"The proof {proof} and the gates {gates}" + (f" ({waived} waived)" if waived else "")
 
     def summary(self) -> str:
         waivable = {its_id: f"{each.gate}/{each.rule} in {each.path}" for its_id, each in self._blockers()}
-        if not (self.proof.proven or self.proof_waiver):
+        if not (self.proof.holds or self.proof_waiver):
             waivable[proof_id(self.proof)] = "the proof"
         return render("verdict", verdict=self, waivable=list(waivable.items()))
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from agent.config.settings import Settings
 from agent.domain.plan import Plan, PlannedFile
+from agent.domain.proof import ProofKind
 from agent.domain.result import Outcome, Result
 from agent.domain.task import Task
 from agent.errors import BadInput
@@ -15,6 +16,7 @@ from agent.pipeline.gating import own_findings, run_gates
 from agent.publish.branch import find_open_pull_request, moved_on
 from agent.safety.redaction import Redactor
 from agent.text import listed
+from agent.workspace.merging import tree_before_edits
 from agent.workspace.repository import Repository
 
 _IDENTITY = {"key", "origin", "number", "title", "body", "start", "base", "target", "kind"}
@@ -35,12 +37,12 @@ class PublishFacts:
 
 def decide(result: Result, facts: PublishFacts) -> Result:
     """Give the result its final outcome and rollout. It is pushed if it stays proven, but for a shadow run."""
-    if result.outcome is Outcome.PROVEN and any(each.blocking and not each.waiver for each in result.findings):
+    if result.outcome.is_accepted and any(each.blocking and not each.waiver for each in result.findings):
         result = _ended(
             result, Outcome.BLOCKED, "The gates were run again before publishing, and they block this change."
         )
     result = within_rollout(result, facts.paths)
-    if result.outcome is not Outcome.PROVEN:
+    if not result.outcome.is_accepted:
         return result
     red = result.task.red_run
     if reason := (red and red.no_fix) or facts.moved_on:
@@ -55,7 +57,7 @@ def within_rollout(result: Result, paths: Sequence[str]) -> Result:
     task = result.task
     rollout = task.rollout_for(paths)
     result = result.model_copy(update={"task": task.model_copy(update={"rollout": rollout})})
-    if result.outcome is not Outcome.PROVEN or rollout in ("pr", "shadow"):
+    if not result.outcome.is_accepted or rollout in ("pr", "shadow"):
         return result
     held = [path for path in paths if task.path_rules.for_paths([path]) == rollout]
     if rollout == "explain":
@@ -78,22 +80,22 @@ def already_proposed(result: Result, pull: PullRequest) -> Result:
 
 def gather_facts(result: Result, patch: bytes, repo: Repository) -> PublishFacts:
     """Find the paths that count. A plan only says which files a change may touch; the change itself knows."""
-    task, proven = result.task, result.outcome is Outcome.PROVEN
+    task, proven = result.task, result.outcome.is_accepted
     paths = [file.path for file in result.plan.files] if result.plan and not proven else []
     if task.path_rules.paths:
         # An attempt counts too, since its patch would be shown. One that does not apply must still be reported.
         with nullcontext() if proven else suppress(BadInput):
-            paths += changed_paths(repo, task.start, repo.apply(repo.tree_of(task.start), patch))
+            paths += changed_paths(repo, tree_before_edits(repo, task), repo.apply(repo.tree_of(task.start), patch))
     return PublishFacts(paths)
 
 
 def ask_github(facts: PublishFacts, result: Result, github: GitHub, settings: Settings) -> PublishFacts:
     """Add what has happened on GitHub while a proven change was made."""
     task = result.task
-    if result.outcome is not Outcome.PROVEN:
+    if not result.outcome.is_accepted:
         return facts
     # A fix for the base is still wanted when the base has moved, which a busy one always has.
-    if task.red_run and not task.red_run.led_by:
+    if task.red_run and not (task.red_run.led_by or task.round):
         facts = replace(facts, moved_on=moved_on(github, task.target, task.start))
     opens_one = not task.round and task.rollout_for(facts.paths) != "shadow"
     if opens_one and (pull := find_open_pull_request(github, task, settings)):
@@ -116,23 +118,27 @@ def recheck_stored(
     result = claimed.model_copy(update={"task": task, "branch": None, "pull_request": None})
     if result.outcome is Outcome.RUNNING:
         return _ended(result, Outcome.FAILED, "The job that worked on this stopped before it had a result.")
-    if result.outcome is not Outcome.PROVEN:
+    if not result.outcome.is_accepted:
         return result
 
     tree = proven_tree(repo, result, patch)
     if result.proof and task.kind not in (None, result.proof.kind):
         raise BadInput(f"The task needs a proof of the kind {task.kind}, but has one of the kind {result.proof.kind}.")
+    may_be_untested = task.kind is ProofKind.UNTESTED or (settings.allow_untested and not task.red_run)
+    if result.outcome is Outcome.UNTESTED and not may_be_untested:
+        raise BadInput("The result is an untested change, which neither the settings nor a label allow.")
     if result.review and not result.review.approved:
         raise BadInput("The result calls itself proven, but its reviewer objects. Nothing was pushed.")
     before = task.base if task.round else task.start
     findings = run_gates(repo, before, tree, settings, trusted=task.trusted or task.base, recheck=True)
-    return result.model_copy(update={"findings": own_findings(findings, task, repo, tree)})
+    edited = task.model_copy(update={"start": tree_before_edits(repo, task)})
+    return result.model_copy(update={"findings": own_findings(findings, edited, repo, tree)})
 
 
 def proven_tree(repo: Repository, result: Result, patch: bytes) -> str:
     """Build the tree that the patch gives, and refuse unless it is the very one that the proof holds for."""
     proof, task = result.proof, result.task
-    if not (proof and proof.proven):
+    if not (proof and (proof.holds if result.outcome is Outcome.UNTESTED else proof.proven)):
         raise BadInput("The result calls itself proven, but holds no proof. Nothing was pushed.")
     tree = repo.apply(repo.tree_of(task.start), patch)
     if not (tree == proof.tree == result.tree and proof.base == task.base):

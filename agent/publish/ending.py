@@ -24,7 +24,7 @@ def ending_text(
         approvable=bool(kept and kept.plan),
         result=Result.model_validate(redactor.data(result.model_dump())),
         patch=redactor.text(patch.decode(errors="replace")) if shows_patch(result) else "",
-        patch_withheld=_may_hold_a_secret(result) and result.outcome is not Outcome.PROVEN,
+        patch_withheld=_may_hold_a_secret(result) and not result.outcome.is_accepted,
         run_url=run_url,
         branch_url=branch_url,
         problem=problem and redactor.text(problem),

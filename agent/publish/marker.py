@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError
 
 from agent.domain.record import Record
 from agent.domain.result import Outcome, Result
-from agent.domain.task import PAST_FIXES, Task
+from agent.domain.task import PAST_FIXES, Task, Unasked
 from agent.hosts.github.client import GitHub
 from agent.hosts.github.records import IssueComment
 from agent.safety.redaction import Redactor
@@ -40,12 +40,23 @@ class Marker(Record):
     tree: str | None = None
     # The task, with the plan and the failures that the run came to, for a later run to go on from.
     task: Task | None = None
+    # For a run that no person asked for: what started it, and on which commit. Limits on such runs count these.
+    unasked: Unasked | None = None
+    start: str | None = None
+    # In a pull request's body: a digest of its title, cause, change and risks, each as Darner last wrote it.
+    written: dict[str, str] = {}
+
+    @classmethod
+    def running(cls, task: Task, run: str) -> "Marker":
+        unasked = task.round and task.round.unasked
+        return cls(run=run, outcome=Outcome.RUNNING, unasked=unasked, start=task.start if unasked else None)
 
     @classmethod
     def of(cls, result: Result, run: str, redactor: Redactor, *, pushed: bool, with_text: bool) -> "Marker":
         cost = max(0.0, result.cost_usd) if math.isfinite(result.cost_usd) else 0.0
         task = remembered(result, redactor, with_text=with_text)
-        return cls(run=run, outcome=result.outcome, cost_usd=cost, tree=result.tree if pushed else None, task=task)
+        ended = {"outcome": result.outcome, "cost_usd": cost, "tree": result.tree if pushed else None, "task": task}
+        return cls.running(result.task, run).model_copy(update=ended)
 
     @property
     def awaiting_approval(self) -> Task | None:
@@ -98,7 +109,7 @@ def without_marker(body: str) -> str:
 def remembered(result: Result, redactor: Redactor, *, with_text: bool) -> Task | None:
     """Shrink the task to fit a marker: evidence goes first, then failures and text. A plan stays whole or goes."""
     # Redacting comes first: once cut short, a secret is no longer recognised.
-    data = redactor.data(result.model_dump(include={"task", "plan", "failures"}))
+    data = redactor.data(_as_proven(result).model_dump(include={"task", "plan", "failures"}))
     task = data["task"]
     # The gates know kinds of secret that the redactor does not, and a failure quotes its change.
     failures = [] if any(finding.gate == "secrets" for finding in result.findings) else data["failures"][-_FAILURES:]
@@ -109,7 +120,9 @@ def remembered(result: Result, redactor: Redactor, *, with_text: bool) -> Task |
         "evidence": {heading: _cut(text) for heading, text in evidence.items()},
         "plan": data["plan"] or task["plan"],
         "failures": [{name: text[:_FAILURE_CHARACTERS] for name, text in each.items()} for each in failures],
-        "round": task["round"] and task["round"] | {"requests": []},
+        "round": task["round"] and task["round"] | {"requests": [], "claim": None},
+        "images": [],
+        "left_out": [],
         # Whatever goes on from here has a plan, and needs no triage.
         "red_run": None,
         "path_rules": {},
@@ -123,6 +136,22 @@ def remembered(result: Result, redactor: Redactor, *, with_text: bool) -> Task |
         if len(encoded) <= MAX_MEMORY_BYTES:
             return Task.model_validate_json(encoded)
     return None
+
+
+def _as_proven(result: Result) -> Result:
+    """Give an accepted change the plan and the claim that now hold for it, since the next round starts from those."""
+    task, plan, proof, description = result.task, result.plan, result.proof, result.description
+    if not (result.outcome.is_accepted and plan and proof):
+        return result
+    if task.round and (claim := task.round.claim):
+        plan = claim.plan
+        task = task.model_copy(update={"kind": None, "red_tests": claim.red_tests, "check": claim.check})
+    changed = [each.test for each in proof.changed_expectations]
+    update: dict[str, object] = {"kind": proof.kind, "expect_changes": sorted({*plan.expect_changes, *changed})}
+    if task.round and description and result.review:
+        update |= {"understanding": description.cause, "approach": description.change}
+        update |= {} if description.risks is None else {"risks": description.risks}
+    return result.model_copy(update={"task": task, "plan": plan.model_copy(update=update)})
 
 
 def _cut(text: str) -> str:

@@ -7,7 +7,7 @@ from agent.config.settings import Settings
 from agent.domain.proof import ProofKind
 from agent.domain.result import Result
 from agent.hosts.github.client import GitHub
-from agent.publish.body import commit_message, pull_request_parts, pull_request_title
+from agent.publish.body import as_subject, commit_message, pull_request_parts, pull_request_title
 from agent.publish.conventions.ci import CiStatus, start_ci
 from agent.publish.conventions.layout import size_around_parts
 from agent.publish.conventions.owners import code_owners, request_reviews
@@ -16,6 +16,7 @@ from agent.publish.decision import changed_paths
 from agent.publish.marker import Marker
 from agent.publish.render import MAX_BYTES_WITH_MEMORY
 from agent.publish.status import RunLink
+from agent.workspace.merging import tree_before_edits
 from agent.workspace.repository import Repository
 
 
@@ -34,18 +35,21 @@ class Proposal:
 
     @cached_property
     def paths(self) -> list[str]:
-        return changed_paths(self.repo, self.result.task.start, self.tree)
+        return changed_paths(self.repo, tree_before_edits(self.repo, self.result.task), self.tree)
 
     @cached_property
     def title(self) -> str:
-        result = self.result
-        kind = result.proof.kind if result.proof else ProofKind.BUG
-        change = ChangeSummary(pull_request_title(result), kind, self.paths, result.task.ticket)
-        return subject_in(self.repo, self.trusted, change, self.settings.commit_convention)
+        task = self.result.task
+        paths = changed_paths(self.repo, task.base, self.tree) if task.round else self.paths
+        return self._subject(pull_request_title(self.result), paths)
 
     @property
     def message(self) -> str:
-        return commit_message(self.result, self.title)
+        task, description = self.result.task, self.result.description
+        if task.round and task.merges:
+            return commit_message(self.result, as_subject(f"Merge branch '{task.target}' into {task.round.branch}"))
+        own = description and as_subject(description.commit)
+        return commit_message(self.result, self._subject(own, self.paths) if own else self.title)
 
     @property
     def marker(self) -> Marker:
@@ -57,13 +61,18 @@ class Proposal:
         return start_ci(self.github, self.repo, self.trusted, branch, self.settings.ci_workflows)
 
     def parts(self, ci: CiStatus, beside: str) -> dict[str, str]:
-        """The parts of the body, short enough to fit beside that text."""
+        """Render the parts of the body, short enough to fit beside that text."""
         limit = MAX_BYTES_WITH_MEMORY - size_around_parts(beside)
         return pull_request_parts(self.result, run_url=self.run.url, ci=ci, limit=limit)
 
     def request_reviews(self, number: int, also: tuple[str, ...] = ()) -> list[str]:
-        """Returns warnings."""
+        """Ask the code owners, and `also`, for a review. Returns warnings."""
         if not self.settings.request_reviews:
             return []
         reviewers = dict.fromkeys([*also, *code_owners(self.repo, self.trusted, self.paths)])
         return request_reviews(self.github, number, reviewers) if reviewers else []
+
+    def _subject(self, words: str, paths: list[str]) -> str:
+        kind = self.result.proof.kind if self.result.proof else ProofKind.BUG
+        change = ChangeSummary(words, kind, paths, self.result.task.ticket)
+        return subject_in(self.repo, self.trusted, change, self.settings.commit_convention)

@@ -18,6 +18,7 @@ from agent.journal.folder import ResultFolder
 from agent.publish.branch import push, require_start_on_target
 from agent.publish.conventions.layout import lay_out, read_template
 from agent.publish.decision import PublishFacts, ask_github, decide, gather_facts, proven_tree
+from agent.publish.description import DRAFT, PullText
 from agent.publish.ending import ending_text
 from agent.publish.marker import Marker, own_comments
 from agent.publish.proposal import Proposal
@@ -50,7 +51,7 @@ class Publisher:
             finally:
                 # Even the report of an error must keep to the rollout.
                 self._keep(decide(self.result, facts))
-            if self.result.outcome is Outcome.PROVEN and self.result.task.rollout != "shadow":
+            if self.result.outcome.is_accepted and self.result.task.rollout != "shadow":
                 tree = proven_tree(repo, self.result, patch)
                 self._propose(Proposal(self._github, repo, settings, self._status.run, self.result, tree), facts)
             self.rerun_ci(settings)
@@ -168,12 +169,13 @@ def describe(github: GitHub, result: Result, patch: bytes, run: RunLink, error: 
 
 def _open_draft(proposal: Proposal, branch: str) -> PullRequest:
     template = read_template(proposal.repo, proposal.trusted)
-    body = proposal.marker.heading(lay_out(proposal.parts(proposal.start_ci(branch), template), template))
+    text = PullText(proposal.title, lay_out(proposal.parts(proposal.start_ci(branch), template), template))
+    body = proposal.marker.model_copy(update={"written": text.digests}).heading(text.body)
     create = partial(proposal.github.pulls.create, branch=branch, target=proposal.result.task.target, body=body)
     try:
         return create(title=proposal.title, draft=True)
     except DraftsUnsupported:
-        return create(title=f"Draft: {proposal.title}", draft=False)
+        return create(title=DRAFT + proposal.title, draft=False)
 
 
 def _branch_url(github: GitHub, result: Result) -> str | None:

@@ -3,6 +3,7 @@
 import math
 import threading
 import uuid
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -16,8 +17,10 @@ from agent.journal.events import Entry, Event, ModelCalled, ModelFailed, PlanMad
 from agent.publish.marker import Marker, own_comments
 from agent.publish.render import render
 
-# Keeps a half-hour run to a small part of the token's 1,000 requests an hour.
+# Updates grow rarer, so that a half-hour run makes about 20 of them.
 _SECONDS_BETWEEN_UPDATES = 20
+_SLOWING = 1.2
+_MOST_SLOWED = 6
 # The runner kills a cancelled job after ten seconds.
 _HURRIED_TIMEOUT = 2
 
@@ -52,6 +55,13 @@ class RunLink:
     url: str | None = None
 
 
+def update_pauses(pause: float) -> Iterator[float]:
+    longest = pause * _MOST_SLOWED
+    while True:
+        yield pause
+        pause = min(pause * _SLOWING, longest)
+
+
 class StatusComment:
     """Keeps the comment up to date. It does nothing for a task that has no issue, or that runs in the shadow."""
 
@@ -63,8 +73,9 @@ class StatusComment:
         # Until its files are known, such a run must not show itself.
         self._may_be_shadow = "shadow" in task.path_rules.possible
         self._pace = pace
+        self._asked_at = task.asked_at
         self._comment_id: int | None = None
-        self._marker = Marker(run=run.id, outcome=Outcome.RUNNING)
+        self._marker = Marker.running(task, run.id)
         self._progress = RunProgress()
         self._finished = threading.Event()
         self._updater = threading.Thread(target=self._keep_updating, name="status-comment", daemon=True)
@@ -93,7 +104,7 @@ class StatusComment:
             # An update that is on its way must not land on top of the final text.
             self._updater.join(_HURRIED_TIMEOUT if hurry else None)
         github = self._hurried if hurry else self._github
-        pushed = result.outcome is Outcome.PROVEN and bool(result.pull_request)
+        pushed = result.outcome.is_accepted and bool(result.pull_request)
         # An issue's text can be read again, and a pull request's body has its own copy.
         with_text = result.outcome is Outcome.PLANNED and result.task.origin not in ("issue", "review")
         marker = Marker.of(result, self.run.id, github.connection.redactor, pushed=pushed, with_text=with_text)
@@ -103,8 +114,8 @@ class StatusComment:
         self._write(github, self._number, marker.heading(text))
 
     def _take_over(self, github: GitHub, number: int, cost_so_far: float) -> None:
-        """Goes on with the comment of an earlier job or attempt, keeping on the ledger what that one spent."""
-        for own in own_comments(github, github.issues.comments(number)):
+        """Reuse the comment of an earlier job or attempt, keeping on the ledger what that one spent."""
+        for own in own_comments(github, github.issues.comments(number, since=self._asked_at)):
             if own.marker.run == self.run.id:
                 self._comment_id = own.comment.id
                 still_counted = math.isclose(own.marker.cost_usd, cost_so_far)
@@ -113,7 +124,9 @@ class StatusComment:
 
     def _keep_updating(self) -> None:
         shown = None
-        while self._number and not self._finished.wait(self._pace):
+        for pause in update_pauses(self._pace):
+            if not self._number or self._finished.wait(pause):
+                return
             if (progress := self._progress) is not shown:
                 with suppress(DarnerError):
                     self._show(self._hurried, self._number, progress)

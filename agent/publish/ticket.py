@@ -70,14 +70,14 @@ def ticket_blocks(result: Result, patch: str, unpublished: Unpublished) -> Itera
         yield Block("paragraph", f"Open a pull request from the branch {result.branch}", unpublished.branch_url)
     yield from _items(None, result.questions)
     yield Block("paragraph", _NEXT_STEP.get(result.outcome, ""))
-    if result.outcome is Outcome.PROVEN and result.description:
+    if result.outcome.is_accepted and result.description:
         yield Block("paragraph", f"Cause: {result.description.cause}")
         yield Block("paragraph", f"Change: {result.description.change}")
         if result.proof:
             yield Block("heading", "Proof")
             for fact in all_facts(result.proof, _ITEMS):
                 yield Block("item", " ".join([f"{fact.label}: {fact.sentence()}", *fact.detail]))
-    elif result.outcome is not Outcome.PROVEN:
+    elif not result.outcome.is_accepted:
         if result.plan:
             yield from _plan(result.plan, in_full=result.outcome is Outcome.PLANNED)
         tried = [f"{each.change} — {each.error} {each.root_cause} ({each.outcome})" for each in result.failures]

@@ -9,7 +9,15 @@ from agent.hosts.github.client import GitHub
 from agent.hosts.github.records import Account, Label
 from agent.triggers.rollout import is_bolder, rollout_labels
 
-_KINDS_BY_LABEL = (ProofKind.BUG, ProofKind.FEATURE, ProofKind.REFACTOR, ProofKind.DOCS)
+_KINDS_BY_LABEL = (
+    ProofKind.BUG,
+    ProofKind.FEATURE,
+    ProofKind.TESTS,
+    ProofKind.DEPENDENCY,
+    ProofKind.REFACTOR,
+    ProofKind.DOCS,
+    ProofKind.UNTESTED,
+)
 
 
 def may_direct(account: Account, github: GitHub, settings: Settings) -> bool:

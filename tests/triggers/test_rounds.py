@@ -7,13 +7,15 @@ from agent.domain.plan import FailedAttempt
 from agent.domain.result import Description, Outcome
 from agent.errors import BadInput
 from agent.pipeline.gating import own_findings
-from agent.publish.marker import read_marker
+from agent.publish.description import PullText
+from agent.publish.marker import read_marker, without_marker
 from agent.publish.publisher import publish
 from agent.publish.rounds import BranchMoved
 from agent.publish.status import RunLink, StatusComment
 from agent.triggers.event import Declined, Ignored
 from gates.finding import Finding
 from tests.support.github import events
+from tests.support.github.hub import ACTIONS_BOT
 from tests.support.github.results import save_proven
 
 BRANCH = "darner/issue-1"
@@ -30,8 +32,9 @@ def pull(github, hub, repo, folder, number):
 
 @pytest.fixture
 def finish(github, repo, folder):
-    def publish_round(task, *answers, run="2", **changes):
-        description = Description(title="Round it", cause="Floats.", change="It rounds.", answers=answers)
+    def publish_round(task, *answers, run="2", said=(), **changes):
+        words = {"title": "Round it", "cause": "Floats.", "change": "It rounds.", "risks": ["Cents."]} | dict(said)
+        description = Description(**words, answers=answers)
         save_proven(folder, repo, {f"round-{run}.txt": b"1\n"}, task=task, description=description, **changes)
         return publish(github, repo, folder, Settings(), status=StatusComment(github, task, RunLink(run)))
 
@@ -57,12 +60,61 @@ def test_a_round_goes_on_from_peoples_commits_with_the_plan_and_the_failures(hub
     results = [finish(task, "Thanks.", "Done, @all.") for _ in range(2)]
     assert hub.git("show", "-s", "--format=%T %P", BRANCH) == f"{results[0].tree} {theirs}"
     assert (read_marker(pull["body"]).tree, hub.reviewers[2]) == (results[0].tree, ["maintainer"])
-    assert (results[0].tree[:12] in pull["body"], "A slice skips it." in pull["body"]) == (True, True)
+    assert (results[0].tree[:12] in pull["body"], "A slice skips it." in pull["body"]) == (True, False)
     assert [each["body"].splitlines()[1:] for each in hub.review_comments[2][1:]] == [["Done, @\u200ball."]]
     assert ["Thanks." in each["body"] for each in hub.comments_on(2)] == [True]
 
     findings = [Finding("scope", "x", path, 1, "No.") for path in ("NOTES", "round-2.txt")]
     assert [each.blocking for each in own_findings(findings, task, repo, results[0].tree)] == [False, True]
+
+
+def statements(pull):
+    return PullText(pull["title"], pull["body"]).statements
+
+
+def test_a_round_renews_the_description_and_its_commit_speaks_of_itself(hub, pull, task_for, finish):
+    hub.edit_comment(pull, pull["body"].replace("\n", "\r\n"), by="maintainer")
+    finish(task_for(events.reviewed(hub, 2, body="Round it.")), "Done.", said={"commit": "Use round()"})
+    assert statements(pull) == {
+        "title": "Round it",
+        "cause": "**Cause.** Floats.",
+        "change": "**Change.** It rounds.",
+        "risks": "### Risks\n\n- Cents.",
+    }
+    assert hub.git("show", "-s", "--format=%B", BRANCH) == "Use round()\n\nDone."
+    plan = task_for(events.reviewed(hub, 2, body="More.")).plan
+    assert (plan.approach, plan.risks) == ("It rounds.", ["Cents."])
+
+
+def test_what_a_person_edited_stays_round_after_round_and_the_rest_is_renewed(hub, pull, task_for, finish):
+    hub.rename(2, "My title")
+    edited = pull["body"].replace("A slice skips it.", "My cause.\n\nMy note.")
+    hub.edit_comment(pull, edited.replace("- Callers may", "- I fear callers may"), by="maintainer")
+    for run in "23":
+        result = finish(task_for(events.reviewed(hub, 2, body="Again.")), run=run, said={"change": f"Take {run}."})
+        now = statements(pull)
+        assert (now["title"], now["cause"], now["change"]) == (
+            "My title",
+            "**Cause.** My cause.",
+            f"**Change.** Take {run}.",
+        )
+        assert all(words in pull["body"] for words in ("My note.", "I fear callers"))
+        assert "edited the title, so it stays. Darner's would now be: Round it" in result.warnings[0]
+
+
+@pytest.mark.parametrize(("editor", "cause"), [(ACTIONS_BOT, "Floats."), ("maintainer", "A slice skips it.")])
+def test_a_marker_without_digests_falls_back_on_the_edit_history(hub, pull, task_for, finish, editor, cause):
+    released = read_marker(pull["body"]).model_copy(update={"written": {}})
+    hub.edit_comment(pull, released.heading(without_marker(pull["body"])), by=editor)
+    finish(task_for(events.reviewed(hub, 2, body="Round it.")))
+    assert (pull["title"], statements(pull)["cause"]) == ("Round it", f"**Cause.** {cause}")
+
+
+def test_a_commit_that_no_model_made_keeps_the_account_and_the_review(hub, pull, task_for, finish):
+    before = statements(pull)
+    result = finish(task_for(events.reviewed(hub, 2, body="Format it.")), review=None)
+    assert statements(pull) == before
+    assert all(words in pull["body"] for words in (result.tree[:12], "It fits.", "No model wrote or reviewed"))
 
 
 def test_only_open_requests_of_people_who_may_direct_are_taken(hub, task_for):

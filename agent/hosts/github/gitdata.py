@@ -87,12 +87,14 @@ class GitData:
             base_tree = self._lay_over(base_tree, part)
         return base_tree
 
-    def create_commit(self, message: str, tree: str, parent: str) -> str:
+    def create_commit(self, message: str, tree: str, parent: str, *, merged: str | None = None) -> str:
         """Names no author or committer: only then does GitHub sign a bot's commit."""
-        message = self._connection.redactor.text(message)
+        message, parents = self._connection.redactor.text(message), [parent, *filter(None, [merged])]
         return self._connection.call(
             Action("create a commit", "contents: write"),
-            lambda remote: remote.create_git_commit(message, _tree(remote, tree), [remote.get_git_commit(parent)]).sha,
+            lambda remote: (
+                remote.create_git_commit(message, _tree(remote, tree), list(map(remote.get_git_commit, parents))).sha
+            ),
         )
 
     def create_branch(self, branch: str, sha: str) -> None:

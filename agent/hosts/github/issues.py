@@ -1,8 +1,9 @@
 """Issues, their comments and their labels. To this part of the API a pull request is an issue too."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
+from github.GithubObject import NotSet
 from github.Repository import Repository as Remote
 
 from agent.hosts.github.accounts import Accounts
@@ -28,9 +29,11 @@ class Issues:
             lambda remote: Issue.model_validate(remote.get_issue(number).complete()),
         )
 
-    def comments(self, number: int) -> list[IssueComment]:
+    def comments(self, number: int, *, since: datetime | None = None) -> list[IssueComment]:
+        """List an issue's comments: all, or those that were written or edited at `since` or later."""
         return self._connection.call(
-            Action(f"read the comments on issue {number}", "issues: read"), lambda remote: _comments(remote, number)
+            Action(f"read the comments on issue {number}", "issues: read"),
+            lambda remote: _comments(remote, number, since),
         )
 
     def comments_since(self, moment: datetime) -> list[IssueComment]:
@@ -88,8 +91,9 @@ class Issues:
         )
 
 
-def _comments(remote: Remote, number: int) -> list[IssueComment]:
-    return [IssueComment.model_validate(comment) for comment in remote.get_issue(number).get_comments()]
+def _comments(remote: Remote, number: int, since: datetime | None = None) -> list[IssueComment]:
+    comments = remote.get_issue(number).get_comments(since.astimezone(UTC) if since else NotSet)
+    return [IssueComment.model_validate(comment) for comment in comments]
 
 
 def _editor(actor: Any) -> Account | None:

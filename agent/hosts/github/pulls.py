@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import islice
 
+from github.GithubObject import NotSet
 from github.Repository import Repository as Remote
 
 from agent.hosts.github.accounts import Accounts
@@ -56,11 +57,18 @@ class Pulls:
             ),
         )
 
-    def set_body(self, number: int, body: str) -> None:
-        body = self._connection.redactor.text(body)
+    def set_body(self, number: int, body: str, *, title: str | None = None) -> None:
+        redact = self._connection.redactor.text
         self._connection.call(
             Action(f"update pull request {number}", "pull-requests: write"),
-            lambda remote: remote.get_pull(number).edit(body=body),
+            lambda remote: remote.get_pull(number).edit(body=redact(body), title=redact(title) if title else NotSet),
+        )
+
+    def open_into(self, target: str) -> list[PullRequest]:
+        """List the open pull requests that go into a branch, newest first."""
+        return self._connection.call(
+            Action("list pull requests", "pull-requests: read"),
+            lambda remote: list(map(PullRequest.model_validate, paginate(remote, "pulls", state="open", base=target))),
         )
 
     def open_from(self, branch: str) -> PullRequest | None:

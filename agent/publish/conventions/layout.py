@@ -25,6 +25,8 @@ _ASKS_FOR = {
 _ONLY_BOXES = r"checklist|type of|kind of|changelog|breaking"
 # These must be seen first.
 _ON_TOP = "notices"
+# These stay with the proof, wherever that goes.
+_AFTER_PROOF = ("ci", "review")
 _PART = re.compile(r"^<!-- darner:(\w+) -->\r?\n(.*?)^<!-- /darner:\1 -->", re.MULTILINE | re.DOTALL)
 
 
@@ -44,14 +46,15 @@ def lay_out(parts: Mapping[str, str], template: str) -> str:
     for heading, section in _sections(template):
         asked = (name for name, words in _ASKS_FOR.items() if name in left and re.search(words, heading))
         name = None if re.search(_ONLY_BOXES, heading) else next(asked, None)
-        filled += [section, _fenced(name, left.pop(name))] if name else [section]
+        names = [name, *_AFTER_PROOF] if name == "proof" else [name]
+        filled += [section, *(_fenced(each, left.pop(each)) for each in names if each and each in left)]
     before = [_fenced(name, left.pop(name)) for name in (_ON_TOP, "link", "description") if name in left]
     after = [_fenced(name, text) for name, text in left.items()]
     return "\n\n".join(filter(None, [*before, *filled, *after])) + "\n"
 
 
 def with_parts(body: str, parts: Mapping[str, str]) -> str:
-    """`body` with these parts renewed. One that a person removed comes back at the end."""
+    """Replace these parts of the body. One that a person removed comes back at the end."""
     present = {match[1] for match in _PART.finditer(body)}
     renewed = _PART.sub(lambda match: _fenced(match[1], parts[match[1]]) if match[1] in parts else match[0], body)
     missing = [_fenced(name, text) for name, text in parts.items() if name not in present]

@@ -18,7 +18,14 @@ _CONVENTIONAL = re.compile(rf"(?:{_TYPES})(?:\((?P<area>[^()]+)\))?!?: (?P<words
 _TICKET = re.compile(r"(?P<open>\[?)[A-Z][A-Z0-9_]+-\d+(?P<close>\]?:?) (?P<words>.+)")
 _AREA = re.compile(r"(?P<open>\[)?(?P<area>[\w./-]+)(?(open)\]|:) (?P<words>.+)")
 _LINTERS = re.compile(r"\.commitlintrc(\.\w+)?|commitlint\.config\.\w+|\.cz\.(toml|json|yaml)")
-_TYPE_OF = {ProofKind.FEATURE: "feat", ProofKind.REFACTOR: "refactor", ProofKind.DOCS: "docs"}
+_TYPE_OF = {
+    ProofKind.FEATURE: "feat",
+    ProofKind.REFACTOR: "refactor",
+    ProofKind.DOCS: "docs",
+    ProofKind.TESTS: "test",
+    ProofKind.DEPENDENCY: "build",
+    ProofKind.UNTESTED: "chore",
+}
 
 
 @dataclass(frozen=True)

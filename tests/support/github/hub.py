@@ -208,6 +208,14 @@ class Hub:
         self.label_events.append((number, {"id": self.next_id(), **event}))
         return label
 
+    def rename(self, number, title, *, by="maintainer"):
+        event = {"event": "renamed", "rename": {"from": self.issues[number]["title"], "to": title}}
+        for kept in (self.issues, self.pulls):
+            if number in kept:
+                kept[number].update(title=title, updated_at=self.now())
+        happened = {"id": self.next_id(), "actor": self.user(by), "created_at": self.now()}
+        self.label_events.append((number, event | happened))
+
     def comment(self, number, body, *, author="reporter"):
         identifier, now = self.next_id(), self.now()
         self.comments.append(

@@ -24,8 +24,7 @@ def create_issue(hub, request):
 
 @routes.add("GET", REPO + "/issues/comments", *_READ)
 def list_all_comments(hub, request):
-    since = datetime.fromisoformat(request.query.get("since", "2000-01-01T00:00:00Z"))
-    return page(request, [each for each in hub.comments if datetime.fromisoformat(each["updated_at"]) >= since])
+    return page(request, _since(request, hub.comments))
 
 
 @routes.add("PATCH", REPO + "/issues/comments/{comment_id}", *_WRITE)
@@ -42,7 +41,7 @@ def get_issue(hub, request, issue_number):
 
 @routes.add("GET", REPO + "/issues/{issue_number}/comments", *_READ)
 def list_comments(hub, request, issue_number):
-    return page(request, hub.comments_on(_issue(hub, request, issue_number)["number"]))
+    return page(request, _since(request, hub.comments_on(_issue(hub, request, issue_number)["number"])))
 
 
 @routes.add("POST", REPO + "/issues/{issue_number}/comments", *_WRITE)
@@ -55,6 +54,11 @@ def add_comment(hub, request, issue_number):
 def list_events(hub, request, issue_number):
     number = _issue(hub, request, issue_number)["number"]
     return page(request, [event for its_number, event in hub.label_events if its_number == number])
+
+
+def _since(request, comments):
+    since = datetime.fromisoformat(request.query.get("since", "2000-01-01T00:00:00Z"))
+    return [each for each in comments if datetime.fromisoformat(each["updated_at"]) >= since]
 
 
 def _issue(hub, request, number):

@@ -10,7 +10,8 @@ def list_pulls(hub, request):
     state = request.query.get("state", "open")
     # GitHub ignores a head that does not name its owner.
     branch = request.query.get("head", "").partition(":")[2]
-    return page(request, [pull for pull in _own(hub, branch) if state in ("all", pull["state"])][::-1])
+    pulls = [pull for pull in _own(hub, branch) if request.query.get("base") in (None, pull["base"]["ref"])]
+    return page(request, [pull for pull in pulls if state in ("all", pull["state"])][::-1])
 
 
 @routes.add("GET", REPO + "/pulls/{pull_number}", "pull-requests: read")
@@ -21,7 +22,10 @@ def get_pull(hub, request, pull_number):
 @routes.add("PATCH", REPO + "/pulls/{pull_number}", "pull-requests: write")
 def update_pull(hub, request, pull_number):
     pull = pull_of(hub, pull_number)
-    hub.edit_comment(pull, checked_body(request), by=request.token.login)
+    if "body" in request.json:
+        hub.edit_comment(pull, checked_body(request), by=request.token.login)
+    if "title" in request.json:
+        hub.rename(pull["number"], request.json["title"], by=request.token.login)
     return Reply(200, pull)
 
 
