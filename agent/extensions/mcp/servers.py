@@ -48,6 +48,7 @@ class Server:
         self._resources = ExitStack()
         self._copy: Copy | None = None
         self._tree = ""
+        self._schemas: dict[str, Json] = {}
         self._lock = threading.Lock()
 
     def offers(self) -> list[RemoteTool]:
@@ -94,7 +95,7 @@ class Server:
 
             if self.config.token_env and not self._token:
                 raise ServerFailed(f"the variable {self.config.token_env} is not set")
-            return self._connection.enter_context(closing(HttpTransport(self.config.url, self._token)))
+            return self._connection.enter_context(closing(HttpTransport(self.config.url, self._token, self._schemas)))
         files = self._trusted.lay_over(tree, self._own)
         if self._copy is None:
             self._copy = self._resources.enter_context(self._services.workspace.copy(files))
@@ -154,7 +155,7 @@ class McpTools:
             return [_tool(server, offer) for offer in _chosen(server.offers(), config.tools)]
         except ServerFailed as error:
             reason = server.redactor.text(str(error))
-            self._warn("mcp", f"The run went on without the tools of the MCP server `{config.name}`: {reason}")
+            self._warn("mcp", f"The run continued without the tools of the MCP server `{config.name}`: {reason}")
             return []
 
 

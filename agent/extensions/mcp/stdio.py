@@ -48,6 +48,9 @@ class StdioTransport:
     def agree_on(self, version: str) -> None:
         """Do nothing: only HTTP repeats the version."""
 
+    def admit(self, tool: str, input_schema: Json) -> bool:
+        return True
+
     def close(self) -> None:
         """Stop the server, and leave the copy with whatever it wrote."""
         os.close(self._sink)
