@@ -5,6 +5,8 @@ import os
 from pathlib import Path
 
 from agent.cli.output import print_json
+from agent.config.load import load_settings
+from agent.config.settings import Settings
 from agent.errors import BadInput, ServiceFailed
 from agent.journal.events import AttemptSaved, Entry
 from agent.journal.folder import ResultFolder
@@ -34,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     page = render_page(entries, result, Redactor.from_environ(os.environ).text(patch))
     ResultFolder(out.parent).write(out, page.encode())
     if args.otlp:
-        _export(entries, args.otlp)
+        _export(entries, args.otlp, _settings_of(folder))
     if args.json:
         print_json({"trace": str(out), "events": len(entries)})
     else:
@@ -42,12 +44,17 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _export(entries: list[Entry], url: str) -> None:
+def _settings_of(folder: ResultFolder) -> Settings:
+    path = folder.settings_path
+    return load_settings(folder.read(path) if path.exists() else None, source=str(path))
+
+
+def _export(entries: list[Entry], url: str, settings: Settings) -> None:
     from agent.trace.telemetry import Telemetry
 
     if not url.startswith(("http://", "https://")):
         raise BadInput("--otlp needs an address such as http://localhost:4318.")
-    telemetry = Telemetry(url, os.environ, content=True)
+    telemetry = Telemetry(url, os.environ, content=settings.otlp_content, provider=settings.provider)
     for entry in entries:
         telemetry(entry)
     if not telemetry.close():

@@ -10,14 +10,31 @@ from agent.config.load import SETTINGS_PATH
 from gates.finding import Finding
 from gates.policy import rule_id
 
+# Code scanning refuses a file with more.
+MAX_RESULTS = 25_000
+_ESCAPES = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
+
 
 def to_sarif(findings: Sequence[Finding]) -> dict[str, Any]:
-    rules = [{"id": rule, "shortDescription": {"text": rule}} for rule in sorted(set(map(rule_id, findings)))]
+    findings = findings[:MAX_RESULTS]
+    rules = [_rule(rule) for rule in sorted(set(map(rule_id, findings)))]
     driver = {"name": "Darner", "version": version("darner"), "rules": rules}
+    results = [_result(finding) for finding in findings]
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
-        "runs": [{"tool": {"driver": driver}, "results": [_result(finding) for finding in findings]}],
+        "runs": [{"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}],
+    }
+
+
+def _rule(name: str) -> dict[str, Any]:
+    """Describe a rule with the three texts that code scanning requires."""
+    gate, _, rule = name.partition("/")
+    return {
+        "id": name,
+        "shortDescription": {"text": _plain(name)},
+        "fullDescription": {"text": _plain(f"The rule {rule} of Darner's {gate} gate.")},
+        "help": {"text": "The message says what to change. A maintainer can waive it with `gates.waivers`."},
     }
 
 
@@ -27,17 +44,17 @@ def _result(finding: Finding) -> dict[str, Any]:
         "artifactLocation": {"uri": quote(os.fsencode(finding.path or SETTINGS_PATH)), "uriBaseId": "%SRCROOT%"},
         "region": {"startLine": finding.line or 1},
     }
-    result: dict[str, Any] = {
+    waivers = [{"kind": "external", "status": "accepted", "justification": finding.waiver}] if finding.waiver else []
+    return {
         "ruleId": rule_id(finding),
         "level": "error" if finding.blocking else "note" if finding.waiver else "warning",
         "message": {"text": _plain(finding.message)},
         "locations": [{"physicalLocation": location}],
+        # Either every result has this, or none.
+        "suppressions": waivers,
     }
-    if finding.waiver:
-        result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": finding.waiver}]
-    return result
 
 
 def _plain(text: str) -> str:
-    """In a SARIF message, square brackets make a link."""
-    return text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
+    """In a SARIF message, square brackets make a link, and braces a placeholder."""
+    return text.translate(_ESCAPES)

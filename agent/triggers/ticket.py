@@ -67,7 +67,8 @@ def ticket_task(
 
     Restricted comments are left out: what the model reads can find its way into a pull request.
     """
-    marked = [(each, ticket_marker(each)) for each in jira.comments(ticket.key) if not each.restricted]
+    readable = (each for each in jira.comments(ticket.key) if each.state is not None or not each.restricted)
+    marked = [(each, ticket_marker(each)) for each in readable]
     marked = [(comment, marker) for comment, marker in marked if not (marker and marker.run == run)]
     latest = next((marker for _, marker in reversed(marked) if marker and marker.outcome is not Outcome.SKIPPED), None)
     earlier = latest.task if latest else None

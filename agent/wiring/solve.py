@@ -9,7 +9,6 @@ from pathlib import Path
 
 from agent import __version__
 from agent.config.settings import Settings
-from agent.config.trace import TraceKeys
 from agent.domain.proof import Check
 from agent.domain.result import Outcome, Result
 from agent.domain.task import Task
@@ -181,14 +180,16 @@ def _ending_of(error: BaseException) -> Ending:
 
 @contextmanager
 def with_trace(
-    folder: ResultFolder, journal: Journal, settings: TraceKeys, environ: Mapping[str, str], redactor: Redactor
+    folder: ResultFolder, journal: Journal, settings: Settings, environ: Mapping[str, str], redactor: Redactor
 ) -> Iterator[None]:
     """Leave the trace page, and spans if the settings name a collector. Late imports keep the start quick."""
     telemetry = None
     if settings.otlp_endpoint:
         from agent.trace.telemetry import Telemetry
 
-        telemetry = Telemetry(settings.otlp_endpoint, environ, content=settings.otlp_content)
+        telemetry = Telemetry(
+            settings.otlp_endpoint, environ, content=settings.otlp_content, provider=settings.provider
+        )
         journal.subscribe(telemetry)
     yield
     from agent.trace.page import write_trace

@@ -121,3 +121,11 @@ def test_behind_the_gateway_links_lead_to_the_site(jira, key):
 def test_mistakes_are_named(jira, environ, ticket, message):
     with pytest.raises(BadInput, match=message):
         client(jira, **environ).ticket(ticket)
+
+
+@pytest.mark.parametrize("expands", [True, False])
+def test_the_state_of_a_comment_is_read_whether_or_not_the_list_has_it(jira, key, expands):
+    jira.expands = expands
+    client(jira).write_comment(key, [Block("paragraph", "A plan")], {"step": 1})
+    assert [comment.state for comment in client(jira).comments(key)] == [{"step": 1}]
+    assert {"key": "sd.public.comment", "value": {"internal": True}} in jira.comments[key][0]["properties"]

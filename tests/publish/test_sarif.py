@@ -24,3 +24,11 @@ def test_each_finding_has_a_level_a_rule_and_a_place():
     ]
     assert results[0]["message"]["text"] == r"See \[this\](https://x.test)."
     assert results[2]["suppressions"][0]["justification"] == "ada: needed"
+    assert results[0]["suppressions"] == []
+
+
+def test_a_rule_has_what_code_scanning_requires_and_braces_are_no_placeholder():
+    [run] = to_sarif([Finding("semgrep", "format", "a.py", 1, "Avoid f'{0}'.")])["runs"]
+    [rule] = run["tool"]["driver"]["rules"]
+    assert all(rule[part]["text"] for part in ("shortDescription", "fullDescription", "help"))
+    assert run["results"][0]["message"]["text"] == "Avoid f'{{0}}'."

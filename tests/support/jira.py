@@ -88,6 +88,9 @@ class JiraServer:
         """`5xx` and `429` refuse, `html` answers as a login page does, and `lost` hangs up after doing the work."""
         self.faults.append(Fault(kind, on, 0, times))
 
+    # Jira's description does not promise `expand=properties` for a list of comments.
+    expands = True
+
     def answer(self, request, authorization):
         basic = "Basic " + base64.b64encode(f"{EMAIL}:{self.token}".encode()).decode()
         version = {basic: "3", f"Bearer {self.token}": "2"}.get(authorization)
@@ -96,6 +99,8 @@ class JiraServer:
         path = re.sub(r"^/ex/jira/[\w-]+", "", request.path).removeprefix(f"/rest/api/{version}/")
         if path in ("myself", "serverInfo"):
             return 200, DARNER if path == "myself" else {"baseUrl": self.url}
+        if wanted := re.fullmatch(r"comment/(\d+)/properties/(\w+)", path):
+            return 200, self._property(*wanted.groups())
         match = re.fullmatch(r"issue/([\w-]+)(?:/(comment|transitions)(?:/(\d+))?)?", path)
         key = match and self.moved.get(match[1], match[1])
         if key not in self.tickets:
@@ -104,13 +109,20 @@ class JiraServer:
             return self._list(key, request) if request.method == "GET" else self._write(key, match[3], request, version)
         return self._transitions(key, request) if match[2] else self._ticket(key)
 
+    def _property(self, identifier, name):
+        comment = next(each for comments in self.comments.values() for each in comments if each["id"] == identifier)
+        for each in comment["properties"]:
+            if each["key"] == name:
+                return each
+        raise Refusal(404, "The property was not found.")
+
     def _ticket(self, key):
         name = self.tickets[key]["status"]
         status = {"name": name, "statusCategory": {"key": "done" if name == "Done" else "new"}}
         return 200, {"key": key, "fields": self.tickets[key] | {"status": status}}
 
     def _list(self, key, request):
-        start, hidden = int(request.query["startAt"]), {"properties"} - {request.query.get("expand")}
+        start, hidden = int(request.query["startAt"]), {"properties"} - {self.expands and request.query.get("expand")}
         part = self.comments[key][start : start + PAGE_SIZE]
         shown = [{name: value for name, value in each.items() if name not in hidden} for each in part]
         return 200, {"startAt": start, "maxResults": PAGE_SIZE, "total": len(self.comments[key]), "comments": shown}

@@ -44,6 +44,9 @@ def test_a_run_arrives_as_one_tree_of_redacted_spans(project, collector, monkeyp
     assert len({span.trace_id for span in collector.spans}) == 1
     assert spans["execute_tool give_up"].parent_span_id == spans["code"].span_id
     assert spans["code"].parent_span_id == spans["darner run"].span_id
+    chat = next(span for span in collector.spans if span.name.startswith("chat "))
+    facts = {each.key: each.value.string_value for each in chat.attributes}
+    assert (chat.kind, facts["gen_ai.provider.name"]) == (chat.SPAN_KIND_CLIENT, "anthropic")
     everything = str(collector.spans)
     assert (KEY in everything, "wrong word" in everything) == (False, content)
 

@@ -1,17 +1,19 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from agent.errors import BadInput, BadSettings, ServiceFailed
-from agent.hosts.jira.connection import JiraConnection, connect
+from agent.hosts.jira.connection import JiraConnection, NoSuchTicket, connect
 from agent.hosts.jira.formats import Block, as_document, as_text, as_wiki
 
 _KEY = re.compile(r"[A-Z][A-Z0-9_]{0,49}-[1-9]\d{0,11}", re.ASCII)
 _PROPERTY = "darner"
 _PAGE_SIZE = 100
+# A service desk shows any other comment to its customers, and Darner's can hold code.
+_INTERNAL_NOTE = {"key": "sd.public.comment", "value": {"internal": True}}
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ class Jira:
         self, key: str, blocks: Sequence[Block], state: Mapping[str, Any], *, replacing: str | None = None
     ) -> None:
         text = as_document(blocks) if self.connection.version == 3 else as_wiki(blocks)
-        body = {"body": text, "properties": [{"key": _PROPERTY, "value": state}]}
+        body = {"body": text, "properties": [{"key": _PROPERTY, "value": state}, _INTERNAL_NOTE]}
         if replacing:
             self.connection.call(f"update the comment on {key}", "PUT", f"issue/{key}/comment/{replacing}", body)
             return
@@ -113,21 +115,32 @@ class Jira:
 
     def _comment(self, found: Mapping[str, Any]) -> TicketComment:
         author = found.get("author") or {}
-        state = next((each["value"] for each in found.get("properties") or [] if each["key"] == _PROPERTY), None)
-        writers = {_account(author), _account(found.get("updateAuthor") or author)}
         return TicketComment(
             id=str(found["id"]),
             author=author.get("displayName") or "someone",
             text=as_text(found.get("body")),
             restricted=bool(found.get("visibility")) or found.get("jsdPublic") is False,
-            state=state if state is not None and None not in writers and writers == {self._own_account} else None,
+            state=self._state(found),
         )
+
+    def _state(self, comment: Mapping[str, Any]) -> Any:
+        author = comment.get("author") or {}
+        writers = {_account(author), _account(comment.get("updateAuthor") or author)}
+        if comment.get("properties") == [] or None in writers or writers != {self._own_account}:
+            return None
+        if "properties" in comment:
+            return next((each["value"] for each in comment["properties"] if each["key"] == _PROPERTY), None)
+        # `expand=properties` saves requests, but only this call is in Jira's description.
+        with suppress(NoSuchTicket):
+            path = f"comment/{int(comment['id'])}/properties/{_PROPERTY}"
+            return self.connection.call("read a comment's property", "GET", path)["value"]
+        return None
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (LookupError, TypeError, AttributeError, RecursionError) as error:
+        except (LookupError, ValueError, TypeError, AttributeError, RecursionError) as error:
             raise ServiceFailed(f"{self.connection.url} does not answer as Jira does. Check JIRA_BASE_URL.") from error
 
 
