@@ -149,7 +149,7 @@ class ToolCallHooks:
             return []
         paths = _changed(working_copy, tree_before, working_copy.tree) or _paths(call, working_copy)
         # A planner's or a reviewer's reading must not become an edit.
-        keeps_edits = tool.tier in ("write", "execute") or call.name == _HAND_IN
+        keeps_edits = (tool.tier in ("write", "execute") and not tool.throwaway) or call.name == _HAND_IN
         notes = [result]
         for hook in hooks:
             heard = self._runner.run(hook, working_copy.tree, paths, _facts("after_tool", call) | {"result": result})

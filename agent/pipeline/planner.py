@@ -20,7 +20,7 @@ from agent.pipeline.agent_loop.conversation import ask_helper
 from agent.pipeline.run import TaskRun
 from agent.pipeline.verdict import Ending, StopRun
 from agent.safety.untrusted import as_data
-from agent.tools.catalog import READING
+from agent.tools.catalog import READING, TRYING
 from agent.tools.cutting import cut_middle
 from agent.tools.symbols import Outline
 from agent.tools.tool import Arguments, Tool, ToolContext, ToolError
@@ -116,11 +116,17 @@ def stops_at(task: Task, plan: Plan) -> Ending | None:
 def _ask_planner(run: TaskRun) -> Plan:
     screen(run)
     submit = SubmitDividedPlan if run.settings.workers > 1 else SubmitPlan
-    spec = AgentSpec("planner", "planner", (*READING, submit, Ask), partial(_briefing, run), partial(_watch, run))
+    tools = (*READING, *(() if _may_await_approval(run.task) else TRYING), submit, Ask)
+    spec = AgentSpec("planner", "planner", tools, partial(_briefing, run), partial(_watch, run))
     answer = Agent(run, "planner", spec, run.working_copy()).work()
     if isinstance(answer, Ask):
         raise StopRun(Outcome.NEEDS_ANSWERS, answer.reason, answer.questions)
     return Plan.model_validate(answer.model_dump())
+
+
+def _may_await_approval(task: Task) -> bool:
+    """Tell whether a rollout may end the run at its plan. Until someone approves, no role runs anything."""
+    return bool({"explain", "plan"} & {task.rollout, *task.path_rules.possible})
 
 
 def _watch(run: TaskRun, _answers: Sequence[Answer]) -> TurnFeedback:

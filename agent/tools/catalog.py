@@ -7,6 +7,7 @@ from agent.tools.reading import ListFiles, ReadFile, RecentChanges
 from agent.tools.searching import Search
 from agent.tools.symbols import FindDefinition, FindReferences, Outline, ReadSymbol
 from agent.tools.testing import RunTests
+from agent.tools.throwaway import TryCommand, TryTests
 from agent.tools.tool import Tool
 
 READING: tuple[type[Tool], ...] = (
@@ -19,6 +20,9 @@ READING: tuple[type[Tool], ...] = (
     FindReferences,
     RecentChanges,
 )
+
+# For a role that may run code, but not change the work.
+TRYING: tuple[type[Tool], ...] = (TryCommand, TryTests)
 
 CODING: tuple[type[Tool], ...] = (
     *READING,

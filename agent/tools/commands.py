@@ -5,6 +5,7 @@ import re
 from pydantic import Field
 
 from agent.sandbox.base import Completed
+from agent.text import strip_ansi
 from agent.tools.cutting import cut_list, cut_middle
 from agent.tools.tool import Tool, ToolContext, ToolError
 
@@ -57,7 +58,7 @@ def describe_command(done: Completed) -> str:
         ending = f"Stopped at the {done.limit} limit."
     else:
         ending = f"Exit code {done.exit_code}."
-    return f"{ending}\n{cut_middle(done.output.strip()) or '(no output)'}"
+    return f"{ending}\n{cut_middle(strip_ansi(done.output).strip()) or '(no output)'}"
 
 
 def _run(

@@ -31,6 +31,8 @@ class ToolContext:
     shown: Shown = field(default_factory=Shown)
     # Puts a question to a read-only explorer.
     explore: Callable[[str], str] | None = None
+    # If set, what runs in a throwaway copy also runs on this tree, and the model sees both results.
+    old_tree: str | None = None
 
 
 class Arguments(BaseModel):
@@ -43,6 +45,8 @@ class Tool(Arguments):
     tier: ClassVar[Tier | None] = None
     # A successful call hands control back to the stage.
     ends_work: ClassVar[bool] = False
+    # It acts on a throwaway copy, so neither it nor its hooks change the work.
+    throwaway: ClassVar[bool] = False
 
     def run(self, context: ToolContext) -> str:
         return "Received."

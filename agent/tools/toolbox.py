@@ -78,7 +78,8 @@ class Toolbox:
 
     def _granted(self, tool: type[Tool]) -> bool:
         settings = self.context.working_copy.services.settings
-        return (tool.tier is None or tool.tier in settings.permissions) and (settings.shell or tool is not RunCommand)
+        is_permitted = tool.tier is None or tool.tier in settings.permissions
+        return is_permitted and (settings.shell or not issubclass(tool, RunCommand))
 
     def _answer(self, call: ToolCall, earlier: Sequence[Answer]) -> Answer:
         started = time.monotonic()

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -79,6 +79,7 @@ class WorkingCopy:
         self._copy: Copy | None = None
         self._index: Index | None = None
         self._built: str | None = None
+        self._throwaways: dict[str, WorkingCopy] = {}
         self._resources = ExitStack()
         self._lock = threading.RLock()
 
@@ -98,6 +99,13 @@ class WorkingCopy:
             if self._index is None:
                 self._index = self.services.build_index(self.copy.root, self.tree)
             return self._index
+
+    def throwaway(self, tree: str) -> "WorkingCopy":
+        """Get a second copy, of that tree. It lasts as long as this one, so that it is made and built only once."""
+        with self._lock:
+            if tree not in self._throwaways:
+                self._throwaways[tree] = self._resources.enter_context(closing(WorkingCopy(self.services, tree)))
+            return self._throwaways[tree]
 
     @property
     def untouched(self) -> bool:

@@ -1,5 +1,8 @@
 import socket
 
+from agent.tools.catalog import TRYING
+from agent.tools.toolbox import Toolbox
+
 FINISH = {"title": "t", "cause": "c", "change": "c"}
 
 
@@ -27,6 +30,16 @@ def test_edits_of_a_hook_are_kept_after_a_write_but_not_after_a_read(extended):
     objection = do("finish", **FINISH)
     assert objection.startswith("error (hook)")
     assert f'"paths": ["{name}"]' in objection
+
+
+def test_hooks_govern_a_throwaway_copy_and_their_edits_are_not_kept(extended):
+    veto = {"name": "veto", "before_tool": "run_tests", "command": "echo Not today; false"}
+    edit = {"name": "edit", "after_tool": "run_command", "command": "echo two > a.txt"}
+    do = extended({"a.txt": "one"}, hooks=[veto, edit])
+    do.toolbox = Toolbox(TRYING, do.toolbox.context, "test", None, do.extensions.tool_hooks)
+    assert "Not today" in do("run_tests", tests=["a.txt"])
+    assert do("run_command", command="cat a.txt") == "Exit code 0.\none"
+    assert do.working_copy.untouched
 
 
 def test_a_hook_sees_no_secret_and_no_network_and_is_stopped_in_time(extended, monkeypatch):

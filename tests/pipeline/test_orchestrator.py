@@ -27,7 +27,7 @@ def test_a_bug_goes_from_an_issue_to_a_proven_patch(project):
     assert project.git("status", "--porcelain", "--ignored") == ""
 
     (planner,), (reviewer,) = solved.asked("planner"), solved.asked("reviewer")
-    assert not {"edit", "run_command"} & {*planner.tools, *reviewer.tools}
+    assert not {"edit", "create_file"} & {*planner.tools, *reviewer.tools}
     for request in (planner, solved.asked("coder")[0]):
         assert "2\t    return a - b" in request.first
         assert "Keep functions tiny." in request.first

@@ -27,6 +27,10 @@ class Hands:
         self.events = []
         working_copy.services.journal.subscribe(lambda entry: self.events.append(entry.event))
 
+    def use(self, tools, **context):
+        self.toolbox = Toolbox(tools, ToolContext(self.working_copy, **context), "test", None)
+        return self
+
     def __call__(self, tool, **arguments):
         return self.turn((tool, arguments))[0].text
 
