@@ -53,9 +53,9 @@ inputs:
   escalation_effort:
     description: How hard the escalation model thinks. It is never less than `effort`.
   escalation_model:
-    description: The model that takes over when the coder is stuck. By default the coder's, at `escalation_effort`.
+    description: The model that takes over when the coder is stuck or has been sent back twice. By default the coder's, at `escalation_effort`.
   fallback_models:
-    description: Models to try in order when a role's own keeps failing. The reviewer has its own list.
+    description: Models to try in order when a role's own refuses or keeps failing. The reviewer has its own list.
   fix_command:
     description: What mends a red formatter or linter with no model. By default it follows from the command that failed.
   gates:
@@ -93,7 +93,7 @@ inputs:
   max_rounds:
     description: How many candidates may go through proof, gates and review. Objections go back to the coder in between.
   max_turns:
-    description: The most model replies in one run, across all roles and workers. A retry is part of its turn.
+    description: 'The most model replies in one run, across all workers and all roles but the tester. It is there to stop a runaway: `max_cost_usd` is the limit that matters.'
   mcp_servers:
     description: Model Context Protocol servers whose tools the model may call, as far as `permissions` allows.
   model_backoff_seconds:
@@ -139,7 +139,7 @@ inputs:
   reset_command:
     description: Runs before each test run, to reset services.
   reviewer_fallback_models:
-    description: Models to try in order when the reviewer's keeps failing. Any that may have written the code is left out.
+    description: Models to try in order when the reviewer's refuses or keeps failing. Any that may have written the code is left out.
   reviewer_model:
     description: The model that reviews the change. It must differ from `coder_model` and `escalation_model`.
   rollout:

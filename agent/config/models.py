@@ -44,8 +44,9 @@ class ModelKeys(Section):
     max_cost_usd: float = Field(default=2.0, gt=0, allow_inf_nan=False)
     """The most that one run may spend, across all roles, retries and workers."""
 
-    max_turns: int = Field(default=50, gt=0)
-    """The most model replies in one run, across all roles and workers. A retry is part of its turn."""
+    max_turns: int = Field(default=200, gt=0)
+    """The most model replies in one run, across all workers and all roles but the tester. It is there to stop a
+    runaway: `max_cost_usd` is the limit that matters."""
 
     max_minutes: float = Field(default=30, gt=0, allow_inf_nan=False)
     """The longest that one run may take."""
@@ -66,21 +67,23 @@ class ModelKeys(Section):
     """A cheap model for screening and summaries. It runs at low effort."""
 
     escalation_model: ModelName | None = None
-    """The model that takes over when the coder is stuck. By default the coder's, at `escalation_effort`."""
+    """The model that takes over when the coder is stuck or has been sent back twice. By default the coder's, at
+    `escalation_effort`."""
 
     fallback_models: list[ModelName] = Field(default=["claude-sonnet-5-5"])
-    """Models to try in order when a role's own keeps failing. The reviewer has its own list."""
+    """Models to try in order when a role's own refuses or keeps failing. The reviewer has its own list."""
 
-    reviewer_fallback_models: list[ModelName] = Field(default=[])
-    """Models to try in order when the reviewer's keeps failing. Any that may have written the code is left out."""
+    reviewer_fallback_models: list[ModelName] = Field(default=["claude-opus-4-8"])
+    """Models to try in order when the reviewer's refuses or keeps failing. Any that may have written the code is
+    left out."""
 
-    effort: Effort = "medium"
+    effort: Effort = "high"
     """How hard the planner, the coder and the reviewer think."""
 
-    escalation_effort: Effort = "high"
+    escalation_effort: Effort = "xhigh"
     """How hard the escalation model thinks. It is never less than `effort`."""
 
-    max_reply_tokens: int = Field(default=32_000, gt=0)
+    max_reply_tokens: int = Field(default=64_000, gt=0)
     """The longest reply, thinking included. Darner asks for less when the money left would not cover this."""
 
     prompt_cache: Literal["auto", "5m", "1h", "off"] = "auto"

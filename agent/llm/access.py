@@ -30,6 +30,7 @@ class Access:
 
 
 FEDERATION = "ANTHROPIC_FEDERATION_RULE_ID"
+WORKSPACE = "ANTHROPIC_WORKSPACE_ID"
 
 # For each provider: the variable for its address, and the variables that can hold its key, best first.
 _VARIABLES = {

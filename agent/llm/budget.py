@@ -9,7 +9,11 @@ from agent.config.models import ModelKeys
 from agent.domain.usage import Usage
 from agent.errors import Cancelled, LimitReached
 from agent.journal.events import Entry, ModelCalled, ModelFailed, RunStarted
+from agent.llm.model import Role
 
+# The tester is optional. It has turns of its own and this share of the dollars, and never takes the run's last ones.
+TESTER_SHARE = 1 / 3
+REVIEW_SHARE = 0.15
 # How long a wait goes on before it looks at the clock again.
 POLL_SECONDS = 0.2
 
@@ -20,6 +24,8 @@ class Spent:
     turns: int = 0
     usage: Usage = field(default_factory=Usage)
     seconds: float = 0.0
+    # The part of `cost_usd` that was the tester's.
+    tester_usd: float = 0.0
 
 
 NOTHING = Spent()
@@ -30,6 +36,11 @@ class Hold:
     """Money and one turn, set aside for a request in flight."""
 
     usd: float
+    role: Role = "coder"
+
+    @property
+    def takes_turn(self) -> bool:
+        return self.role != "tester"
 
 
 class Budget:
@@ -42,6 +53,7 @@ class Budget:
         self._limits = settings
         self._started = clock() - spent.seconds
         self._cost, self._turns, self._usage = spent.cost_usd, spent.turns, spent.usage
+        self._tester_usd = spent.tester_usd
         self._kept_seconds = 0.0
         self._holds: set[Hold] = set()
         self._changed = threading.Condition()
@@ -50,7 +62,7 @@ class Budget:
     @property
     def spent(self) -> Spent:
         with self._changed:
-            return Spent(self._cost, self._turns, self._usage, self.clock() - self._started)
+            return Spent(self._cost, self._turns, self._usage, self.clock() - self._started, self._tester_usd)
 
     @property
     def seconds_left(self) -> float:
@@ -60,6 +72,12 @@ class Budget:
     @property
     def usd_left(self) -> float:
         return self._limits.max_cost_usd - self._cost
+
+    def usd_left_for(self, role: Role) -> float:
+        if role != "tester":
+            return self.usd_left
+        cap = self._limits.max_cost_usd
+        return min(cap * TESTER_SHARE - self._tester_usd, self.usd_left - cap * REVIEW_SHARE)
 
     def keep_seconds(self, seconds: float) -> None:
         """Make model calls stop this long before the hard limit."""
@@ -91,20 +109,26 @@ class Budget:
         self._cancelled.wait(max(0.0, min(seconds, self.seconds_left - self._kept_seconds)))
         self.check_time()
 
-    def hold(self, least: float, most: float) -> Hold:
+    def hold(self, least: float, most: float, *, ample: float | None = None, role: Role = "coder") -> Hold:
         """Set aside `most`, or all that is left if that is at least `least`.
 
-        Requests in flight usually cost far less than they hold, so this waits for them before it takes less.
+        Beside other requests, one takes half of what is free, and no less than `ample`. If even that is not free, it
+        waits for them, since they usually cost far less than they hold.
         """
+        ample = most if ample is None else min(ample, most)
         with self._changed:
             while True:
                 self.check()
-                if self.usd_left < least:
+                left = self.usd_left_for(role)
+                if left < least <= self.usd_left:
+                    raise LimitReached("The tester has used its share of `max_cost_usd`.")
+                if left < least:
                     raise self._out_of_money(f", and the next request could cost ${least:.2f}")
                 free = self.usd_left - sum(hold.usd for hold in self._holds)
-                has_turn = self._turns + len(self._holds) < self._limits.max_turns
-                if not self._holds or (has_turn and free >= most):
-                    hold = Hold(min(most, free))
+                wanted = min(most, left, max(ample, free / 2) if self._holds else most)
+                turns = self._turns + sum(hold.takes_turn for hold in self._holds)
+                if not self._holds or (turns < self._limits.max_turns and free >= wanted):
+                    hold = Hold(wanted, role)
                     self._holds.add(hold)
                     return hold
                 self._changed.wait(POLL_SECONDS)
@@ -115,7 +139,8 @@ class Budget:
             self._holds.remove(hold)
             self._cost += cost_usd
             self._usage += usage
-            self._turns += answered
+            self._turns += answered and hold.takes_turn
+            self._tester_usd += cost_usd if hold.role == "tester" else 0
             self._changed.notify_all()
 
     def _out_of_money(self, detail: str = "") -> LimitReached:
@@ -127,7 +152,7 @@ class Budget:
 
 def spent_in(entries: Iterable[Entry]) -> Spent:
     """Sum what a journal's run has used, leaving out the time between an interruption and its resumption."""
-    cost, turns, usage, seconds = 0.0, 0, Usage(), 0.0
+    cost, turns, usage, seconds, tester_usd = 0.0, 0, Usage(), 0.0, 0.0
     previous: float | None = None
     for entry in entries:
         event = entry.event
@@ -137,5 +162,8 @@ def spent_in(entries: Iterable[Entry]) -> Spent:
         if isinstance(event, ModelCalled | ModelFailed):
             cost += event.cost_usd
             usage += event.usage
-            turns += isinstance(event, ModelCalled)
-    return Spent(cost, turns, usage, seconds)
+            if event.role == "tester":
+                tester_usd += event.cost_usd
+            else:
+                turns += isinstance(event, ModelCalled)
+    return Spent(cost, turns, usage, seconds, tester_usd)

@@ -14,8 +14,8 @@ from agent.llm.model import CacheLife
 _UNKNOWN_WINDOW = 200_000
 # Models that genai-prices does not list yet. Its own entry wins once it has one.
 _RECENT = {
-    "claude-sonnet-5-6": ModelPrice.model_construct(input=2, output=10, context_window=1_000_000),
-    "claude-opus-5-6": ModelPrice.model_construct(input=4, output=20, context_window=1_000_000),
+    "claude-sonnet-5-6": ModelPrice.model_construct(input=2, output=10, cache_read=0.1, context_window=1_000_000),
+    "claude-opus-5-6": ModelPrice.model_construct(input=4, output=20, cache_read=0.2, context_window=1_000_000),
 }
 
 

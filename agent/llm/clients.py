@@ -8,7 +8,7 @@ import httpx2
 from anthropic.lib.credentials import WorkloadIdentityCredentials
 
 from agent.errors import BadSettings
-from agent.llm.access import FEDERATION, Access
+from agent.llm.access import FEDERATION, WORKSPACE, Access
 
 Client = anthropic.Anthropic | anthropic.AnthropicBedrock | anthropic.AnthropicVertex
 
@@ -54,7 +54,9 @@ def _client(access: Access, common: dict[str, Any]) -> Client:
         case _, key_variable if key_variable == FEDERATION:
             return anthropic.Anthropic(credentials=_federated(access), **common)
         case _:
-            return anthropic.Anthropic(api_key=access.key, **common)
+            # A key that is not tied to one workspace is refused without this.
+            headers = {"anthropic-workspace-id": variables[WORKSPACE]} if WORKSPACE in variables else {}
+            return anthropic.Anthropic(api_key=access.key, default_headers=headers, **common)
 
 
 def _federated(access: Access) -> WorkloadIdentityCredentials:
@@ -63,7 +65,7 @@ def _federated(access: Access) -> WorkloadIdentityCredentials:
         federation_rule_id=access.key,
         organization_id=access.variables["ANTHROPIC_ORGANIZATION_ID"],
         service_account_id=access.variables.get("ANTHROPIC_SERVICE_ACCOUNT_ID"),
-        workspace_id=access.variables.get("ANTHROPIC_WORKSPACE_ID"),
+        workspace_id=access.variables.get(WORKSPACE),
     )
 
 

@@ -12,6 +12,7 @@ from agent.llm.endpoint import Endpoint
 from agent.llm.fallback import Fallback
 from agent.llm.metered import Metered
 from agent.llm.model import Deferred, Model
+from agent.llm.preflight import Preflight
 from agent.llm.redacted import Redacted
 from agent.llm.retry import Breaker, Retrying
 from agent.safety.redaction import Redactor
@@ -35,7 +36,8 @@ def connect(
         from agent.llm.sdk import SdkEndpoint
 
         endpoint = SdkEndpoint(access, settings.model_timeout_seconds, budget, redactor)
-        return Redacted(assemble(endpoint, settings, budget, journal, on_text), redactor)
+        model = Redacted(assemble(endpoint, settings, budget, journal, on_text), redactor)
+        return Preflight(model, endpoint, settings, journal)
 
     # The SDK takes seconds to import, which it can do while the sandbox starts and the first tests run.
     return Deferred(ThreadPoolExecutor(1, "sdk-import").submit(build).result)

@@ -6,12 +6,13 @@ import anthropic
 import httpx2
 from anthropic.lib.credentials import WorkloadIdentityError
 
-from agent.llm.access import Access
+from agent.llm.access import WORKSPACE, Access
 from agent.llm.endpoint import Cause, RequestFailed
 
 # The API has no stable code for these, so its words and those of compatible servers have to do.
 _TOO_LONG = r"(?i)prompt is too long|input is too long|context (window|length|size|limit)"
 _NO_CREDIT = r"(?i)credit balance|usage limits?\b"
+_SPENDING_CAP = r"(?i)spend(ing)?[ _](limit|cap)|API usage limits?\b"
 _UNKNOWN_MODEL = r"(?i)model identifier is invalid|invalid model|unknown model|access to (the|this) model"
 _GATEWAY_TIMEOUT = 504
 
@@ -37,6 +38,13 @@ def _from_status(error: anthropic.APIStatusError, access: Access) -> RequestFail
     if status == httpx2.codes.OK:
         return RequestFailed(f"the stream ended with an error: {said}", "passing", billable=True)
     message = f"HTTP {status}: {said}"
+    if status < 500 and re.search(_SPENDING_CAP, f"{said} {error.body}"):
+        advice = "Waiting will not help: raise the cap with the provider."
+        return RequestFailed(
+            f"The account of {access.key_variable} is at its spending cap ({message}). {advice}", "credentials"
+        )
+    if "workspace-id" in said.lower():
+        return RequestFailed(f"{message}. Set {WORKSPACE} to a workspace that the key may use.", "credentials")
     cause = _cause(status, said)
     if cause == "credentials":
         return _refused(message, access)

@@ -1,4 +1,4 @@
-"""Sends a request to its role's model, or to the next one when that keeps failing."""
+"""Sends a request to its role's model, or to the next one when that refuses or keeps failing."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -31,6 +31,7 @@ class Fallback:
         chain = models_for(self.settings, request.role)
         current = self._authors.get(request.conversation) if request.turn else None
         failures: dict[str, RequestFailed] = {}
+        refusal: Reply | None = None
         # A conversation stays with the model that it moved to, where its cache and its thinking are.
         for name in sorted(chain, key=lambda name: current is None or name != current.name):
             # A resumed conversation has no known author, so it too goes on without its earlier thinking.
@@ -44,11 +45,16 @@ class Fallback:
                 if _is_final(failure, own=name == chain[0]):
                     break
             else:
+                if reply.stop_reason == "refusal":
+                    refusal, failures[name] = reply, RequestFailed(f"it refused ({reply.refusal})", "rejected")
+                    continue
                 self._authors[request.conversation] = author
                 if failures:
                     text = f"{name} took over as the {request.role}. {_listed(failures)}"
                     self.journal.append(Notice(topic="fallback", text=text, warning=True))
                 return reply
+        if refusal:
+            return replace(refusal, refusal=_listed(failures))
         raise _ending(request.role, chain[0], failures)
 
 
@@ -72,10 +78,15 @@ def _ending(role: Role, own: str, failures: dict[str, RequestFailed]) -> DarnerE
     if last.cause == "unreachable":
         return ServiceFailed(str(last))
     if name == own and last.cause == "model":
-        return BadSettings(f"The service does not offer the model {own} ({last}). Set `{role}_model` to one it does.")
+        return not_offered(role, own, last)
     if name == own and last.cause == "rejected":
         return ServiceFailed(f"The service rejected the {role}'s request to {own}: {last}.")
     return ServiceFailed(f"No model answered for the {role}, retries included. {_listed(failures)} Try again later.")
+
+
+def not_offered(role: Role, model: str, failure: RequestFailed) -> BadSettings:
+    setting = "reviewer_model" if role == "tester" else f"{role}_model"
+    return BadSettings(f"The service does not offer the model {model} ({failure}). Set `{setting}` to one it does.")
 
 
 def _listed(failures: dict[str, RequestFailed]) -> str:

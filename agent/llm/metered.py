@@ -18,6 +18,8 @@ from agent.llm.wire import StreamedReply, prompt_body, request_body
 
 # A shorter reply is more likely to be cut off than to help.
 _USEFUL_REPLY_TOKENS = 2000
+# Few replies are longer. It is all that one may get beside other requests, and all that the tester ever gets.
+_AMPLE_REPLY_TOKENS = 16_000
 # Well above any model's speed. It bounds the unseen thinking in a stream that broke.
 _TOKENS_PER_SECOND = 1000
 # The service calls its own count an estimate.
@@ -68,7 +70,8 @@ class Metered:
             self._history.remember(request, usage, started)
         elif stop_reason != CONTEXT_OVERFLOW:  # A compatible server that reports no usage.
             usage = Usage(input=grant.prompt_tokens, output=min(grant.max_tokens, arrival.received_bytes))
-        reply = Reply(content, stop_reason, usage, self._name, self._settle(grant, usage, answered=True))
+        cost = self._settle(grant, usage, answered=True)
+        reply = Reply(content, stop_reason, usage, self._name, cost, arrival.refusal)
         self._journal.append(model_called(request, reply, self._budget.clock() - started))
         return reply
 
@@ -78,18 +81,20 @@ class Metered:
         When money is short: count the prompt exactly, cache it for less long, then ask for a shorter reply.
         """
         self._budget.check()
-        longest = self._settings.max_reply_tokens
+        left = self._budget.usd_left_for(request.role)
+        ample = min(self._settings.max_reply_tokens, _AMPLE_REPLY_TOKENS)
+        longest = ample if request.role == "tester" else self._settings.max_reply_tokens
         shortest = min(longest, _USEFUL_REPLY_TOKENS)
         prompt = self._history.prompt_ceiling(request)
         cache = self._history.cache_life(request, self._budget.clock())
-        if self._worst_cost(prompt, longest, cache) > self._budget.usd_left:
+        if self._worst_cost(prompt, ample, cache) > left:
             with suppress(RequestFailed):
                 counted = self._endpoint.count_tokens(prompt_body(request, self._name, "off"))
                 prompt = min(prompt, int(counted * _COUNT_MARGIN) + 1)
-        if cache == "1h" and self._worst_cost(prompt, longest, cache) > self._budget.usd_left:
+        if cache == "1h" and self._worst_cost(prompt, ample, cache) > left:
             cache = "5m"
-        most = self._worst_cost(prompt, longest, cache)
-        hold = self._budget.hold(self._worst_cost(prompt, shortest, cache), most)
+        least, usual, most = (self._worst_cost(prompt, tokens, cache) for tokens in (shortest, ample, longest))
+        hold = self._budget.hold(least, most, ample=usual, role=request.role)
         if hold.usd < most:
             longest = max(shortest, int((hold.usd - self._worst_cost(prompt, 0, cache)) / self._output_rate(prompt)))
         return _Grant(hold, prompt, longest, cache)

@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol
 
 from agent.domain.usage import Usage
 
-Role = Literal["planner", "coder", "reviewer", "helper", "escalation"]
+Role = Literal["planner", "coder", "reviewer", "helper", "escalation", "tester"]
 CacheLife = Literal["5m", "1h", "off"]
 
 # Both in the API's wire form. A message's content is always a list of blocks.
@@ -57,6 +57,8 @@ class Reply:
     usage: Usage
     model: str
     cost_usd: float = 0.0
+    # The service's reason, if the reply is a refusal.
+    refusal: str = ""
 
     @property
     def text(self) -> str:

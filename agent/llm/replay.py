@@ -46,7 +46,7 @@ class _Replay:
                 "took another path. Replay it from the same commit, with the same settings and toolchain."
             )
         reply = _as_reply(turns[request.turn])
-        self.budget.settle(self.budget.hold(0, 0), 0, reply.usage, answered=True)
+        self.budget.settle(self.budget.hold(0, 0, role=request.role), 0, reply.usage, answered=True)
         self.journal.append(model_called(request, reply, seconds=0))
         return reply
 

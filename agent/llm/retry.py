@@ -14,6 +14,8 @@ LONGEST_WAIT_SECONDS = 60
 REST_SECONDS = 120
 # An address that takes no connection is more often wrong than busy, and its user should hear so at once.
 _UNREACHABLE_RETRIES = 1
+# The run can do without the tester, and should not wait long for it.
+_TESTER_RETRIES = 2
 
 
 @dataclass
@@ -30,7 +32,7 @@ class Retrying:
                 reply = self.model.complete(request)
             except RequestFailed as failure:
                 attempt = next(attempts)
-                if attempt >= self._retries(failure):
+                if attempt >= self._retries(failure) or (request.role == "tester" and attempt >= _TESTER_RETRIES):
                     raise
                 self.budget.sleep(wait_seconds(attempt, self.settings.model_backoff_seconds, failure.retry_after))
             else:
@@ -63,6 +65,7 @@ class Breaker:
         try:
             return self.model.complete(request)
         except RequestFailed as failure:
-            if failure.cause in ("passing", "model"):
+            # The tester gives up early, which is no reason to keep the reviewer from the same model.
+            if failure.cause in ("passing", "model") and request.role != "tester":
                 self._tripped = (self.clock() + REST_SECONDS, failure)
             raise

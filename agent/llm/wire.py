@@ -9,6 +9,7 @@ from agent.domain.usage import Usage
 from agent.llm.catalog import thinks_adaptively
 from agent.llm.endpoint import Json, RequestFailed
 from agent.llm.model import COMPLETE, Block, CacheLife, Message, ModelRequest, sendable
+from agent.text import truncate
 
 _DELTA_FIELDS = {
     "text_delta": "text",
@@ -65,6 +66,7 @@ class StreamedReply:
     def __init__(self) -> None:
         self.usage = Usage()
         self.stop_reason: str | None = None
+        self.refusal = ""
         self.received_bytes = 0
         self._blocks: dict[int, Block] = {}
         self._deltas: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
@@ -100,6 +102,8 @@ class StreamedReply:
             case "message_delta":
                 self._count(event.get("usage"))
                 self.stop_reason = event["delta"].get("stop_reason")
+                if self.stop_reason == "refusal":
+                    self.refusal = _reason(event["delta"].get("stop_details") or {})
         return ""
 
     def _count(self, reported: Json | None) -> None:
@@ -115,6 +119,11 @@ class StreamedReply:
             elif text := "".join(pieces).strip():
                 block["input"] = _arguments(text)
         return {"input": {}} | block if block["type"] == "tool_use" else block
+
+
+def _reason(details: Json) -> str:
+    said = ": ".join(str(details[field]) for field in ("category", "explanation") if details.get(field))
+    return truncate(" ".join(said.split()), 300).rstrip(".") or "the service gave no reason"
 
 
 def _arguments(text: str) -> Json | None:

@@ -116,7 +116,8 @@ def stops_at(task: Task, plan: Plan) -> Ending | None:
 def _ask_planner(run: TaskRun) -> Plan:
     screen(run)
     submit = SubmitDividedPlan if run.settings.workers > 1 else SubmitPlan
-    tools = (*READING, *(() if _may_await_approval(run.task) else TRYING), submit, Ask)
+    trying = () if _may_await_approval(run.task) else TRYING
+    tools: Sequence[type[Tool]] = (*READING, *trying, submit, Ask)
     spec = AgentSpec("planner", "planner", tools, partial(_briefing, run), partial(_watch, run))
     answer = Agent(run, "planner", spec, run.working_copy()).work()
     if isinstance(answer, Ask):

@@ -18,7 +18,7 @@ OIDC = {
     "ACTIONS_ID_TOKEN_REQUEST_URL": "{url}/token?api-version=2",
     "ACTIONS_ID_TOKEN_REQUEST_TOKEN": KEY,
 }
-INVOKE = "/model/claude-sonnet-5-6/invoke-with-response-stream"
+INVOKE = "/model/global.anthropic.claude-sonnet-5-6/invoke-with-response-stream"
 PREDICT = "/v1/projects/p/locations/global/publishers/anthropic/models/claude-sonnet-5-6:streamRawPredict"
 
 

@@ -11,7 +11,7 @@ from tests.support.conversation import Clock
 
 @pytest.mark.parametrize(
     ("spent", "key"),
-    [(Spent(cost_usd=2), "max_cost_usd"), (Spent(turns=50), "max_turns"), (Spent(seconds=1800), "max_minutes")],
+    [(Spent(cost_usd=2), "max_cost_usd"), (Spent(turns=200), "max_turns"), (Spent(seconds=1800), "max_minutes")],
 )
 def test_what_an_earlier_process_spent_counts_and_the_limit_is_named(spent, key):
     with pytest.raises(LimitReached, match=key):

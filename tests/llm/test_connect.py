@@ -6,9 +6,10 @@ import sys
 
 import pytest
 
+from agent.errors import BadSettings, LimitReached, ServiceFailed
 from agent.llm.budget import spent_in
 from tests.support.conversation import Clock, Connected
-from tests.support.messages import MessagesServer, Turn, call, calls, say, stopped
+from tests.support.messages import MessagesServer, Turn, call, calls, say, status, stopped
 
 PAGE = "def f(x):\n    return x + 1\n" * 60
 
@@ -35,11 +36,11 @@ def test_a_conversation_with_tools_is_streamed_priced_and_journalled():
 @pytest.mark.parametrize(
     ("role", "model", "effort"),
     [
-        ("planner", "claude-sonnet-5-6", "medium"),
-        ("coder", "claude-sonnet-5-6", "medium"),
-        ("reviewer", "claude-opus-5-5", "medium"),
+        ("planner", "claude-sonnet-5-6", "high"),
+        ("coder", "claude-sonnet-5-6", "high"),
+        ("reviewer", "claude-opus-5-5", "high"),
         ("helper", "claude-haiku-5-5", "low"),
-        ("escalation", "claude-sonnet-5-6", "high"),
+        ("escalation", "claude-sonnet-5-6", "xhigh"),
     ],
 )
 def test_each_role_has_its_model_and_effort(role, model, effort):
@@ -61,7 +62,7 @@ def test_an_older_model_is_not_asked_to_think():
 )
 def test_an_unfinished_reply_has_no_calls_and_can_be_sent_back(reason, content):
     with MessagesServer([stopped(reason, *content), say("Fine.")]) as server:
-        talk = Connected(server.environ).talk()
+        talk = Connected(server.environ, fallback_models=[]).talk()
         reply = talk.send()
         assert (reply.stop_reason, reply.calls) == (reason, [])
         assert talk.send().text == "Fine."
@@ -117,3 +118,56 @@ def test_secrets_leave_in_no_request_and_earlier_turns_stay_as_they_were_sent():
 def test_the_sdk_and_the_price_list_are_not_imported_until_they_are_needed():
     code = "import sys, agent.llm.connect, agent.llm.replay; print({'anthropic', 'genai_prices'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_after_a_refusal_another_model_answers_and_the_reason_is_given():
+    with MessagesServer([stopped("refusal"), say("Fine."), stopped("refusal"), stopped("refusal")]) as server:
+        run = Connected(server.environ)
+        talk = run.talk("reviewer")
+        answered, refused = talk.send(), talk.send()
+    assert (answered.text, answered.model) == ("Fine.", "claude-opus-4-8")
+    assert "claude-opus-5-5: it refused (cyber: It may be an exploit)" in run.events("notice")[0].text
+    assert (refused.stop_reason, refused.refusal.count("cyber")) == ("refusal", 2)
+
+
+def test_a_key_for_several_workspaces_works_once_one_is_named():
+    with MessagesServer([say("Yes.")]) as server:
+        server.workspace = "wrkspc_1"
+        with pytest.raises(BadSettings, match="Set ANTHROPIC_WORKSPACE_ID"):
+            Connected(server.environ).talk().send()
+        assert Connected(server.environ | {"ANTHROPIC_WORKSPACE_ID": "wrkspc_1"}).talk().send().text == "Yes."
+
+
+def test_a_spending_cap_is_not_retried():
+    with MessagesServer([status(429, "You have reached your API usage limits", None)]) as server:
+        with pytest.raises(BadSettings, match="spending cap"):
+            Connected(server.environ).talk().send()
+        assert len(server.requests) == 1
+
+
+def test_a_reviewer_that_is_not_offered_is_found_before_anything_is_paid():
+    with MessagesServer([]) as server:
+        server.unknown_models = ["claude-opus-5-5"]
+        with pytest.raises(BadSettings, match="Set `reviewer_model`"):
+            Connected(server.environ).talk("planner").send()
+    assert server.requests == []
+
+
+def test_the_tester_has_a_third_of_the_dollars_and_none_of_the_turns():
+    with MessagesServer(lambda _: say("More.").using(output_tokens=2000)) as server:
+        run = Connected(server.environ, max_cost_usd=0.6, max_turns=1)
+        talk = run.talk("tester")
+        for _ in range(4):
+            talk.send()
+        with pytest.raises(LimitReached, match="its share"):
+            talk.send()
+        assert 0.15 < spent_in(run.entries).tester_usd == run.budget.spent.tester_usd <= 0.2
+        assert (spent_in(run.entries).turns, run.talk().send().text) == (0, "More.")
+
+
+def test_the_testers_failures_do_not_keep_the_reviewer_from_their_model():
+    with MessagesServer([*[status(500)] * 3, say("Yes.")]) as server:
+        run = Connected(server.environ, reviewer_fallback_models=[])
+        with pytest.raises(ServiceFailed):
+            run.talk("tester").send()
+        assert run.talk("reviewer").send().text == "Yes."

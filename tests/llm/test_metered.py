@@ -22,6 +22,7 @@ LIST_PRICES = {
     "claude-sonnet-5-6": (2, 10),
     "claude-sonnet-5-5": (2, 10),
     "claude-opus-5-5": (4, 20),
+    "claude-opus-4-8": (5, 25),
     "claude-haiku-5-5": (0.1, 0.5),
     "unlisted": (15, 75),
 }
@@ -93,7 +94,7 @@ def test_none_of_a_thousand_generated_runs_passes_its_dollar_or_turn_cap():
 
 
 def test_those_runs_do_pass_their_caps_when_nothing_is_held(monkeypatch):
-    def check_only(self, _least, most):
+    def check_only(self, _least, most, **_):
         self.check()
         self._holds.add(hold := Hold(most))
         return hold

@@ -50,6 +50,8 @@ class AgentSpec:
     explore: Callable[[str], str] | None = None
     # May raise, to keep a request from being made.
     before_step: Callable[[], None] = lambda: None
+    # What it runs in a throwaway copy also runs on this tree.
+    old_tree: str | None = None
 
 
 class Agent:
@@ -88,7 +90,7 @@ class Agent:
         opening = [] if self._state.turn else [text_block(self._spec.briefing(self._toolbox.context))]
         reply = self._conversation.send([*opening, *self._state.pending])
         if reply.stop_reason == "refusal":
-            raise StopRun(Outcome.GAVE_UP, f"{reply.model} refused to work on this task.")
+            raise StopRun(Outcome.GAVE_UP, f"The model refused to work on this task. {reply.refusal}".strip())
         answers = self._toolbox.answer(reply.calls)
         feedback = self._spec.watch(answers)
         step = AgentStep(
@@ -155,7 +157,7 @@ class Agent:
         name = f"{self._name}#{state.generation + 1}" if state.generation else self._name
         tools, context = (
             (*spec.tools, *run.extensions.mcp.for_role(spec.role)),
-            ToolContext(self._working_copy, explore=spec.explore),
+            ToolContext(self._working_copy, explore=spec.explore, old_tree=spec.old_tree),
         )
         self._toolbox = Toolbox(tools, context, name, run.approve, run.extensions.tool_hooks)
         system = prompt(spec.prompt, "ground_rules")

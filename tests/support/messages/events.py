@@ -29,6 +29,8 @@ def reply_events(turn, body, prompt, usage, number):
     for index, block in enumerate(content):
         yield from _block_events(index, block, cut_off=stop_reason == "max_tokens" and index == len(content) - 1)
     delta = {"stop_reason": stop_reason, "stop_sequence": None}
+    if stop_reason == "refusal":
+        delta["stop_details"] = {"type": "refusal", "category": "cyber", "explanation": "It may be an exploit."}
     yield {"type": "message_delta", "delta": delta, "usage": {"output_tokens": usage["output_tokens"]}}
     yield {"type": "message_stop"}
 

@@ -28,6 +28,8 @@ class MessagesServer:
 
     def __init__(self, script, *, faults=None, key=KEY, context_window=1_000_000, strict=True, clock=time.monotonic):
         self.requests, self.envelopes, self.usages, self.problems = [], [], [], []
+        # Models that it does not offer, and the workspace that every request must name, if any.
+        self.unknown_models, self.workspace = [], None
         self.key, self.closing = key, threading.Event()
         self._script = script if callable(script) else _in_order(script)
         self.faults, self._window, self._strict, self._clock = faults or {}, context_window, strict, clock
@@ -109,6 +111,10 @@ class _Handler(BaseHTTPRequestHandler):
             return self._exchange(body)
         if not self._is_authorised():
             return self._error(status(401, "invalid x-api-key"))
+        if self.server.stand_in.workspace not in (None, self.headers.get("anthropic-workspace-id")):
+            return self._error(status(400, "This key needs the anthropic-workspace-id header"))
+        if body.get("model") in self.server.stand_in.unknown_models:
+            return self._error(status(404, f"model: {body.model}"))
         if self.path.endswith("/v1/messages/count_tokens"):
             return self._json(200, {"input_tokens": positions(body)[-1].tokens})
         # Bedrock and Vertex name the model in the path.
