@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Ecosystem = Literal["python", "npm", "cargo", "go", "maven"]
@@ -19,6 +19,10 @@ class Dependency:
     license: str | None = None
     # False for one that comes from git, a URL or an index of the project's own: a registry's answer says nothing.
     from_registry: bool = True
+    # These decide what is installed, and have no bearing on a licence. `source` is a git or other address, as written.
+    extras: tuple[str, ...] = field(default=(), compare=False)
+    marker: str = field(default="", compare=False)
+    source: str = field(default="", compare=False)
 
     @property
     def package(self) -> tuple[Ecosystem, str]:

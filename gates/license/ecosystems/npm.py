@@ -68,5 +68,6 @@ def _dependency(name: str, wanted: str) -> Dependency:
     wanted = wanted.removeprefix("npm:")
     if _EXACT.fullmatch(wanted):
         return Dependency("npm", name, wanted)
-    is_address = bool(re.search(r"[:/]", wanted))
-    return Dependency("npm", name, range="" if is_address else wanted, from_registry=not is_address)
+    if re.search(r"[:/]", wanted):
+        return Dependency("npm", name, from_registry=False, source=wanted)
+    return Dependency("npm", name, range=wanted)

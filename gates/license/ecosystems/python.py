@@ -19,8 +19,8 @@ _SETUP_KEYS = ("install_requires", "extras_require", "setup_requires", "tests_re
 def requirements(text: str) -> Iterator[Dependency]:
     lines = [re.split(r"(?:^|\s)(?:#|--hash)", line)[0] for line in text.replace("\\\n", " ").splitlines()]
     yield from _parsed(lines, from_registry=not _OWN_INDEX.search(text))
-    for name in re.findall(r"^(?:-e\s+)?\w+(?:\+\w+)?://\S+#egg=([\w.-]+)", text, re.MULTILINE):
-        yield Dependency("python", name, from_registry=False)
+    for address, name in re.findall(r"^(?:-e\s+)?(\w+(?:\+\w+)?://\S+)#egg=([\w.-]+)", text, re.MULTILINE):
+        yield Dependency("python", name, from_registry=False, source=address)
 
 
 def pyproject(text: str) -> Iterator[Dependency]:
@@ -42,7 +42,7 @@ def pyproject(text: str) -> Iterator[Dependency]:
         if dependency.package not in sources:
             yield dependency
         elif not {"workspace", "path"} & set(map(str, sources[dependency.package])):
-            yield Dependency("python", dependency.name, from_registry=False)
+            yield Dependency("python", dependency.name, from_registry=False, source=str(sources[dependency.package]))
     groups = [group.get("dependencies", {}) for group in poetry.get("group", {}).values()]
     for table in (poetry.get("dependencies", {}), poetry.get("dev-dependencies", {}), *groups):
         yield from _table(table, from_registry=not own_index)
@@ -90,7 +90,21 @@ def toml_lock(text: str) -> Iterator[Dependency]:
         marks = {*package, *source, source.get("type")}
         if not marks & {"editable", "virtual", "directory", "path"}:
             from_registry = not marks & {"git", "url", "vcs", "archive"}
-            yield Dependency("python", package["name"], package.get("version"), from_registry=from_registry)
+            yield Dependency(
+                "python",
+                package["name"],
+                package.get("version"),
+                from_registry=from_registry,
+                marker=_locked_marker(package),
+                source="" if from_registry else str(source),
+            )
+
+
+def _locked_marker(package: Mapping[str, Any]) -> str:
+    """Read where a locked version applies. uv lists alternatives, and Poetry may give one for each group."""
+    stated = package.get("resolution-markers") or package.get("markers") or package.get("marker") or []
+    choices = [stated] if isinstance(stated, str) else stated.values() if isinstance(stated, dict) else stated
+    return " or ".join(f"({choice})" for choice in choices)
 
 
 def _parsed(lines: Iterable[object], *, from_registry: bool = True) -> Iterator[Dependency]:
@@ -108,6 +122,9 @@ def _parsed(lines: Iterable[object], *, from_registry: bool = True) -> Iterator[
             version=pins[0] if pins else None,
             range="" if pins else str(requirement.specifier),
             from_registry=from_registry and not requirement.url,
+            extras=tuple(sorted(requirement.extras)),
+            marker=str(requirement.marker or ""),
+            source=requirement.url or "",
         )
 
 
@@ -118,5 +135,13 @@ def _table(table: Mapping[str, Any], *, from_registry: bool = True) -> Iterator[
         if name != "python" and "path" not in details:
             wanted = details.get("version", "")
             exact = re.fullmatch(r"(?:==)?(\d[\w.!+]*)", wanted)
-            is_listed = from_registry and not details.keys() & {"git", "url", "file", "source"}
-            yield Dependency("python", name, exact and exact[1], "" if exact else wanted, from_registry=is_listed)
+            yield Dependency(
+                "python",
+                name,
+                exact and exact[1],
+                "" if exact else wanted,
+                from_registry=from_registry and not details.keys() & {"git", "url", "file", "source"},
+                extras=tuple(details.get("extras", ())),
+                marker=details.get("markers", ""),
+                source=str(details) if details.keys() & {"git", "url", "file"} else "",
+            )
