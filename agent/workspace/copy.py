@@ -9,12 +9,12 @@ from pathlib import Path
 
 from agent.config.sandbox import SandboxKeys
 from agent.errors import BadInput, Cancelled, SandboxFailed
-from agent.sandbox.base import MEGABYTE, Command, Completed, Launch, Mount, Sandbox
+from agent.sandbox.base import MEGABYTE, Command, Completed, Launch, Mount, Overlay, Sandbox
 from agent.sandbox.environment import environment
 from agent.sandbox.gauges import DiskGauge
 from agent.sandbox.supervise import Listener, supervise
 from agent.workspace.files import Files, PathRefused
-from agent.workspace.layout import Layout
+from agent.workspace.layout import Layer, Layout
 from agent.workspace.tracked import TrackedFiles
 
 MAX_COMMAND_BYTES = 120_000
@@ -40,6 +40,7 @@ class Shared:
     settings: SandboxKeys
     mounts: list[Mount] = field(default_factory=list)
     provisions: list[Provision] = field(default_factory=list)
+    layers_of: Callable[[str], Sequence[Layer]] = field(default=lambda _tree: ())
 
 
 class Copy:
@@ -60,7 +61,7 @@ class Copy:
         self._closed = threading.Event()
         self._session = ExitStack()
         self._launch: Launch | None = None
-        self._shared_mounts: Sequence[Mount] = ()
+        self._shared_mounts: Sequence[Mount | Overlay] = ()
 
     def run(
         self,
@@ -95,6 +96,7 @@ class Copy:
         env = environment(sandbox.toolchain, self._shared.settings)
         additions = [provision.env for provision in self._provisions()]
         if not sandbox.isolated:
+            additions += [{layer.variable: str(layer.folders[0])} for layer in self._layers() if layer.variable]
             # The copy is not at the checkout's path, so an editable install would import the checkout.
             additions.append({"PYTHONPATH": f"{self.path}/src:{self.path}"})
         for addition in additions:
@@ -128,7 +130,8 @@ class Copy:
         settings = self._shared.settings
         # Of two at one place, the later counts.
         provided = {mount.target: mount for provision in self._provisions() for mount in provision.mounts}
-        shared = [*self._shared.mounts, *provided.values()]
+        layers = self._layers() if self._shared.sandbox.isolated else ()
+        shared: list[Mount | Overlay] = [*self._shared.mounts, *provided.values(), *map(self._layout.mount_for, layers)]
         self._layout.repair(shared)
         self._disk.begin_command()
         if self._launch is None or self._shared_mounts != shared:
@@ -143,6 +146,9 @@ class Copy:
             stop=self._closed,
             listener=listener,
         )
+
+    def _layers(self) -> Sequence[Layer]:
+        return self._shared.layers_of(self._tracked.tree)
 
     def _provisions(self) -> list[Provision]:
         return [provision for provision in self._shared.provisions if provision.when(self._tracked.tree)]

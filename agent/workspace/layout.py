@@ -1,17 +1,34 @@
 """Where the folders of one copy are, on Darner's side and in the sandbox."""
 
+import posixpath
+import shutil
 import stat
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from agent.sandbox.base import Mount, Overlay, Sandbox
 from agent.sandbox.environment import USER
 from agent.workspace.files import Files
-from agent.workspace.scratch import give, remove
+from agent.workspace.scratch import give, hand_over, remove
 
 OWN = "/darner"
 """Where Darner's own folders appear in the sandbox."""
+
+
+@dataclass(frozen=True)
+class Layer:
+    """What the copies of one tree see in place of a folder that the job installed."""
+
+    target: str
+    """A relative one is in the tree."""
+    folders: tuple[Path, ...]
+    """Topmost first. There are several only where the workspace has overlays."""
+    beneath: str | None = None
+    """The source of the installed folder, if it shows through."""
+    variable: str = ""
+    """The search path that gets the first folder where there is no sandbox to mount it in."""
 
 
 class Layout:
@@ -25,9 +42,11 @@ class Layout:
         self._mounts: dict[str, Mount | Overlay] = {}
         self._writable: dict[str, Path] = {}
         self._file_targets = set(sandbox.toolchain.files)
+        self._overlays = False
+        self._layers: dict[Layer, Mount | Overlay] = {}
 
     def lay_out(self, *, overlays: bool, tree_layers: Sequence[Path]) -> None:
-        toolchain = self._sandbox.toolchain
+        toolchain, self._overlays = self._sandbox.toolchain, overlays
         for path in (*toolchain.folders, *toolchain.files):
             self._mounts[path] = Mount(path, path)
         for number, cache in enumerate(toolchain.caches):
@@ -48,7 +67,13 @@ class Layout:
             (self.folder / name).write_text(text)
             self._mounts[f"/etc/{name}"] = Mount(self._sandbox.source(self.folder / name), f"/etc/{name}")
 
-    def mounts(self, shared: Sequence[Mount]) -> list[Mount | Overlay]:
+    def mount_for(self, layer: Layer) -> Mount | Overlay:
+        """Make the mount that shows a layer. What commands write there stays in this copy."""
+        if layer not in self._layers:
+            self._layers[layer] = self._mount_layer(layer, self.folder / f"layer-{len(self._layers)}")
+        return self._layers[layer]
+
+    def mounts(self, shared: Sequence[Mount | Overlay]) -> list[Mount | Overlay]:
         """Parents first."""
         return sorted([*self._mounts.values(), *shared], key=lambda mount: PurePosixPath(mount.target).parts)
 
@@ -56,7 +81,7 @@ class Layout:
         """The paths in the tree at which the settings mount something."""
         return {target.removeprefix(f"{self.path}/") for target in self._mounts if target.startswith(f"{self.path}/")}
 
-    def repair(self, shared: Sequence[Mount]) -> None:
+    def repair(self, shared: Sequence[Mount | Overlay]) -> None:
         """Make each mount point that lies in a writable folder, before every command.
 
         The last command could have put a link on the way to it, which whoever mounts would follow.
@@ -71,6 +96,19 @@ class Layout:
                 for name in folders:
                     path = self._make(path / name, stat.S_IFDIR)
                 self._make(path / last, stat.S_IFREG if target in self._file_targets else stat.S_IFDIR)
+
+    def _mount_layer(self, layer: Layer, own: Path) -> Mount | Overlay:
+        source, target = self._sandbox.source, posixpath.join(self.path, layer.target)
+        if self._overlays:
+            for name in ("written", "work"):
+                (own / name).mkdir(parents=True)
+            hand_over(own, self._sandbox.owner)
+            layers = (*map(source, layer.folders), *filter(None, [layer.beneath]))
+            return Overlay(source(own / "written"), target, layers, source(own / "work"))
+        if target == layer.target:  # Tools write to node_modules, but seldom to what is installed elsewhere.
+            return Mount(source(layer.folders[0]), target)
+        hand_over(shutil.copytree(layer.folders[0], own, symlinks=True), self._sandbox.owner)
+        return Mount(source(own), target, writable=True)
 
     def _add_writable(self, folder: Path, target: str, layers: Sequence[str] = ()) -> None:
         folder.mkdir(exist_ok=True)

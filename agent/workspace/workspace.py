@@ -19,7 +19,7 @@ from agent.workspace.copy import Copy, Provision, Shared
 from agent.workspace.files import PathRefused
 from agent.workspace.history import History
 from agent.workspace.ignored import IgnoredFiles
-from agent.workspace.layout import OWN, Layout
+from agent.workspace.layout import OWN, Layer, Layout
 from agent.workspace.repository import Repository
 from agent.workspace.scratch import hand_over, remove, scratch_folder
 from agent.workspace.tracked import TrackedFiles
@@ -44,6 +44,8 @@ class Workspace:
         self.repo = repo
         self.path = sandbox.workspace_path
         self.backend = sandbox.name
+        self.isolated = sandbox.isolated
+        self.owner = sandbox.owner
         self.withheld = sorted(ignored.withheld)
         """Paths of the checkout that copies do not see: untracked ones, and those that may hold a secret."""
         self._folder = folder
@@ -78,6 +80,22 @@ class Workspace:
                 if self._copies is not None:
                     self._copies.discard(copy)
                     self._cleaner.submit(remove, folder)
+
+    def use_layers(self, layers_of: Callable[[str], Sequence[Layer]]) -> None:
+        """Give every command the layers of its copy's tree. `layers_of` is asked before each, and may take long."""
+        self._shared.layers_of = layers_of
+
+    def source_of(self, folder: str) -> str | None:
+        """Return the source for an overlay on a folder that commands see. None if there can be no such overlay."""
+        if not self.overlays or posixpath.normpath(folder) != folder:
+            return None
+        if Path(folder).is_relative_to(self.path):
+            inside = Path(folder).relative_to(self.path)
+            real = self.repo.checkout / inside
+            is_shown = any(map(inside.is_relative_to, self._ignored.paths)) and real.resolve() == real
+            hides_nothing = not any(Path(path).is_relative_to(inside) for path in self._ignored.hidden)
+            return self._sandbox.source(real) if is_shown and hides_nothing else None
+        return folder if any(map(Path(folder).is_relative_to, self._sandbox.toolchain.folders)) else None
 
     def provide(
         self,
