@@ -1,6 +1,7 @@
 """The project's lint, type and format checks: from its settings, its workflows, and its manifests."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
@@ -8,11 +9,14 @@ from agent.ci.workflow.resolve import ResolvedStep
 from agent.ci.workflow.script import NotRunnable, as_check
 from agent.domain.proof import Check
 from agent.project.ci_job import CiJob, ShellCommand, from_folder, tasks_for
+from agent.project.files import is_own_project
 from agent.project.recipe import Origin, RecipeCheck
 from gates.commands.programs import Purpose
 from gates.commands.wrappers import Read
 from gates.manifests import load, package_scripts, text_of
 
+# CI may repeat `cargo check` for dozens of sets of features, and every proof would wait for them all.
+_MOST_VARIANTS = 3
 # A file, what it must hold, and the command that this implies. The first match wins.
 _SIGNS = (
     ("ruff.toml", "", "ruff check ."),
@@ -45,19 +49,25 @@ def command_checks(commands: Iterable[ShellCommand], origin: Origin) -> Iterator
     for command in commands:
         if not command.is_portable or command.call.is_conditional or command.call.operator in ("||", "|"):
             continue
+        if any(leaf.program.name == "twine check" for leaf in command.leaves):
+            continue  # It looks at a wheel, and not at the source.
         for folder, text in tasks_for(Purpose.CHECK, command.leaves):
             if text.startswith("git "):
                 continue  # It looks for what an earlier command wrote, and alone would see the change itself.
+            if not is_own_project(folder):
+                continue
             named = {name: value for name, value in command.variables.items() if re.search(rf"\$\{{?{name}\b", text)}
             yield RecipeCheck(Check(command=from_folder(text, folder), folder=folder, env=named), origin)
 
 
 def distinct_checks(checks: Sequence[RecipeCheck]) -> tuple[RecipeCheck, ...]:
-    """Keep the first of the checks that run the same command in the same folder."""
-    first: dict[tuple[str, str], RecipeCheck] = {}
+    """Leave out a repeat of a command, and all but the first few that differ only in their options."""
+    alike: dict[tuple[str, ...], dict[str, RecipeCheck]] = defaultdict(dict)
     for each in checks:
-        first.setdefault((each.check.folder, each.check.command), each)
-    return tuple(first.values())
+        variants = alike[each.check.folder, each.check.command.partition(" --")[0]]
+        if len(variants) < _MOST_VARIANTS:
+            variants.setdefault(each.check.command, each)
+    return tuple(each for variants in alike.values() for each in variants.values())
 
 
 def manifest_check(read: Read) -> RecipeCheck | None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent.ci.workflow.expressions import EXPRESSION
-from agent.ci.workflow.job_legs import linux_legs, plainness
+from agent.ci.workflow.job_legs import linux_legs
 from agent.ci.workflow.matrix import leg_values
 from agent.ci.workflow.read import Workflow, WorkflowStep, read_workflow, workflow_paths
 from agent.errors import BadInput
@@ -101,6 +101,8 @@ def _merit(job: CiJob, files: ProjectFiles) -> tuple[object, ...]:
         not job.ecosystems or files.main_ecosystem in job.ecosystems,
         not _SPECIAL_JOBS.search(title),
         not _SPECIAL_JOBS.search(file),
+        not any("nightly" in step.script for step in job.all_steps),
+        any(command.folder == "." for command in job.test_commands),
         not job.image,
         any(is_readable(command, files) or command.tests[0].environment for command in job.test_commands),
         "ubuntu" in machine and "arm" not in machine,
@@ -108,6 +110,5 @@ def _merit(job: CiJob, files: ProjectFiles) -> tuple[object, ...]:
         not job.uses_artifacts,
         bool(re.search(r"test|unit", name)),
         bool(re.search(r"\b(?:ci|tests?|build|main)\b", f"{file} {title}")),
-        not job.leg.may_fail,
-        *plainness(job.leg.leg),
+        *job.leg.rank,
     )

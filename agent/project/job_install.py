@@ -13,8 +13,8 @@ from agent.project.files import ProjectFiles, below
 from agent.project.job_tests import main_commands
 from agent.project.manifest_install import Yaml, fetch_by_running
 from agent.project.python_env import HATCH_FOLDER, is_configured
-from gates.commands.programs import Purpose, purpose_of_name
-from gates.commands.shell import splice
+from gates.commands.programs import Purpose, purpose_of_name, script_started_by
+from gates.commands.shell import splice, word_set
 from gates.commands.wrappers import LeafCommand
 
 # Darner picks the commit, and keeps no credentials in the checkout.
@@ -24,6 +24,8 @@ _NOT_SET_UP = re.compile(
     r"upload-|codecov|coveralls|lint|pre-commit|ruff-action|psf/black|cancel-|skip-duplicate|harden-runner|/darner$"
     r"|codeql|vulncheck|gosec|typos|paths-filter|changed-files|dependency-review"
 )
+_PRINTING = word_set("echo printf cat ls pwd printenv which uname date")
+_ABOUT_ITSELF = word_set("--version -V -VV version")
 _FOR_LATER_STEPS = re.compile(r"GITHUB_(?:ENV|PATH|OUTPUT)")
 
 
@@ -138,12 +140,11 @@ def _copy(step: CiStep, job: CiJob, all_before: Sequence[ShellCommand], install:
         copy["run"] = script
         if any(command.tests for command in step.commands):
             copy["name"] = "Install"
-        elif {purpose for command in step.commands for purpose in command.purposes} == {Purpose.BUILD}:
-            # The build may be what is broken, and Darner must still start.
+        elif _only_runs_the_project(step):
+            # The project's code may be what is broken, and Darner must still start.
             copy["continue-on-error"] = True
     waits_for = set(re.findall(r"\bsteps\.([\w-]+)", str(copy.get("if", ""))))
-    is_left_out = {each.step.id for each in job.all_steps} - {each.get("id") for each in install.steps}
-    if foreign_references(copy.get("if")) or waits_for & is_left_out:
+    if foreign_references(copy.get("if")) or waits_for - {each.get("id") for each in install.steps}:
         # Such a condition spares CI the work when nothing changed, and Darner always needs the step.
         del copy["if"]
     if is_own_checkout(copy):
@@ -161,6 +162,23 @@ def _copy(step: CiStep, job: CiJob, all_before: Sequence[ShellCommand], install:
     _add(copy, step.label, install)
 
 
+def _only_runs_the_project(step: CiStep) -> bool:
+    """Tell whether a step builds the project or runs a script of it, and installs nothing."""
+    leaves = [leaf for command in step.commands for leaf in command.leaves]
+    is_own = any(leaf.purpose is Purpose.BUILD or leaf.via or _is_script(leaf) for leaf in leaves)
+    return is_own and not any(leaf.purpose is Purpose.INSTALL for leaf in leaves)
+
+
+def _is_script(leaf: LeafCommand) -> bool:
+    return leaf.purpose is Purpose.UNKNOWN and script_started_by(leaf.call) is not None
+
+
+def _only_prints(step: CiStep) -> bool:
+    calls = [command.call for command in step.commands if command.call.argv]
+    prints = all(call.argv[0] in _PRINTING or call.argv[-1] in _ABOUT_ITSELF for call in calls)
+    return prints and not re.search(r">|\$\(|`|::", step.script)
+
+
 def _add(step: Yaml, label: str, install: JobInstall) -> None:
     if references := foreign_references(step):
         install.unknowns.append(f"The step `{label}`, which depends on {references[0]}. It was left out: write it in.")
@@ -170,6 +188,8 @@ def _add(step: Yaml, label: str, install: JobInstall) -> None:
 
 def _set_up_script(step: CiStep, job: CiJob, all_before: Sequence[ShellCommand]) -> str:
     """Return a step's script with only what sets the job up. It is empty if nothing does."""
+    if _only_prints(step):
+        return ""
     before = _before_its_tests(step)
     unwanted = [command for command in before if _is_unwanted(command, step, job, all_before)]
     removed = [*unwanted, *step.commands[len(before) :]]
@@ -211,14 +231,17 @@ def _add_for_tests(job: CiJob, before: Sequence[ShellCommand], files: ProjectFil
     earlier = [leaf for command in before for leaf in command.leaves]
     for command in main_commands(job.test_commands, files) or job.test_commands[:1]:
         leaf = command.tests[0]
-        unconfigured = leaf.environment and not is_configured(leaf.environment.tool, below(files.root, command.folder))
-        if unconfigured or (leaf.environment and (job.uses_artifacts or re.search(r"[$`]", leaf.environment.create))):
+        step = next(step for step in job.all_steps if command in step.commands)
+        if (environment := leaf.environment) and (
+            job.uses_artifacts
+            or foreign_references(step.unmasked(environment.create))
+            or not is_configured(environment.tool, below(files.root, command.folder))
+        ):
             install.is_whole = False
             install.unknowns.append(
-                f"Which environment {leaf.program.name} builds in CI. The project is installed as its manifests say."
+                f"Which environment {environment.tool} builds in CI. The project is installed as its manifests say."
             )
             return
-        step = next(step for step in job.all_steps if command in step.commands)
         for needed in needed_by(command, earlier):
             needed["run"] = step.unmasked("\n".join([*_exports_for(needed["run"], command), needed["run"]]))
             if env := _variables_for(step, needed):

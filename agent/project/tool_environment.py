@@ -33,9 +33,9 @@ def with_environment(leaf: LeafCommand) -> LeafCommand:
 def _for_this_interpreter(environment: ToolEnvironment, leaf: LeafCommand) -> ToolEnvironment:
     """A bare `tox` lists an environment for every Python, and the job has only one of them."""
     call = next((task.text for task in leaf.via if task.tool == "tox"), "")
-    if re.search(r"(?<!\S)-[efm]", call) or leaf.variables.get("TOXENV"):
+    if re.search(r"\btox\b.* -[efm]", call) or leaf.variables.get("TOXENV"):
         return environment
-    name = re.sub(r"(?<![^-])(?:py)?\d[\d.]*(?![^-])", "py", environment.name, count=1)
+    name = re.sub(r"(?<![^-])(?:pypy-?[\d.]*|(?:py)?\d[\d.]*t?)(?![^-])", "py", environment.name, count=1)
     if name == environment.name:
         return environment
     folder = environment.folder and posixpath.join(posixpath.dirname(environment.folder), name)

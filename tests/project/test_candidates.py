@@ -112,8 +112,9 @@ def test_checks_come_from_every_job_and_a_formatter_that_writes_is_none(recipe):
         ("test: {runs-on: windows-latest, steps: [{run: npx jest}]}", "z: {steps: [{run: npx jest}]}"),
         ("test: {steps: [{run: pytest}]}", "js: {steps: [{run: npx jest}]}"),
         ("e2e: {steps: [{run: npx jest}]}", "z: {steps: [{run: npx jest}]}"),
+        ("test: {steps: [{run: cd plugin && npx jest}]}", "z: {steps: [{run: npx jest}]}"),
     ],
-    ids=["readable", "linux", "main language", "ordinary"],
+    ids=["readable", "linux", "main language", "ordinary", "whole project"],
 )
 def test_the_job_that_runs_the_tests_most_plainly_is_chosen(other, wanted):
     texts = {
@@ -128,3 +129,9 @@ def test_the_job_that_runs_the_tests_most_plainly_is_chosen(other, wanted):
 def test_a_build_that_only_copies_files_is_a_build(recipe):
     files = {"package.json": {"build": "mkdir -p lib && cp src/a.js lib/", "test": "node --test"}}
     assert recipe(files, "run: npm run build", "run: npm test").suites[0].build == "npm run build"
+
+
+def test_checks_of_wheels_and_examples_and_endless_variants_are_left_out(recipe):
+    variants = [f"cargo check --features f{number}" for number in range(5)]
+    steps = ["twine check dist/*", "cd examples/a && tsc --noEmit", *variants, "cargo test"]
+    assert [each.check.command for each in recipe({}, *(f"run: {step}" for step in steps)).checks] == variants[:3]

@@ -3,7 +3,7 @@ import pytest
 PYTHON = {"pyproject.toml": '[project]\nname = "a"\n[dependency-groups]\ntest = ["pytest"]\n', "test_a.py": ""}
 TOX = {
     **PYTHON,
-    "tox.ini": "[tox]\nenvlist = py38,py39\n[testenv]\ndependency_groups = test\ncommands = pytest {posargs}\n",
+    "tox.ini": "[tox]\nenvlist = py{py3,38,39}\n[testenv]\ndependency_groups = test\ncommands = pytest {posargs}\n",
 }
 ACTION = "runs:\n  using: composite\n  steps:\n"
 
@@ -29,6 +29,7 @@ def test_an_install_inside_the_test_target_becomes_a_step(recipe):
     [
         ("run: tox run -e py313", "tox -e py313 --notest"),
         ("run: python -m tox", "python -m tox -e py --notest"),
+        ("run: tox -e py$(echo 3.13 | tr -d .)", "tox -e py$(echo 3.13 | tr -d .) --notest"),
         ("{run: uv run tox run, env: {TOX_ENV: py3.13}}", "uv run tox -e py3.13 --notest"),
     ],
 )
@@ -123,3 +124,32 @@ def test_a_step_that_ci_skips_when_nothing_changed_always_runs(recipe):
         "run: npx jest",
     ]
     assert [step.step for step in recipe({}, *steps).install] == [{"run": "npm ci"}]
+
+
+def test_a_condition_on_a_step_that_does_not_exist_is_dropped(recipe):
+    found = recipe({}, "{run: npm ci, if: steps.cache.outputs.cache-hit != 'true'}", "run: npx jest")
+    assert [step.step for step in found.install] == [{"run": "npm ci"}]
+
+
+def test_a_step_that_only_prints_is_left_out_and_one_that_sets_a_variable_is_not(recipe):
+    steps = ["run: echo '${{ toJson(github) }}'", "run: node --version", "run: echo A=1 >> $GITHUB_ENV"]
+    assert lines(recipe({}, *steps, "run: npx jest")) == ["echo A=1 >> $GITHUB_ENV"]
+
+
+def test_the_projects_own_script_cannot_keep_darner_from_starting_unless_it_installs(recipe):
+    files = {"a.sh": "pip install x", "zones.py": ""}
+    found = recipe(files, "run: sh a.sh", "run: python zones.py", "run: locale-gen", "run: pytest")
+    assert [step.step.get("continue-on-error") for step in found.install] == [None, True, None]
+
+
+@pytest.mark.parametrize(("allowed", "version"), [("true", "3.14"), ("false", "3.15")])
+def test_a_python_that_may_be_a_prerelease_is_not_chosen(recipe, allowed, version):
+    inputs = "{python-version: '${{ matrix.py }}', allow-prereleases: " + allowed + "}"
+    job = "strategy: {matrix: {py: ['3.9', '3.14', '3.15', pypy3.11]}}"
+    found = recipe({}, f"{{uses: actions/setup-python@v7, with: {inputs}}}", "run: pytest", job=job)
+    assert found.install[0].step["with"]["python-version"] == version
+
+
+def test_a_leg_without_options_is_chosen(recipe):
+    job = "strategy: {matrix: {flags: ['-tags x2', '', '-race']}}"
+    assert "-" not in recipe({}, "run: go test ${{ matrix.flags }} ./...", job=job).suites[0].command

@@ -129,6 +129,8 @@ def test_a_stale_build_is_found_and_a_build_command_fixes_it(report):
     checks, recipe = report(f"{UNITTEST} test_a", "--build-command", "cp src/* lib")
     assert ("build" in checks, checks["tests"][0]) == (False, "ok")
     assert [(line["part"], line["command"], line["origin"]) for line in recipe] == [
+        ("install", "actions/setup-python@v7", "the project's files"),
+        ("install", "pip install pytest", "the project's files"),
         ("build", "cp src/* lib", "the settings"),
         ("tests", f"{UNITTEST} test_a", "the settings"),
     ]

@@ -261,6 +261,6 @@ def test_a_checkout_under_a_path_moves_to_the_top_with_all_that_names_it(project
     assert job["steps"][:4] == [
         {"uses": "actions/checkout@v4", "with": {"persist-credentials": False}},
         {"uses": "actions/setup-go@v6", "with": {"go-version-file": "./go.mod"}},
-        {"run": "./tools.sh"},
+        {"run": "./tools.sh", "continue-on-error": True},
         {"run": "go mod download"},
     ]

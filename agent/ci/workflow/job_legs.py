@@ -39,6 +39,13 @@ class JobLeg:
     """The inputs of a reusable workflow, as its caller gives them."""
     assumed: tuple[str, ...] = ()
     """The keys of `leg` that another job computes, and that were given a usual value."""
+    unreleased: str = ""
+    """The matrix's newest Python, if the job allows prereleases. Packages may have no wheels for it yet."""
+
+    @property
+    def rank(self) -> tuple[object, ...]:
+        """The higher, the more ordinary."""
+        return (not self.may_fail, *plainness(self.leg, self.unreleased))
 
     @property
     def literals(self) -> Contexts:
@@ -78,17 +85,28 @@ def linux_legs(workflow: Workflow, job: WorkflowJob, workflows: Sequence[Workflo
     inputs = _inputs(workflow, workflows)
     entries, assumed = _entries(job, {"inputs": inputs})
     linux = [leg for leg in entries if system_of(job, {"matrix": leg, "inputs": inputs}) in ("Linux", None)]
-    found = [JobLeg(workflow, job, leg, inputs, assumed) for leg in linux]
-    return sorted(found, key=lambda each: (not each.may_fail, plainness(each.leg)), reverse=True)
+    unreleased = _newest_python(linux) if any(map(_allows_prereleases, job.steps)) else ""
+    found = [JobLeg(workflow, job, leg, inputs, assumed, unreleased) for leg in linux]
+    return sorted(found, key=lambda each: each.rank, reverse=True)
 
 
-def plainness(leg: Leg) -> tuple[object, ...]:
+def plainness(leg: Leg, unreleased: str = "") -> tuple[object, ...]:
     """Rank a leg: no special case, no extra option, and then the newest stable versions."""
     text = " ".join(leg_values(leg)).lower()
     flagged = any(value is True and re.search("experimental|allow|fail", key) for key, value in leg.items())
     numbers = [int(number) for number in re.findall(r"\d{1,9}", re.sub(r"ubuntu\S*", "", text))]
-    special = flagged or bool(_SPECIAL_VALUES.search(text))
-    return (not special, bool(re.search(r"\b(?:stable|lts)\b", text)), -len(leg), numbers)
+    special = flagged or bool(_SPECIAL_VALUES.search(text)) or unreleased in text.split()
+    options = sum(word.startswith("-") for word in text.split())
+    return (not special, bool(re.search(r"\b(?:stable|lts)\b", text)), -len(leg), -options, numbers)
+
+
+def _allows_prereleases(step: WorkflowStep) -> bool:
+    return step.inputs.get("allow-prereleases", "").lower() == "true"
+
+
+def _newest_python(entries: Sequence[Leg]) -> str:
+    versions = [value for leg in entries for value in leg_values(leg) if re.fullmatch(r"3\.\d{1,3}", value)]
+    return max(versions, key=lambda version: int(version[2:]), default="")
 
 
 def _entries(job: WorkflowJob, contexts: Contexts) -> tuple[list[Leg], tuple[str, ...]]:
