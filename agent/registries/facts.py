@@ -1,4 +1,4 @@
-"""Asks the cheapest source first: the lock file, GitHub's answer, what is installed, and only then a registry."""
+"""Finds what a package declares, in the lock file, an installed copy or a registry. GitHub's scan is the fallback."""
 
 import re
 import time
@@ -16,6 +16,8 @@ from agent.registries.maven import MavenRegistry
 from agent.registries.npm import NpmRegistry
 from agent.registries.python import PythonRegistry
 from gates.license.dependency import Dependency, Ecosystem, Facts
+from gates.license.spdx import LicenseVerdict, judge
+from gates.policy import LicensePolicy
 
 SECONDS_FOR_REGISTRIES = 60
 _WORKERS = 8
@@ -51,9 +53,13 @@ class Packages:
 
         def about(dependency: Dependency) -> Facts:
             known = _reported_about(dependency, reported)
-            if dependency.license or known.license:
+            if dependency.license:
                 return known
-            return replace(self._find(dependency, deadline), advisories=known.advisories)
+            declared = self._find(dependency, deadline)
+            # The scan lists every licence that the package's files mention, such as those in a licence's own history.
+            if known.license and judge(declared.license, LicensePolicy()) is LicenseVerdict.UNKNOWN:
+                return known
+            return replace(declared, advisories=known.advisories)
 
         with ThreadPoolExecutor(_WORKERS) as pool:
             return dict(zip(dependencies, pool.map(about, dependencies), strict=True))

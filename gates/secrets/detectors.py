@@ -10,6 +10,7 @@ from detect_secrets.filters.heuristic import is_templated_secret
 from detect_secrets.plugins.jwt import JwtTokenDetector
 
 from gates.secrets.formats import JWT, KEY_HEADER, find_tokens
+from gates.secrets.tool_files import stored_logins
 
 _PRIVATE_KEY = re.compile(KEY_HEADER + r"(?:(?!-----END).){0,200}?([A-Za-z0-9+/]{40,})", re.DOTALL)
 _URL_PASSWORD = re.compile(r"://([^\s:/@\"'`]{0,100}):([^\s/\"'`]{3,200})@([\w.\[\]-]+)")
@@ -17,6 +18,13 @@ _LOCAL_HOST = re.compile(r"[^.]*|127\.[\d.]+|0\.0\.0\.0|example\.(com|org|net)|.
 _PLUS = r"""["']\s*\+\s*["']"""
 _JOINED = re.compile(rf"""["'][\w-]{{2,200}}(?:{_PLUS}[\w-]{{1,200}}){{1,9}}["']""")
 _AUTHORIZATION = re.compile(r"(?:Bearer|Basic) ([\w.+/=~-]{20,})")
+# Base64 where a login is expected, or that begins as a PEM key or a JSON object does.
+_ENCODED = re.compile(
+    r"""(?:(?:\b_?auth|npmAuthIdent|_AUTH)\\?["']?[ \t]*[=: ][ \t]*\\?["']?|Basic[ ]|(?<![\w+/.])(?=LS0tLS1CRUdJTi|eyJ|ew[o0]))
+        (?P<value>[A-Za-z0-9+/]{12,}+={0,2})(?![\w.-])""",
+    re.VERBOSE,
+)
+_LOGIN = re.compile(r"([\w.@+$-]*):([!-~]+)\n?")
 _SECRET_NAME = re.compile(
     r"(?P<name>pass(?:word|wd|phrase)|(?<=_)pass|pwd|secret|token|credentials?"
     r"|(?:api|access|auth|private|signing|encryption|master|client|app|account|license|jwt|hmac|aes|admin"
@@ -73,14 +81,16 @@ class Secret:
     certain: bool = False
 
 
-def find_secrets(text: str, *, is_code: bool = False) -> list[Secret]:
-    """In code a value without quotes is an expression; in settings and scripts it is a string."""
+def find_secrets(text: str, *, is_code: bool = False, path: str = "") -> list[Secret]:
+    """Find the secrets in a text. In code a value without quotes is an expression; elsewhere it is a string."""
     found: list[Secret] = []
     taken: set[int] = set()
     for secret in (
         *_private_keys(text),
         *_tokens(text),
         *_split_tokens(text),
+        *_encoded(text),
+        *_stored(path, text),
         *_url_passwords(text),
         *_parameters(text),
         *_named_values(text, is_code),
@@ -109,7 +119,7 @@ def _tokens(text: str) -> Iterator[Secret]:
         if _stands_alone(text, start) and _has_random_part(value) and not is_example(value):
             yield Secret("token", kind, value, start, certain=not is_typed_in_order(value))
     for match in JWT.finditer(text):
-        if JwtTokenDetector.is_formally_valid(match[0]) and b"John Doe" not in _claims(match["claims"]):
+        if JwtTokenDetector.is_formally_valid(match[0]) and b"John Doe" not in claims_in(match[0]):
             yield Secret("token", "JSON web token", match[0], match.start())
 
 
@@ -132,8 +142,44 @@ def _has_random_part(value: str) -> bool:
     return not re.fullmatch(r"[a-zA-Z]*_?[a-z]*([A-Z][a-z]{2,})+\d*|[a-z_-]+", value)
 
 
-def _claims(payload: str) -> bytes:
-    return base64.urlsafe_b64decode(payload + "=" * (-len(payload) % 4))
+def claims_in(value: str) -> bytes:
+    """Decode the claims of a JSON web token. Any other value has none."""
+    return _from_base64(match["claims"]) if (match := JWT.fullmatch(value)) else b""
+
+
+def _from_base64(value: str) -> bytes:
+    try:
+        return base64.urlsafe_b64decode(value + "==")
+    except ValueError:
+        return b""
+
+
+def _in_clear(value: str) -> str:
+    """Decode a value if it is text in base64, as several tools keep a password or a whole login."""
+    plain = _from_base64(value).decode("latin-1")
+    return plain.strip() if re.fullmatch(r"[!-~]{4,}\n?", plain) else value
+
+
+def _encoded(text: str) -> Iterator[Secret]:
+    for match in _ENCODED.finditer(text):
+        plain, value, start = _from_base64(match["value"]).decode("latin-1"), match["value"], match.start("value")
+        if login := _LOGIN.fullmatch(plain):
+            if _is_password(login[2]) and login[1] != login[2]:
+                yield Secret("login", "login in base64", value, start)
+        elif inner := next((one for one in find_secrets(plain) if one.certain or one.rule == "login"), None):
+            yield replace(inner, kind=f"{inner.kind}, encoded", value=value, offset=start)
+
+
+def _stored(path: str, text: str) -> Iterator[Secret]:
+    for match in stored_logins(path, text):
+        value = match["value"]
+        if _is_password(_in_clear(value).rpartition(":")[2]) and not _REFERENCE.search(value):
+            yield Secret("login", "login for a tool", value, match.start("value"))
+
+
+def _is_password(value: str) -> bool:
+    """Tell whether a value in a password's place is one, and not a placeholder, a variable or Maven's `{cipher}`."""
+    return len(value) >= 6 and not is_stand_in(value) and not re.fullmatch(r"[A-Z_]+|\{.*\}|@.*@", value)
 
 
 def _url_passwords(text: str) -> Iterator[Secret]:
@@ -164,7 +210,9 @@ def _named_values(text: str, is_code: bool) -> Iterator[Secret]:
             text, text.rfind("\n", 0, match.start()) + 1, match.start()
         ):
             continue
-        if (is_code and group == "bare") or is_stand_in(value) or _NOT_A_CREDENTIAL.search(before):
+        if (is_code and group == "bare") or _NOT_A_CREDENTIAL.search(before):
+            continue
+        if is_stand_in(value) or is_stand_in(_in_clear(value)):
             continue
         is_password = match["name"].lower().startswith("p") and not match["name"].lower().startswith("private")
         if not JWT.match(value) and (looks_random(value) or (is_password and looks_like_password(value))):

@@ -11,6 +11,7 @@ from gates.finding import Finding
 from gates.grammars import language_of
 from gates.paths import is_docs, is_test_file, is_test_support
 from gates.secrets.detectors import Secret, find_secrets
+from gates.secrets.public import is_public
 from gates.text import decode, line_at
 
 _SAMPLE_FILE = re.compile(r"[._-](example|sample|template|dist)(\.\w+)?$|(^|/)examples?/")
@@ -45,6 +46,10 @@ def _introduced(change: Change, files: Sequence[FileChange], accepted: set[str])
             was_there = any(secret.value in other.old_text for other in change.files)
             if digest in accepted or was_there:
                 continue
+            if is_public(secret, file.path, file.new_text.split("\n"), line):
+                message = "This key is public by design. Check that its provider restricts what it may do."
+                yield secret, Finding("secrets", "public-key", file.path, line, message, blocking=False)
+                continue
             message = f"This line holds a secret ({secret.kind}). Revoke it, and read it from the environment instead."
             blocking = secret.certain or not _is_illustration(file.path)
             yield secret, Finding("secrets", secret.rule, file.path, line, message, blocking)
@@ -57,7 +62,7 @@ def _on_added_lines(file: FileChange) -> Iterator[tuple[Secret, int]]:
     for hunk in file.hunks:
         first = max(1, hunk.added.start - _CONTEXT_LINES)
         text = "\n".join(lines[first - 1 : hunk.added.stop - 1]) if hunk.added else ""
-        for secret in find_secrets(text, is_code=language_of(file.path) is not None):
+        for secret in find_secrets(text, is_code=language_of(file.path) is not None, path=file.path):
             if (line := first - 1 + line_at(text, secret.offset)) in hunk.added:
                 yield secret, line
 

@@ -200,9 +200,25 @@ def test_an_unreachable_registry_is_reported_without_its_password(ask):
     )
 
 
+@pytest.mark.parametrize(
+    ("declared", "scanned", "counts"),
+    [
+        ("License-Expression: PSF-2.0", "Python-2.0 AND GPL-1.0-or-later", "PSF-2.0"),
+        ("License-Expression: GPL-3.0-only", "MIT", "GPL-3.0-only"),
+        ("License: see the file COPYING", "MIT", "MIT"),
+        ("", "MIT", "MIT"),
+    ],
+)
+def test_a_packages_own_declaration_outranks_githubs_scan(ask, tmp_path, declared, scanned, counts):
+    write(tmp_path, {"checkout/.venv/lib/python3/site-packages/a-1.0.dist-info/METADATA": f"Name: a\n{declared}\n"})
+    package = Dependency("python", "a", "1.0")
+
+    facts = ask(package, {package: Facts(scanned, advisories=("GHSA-1",))})
+
+    assert (facts.license, facts.advisories) == (counts, ("GHSA-1",))
+
+
 def test_what_needs_no_look_up_or_may_have_none(ask, registry):
-    advisory = Facts("MIT", advisories=("GHSA-1",))
-    assert ask(Dependency("go", "x.test/a", "v1.0.0"), {Dependency("go", "x.test/a", "v1.0.0"): advisory}) == advisory
     assert ask(Dependency("npm", "a", "1.0.0", license="MIT")) == Facts()
     assert "usual registry" in ask(Dependency("python", "a", from_registry=False)).source
     assert "look-ups are off" in ask(Dependency("python", "a"), ask_registries=False).source

@@ -169,3 +169,83 @@ def test_a_merge_answers_for_its_own_lines_and_not_for_those_it_brings(project):
     project.commit({"sneaked.py": None})
 
     assert [f.path for f in check(Change.from_git(project.root / ".git", "main", "HEAD"))] == ["sneaked.py"]
+
+
+def encoded(text):
+    return base64.b64encode(text.encode()).decode()
+
+
+PLAIN = "purple" + "giraffe"
+LOGIN = encoded(f"deployer:{PLAIN}")
+GOOGLE = "AI" + "za" + noise(35)
+
+
+@pytest.mark.parametrize(
+    ("path", "template", "value", "placeholder"),
+    [
+        (".npmrc", "//npm.corp/:_auth=%s", LOGIN, "${NPM_AUTH}"),
+        ("web/.npmrc", '_auth = "%s"\r', LOGIN, encoded("user:password")),
+        (".npmrc", "//npm.corp/:_password=%s", encoded(PLAIN), encoded("changeme")),
+        (".yarnrc.yml", 'npmAuthIdent: "%s"', f"deployer:{PLAIN}", "${LOGIN:-}"),
+        (".pypirc", "[corp]\nusername = deployer\npassword = %s", PLAIN, "<password>"),
+        (".netrc", "machine corp.net login deployer password %s", PLAIN, "PASSWORD"),
+        (".git-credentials", "https://deployer:%s@corp.net", PLAIN, "$TOKEN"),
+        (".pgpass", "db.corp.net:5432:*:app:%s", PLAIN, "postgres"),
+        ("ci/docker.json", '{"auths": {"corp.net": {"auth": "%s"}}}', LOGIN, ""),
+        (".bundle/config", 'BUNDLE_GEMS__CORP__NET: "deployer:%s"', PLAIN, "changeme"),
+        (".cargo/credentials.toml", 'token = "%s"', PLAIN, "your-token"),
+        (".mvn/settings.xml", "<password>%s</password>", PLAIN, "${env.REPO_PASSWORD}"),
+        ("NuGet.Config", '<add key="ClearTextPassword" value="%s" />', PLAIN, "%FEED_PASSWORD%"),
+        ("Dockerfile", "RUN npm config set _auth %s", LOGIN, "$NPM_AUTH"),
+        ("a.py", 'headers = {"Authorization": "Basic %s"}', encoded("ci:k9mq2x"), encoded("ci:secret")),
+        ("kube.yml", "client-key-data: %s", encoded(f"{BEGIN}\n{noise(64)}\n{END}"), encoded(BEGIN)),
+        ("pull.yml", ".dockerconfigjson: %s", encoded(json.dumps({"auth": LOGIN})), encoded('{"auths": {}}')),
+    ],
+)
+def test_a_tools_login_blocks_and_its_placeholder_does_not(path, template, value, placeholder):
+    [finding] = blocking({path: template % value})
+    assert value not in repr(finding)
+    assert blocking({path: template % placeholder}) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        ("firebase.js", f'const config = {{\n  apiKey: "{GOOGLE}",\n  authDomain: "shop.firebaseapp.com",\n}};'),
+        ("app/google-services.json", f'"current_key": "{GOOGLE}"'),
+        (".env", f"VITE_FIREBASE_API_KEY={GOOGLE}"),
+        ("index.html", f'<script src="https://maps.googleapis.com/maps/api/js?key={GOOGLE}"></script>'),
+        (
+            "AndroidManifest.xml",
+            f'<meta-data android:name="com.google.android.geo.API_KEY"\n android:value="{GOOGLE}"/>',
+        ),
+        ("db.js", f'createClient(url, "{jwt(iss="supabase", role="anon")}")'),
+        ("site.config.js", f'algolia: {{\n  appId: "A1",\n  apiKey: "{noise(32, HEX)}",\n}}'),
+        (".env", f"NEXT_PUBLIC_ANALYTICS_TOKEN={noise(32)}"),
+        ("stats.js", f'const apiKey = "phc_{noise(43)}"'),
+    ],
+)
+def test_a_key_that_is_public_by_design_only_warns(path, content):
+    [finding] = check(Change.from_contents({}, {path: content}))
+    assert (finding.rule, finding.blocking) == ("public-key", False)
+    assert "Revoke" not in finding.message
+
+
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        ("ai.js", f'const client = new GoogleGenAI({{ apiKey: "{GOOGLE}" }})'),
+        ("firebase.js", f'authDomain: "shop.firebaseapp.com",\ngeminiKey: "{GOOGLE}",'),
+        (".env", f"VITE_GEMINI_API_KEY={GOOGLE}"),
+        (".env", f"NEXT_PUBLIC_GITHUB_TOKEN={TOKEN}"),
+        (".env", f"REACT_APP_CLIENT_SECRET={noise(32)}"),
+        ("db.js", f'createClient(url, "{jwt(iss="supabase", role="service_role")}")'),
+    ],
+)
+def test_a_secret_in_a_public_place_still_blocks(path, content):
+    assert len(blocking({path: content})) == 1
+
+
+def test_a_replaced_public_key_is_told_by_the_unchanged_lines_around_it():
+    config = 'apiKey: "%s",\nprojectId: "shop",\nappId: "1",\nauthDomain: "shop.firebaseapp.com",\n'
+    assert blocking({"a.js": config % GOOGLE}, {"a.js": config % ""}) == []
