@@ -26,7 +26,7 @@ def rule_ids_in(path):
 
 def test_the_manual_has_a_row_for_every_rule_and_for_no_other():
     sources = [path for path in (ROOT / "gates").rglob("*.py") if "tamper" not in path.parts]
-    in_code = {rule for path in sources for rule in rule_ids_in(path)}
+    in_code = {rule for path in [*sources, ROOT / "agent/workspace/filters.py"] for rule in rule_ids_in(path)}
     packs = packs_for(source_for(f"a.{suffix}", "") for suffix in ("py", "js", "go", "java"))
     in_packs = {rule["id"].split(".")[2] for rule in packs}
 
