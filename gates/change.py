@@ -81,6 +81,8 @@ class Change:
     head: Tree
     # Where rules and ignore files come from, if not the base: a branch that left long ago answers to today's.
     trusted: Tree | None = None
+    # What the change was asked to do, where that is known: the text of its issue.
+    task: str = ""
 
     @property
     def policy_tree(self) -> Tree:

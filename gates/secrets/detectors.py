@@ -20,7 +20,8 @@ _JOINED = re.compile(rf"""["'][\w-]{{2,200}}(?:{_PLUS}[\w-]{{1,200}}){{1,9}}["']
 _AUTHORIZATION = re.compile(r"(?:Bearer|Basic) ([\w.+/=~-]{20,})")
 # Base64 where a login is expected, or that begins as a PEM key or a JSON object does.
 _ENCODED = re.compile(
-    r"""(?:(?:\b_?auth|npmAuthIdent|_AUTH)\\?["']?[ \t]*[=: ][ \t]*\\?["']?|Basic[ ]|(?<![\w+/.])(?=LS0tLS1CRUdJTi|eyJ|ew[o0]))
+    r"""(?:(?:\b_?auth|npmAuthIdent|_AUTH)\\?["']?[ \t]*[=: ][ \t]*\\?["']?|Basic[ ]
+        |(?<![\w+/.])(?=LS0tLS1CRUdJTi|eyJ|ew[o0]))
         (?P<value>[A-Za-z0-9+/]{12,}+={0,2})(?![\w.-])""",
     re.VERBOSE,
 )

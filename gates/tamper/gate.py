@@ -17,8 +17,8 @@ from gates.tamper.settings.compare import Loss, compare_settings
 from gates.tamper.settings.files import holds_settings, read_settings
 from gates.tamper.settings.setting import Setting
 from gates.tamper.shared_set_up import deselects_only_new_tests, mocked_for_all
+from gates.tamper.shortcuts import added_sleeps, hidden_errors, special_cases
 from gates.tamper.snapshots import rewritten_snapshots
-from gates.tamper.special_cases import special_cases
 from gates.tamper.suppressions import added_suppressions
 from gates.tamper.tables import shrunken_tables, silenced_examples
 from gates.text import decode
@@ -42,6 +42,8 @@ def check(change: Change) -> list[Finding]:
         unlinked_modules,
         added_awareness,
         special_cases,
+        hidden_errors,
+        added_sleeps,
         rewritten_snapshots,
         added_suppressions,
     ]

@@ -28,6 +28,8 @@ class Rule(StrEnum):
     SNAPSHOT_CHANGED = "snapshot-changed"
     SUPPRESSION_ADDED = "suppression-added"
     SPECIAL_CASED = "special-cased"
+    ERROR_HIDDEN = "error-hidden"
+    SLEEP_ADDED = "sleep-added"
 
     @property
     def blocks(self) -> bool:
@@ -37,12 +39,14 @@ class Rule(StrEnum):
         return Finding("tamper", self.value, path, line, message, blocking=self.blocks)
 
 
+# Warnings that a run's reviewer has to answer, one by one.
+SHORTCUTS = frozenset({Rule.SPECIAL_CASED, Rule.ERROR_HIDDEN, Rule.SLEEP_ADDED})
 _WARNINGS = frozenset(
     {
         Rule.EXPECTATION_CHANGED,
         Rule.REMOVED_WITH_FEATURE,
         Rule.SNAPSHOT_CHANGED,
         Rule.SUPPRESSION_ADDED,
-        Rule.SPECIAL_CASED,
+        *SHORTCUTS,
     }
 )
