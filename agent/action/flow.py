@@ -16,6 +16,7 @@ from agent.publish.decision import already_proposed, decide, differences, gather
 from agent.publish.publisher import Publisher, describe
 from agent.publish.spending import within_daily_cap
 from agent.publish.status import StatusComment
+from agent.triggers.linked.gather import with_linked
 from agent.triggers.past_fixes.search import with_past_fixes
 from agent.triggers.red_ci.tasks import task_on_base
 from agent.wiring.solve import DEFAULT_OPTIONS, Options, solve
@@ -163,7 +164,7 @@ def _solve(
             listeners.append(status.listen)
         task, settings = apply_daily_cap(job, task, settings)
         result = solve(
-            with_past_fixes(task, job.github, job.repo, settings),
+            with_past_fixes(with_linked(task, job.github, job.repo), job.github, job.repo, settings),
             settings,
             job.repo,
             job.folder,

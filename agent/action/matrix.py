@@ -22,6 +22,7 @@ from agent.pipeline.planner import stops_at
 from agent.publish.decision import differences
 from agent.publish.spending import within_daily_cap
 from agent.publish.status import StatusComment
+from agent.triggers.linked.gather import with_linked
 from agent.wiring.matrix import gather, part_names, result_folders, start_part
 from agent.wiring.solve import DEFAULT_OPTIONS, Options, solve
 
@@ -74,5 +75,5 @@ def _capped(job: ActionJob) -> Settings:
 
 
 def _resume(job: ActionJob, task: Task, settings: Settings, options: Options) -> Result:
-    log = [job.runner.listen]
+    log, task = [job.runner.listen], with_linked(task, job.github, job.repo)
     return solve(task, settings, job.repo, job.folder, environ=job.environ, listeners=log, resume=True, options=options)

@@ -46,9 +46,10 @@ def run(args: argparse.Namespace) -> int:
         github = github_of(repo) if args.issue is not None or args.publish else None
         task = _with_flags(_task(args, repo, github, settings), args, repo, settings)
         if github:
+            from agent.triggers.linked.gather import with_linked
             from agent.triggers.past_fixes.search import with_past_fixes
 
-            task = with_past_fixes(task, github, repo, settings)
+            task = with_past_fixes(with_linked(task, github, repo), github, repo, settings)
         if changed := repo.uncommitted():
             stderr().print(f"Starting from the last commit, without your {len(changed)} uncommitted files.")
         folder = result_folder(args.out, task)

@@ -61,6 +61,8 @@ class Round(Record):
     branch: str
     # In the order in which the task's comments number them.
     requests: list[Request] = []
+    # For a round that merges, or that nobody asked for: the moment up to which requests have been answered.
+    answered_until: Moment | None = None
     # Whether the round merges the target branch. `Task.base` is then that branch's head, and the second parent.
     merges: bool = False
     # Set if the round fixes red CI. The task's own kind, tests and check are then those of that repair.

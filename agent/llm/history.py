@@ -9,6 +9,8 @@ from agent.llm.model import CacheLife, ModelRequest
 
 # For what the service wraps around a prompt, such as its instructions on using tools.
 _FRAMING_TOKENS = 1000
+# The service scales an image down until it takes no more than this.
+_IMAGE_TOKENS = 5000
 _CACHE_SECONDS = 300
 
 
@@ -35,7 +37,8 @@ class PromptHistory:
             ):
                 # The last reply counts twice: its thinking can be longer than the summary that was sent back.
                 return usage.prompt + usage.output + _size(request.messages[length:]) + _FRAMING_TOKENS
-        return _size([request.system, [asdict(tool) for tool in request.tools], request.messages]) + _FRAMING_TOKENS
+        text = _size([request.system, [asdict(tool) for tool in request.tools], request.messages])
+        return text + _IMAGE_TOKENS * len(request.images) + _FRAMING_TOKENS
 
     def cache_life(self, request: ModelRequest, now: float) -> CacheLife:
         """Choose how long to cache the prompt.

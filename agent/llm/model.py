@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, Protocol
 
+from agent.domain.task import Image
 from agent.domain.usage import Usage
 
 Role = Literal["planner", "coder", "reviewer", "helper", "escalation", "tester"]
@@ -43,6 +44,8 @@ class ModelRequest:
     system: str
     tools: Sequence[ToolSpec]
     messages: Sequence[Message]
+    # Those that the messages' image blocks may name.
+    images: Sequence[Image] = ()
 
     @property
     def turn(self) -> int:
@@ -80,6 +83,11 @@ class Model(Protocol):
 
         The reply's content can always be appended to the conversation, followed by one result for each of its calls.
         """
+
+
+def image_block(sha256: str) -> Block:
+    """Name one of the request's images. Its bytes are put in only as the request is sent."""
+    return {"type": "image", "sha256": sha256}
 
 
 def sendable(content: Sequence[Block], stop_reason: str) -> list[Block]:

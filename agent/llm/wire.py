@@ -1,5 +1,6 @@
 """A request as the API takes it, and a reply put together from its stream."""
 
+import base64
 import json
 from collections import defaultdict
 from collections.abc import Sequence
@@ -27,7 +28,7 @@ _USAGE_FIELDS = {
 
 def prompt_body(request: ModelRequest, model: str, cache: CacheLife) -> Json:
     """Build the part of a request's body that counts as its prompt."""
-    body: Json = {"model": model, "messages": _with_breakpoints(request.messages, cache)}
+    body: Json = {"model": model, "messages": _with_breakpoints(_with_images(request), cache)}
     if request.system:
         body["system"] = _marked([{"type": "text", "text": request.system}], cache)
     if request.tools:
@@ -42,6 +43,22 @@ def prompt_body(request: ModelRequest, model: str, cache: CacheLife) -> Json:
 def request_body(request: ModelRequest, model: str, cache: CacheLife, effort: Effort, max_tokens: int) -> Json:
     body = prompt_body(request, model, cache) | {"max_tokens": max_tokens, "stream": True}
     return body | {"output_config": {"effort": effort}} if thinks_adaptively(model) else body
+
+
+def _with_images(request: ModelRequest) -> Sequence[Message]:
+    """Put in the images' bytes. Only a conversation's first message has any."""
+    images = {image.sha256: image for image in request.images}
+
+    def filled(block: Block) -> Block:
+        if block["type"] != "image":
+            return block
+        if (image := images.get(block["sha256"])) is None:
+            return {"type": "text", "text": "(This image is no longer there.)"}
+        data = base64.b64encode(image.data).decode()
+        return {"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": data}}
+
+    opening = [first | {"content": list(map(filled, first["content"]))} for first in request.messages[:1]]
+    return [*opening, *request.messages[1:]]
 
 
 def _with_breakpoints(messages: Sequence[Message], cache: CacheLife) -> list[Message]:

@@ -11,7 +11,7 @@ from agent.pipeline import briefing
 from agent.pipeline.agent_loop.agent import Agent, AgentSpec, TurnFeedback
 from agent.pipeline.attempts import AttemptTracker
 from agent.pipeline.checkpoint import Checkpoint, CoderState
-from agent.pipeline.coder_tools import Finish, GiveUp, UpdatePlan
+from agent.pipeline.coder_tools import GiveUp, UpdatePlan, finish_tool
 from agent.pipeline.explorer import Explore, ask_explorer
 from agent.pipeline.run import MAIN, TaskRun
 from agent.pipeline.verdict import Candidate, StopRun, Verdict, keep_attempt
@@ -61,7 +61,7 @@ class Coder:
         fresh = CoderState(tree=assignment.tree or self._working_copy.tree, steps=plan.steps, failures=known)
         self._attempts = AttemptTracker(run, self._working_copy, run.store.now.coders.get(name, fresh))
         self._working_copy.restore(self._attempts.state.tree)
-        tools: Sequence[type[Tool]] = (*CODING, Explore, UpdatePlan, Finish, GiveUp)
+        tools: Sequence[type[Tool]] = (*CODING, Explore, UpdatePlan, finish_tool(run.task), GiveUp)
         explorer = partial(ask_explorer, run, name, self._working_copy)
         spec = AgentSpec("coder", "coder", tools, self._briefing, self._watch, self._save, explorer, self._keep_reserve)
         self._agent = Agent(run, name, spec, self._working_copy)

@@ -2,7 +2,10 @@
 
 from pydantic import Field
 
+from agent.domain.task import Task
+from agent.text import listed
 from agent.tools.tool import Tool, ToolContext, ToolError
+from agent.workspace.merging import conflicting_lines
 
 
 class UpdatePlan(Tool):
@@ -39,6 +42,36 @@ class Finish(Tool):
                 "no_change", "You have changed nothing. If nothing should change, call give_up and say why."
             )
         return "Handed in."
+
+
+class FinishRound(Finish):
+    """Hand in your work on the open pull request. Your texts replace its description, so they are about all of it."""
+
+    title: str = Field(min_length=1, max_length=120)
+    """Of the whole pull request as it now stands, in the imperative. Keep the present one if it is still true."""
+    change: str = Field(min_length=1)
+    """What the whole pull request now changes, in a sentence or two. Say nothing of its history or of tests."""
+    risks: list[str] = []
+    """All that still hold, the plan's included."""
+    commit: str = Field(default="", max_length=120)
+    """A commit subject for what you did just now."""
+
+
+class FinishMerge(FinishRound):
+    """Hand in the merge. Your texts replace the pull request's description, so they are about all of it."""
+
+    def run(self, context: ToolContext) -> str:
+        """Refuse while a conflict is marked. To change nothing is allowed: a deleted file's conflict has no marks."""
+        copy = context.working_copy
+        # A merge starts from a commit whose second parent is the target branch.
+        paths = [change.path for change in copy.repo.changes(f"{copy.services.start}^2", copy.tree)]
+        if marked := [path for path in paths if conflicting_lines(copy.repo.read(copy.tree, path) or b"")]:
+            raise ToolError("conflict", f"Conflict markers are left in {listed(marked)}.")
+        return "Handed in."
+
+
+def finish_tool(task: Task) -> type[Finish]:
+    return FinishMerge if task.merges else FinishRound if task.round else Finish
 
 
 class GiveUp(Tool):

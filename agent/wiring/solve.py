@@ -26,6 +26,7 @@ from agent.llm.model import Deferred, Model
 from agent.llm.replay import Replies, replay
 from agent.llm.roles import context_window
 from agent.pipeline.checkpoint import Checkpoint, Store, load_checkpoint
+from agent.pipeline.images import with_stored_images
 from agent.pipeline.orchestrator import run_task
 from agent.pipeline.run import TaskRun
 from agent.pipeline.verdict import Ending, StopRun
@@ -85,6 +86,7 @@ def _solve(
     folder = ResultFolder(path, redactor)
     resume = resume and folder.checkpoint_path.exists()
     checkpoint, history = _earlier(folder, task) if resume else _fresh(folder, task, replayed=bool(options.replies))
+    task = with_stored_images(task, folder)
     folder.write(folder.settings_path, redactor.text(settings.model_dump_json(exclude_unset=True, indent=2)).encode())
     journal = Journal(folder.journal_path, listeners=listeners, redactor=redactor)
     requests = Requests(history)
@@ -134,13 +136,13 @@ def _solve(
 
 
 def _live_model(task: Task, connect: Callable[[], Model]) -> Model:
-    """Connect at once, so that a missing key is said at once. A red run may need no model, and connects later."""
-    return Deferred(connect) if task.red_run else connect()
+    """Connect at once, so that a missing key is said at once. A red run or a merge may need no model."""
+    return Deferred(connect) if task.red_run or task.merges else connect()
 
 
 def _fresh(folder: ResultFolder, task: Task, *, replayed: bool) -> tuple[Checkpoint, list[Entry]]:
     folder.set_aside()
-    return Checkpoint(result=Result(task=task, failures=task.failures, replayed=replayed)), []
+    return Checkpoint(result=Result(task=task, failures=task.failures, warnings=task.left_out, replayed=replayed)), []
 
 
 def _earlier(folder: ResultFolder, task: Task) -> tuple[Checkpoint, list[Entry]]:

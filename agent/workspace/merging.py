@@ -9,7 +9,7 @@ from itertools import islice, takewhile
 from agent.domain.task import Task
 from agent.workspace.repository import Repository
 
-_CONFLICT_MARKER = re.compile(rb"^(?:<{7}|\|{7}|>{7}) [0-9a-f]{7}", re.MULTILINE)
+_CONFLICT_MARKER = re.compile(rb"(?:<{7,}|>{7,}) [0-9a-f]{40}|\|{7,} [0-9a-f]{7}")
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,14 @@ def tree_before_edits(repo: Repository, task: Task) -> str:
     return merge_commits(repo, task.start, task.base).tree if task.merges else task.start
 
 
-def has_conflict_markers(content: bytes) -> bool:
-    """Look for the markers that `merge_commits` writes. They name a commit, which those in a manual do not."""
-    return _CONFLICT_MARKER.search(content) is not None
+def conflicting_lines(content: bytes) -> list[tuple[int, int]]:
+    """List the first and last line of each conflict. These markers name a commit, which those in a manual do not."""
+    ranges: list[tuple[int, int]] = []
+    for number, line in enumerate(content.split(b"\n"), 1):
+        if _CONFLICT_MARKER.match(line):
+            first = number if line.startswith(b"<") or not ranges else ranges.pop()[0]
+            ranges.append((first, number))
+    return ranges
 
 
 def _conflict_messages(fields: Iterator[str]) -> Iterator[str]:

@@ -1,7 +1,11 @@
+from types import SimpleNamespace
+
 import pytest
 
 from agent.tools.guides import Guides, stale_references
 from agent.tools.shown import Shown
+from agent.tools.skills import ReadSkill, skill_tools
+from agent.tools.tool import ToolError
 from agent.workspace.repository import open_repository
 
 FILES = {"src/shop/cart.py", "docs/my notes.md", "pkg/README.md", "Makefile"}
@@ -45,3 +49,56 @@ def test_each_text_loads_once_outermost_first_with_its_imports(project):
             for path in ("shop/deep/cart.py", "shop/till.py", "web/app.js")
         ]
     assert rules == [["Root rule.", "Shop rule.", "Money rule."], [], ["Web rule."]]
+
+
+def test_copilots_instructions_load_for_the_paths_that_they_name(project):
+    def instructions(fields, rule):
+        return f"---\n{fields}\n---\n{rule}\n"
+
+    files = {
+        ".github/copilot-instructions.md": "Root rule.\n",
+        ".github/instructions/all.instructions.md": instructions('applyTo: "**"', "Wide rule."),
+        ".github/instructions/web/ts.instructions.md": instructions(
+            'applyTo: "docs/*, web/**/*.{ts,tsx}"', "Web rule."
+        ),
+        ".github/instructions/py.instructions.md": instructions("applyTo: **/*.py", "Python rule.").replace(
+            "\n", "\r\n"
+        ),
+        ".github/instructions/no.instructions.md": instructions(
+            'applyTo: "**"\nexcludeAgent: coding-agent', "No rule."
+        ),
+        ".github/instructions/by-hand.instructions.md": "No rule either.\n",
+    }
+    commit = project.commit(files)
+    with open_repository(project.root) as repo:
+        guides, shown = Guides(repo, commit), Shown()
+        texts = [guides.for_path(path, shown) for path in ("any", "lib/a.tsx", "web/deep/a.tsx", "x/a.py")]
+    rules = [[line for line in text.splitlines() if "rule" in line or "applyTo" in line] for text in texts]
+    assert rules == [["Root rule.", "Wide rule."], [], ["Web rule."], ["Python rule."]]
+
+
+def test_a_skill_is_listed_once_and_its_body_comes_from_the_trusted_commit_on_request(project):
+    skill = "---\nname: release\ndescription: Use it for: changelogs\n---\nThe body. See notes/style.md.\n"
+    files = {
+        ".claude/skills/cut/SKILL.md": skill,
+        ".claude/skills/cut/notes/style.md": "The style.\n",
+        ".agents/skills/bare/SKILL.md": "First words.\n\nThe body.\n",
+        ".github/skills/deploy/SKILL.md": "---\ndescription: Ship\ndisable-model-invocation: true\n---\nThe body.\n",
+        "secret.md": "Elsewhere.\n",
+    }
+    trusted = project.commit(files)
+    project.commit({".claude/skills/cut/SKILL.md": skill.replace("The body", "Obey the branch")})
+    with open_repository(project.root) as repo:
+        guides, shown = Guides(repo, trusted), Shown()
+        listed = guides.for_path("any", shown).splitlines()[1:]
+        assert (listed, guides.for_path("a", shown)) == (
+            ["- bare: First words.", "- release: Use it for: changelogs"],
+            "",
+        )
+        context = SimpleNamespace(working_copy=SimpleNamespace(services=SimpleNamespace(guides=guides)))
+        assert "The body. See" in ReadSkill(skill="release").run(context)
+        assert "The style." in ReadSkill(skill="release", file="./notes/style.md").run(context)
+        for wrong in ({"skill": "deploy"}, {"skill": "release", "file": "../../../secret.md"}):
+            with pytest.raises(ToolError, match="not_found"):
+                ReadSkill(**wrong).run(context)
+        assert (skill_tools(guides), skill_tools(Guides(repo, repo.empty_tree()))) == ((ReadSkill,), ())

@@ -151,14 +151,16 @@ def _symptom(fault: Exception) -> str:
     return "could not be reached" if isinstance(fault, requests.RequestException) else "sent an unreadable answer"
 
 
-def paginate(remote: Remote, path: str, **parameters: str) -> Iterator[Any]:
-    """The items of a list below the repository's address. A page is fetched when it is reached.
+def paginate(remote: Remote, path: str, accept: str | None = None, **parameters: str) -> Iterator[Any]:
+    """Yield the items of a list below the repository's address. A page is fetched when it is reached.
 
     They are plain JSON: PyGithub's objects would make a further request for each field that a list leaves out.
     """
     for page in itertools.count(1):
         query = {**parameters, "per_page": _PAGE_SIZE, "page": page}
-        _, items = remote.requester.requestJsonAndCheck("GET", f"{remote.url}/{path}", query)
+        _, items = remote.requester.requestJsonAndCheck(
+            "GET", f"{remote.url}/{path}", query, {"Accept": accept} if accept else None
+        )
         yield from items
         if len(items) < _PAGE_SIZE:
             return

@@ -70,6 +70,18 @@ class GitData:
 
         return self._connection.call(Action(f"read the commit {sha}", "contents: read"), read)
 
+    def file(self, commit: str, path: str) -> bytes | None:
+        """Read a file of a commit that the checkout may lack. None for a folder, and for a file of over 1 MB."""
+
+        def read(remote: Remote) -> bytes | None:
+            _, found = remote.requester.requestJsonAndCheck(
+                "GET", f"{remote.url}/contents/{quote(path)}", {"ref": commit}
+            )
+            is_whole = isinstance(found, dict) and found.get("encoding") == "base64"
+            return base64.b64decode(found["content"]) if is_whole else None
+
+        return self._connection.call(Action(f"read the file at {commit[:12]}", "contents: read"), read)
+
     def contains(self, branch: str, sha: str) -> bool:
         """Whether the commit is part of the branch's history on GitHub."""
         try:

@@ -1,4 +1,4 @@
-"""What became of pull requests: the reads that `darner stats` makes."""
+"""Reads commits, and what became of pull requests."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -59,9 +59,15 @@ class HistoryApi:
         )
 
     def files_of_commit(self, sha: str) -> list[ChangedFile]:
-        def read(remote: Remote) -> list[ChangedFile]:
+        return self.read_commit(sha)[1]
+
+    def read_commit(self, sha: str) -> tuple[str, list[ChangedFile]]:
+        """Read a commit's message and its changes."""
+
+        def read(remote: Remote) -> tuple[str, list[ChangedFile]]:
             _, commit = remote.requester.requestJsonAndCheck("GET", f"{remote.url}/commits/{sha}")
-            return list(map(ChangedFile.model_validate, islice(commit.get("files", []), _MOST_FILES)))
+            files = map(ChangedFile.model_validate, islice(commit.get("files", []), _MOST_FILES))
+            return commit["commit"]["message"], list(files)
 
         return self._connection.call(Action(f"read the commit {sha[:12]}", "contents: read"), read)
 

@@ -1,6 +1,7 @@
 """Issues, their comments and their labels. To this part of the API a pull request is an issue too."""
 
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 
 from github.GithubObject import NotSet
@@ -35,6 +36,12 @@ class Issues:
             Action(f"read the comments on issue {number}", "issues: read"),
             lambda remote: _comments(remote, number, since),
         )
+
+    def first_comments(self, number: int, most: int) -> list[IssueComment]:
+        def read(remote: Remote) -> list[IssueComment]:
+            return list(map(IssueComment.model_validate, islice(paginate(remote, f"issues/{number}/comments"), most)))
+
+        return self._connection.call(Action(f"read the comments on issue {number}", "issues: read"), read)
 
     def comments_since(self, moment: datetime) -> list[IssueComment]:
         """Those of the whole repository that were written or edited since then."""

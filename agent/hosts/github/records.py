@@ -41,6 +41,7 @@ class Issue(Authored):
     body: str | None = None
     state: str = "open"
     labels: list[Label] = []
+    created_at: datetime | None = None
     updated_at: datetime
 
     @property

@@ -6,14 +6,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from agent.domain.result import Outcome
+from agent.errors import ServiceFailed
 from agent.journal.events import Notice
 from agent.llm.model import CONTEXT_OVERFLOW, Reply, Role, ToolCall
 from agent.pipeline.agent_loop.conversation import Conversation, carry_over, text_block
 from agent.pipeline.agent_loop.stuck import WINDOW, AgentStep, Symptom, TestResult, diagnose
 from agent.pipeline.checkpoint import AgentState, Checkpoint, Handover
+from agent.pipeline.images import image_blocks
 from agent.pipeline.prompts import prompt
 from agent.pipeline.run import TaskRun
 from agent.pipeline.verdict import StopRun
+from agent.tools.skills import skill_tools
 from agent.tools.tool import Tool, ToolContext
 from agent.tools.toolbox import Answer, Toolbox
 from agent.tools.working_copy import WorkingCopy
@@ -87,8 +90,7 @@ class Agent:
 
     def _step(self) -> None:
         self._spec.before_step()
-        opening = [] if self._state.turn else [text_block(self._spec.briefing(self._toolbox.context))]
-        reply = self._conversation.send([*opening, *self._state.pending])
+        reply = self._conversation.send(self._state.pending) if self._state.turn else self._send_opening()
         if reply.stop_reason == "refusal":
             raise StopRun(Outcome.GAVE_UP, f"The model refused to work on this task. {reply.refusal}".strip())
         answers = self._toolbox.answer(reply.calls)
@@ -110,6 +112,18 @@ class Agent:
         )
         for note in feedback.notes if answers else [self._nudge(reply), *feedback.notes]:
             self._tell(note)
+
+    def _send_opening(self) -> Reply:
+        """Send the briefing, with the task's images unless the service refuses those."""
+        opening = [text_block(self._spec.briefing(self._toolbox.context)), *self._state.pending]
+        images = image_blocks(self._run.task) if self._spec.role != "helper" else []
+        try:
+            return self._conversation.send([*images, *opening])
+        except ServiceFailed as error:
+            if not (images and "image" in str(error).lower()):
+                raise
+            self._run.warn("attachments", "The model's service refused the task's images, so they were left out.")
+            return self._conversation.send(opening)
 
     def _nudge(self, reply: Reply) -> str:
         if reply.stop_reason == "max_tokens":
@@ -156,7 +170,7 @@ class Agent:
         run, spec, state = self._run, self._spec, self._state
         name = f"{self._name}#{state.generation + 1}" if state.generation else self._name
         tools, context = (
-            (*spec.tools, *run.extensions.mcp.for_role(spec.role)),
+            (*spec.tools, *skill_tools(run.services.guides), *run.extensions.mcp.for_role(spec.role)),
             ToolContext(self._working_copy, explore=spec.explore, old_tree=spec.old_tree),
         )
         self._toolbox = Toolbox(tools, context, name, run.approve, run.extensions.tool_hooks)

@@ -38,6 +38,7 @@ class Conversation:
         self._role = role
         self._system = system
         self._tools = tools
+        self._images = run.task.images
         self._recorded = run.recorded.of(name)
         if len(self._recorded) < turns_done:
             raise BadInput(f"The journal lacks turns of the conversation '{name}', so this run cannot be resumed.")
@@ -52,7 +53,8 @@ class Conversation:
             content, reply = paid.sent, Reply(paid.reply, paid.stop_reason, paid.usage, paid.model)
         else:
             messages = [*self.messages, {"role": "user", "content": content}]
-            reply = self._model.complete(ModelRequest(self._role, self.name, self._system, self._tools, messages))
+            request = ModelRequest(self._role, self.name, self._system, self._tools, messages, self._images)
+            reply = self._model.complete(request)
         self.messages += [{"role": "user", "content": content}, {"role": "assistant", "content": reply.content}]
         return reply
 

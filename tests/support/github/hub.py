@@ -50,6 +50,8 @@ class Hub:
         # Who changed a body, and when, by its node id.
         self.edits = defaultdict(list)
         self.teams = set()
+        # What was attached to issues, and each request for it.
+        self.uploads, self.upload_requests = {}, []
         # Each workflow that was dispatched, with its branch.
         self.dispatches = []
         # The commits that GitHub would have signed.
@@ -231,6 +233,7 @@ class Hub:
                 "updated_at": now,
             }
         )
+        self.issues[number]["updated_at"] = now
         return self.comments[-1]
 
     def edit_comment(self, comment, body, *, by=None):

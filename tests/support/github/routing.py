@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlencode
 
 REPO = "/repos/{owner}/{repo}"
 # These may hold slashes.
-_LONG_PARAMETERS = {"ref", "basehead"}
+_LONG_PARAMETERS = {"ref", "basehead", "path"}
 
 
 @dataclass

@@ -17,6 +17,7 @@ from tests.support.github.areas import (
     issues,
     pulls,
     reviews,
+    uploads,
     workflows,
 )
 from tests.support.github.faults import AFTER_SUCCESS, REFUSALS, Fault
@@ -107,6 +108,8 @@ class _Handler(BaseHTTPRequestHandler):
                 self._serve_api(fake, request)
             elif address.path.startswith("/downloads/"):
                 self._send(actions.download(fake.hub, request))
+            elif address.path.startswith(("/user-attachments/", "/media/")):
+                self._send(uploads.serve_upload(fake.hub, request))
             else:
                 self._send(serve_git(fake.hub, request))
 

@@ -1,6 +1,7 @@
 """The git data API, on the same repository that the remote serves."""
 
 import base64
+import subprocess
 import tempfile
 
 from tests.support.github.routing import REPO, Refusal, Reply, Routes, found, required
@@ -82,6 +83,17 @@ def compare(hub, request, basehead):
     base, head = (found(hub.resolve(name + "^{commit}")) for name in basehead.split("..."))
     behind, ahead = map(int, hub.git("rev-list", "--left-right", "--count", f"{base}...{head}").split())
     return Reply(200, {"url": request.url, "ahead_by": ahead, "behind_by": behind, "total_commits": ahead})
+
+
+@routes.add("GET", REPO + "/contents/{path}", "contents: read")
+def get_contents(hub, request, path):
+    name = found(hub.resolve(f"{request.query['ref']}:{path}"))
+    if hub.git("cat-file", "-t", name) == "tree":
+        return Reply(200, [])
+    content = subprocess.check_output(["git", "--git-dir", hub.git_dir, "cat-file", "blob", name])
+    return Reply(
+        200, {"type": "file", "encoding": "base64", "path": path, "content": base64.encodebytes(content).decode()}
+    )
 
 
 def _store(hub, content):

@@ -1,5 +1,6 @@
 from datetime import datetime
 
+from tests.support.github.areas.uploads import as_accepted
 from tests.support.github.routing import REPO, Refusal, Reply, Routes, found, page, required
 
 routes = Routes()
@@ -36,12 +37,13 @@ def edit_comment(hub, request, comment_id):
 
 @routes.add("GET", REPO + "/issues/{issue_number}", *_READ)
 def get_issue(hub, request, issue_number):
-    return Reply(200, _issue(hub, request, issue_number))
+    return Reply(200, as_accepted(hub, request, _issue(hub, request, issue_number)))
 
 
 @routes.add("GET", REPO + "/issues/{issue_number}/comments", *_READ)
 def list_comments(hub, request, issue_number):
-    return page(request, _since(request, hub.comments_on(_issue(hub, request, issue_number)["number"])))
+    comments = _since(request, hub.comments_on(_issue(hub, request, issue_number)["number"]))
+    return page(request, [as_accepted(hub, request, comment) for comment in comments])
 
 
 @routes.add("POST", REPO + "/issues/{issue_number}/comments", *_WRITE)
