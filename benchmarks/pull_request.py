@@ -29,7 +29,7 @@ from tests.support.messages import KEY, MessagesServer, Turn, call, calls
 from tests.support.scripts import RUN_TESTS, by_role, plan
 
 # What a runner's image provides, and this machine's toolchains need to be told.
-_MACHINE_VARIABLES = ("CC", "CGO_ENABLED", "RUSTUP_HOME", "RUNNER_TOOL_CACHE")
+_MACHINE_VARIABLES = ("CC", "CGO_ENABLED", "GOCACHE", "RUSTUP_HOME", "RUNNER_TOOL_CACHE")
 
 
 class LabelledIssue(FirstTry):

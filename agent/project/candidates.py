@@ -11,7 +11,9 @@ from agent.project.manifest_install import needs_tox
 from agent.project.manifests import usual_commands
 from agent.project.python_env import activation, source_path
 from agent.project.recipe import Candidate, Origin
+from agent.testing.runners.javascript import JavaScriptRunner
 from agent.testing.runners.python import FIND_INTERPRETER
+from agent.testing.runners.registry import RUNNERS
 from agent.testing.suites import Suite
 from gates.commands.shell import word_set
 
@@ -47,6 +49,8 @@ def rank_candidates(files: ProjectFiles, job: CiJob | None, detected: Sequence[S
     ranked = [*usual, *from_ci] if is_usual else [*from_ci, *usual]
     ranked += [Candidate(main, FILES)] if main else []
     ranked += _from_manifests(files, main or detected)
+    if not any(map(is_read, ranked)):
+        ranked += _behind_the_script(files)
     distinct: dict[object, Candidate] = {}
     for candidate in ranked:
         distinct.setdefault(tuple(_identity(suite, files) for suite in candidate.suites), candidate)
@@ -116,3 +120,10 @@ def _from_manifests(files: ProjectFiles, detected: Sequence[Suite]) -> Iterator[
         is_plain = not any(leaf.via and not leaf.environment for command in commands for leaf in command.tests)
         if not (detected and is_plain):
             yield from (Candidate(suites, Origin("manifest", name)) for suites in ways_to_run(commands, files))
+
+
+def _behind_the_script(files: ProjectFiles) -> Iterator[Candidate]:
+    """Yield the runners that a package has, for one whose test script hides them in a tool of its own."""
+    for runner in RUNNERS:
+        if isinstance(runner, JavaScriptRunner) and runner.is_set_up(files.root):
+            yield Candidate((Suite(runner.name, command=runner.direct_command, runner=runner.name),), FILES)

@@ -4,18 +4,35 @@ from collections.abc import Iterable, Sequence
 
 from agent.project.candidates import FILES, commands_of_suite
 from agent.project.choose_job import ProjectCi
+from agent.project.ci_job import CiJob
 from agent.project.files import ProjectFiles, below
 from agent.project.job_install import install_of, needed_by
 from agent.project.manifest_install import ecosystems_in, manifest_install
 from agent.project.recipe import InstallStep
 from agent.testing.suites import Suite
 
+# The options with which a runner compiles the tests and starts none.
+_COMPILE_ONLY = {"go test": "-exec true", "cargo test": "--no-run"}
+
 
 def install_steps(files: ProjectFiles, ci: ProjectCi, detected: Sequence[Suite]) -> tuple[list[InstallStep], list[str]]:
     """Return the steps, and what could not be worked out about them."""
-    job = ci.chosen
-    if job is None:
-        return _without_a_job(files, ci, detected)
+    steps, unknowns = _from_job(ci.chosen, files, ci, detected) if ci.chosen else _without_a_job(files, ci, detected)
+    tested = (ci.chosen and ci.chosen.ecosystems) or {files.main_ecosystem}
+    compiled = [suite for suite in detected if suite.ecosystem in tested and suite.runner in _COMPILE_ONLY]
+    return [*steps, *map(_precompile, compiled[:1])], unknowns
+
+
+def _precompile(suite: Suite) -> InstallStep:
+    """Copies share nothing that they write, so each would compile every dependency again."""
+    step = {"name": "Compile the dependencies once", "run": f"{suite.command} {_COMPILE_ONLY[suite.runner]}"}
+    place = {} if suite.folder == "." else {"working-directory": suite.folder}
+    return InstallStep({**step, **place, "continue-on-error": True}, FILES)
+
+
+def _from_job(
+    job: CiJob, files: ProjectFiles, ci: ProjectCi, detected: Sequence[Suite]
+) -> tuple[list[InstallStep], list[str]]:
     copied = install_of(job, files)
     steps, unknowns = [InstallStep(step, job.origin) for step in copied.steps], copied.unknowns
     for key in job.leg.assumed:

@@ -34,7 +34,8 @@ CACHES: Places = (
     ("CARGO_HOME", ".cargo", "registry git/db git/checkouts"),
     ("GRADLE_USER_HOME", ".gradle", "caches wrapper jdks"),
     ("PRE_COMMIT_HOME", ".cache/pre-commit", "."),
-    ("", ".", ".m2/repository .m2/wrapper .cache/go-build"),
+    ("GOCACHE", ".cache/go-build", "."),
+    ("", ".", ".m2/repository .m2/wrapper"),
 )
 
 # uv works with an empty cache, and not with one that it cannot write to.

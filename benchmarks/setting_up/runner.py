@@ -64,6 +64,7 @@ class PlayedRunner:
             "CGO_ENABLED": "1",
             "GOPROXY": os.environ.get("GOPROXY", "off"),
             "GOTOOLCHAIN": "local",
+            "GOCACHE": str(caches / "go"),
             "UV_PYTHON_DOWNLOADS": "manual",
             "UV_CACHE_DIR": str(caches / "uv"),
             "PIP_CACHE_DIR": str(caches / "pip"),

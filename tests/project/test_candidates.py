@@ -135,3 +135,21 @@ def test_checks_of_wheels_and_examples_and_endless_variants_are_left_out(recipe)
     variants = [f"cargo check --features f{number}" for number in range(5)]
     steps = ["twine check dist/*", "cd examples/a && tsc --noEmit", *variants, "cargo test"]
     assert [each.check.command for each in recipe({}, *(f"run: {step}" for step in steps)).checks] == variants[:3]
+
+
+@pytest.mark.parametrize(
+    ("step", "command"),
+    [
+        ("{uses: actions-rs/cargo@v1, with: {command: test, args: --all}}", "cargo test --all"),
+        ("{uses: nick-fields/retry@v3, with: {max_attempts: 2, command: npx jest}}", "npx jest"),
+    ],
+)
+def test_a_command_that_an_action_only_starts_is_read_as_a_step(recipe, step, command):
+    found = recipe({}, step)
+    assert commands(found) == [[command]]
+    assert not any("uses" in each.step for each in found.install)
+
+
+def test_a_runner_that_the_test_script_hides_is_tried_before_the_script(recipe):
+    files = {"package.json": {"test": "shared-scripts test"}, "src/a.spec.ts": 'import { it } from "vitest";'}
+    assert commands(recipe(files, "run: npm test"))[:2] == [["npx --no-install vitest run"], ["npm test"]]

@@ -153,3 +153,15 @@ def test_a_python_that_may_be_a_prerelease_is_not_chosen(recipe, allowed, versio
 def test_a_leg_without_options_is_chosen(recipe):
     job = "strategy: {matrix: {flags: ['-tags x2', '', '-race']}}"
     assert "-" not in recipe({}, "run: go test ${{ matrix.flags }} ./...", job=job).suites[0].command
+
+
+@pytest.mark.parametrize(
+    ("files", "steps"),
+    [
+        ({"go.mod": "", "a.go": ""}, ["go mod download", "go test ./... -exec true"]),
+        ({"Cargo.toml": "[package]", "src/lib.rs": ""}, ["cargo fetch", "cargo test --no-run"]),
+    ],
+)
+def test_what_every_copy_would_compile_is_compiled_once_and_may_fail(recipe, files, steps):
+    found = recipe(files)
+    assert (lines(found)[-2:], found.install[-1].step["continue-on-error"]) == (steps, True)

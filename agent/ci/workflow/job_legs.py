@@ -13,8 +13,8 @@ from agent.ci.workflow.read import Workflow, WorkflowJob, WorkflowStep
 from agent.ci.workflow.resolve import resolve_step, system_of
 
 _SPECIAL_VALUES = re.compile(
-    r"nightly|beta|alpha|dev|rc\d|head|canary|experimental|pypy|graal|jruby|truffle|\bmin|old|lowest|\bea\b|\d+t\b"
-    r"|arm|aarch|i686|musl|cockroach|style|lint|typing|docs|windows|macos"
+    r"nightly|beta|alpha|dev|rc\.?\d|head|canary|experimental|pypy|graal|jruby|truffle|\bmin|old|lowest|\bea\b|\d+t\b"
+    r"|arm|aarch|i686|musl|cockroach|style|lint|typing|docs|bench|windows|macos"
 )
 # What an axis is taken to be, by its name, when another job computes its values.
 _USUAL_VALUES = {

@@ -21,6 +21,18 @@ WORKSPACE = r"(?:\$\{\{\s*github\.workspace\s*\}\}|\$GITHUB_WORKSPACE\b|\$\{GITH
 
 _ACTION_FOLDER = re.compile(r"\$\{\{\s*github\.action_path\s*\}\}|\$GITHUB_ACTION_PATH\b|\$\{GITHUB_ACTION_PATH\}")
 _DEEPEST_ACTION = 3
+# Actions that repeat a command, give it a display or annotate its output: what starts it, and the inputs that follow.
+_STARTS_A_COMMAND: dict[str, tuple[str, tuple[str, ...]]] = {
+    "actions-rs/cargo": ("cargo", ("command", "args")),
+    "borales/actions-yarn": ("yarn", ("cmd",)),
+    "coactions/setup-xvfb": ("", ("run",)),
+    "gabrielbb/xvfb-action": ("", ("run",)),
+    "liskin/gh-problem-matcher-wrap": ("", ("run",)),
+    "nick-fields/retry": ("", ("command",)),
+    "nick-invision/retry": ("", ("command",)),
+    "paambaati/codeclimate-action": ("", ("coverageCommand",)),
+    "wandalen/wretry.action": ("", ("command",)),
+}
 
 
 @dataclass(frozen=True)
@@ -67,12 +79,22 @@ def _written_steps(leg: JobLeg) -> list[dict[str, Any]]:
         if terms is None:
             continue
         raw = {key: value for key, value in step.raw.items() if key != "if"}
-        if step.run is not None:
+        if script := _script_of_action(step):
+            raw = {key: value for key, value in raw.items() if key not in ("uses", "with")} | {"run": script}
+            raw |= {key: step.inputs[key] for key in ("working-directory",) if key in step.inputs}
+        elif step.run is not None:
             inherited = {"working-directory": step.folder, "shell": step.shell}
             raw |= {key: value for key, value in inherited.items() if value not in (None, ".")}
         condition = {"if": "${{ " + with_literals(" && ".join(terms), leg.literals) + " }}"} if terms else {}
         steps.append(condition | written_in(raw, leg.literals))
     return steps
+
+
+def _script_of_action(step: WorkflowStep) -> str:
+    """Return the command that an action only starts, or nothing for any other step."""
+    program, names = _STARTS_A_COMMAND.get((step.uses or "").partition("@")[0].lower(), ("", ()))
+    given = [step.inputs[name] for name in names if name in step.inputs]
+    return " ".join([program, *given]).strip() if given else ""
 
 
 def _opened(raw: dict[str, Any], leg: JobLeg, read: Read, depth: int) -> StandaloneStep:

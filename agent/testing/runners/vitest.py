@@ -1,13 +1,16 @@
 """vitest, through its built-in JUnit reporter."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from agent.testing.report import Case, Report
-from agent.testing.runners.base import Job, target_files
+from agent.testing.runners.base import Folder, Job, target_files
 from agent.testing.runners.javascript import JavaScriptRunner, name_filter
 from gates.commands.shell import Arguments, Call, quoted, word_set
+from gates.paths import is_test_file
 
+_IMPORT = re.compile(r"""from ['"]vitest['"]""")
 _VALUED = word_set(
     "-c --config -r --root --dir -t --testNamePattern --reporter --outputFile --outputFile.junit --project --mode "
     "--environment --pool --bail --retry --shard --exclude --testTimeout --hookTimeout --maxWorkers --minWorkers "
@@ -32,6 +35,11 @@ class Vitest(JavaScriptRunner):
     name = "vitest"
     program = r"vitest(?:\.mjs)?"
     direct_command = "npx --no-install vitest run"
+
+    def is_set_up(self, folder: Folder) -> bool:
+        """A shared tool may bring vitest, and then only the tests name it."""
+        sample = sorted(filter(is_test_file, folder.files))[:3] if "package.json" in folder.files else []
+        return super().is_set_up(folder) or any(_IMPORT.search(folder.text(path)) for path in sample)
 
     def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
         given = Arguments.parse([word for word in words if word != "--"], _VALUED)

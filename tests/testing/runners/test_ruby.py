@@ -1,0 +1,42 @@
+import pytest
+
+from tests.support.suites import open_bench, outcomes
+from tests.support.toolchains import require
+
+pytestmark = pytest.mark.slow
+
+ADDS = 'require "minitest/autorun"\nclass ATest < Minitest::Test\n  def test_adds = %s\nend\n'
+
+
+@pytest.fixture(autouse=True)
+def tools():
+    require("ruby", "rake", "rspec")
+
+
+def test_a_file_that_ruby_runs_itself_is_reported_when_it_does_not_load(project):
+    files = {"test/a_test.rb": 'require "missing"\n' + ADDS % "pass"}
+    with open_bench(project, files, test_command="ruby -Itest test/a_test.rb") as bench:
+        assert outcomes(bench.run()) == {"test/a_test.rb": "unloadable"}
+
+
+def test_rake_goes_on_to_its_next_task_after_a_failure(project):
+    rakefile = 'task(:test) { %w[a b].each { |name| ruby "test/#{name}_test.rb" } }\n'
+    files = {"Rakefile": rakefile, "test/a_test.rb": ADDS % "flunk", "test/b_test.rb": ADDS % "pass"}
+    with open_bench(project, files) as bench:
+        assert outcomes(bench.run()) == {
+            "test/a_test.rb::ATest > test_adds": "failed",
+            "test/b_test.rb::ATest > test_adds": "passed",
+        }
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"test/a_test.rb": ADDS % "exit(0)"},
+        {"spec/a_spec.rb": 'RSpec.describe("a") { it("holds") {}; it("leaves") { exit(0) }; it("waits") {} }\n'},
+    ],
+    ids=["minitest", "rspec"],
+)
+def test_a_test_that_ends_the_process_cannot_leave_the_run_green(project, files):
+    with open_bench(project, files) as bench:
+        assert not bench.run().report.green
