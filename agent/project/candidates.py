@@ -12,7 +12,6 @@ from agent.project.manifests import usual_commands
 from agent.project.python_env import activation, source_path
 from agent.project.recipe import Candidate, Origin
 from agent.testing.runners.javascript import JavaScriptRunner
-from agent.testing.runners.python import FIND_INTERPRETER
 from agent.testing.runners.registry import RUNNERS
 from agent.testing.suites import Suite
 from gates.commands.shell import word_set
@@ -39,14 +38,21 @@ def detected_suites(files: ProjectFiles, tested: set[str], has_packages: Callabl
     return [_completed(suite, files) for suite in wanted or found]
 
 
-def rank_candidates(files: ProjectFiles, job: CiJob | None, detected: Sequence[Suite]) -> list[Candidate]:
-    """Return every distinct way to run the tests, the best first."""
+def rank_candidates(
+    files: ProjectFiles, job: CiJob | None, detected: Sequence[Suite], *, has_environment: bool
+) -> list[Candidate]:
+    """Return every distinct way to run the tests, the best first.
+
+    `has_environment` says that tox, nox or hatch has built one. Outside it the usual command may well start, and
+    skip the tests whose packages are missing.
+    """
     tested = job.ecosystems if job else set()
     main = tuple(suite for suite in detected if suite.ecosystem in (tested or {files.main_ecosystem}))
     is_usual = any(suite.runner in _FOUND_FIRST for suite in (main if tested else detected))
     usual = [Candidate(tuple(detected), FILES, preferred=is_usual)] if detected else []
     from_ci = list(_from_job(job, files, detected)) if job else []
-    ranked = [*usual, *from_ci] if is_usual else [*from_ci, *usual]
+    inside = _in_environment(job.test_commands, detected) if job and from_ci and has_environment else []
+    ranked = [*usual, *from_ci] if is_usual and not inside else [*from_ci, *inside, *usual]
     ranked += [Candidate(main, FILES)] if main else []
     ranked += _from_manifests(files, main or detected)
     if not any(map(is_read, ranked)):
@@ -87,31 +93,28 @@ def _from_job(job: CiJob, files: ProjectFiles, detected: Sequence[Suite]) -> Ite
         return  # The workflow builds no such environment.
     # Another job runs these, so they belong beside this one's.
     others = tuple(suite for suite in detected if job.ecosystems and suite.ecosystem not in (*job.ecosystems, "any"))
-    ways = [*ways_to_run(job.test_commands, files), *_in_environment(job.test_commands, files, detected)]
-    for suites in ways:
+    for suites in ways_to_run(job.test_commands, files):
         yield from ([Candidate((*suites, *others), job.origin)] if others else [])
         yield Candidate(suites, job.origin)
 
 
-def _in_environment(
-    commands: Sequence[ShellCommand], files: ProjectFiles, detected: Sequence[Suite]
-) -> Iterator[tuple[Suite, ...]]:
-    """Yield the detected Python suite in the environment of tox, nox or hatch, whose own commands may be unclear."""
-    for command in commands[:1]:
-        if environment := command.tests[0].environment:
-            for suite in detected:
-                if suite.ecosystem == "python" and suite.folder == command.folder:
-                    source = source_path(below(files.root, suite.folder), suite.folder, flat=False)
-                    lines = [activation(environment, suite.folder, suite.folder), FIND_INTERPRETER, source]
-                    yield (replace(suite, setup="\n".join(filter(None, lines))),)
+def _in_environment(commands: Sequence[ShellCommand], detected: Sequence[Suite]) -> list[Candidate]:
+    """Return the detected suites in the environment of tox, nox or hatch, whose own commands may be unclear."""
+    if not commands or not (environment := commands[0].tests[0].environment):
+        return []
+    folder = commands[0].folder
+    own = [suite for suite in detected if (suite.ecosystem, suite.folder) == ("python", folder)]
+    line = activation(environment, folder, folder)
+    suites = (replace(suite, setup=f"{line}\n{suite.setup}") if suite in own else suite for suite in detected)
+    return [Candidate(tuple(suites), FILES)] if own else []
 
 
 def _from_manifests(files: ProjectFiles, detected: Sequence[Suite]) -> Iterator[Candidate]:
     """Yield what the scripts and targets at the top of the tree would run."""
     if needs_tox(files.root):
         commands = [each for each in commands_of("tox run -e py", ".", files, {}) if each.tests]
-        ways = [*ways_to_run(commands, files), *_in_environment(commands, files, detected)]
-        yield from (Candidate(suites, Origin("manifest", "tox.ini")) for suites in ways)
+        yield from (Candidate(suites, Origin("manifest", "tox.ini")) for suites in ways_to_run(commands, files))
+        yield from _in_environment(commands, detected)
     for name in sorted(path for path in files.paths if "/" not in path):
         commands = [each for each in commands_of(usual_commands(files.root, name).test, ".", files, {}) if each.tests]
         ecosystems = {leaf.program.ecosystem for command in commands for leaf in command.tests} - {""}

@@ -11,6 +11,8 @@ from gates.manifests import table_at
 
 HATCH_FOLDER = ".hatch"
 """Where the workflow has hatch put its environment, which it would otherwise keep outside the checkout."""
+TOOL_ENVIRONMENTS = (".tox/*", ".nox/*", "*/.tox/*", "*/.nox/*", HATCH_FOLDER, f"*/{HATCH_FOLDER}")
+"""Patterns for where tox, nox and hatch build their environments in a checkout."""
 
 _COMPILED = re.compile(r"\.(?:c|cc|cpp|pyx|rs)$")
 

@@ -13,6 +13,7 @@ from agent.project.choose_job import ProjectCi, read_ci, runs_on_changes
 from agent.project.detect import configured_suite
 from agent.project.files import ProjectFiles
 from agent.project.installs import install_steps
+from agent.project.python_env import TOOL_ENVIRONMENTS
 from agent.project.recipe import BuildStep, Candidate, Origin, ProjectRecipe, RecipeCheck, joined
 from agent.testing.suites import Suite
 from agent.workspace.repository import Repository
@@ -28,7 +29,8 @@ def read_recipe(repo: Repository, commit: str, settings: Settings, *, trusted: s
     def has_packages(folder: str) -> bool:
         return any((repo.checkout / path).exists() for path in (f"{folder}/node_modules", "node_modules", ".pnp.cjs"))
 
-    return recipe_of(files, ci, settings, has_packages)
+    has_environment = any(any(repo.checkout.glob(f"{place}/pyvenv.cfg")) for place in TOOL_ENVIRONMENTS)
+    return recipe_of(files, ci, settings, has_packages, has_environment=has_environment)
 
 
 def find_suites(repo: Repository, tree: str, settings: Settings) -> list[Suite]:
@@ -37,14 +39,22 @@ def find_suites(repo: Repository, tree: str, settings: Settings) -> list[Suite]:
 
 
 def recipe_of(
-    files: ProjectFiles, ci: ProjectCi, settings: Settings, has_packages: Callable[[str], bool] | None = None
+    files: ProjectFiles,
+    ci: ProjectCi,
+    settings: Settings,
+    has_packages: Callable[[str], bool] | None = None,
+    *,
+    has_environment: bool = True,
 ) -> ProjectRecipe:
-    """Put the recipe together. `has_packages` tells whether a folder's packages are installed, where that is known."""
+    """Put the recipe together. By default, what its install steps would install is taken to be there.
+
+    `has_packages` tells whether a folder's Node.js packages are, and `has_environment` whether tox's, nox's or hatch's.
+    """
     tested = {ecosystem for job in ci.jobs for ecosystem in job.ecosystems}
     will_install = "javascript" in (tested or {files.main_ecosystem})
     detected = detected_suites(files, tested, has_packages or (lambda folder: will_install))
     install, unknowns = install_steps(files, ci, detected)
-    inferred = rank_candidates(files, ci.chosen, detected)
+    inferred = rank_candidates(files, ci.chosen, detected, has_environment=has_environment)
     configured = _configured(files, settings)
     if configured:
         candidates = [Candidate(configured, _SETTINGS, preferred=True)]

@@ -40,9 +40,10 @@ def test_cis_variables_reach_the_tests_but_no_secret_and_none_over_the_settings(
     assert printed == f"Asia/Tokyo,{tmp_path}/a b,mine,,"
 
 
-def test_tests_use_toxs_environment_and_the_trees_source_before_its_wheel(recipe, tmp_path):
+@pytest.mark.parametrize("candidate", [0, 1], ids=["ci", "usual"])
+def test_tests_use_toxs_environment_and_the_trees_source_before_its_wheel(recipe, tmp_path, candidate):
     files = {**PYTEST, "tox.ini": "[testenv]\ncommands = pytest -q {posargs}\n", "src/a/__init__.py": ""}
-    suite = recipe(files, "run: tox -e py313").candidates[1].suites[0]
+    suite = recipe(files, "run: tox -e py313").candidates[candidate].suites[0]
     venv = tmp_path / ".tox/py313"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
     for place in (next(venv.glob("lib/*/site-packages")), tmp_path / "src"):

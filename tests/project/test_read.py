@@ -99,3 +99,14 @@ def test_workflows_are_read_at_the_trusted_commit(project):
     with open_repository(project.root) as repo:
         recipe = read_recipe(repo, changed, load_settings(b""), trusted=trusted)
     assert [suite.command for suite in recipe.suites] == ["npx jest"]
+
+
+def test_toxs_command_comes_first_only_where_its_environment_was_built(project):
+    files = {
+        ".gitignore": ".tox/\n",
+        ".github/workflows/ci.yml": "on: push\njobs: {test: {steps: [{run: tox -e py}]}}\n",
+        "tox.ini": "[testenv]\ncommands = pytest -m quick\n",
+        "tests/test_a.py": "def test_a(): ...",
+    }
+    assert suites(project, files)[0].command == "python -m pytest"
+    assert suites(project, {".tox/py/pyvenv.cfg": "", "a.py": ""})[0].command == "pytest -m quick"
