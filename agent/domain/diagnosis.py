@@ -24,6 +24,10 @@ class Kind(StrEnum):
     UNDETERMINED = "undetermined"
 
 
+OF_THE_BASE = (Kind.PREEXISTING, Kind.ENVIRONMENT)
+"""The kinds that are fixed on the base branch."""
+
+
 class Reproduction(StrEnum):
     """What came of repeating CI's failure in the sandbox."""
 
@@ -152,10 +156,9 @@ class FailedLeg(Record):
 class StepHistory(Record):
     """What GitHub knows of a failed step from other runs and jobs."""
 
-    # How it ended in the base commit's own run, and that run's page.
+    # How it ended in the base commit's own run.
     on_base: Literal["green", "red"] | None = None
-    base_url: str = ""
-    # The base's workflow lacks it, or runs it with another command or other versions.
+    # The base's workflow lacks it, or differs in the steps that lead to it.
     is_new: bool = False
     # It also failed in this run's previous attempt.
     failed_before: bool = False
@@ -184,6 +187,10 @@ class RedStep(Record):
     history: StepHistory = StepHistory()
     # The job failed with no failed step, as one does whose runner is lost.
     runner_lost: bool = False
+
+    @property
+    def others(self) -> list[JobStep]:
+        return [*self.before, *self.after]
 
 
 class RedRun(Record):

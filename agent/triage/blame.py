@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from agent.domain.diagnosis import Kind
+from agent.domain.diagnosis import Kind, OnBase
 from agent.triage.probes import CaseState
 from agent.triage.reproduce import Company, HeadExperiments, HistoryRuns
 from agent.triage.suspect import RUNS, FailureUnderTest
@@ -134,6 +134,7 @@ def _compare(present: HeadExperiments, base: str, suspects: Sequence[FailureUnde
     if not suspects:
         return
     past = HistoryRuns(present.lab, present.probe, present.head, [suspect.case for suspect in suspects], company)
+    past.errors = suspects[0].errors
     on_base = {suspect: past.state(suspect.case, base, any_failure=True) for suspect in suspects}
     hung = any(seen.completed.timed_out for seen in past.latest)
     if past.latest and not hung:
@@ -166,11 +167,10 @@ def _conclude(suspect: FailureUnderTest, on_base: CaseState, *, hung: bool) -> N
     elif on_base is CaseState.FAILED and suspect.selectable and suspect.outage_here:
         suspect.conclude_unreachable(suspect.outage_here)
     elif on_base is CaseState.FAILED:
-        suspect.conclude(Kind.PREEXISTING, f"{_steadily(suspect)}, and fails on the base too.")
+        suspect.conclude(Kind.PREEXISTING, f"{_steadily(suspect)}, and fails on the base too.", on_base=OnBase.FAILED)
     else:
-        suspect.conclude(
-            Kind.REGRESSION, f"{_contrast(suspect, on_base)} The time ran out before the commit was found."
-        )
+        why = f"{_contrast(suspect, on_base)} The time ran out before the commit was found."
+        suspect.conclude(Kind.REGRESSION, why, on_base=OnBase[on_base.name])
 
 
 def _look_again_in_company(present: HeadExperiments, base: str, suspects: Sequence[FailureUnderTest]) -> None:
@@ -191,16 +191,16 @@ def _look_again_in_company(present: HeadExperiments, base: str, suspects: Sequen
 def _name_culprit(
     present: HeadExperiments, suspect: FailureUnderTest, on_base: CaseState, culprit: Culprit | None
 ) -> None:
-    contrast = _contrast(suspect, on_base)
+    contrast, conclude = _contrast(suspect, on_base), partial(suspect.conclude, on_base=OnBase[on_base.name])
     if culprit is None:
-        suspect.conclude(Kind.REGRESSION, f"{contrast} The commits in between are not in this checkout.")
+        conclude(Kind.REGRESSION, f"{contrast} The commits in between are not in this checkout.")
     elif on_base is CaseState.UNUSABLE and not culprit.follows_good:
-        suspect.conclude(Kind.PREEXISTING, f"{_steadily(suspect)}, and has not built or passed since the base.")
+        conclude(Kind.PREEXISTING, f"{_steadily(suspect)}, and has not built or passed since the base.")
     else:
         subject = present.lab.repo.git("log", "-1", "--format=%s", culprit.commit).decode(errors="replace").strip()
         doubt = ", or with one just before it that does not build" if culprit.suspects else ""
         why = f'{contrast} It broke with the commit "{subject[:200]}"{doubt}.'
-        suspect.conclude(Kind.REGRESSION, why, culprit=culprit.commit, suspects=culprit.suspects)
+        conclude(Kind.REGRESSION, why, culprit=culprit.commit, suspects=culprit.suspects)
 
 
 def _conclude_needy(suspect: FailureUnderTest) -> None:
@@ -208,7 +208,11 @@ def _conclude_needy(suspect: FailureUnderTest) -> None:
 
 
 def _contrast(suspect: FailureUnderTest, on_base: CaseState) -> str:
-    words = {CaseState.PASSED: "passes on the base", CaseState.ABSENT: "does not run on the base"}
+    words = {
+        CaseState.PASSED: "passes on the base",
+        CaseState.ABSENT: "does not run on the base",
+        CaseState.OTHER_ERRORS: "has errors that the base lacks, though the base fails here too",
+    }
     return f"{_steadily(suspect)}, and {words.get(on_base, 'the base does not build')}."
 
 

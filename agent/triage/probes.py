@@ -7,16 +7,19 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Protocol
 
+from agent.ci.logs.compare import findings_in
 from agent.ci.logs.digest import digest_log
 from agent.config.settings import Settings
 from agent.domain.proof import Check
+from agent.project.causes import missing_names
 from agent.sandbox.base import Completed
 from agent.testing.describe import error_signature
 from agent.testing.report import Case, Report
-from agent.testing.result import NO_TESTS_CODES, RunState
+from agent.testing.result import NO_TESTS_CODES, NOT_RUNNABLE_CODES, RunState
 from agent.testing.run import build, run_suite
 from agent.testing.runners.registry import RUNNERS
 from agent.testing.suites import Suite
+from agent.triage.outage import find_outage
 from agent.workspace.copy import Copy
 
 _DOES_NOT_BUILD = re.compile(r"\b(?:Syntax|Indentation|Import|ModuleNotFound)Error\b")
@@ -26,6 +29,7 @@ _BUILT_AS_A_WHOLE = (".rs", ".java", ".kt")
 Selection = Sequence[Case | str]
 _COMPILED = {runner.name for runner in RUNNERS if runner.ecosystem in ("go", "rust", "jvm")}
 _OUTPUT_CHARACTERS = 1500
+_NO_RUNNER = re.compile(r": No module named \w+$|could not determine executable|no such (?:sub)?command", re.MULTILINE)
 
 
 class CaseState(Enum):
@@ -35,6 +39,8 @@ class CaseState(Enum):
     """The tree has no such test, or skips it."""
     UNUSABLE = auto()
     """The tree does not build, so it says nothing."""
+    OTHER_ERRORS = auto()
+    """The command fails, but without the errors under study."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,13 @@ class ProbeResult:
     narrowed: bool = True
     stopped: bool = False
     """The command ended by itself with tests left to run."""
+    rewrote: bool = False
+    """The command failed, and left the tree's files changed."""
+
+    @property
+    def did_not_start(self) -> bool:
+        done, ran_tests = self.completed, self.narrowed and self.report.cases
+        return not ran_tests and (done.exit_code in NOT_RUNNABLE_CODES or bool(_NO_RUNNER.search(done.output)))
 
     @property
     def cut_short(self) -> bool:
@@ -63,12 +76,34 @@ class ProbeResult:
         hidden = any(case.failed_to_load and _hides(case, test) for case in self.report.failures)
         return CaseState.UNUSABLE if never_started or hidden or self.cut_short else CaseState.ABSENT
 
+    def state_in_the_past(self, test: Case, errors: frozenset[str]) -> CaseState:
+        """Like `state_of`, for an earlier tree. A command counts as failing there only with all of these `errors`."""
+        state, then = self.state_of(test), self.report.by_id.get(test.id)
+        if state is not CaseState.FAILED or then is None:
+            return state
+        if something_lacking(f"{then.message}\n{then.output}", f"{test.message}\n{test.output}"):
+            return CaseState.UNUSABLE
+        if not errors:
+            return state
+        if self.completed.exit_code in NOT_RUNNABLE_CODES:
+            return CaseState.UNUSABLE
+        return state if errors <= findings_in(then.output) else CaseState.OTHER_ERRORS
+
     def is_another_breakage(self, test: Case) -> bool:
         """`test` fails here only because this tree does not build, in a way that is not the one under study."""
         case = self.report.by_id.get(test.id)
         if not (case and case.broken and (case.failed_to_load or _DOES_NOT_BUILD.search(case.message))):
             return False
         return error_signature(case) != error_signature(test) and not _lines(case) & _lines(test)
+
+
+def something_lacking(output: str, elsewhere: str) -> str:
+    """Name a program, a module or the network, if `output` shows it to be missing and `elsewhere` does not."""
+    here, there = find_outage(output), find_outage(elsewhere)
+    if here and here.certain and here.finds_no_network and not (there and there.finds_no_network):
+        return "the network"
+    missing = (each.name for each in missing_names(output) if each.kind != "path")
+    return next((f"`{name}`" for name in missing if name not in elsewhere), "")
 
 
 def _belongs_to(case: Case, unit: Case) -> bool:
@@ -156,7 +191,9 @@ class CheckProbe:
         check = self.check
         if check.command != settings.build_command:
             build(copy, (), settings, timeout=timeout)  # If that fails and matters, the check says so.
-        return _as_case(self.name, copy.run(check.command, folder=check.folder, env=check.env, timeout=timeout))
+        as_built = copy.snapshot()
+        done = copy.run(check.command, folder=check.folder, env=check.env, timeout=timeout)
+        return replace(_as_case(self.name, done), rewrote=bool(done.exit_code) and copy.snapshot() != as_built)
 
 
 def evidence_in(done: Completed) -> str:
@@ -168,4 +205,5 @@ def _as_case(name: str, done: Completed) -> ProbeResult:
     case = Case(name, name)
     if done.exit_code or done.timed_out:
         case.status, case.message = "failed", evidence_in(done) or f"It exited with code {done.exit_code}."
+        case.output = done.output
     return ProbeResult(Report([case]), done, narrowed=False)

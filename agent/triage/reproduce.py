@@ -85,7 +85,9 @@ class HeadExperiments:
             elif here and here.finds_no_network:
                 suspect.conclude_unreachable(here)
             elif not suspect.outcomes:
-                suspect.conclude_not_reproduced("It is skipped here.")
+                suspect.conclude_cannot_run("It is skipped here.")
+            elif all(suspect.outcomes) and (reason := suspect.other_reason):
+                suspect.conclude_cannot_run(reason)
 
     def isolate(self) -> None:
         """Runs each suspect apart from the suite, and then apart from the other suspects."""
@@ -177,6 +179,8 @@ class HistoryRuns:
         self.limit: float | None = None
         """The seconds after which a run counts as hanging."""
         self.latest: list[ProbeResult] = []
+        self.errors: frozenset[str] = frozenset()
+        """For a command: the errors that it must show to count as failing."""
         self._lab = lab
         self._probe = probe
         self._head = head
@@ -204,7 +208,7 @@ class HistoryRuns:
         self.latest = list(seen.values())
         for name, test in then.items():
             says_nothing = not any_failure and seen[test.id].is_another_breakage(test)
-            states[name] = CaseState.UNUSABLE if says_nothing else seen[test.id].state_of(test)
+            states[name] = CaseState.UNUSABLE if says_nothing else seen[test.id].state_in_the_past(test, self.errors)
         return states
 
     def _as_they_were(self, rev: str) -> dict[str, Case]:

@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from agent.domain.diagnosis import Failure, Kind
+from agent.ci.logs.compare import agrees_with, findings_in, main_error, shows_same_error
+from agent.domain.diagnosis import Failure, Kind, Reproduction
 from agent.testing.report import Case
 from agent.triage.outage import Outage, find_outage
-from agent.triage.probes import CaseState, ProbeResult
+from agent.triage.probes import CaseState, ProbeResult, something_lacking
 
 RUNS = 8
 """A test that fails half the time gives this many equal outcomes once in 128 tries."""
@@ -25,6 +26,9 @@ class FailureUnderTest:
     solitary: bool = False
     """Even the other failing tests change its outcome."""
     verdict: dict[str, Any] | None = None
+    is_command: bool = False
+    log: str | None = None
+    """CI's account of it, where that is not the reported message. Empty if CI's log could not be had."""
 
     @property
     def case(self) -> Case:
@@ -49,6 +53,35 @@ class FailureUnderTest:
         outage = find_outage(self.test.message) if self.test and self.test.broken else None
         return outage if outage and outage.certain else None
 
+    @property
+    def account(self) -> str:
+        return self.reported.message if self.log is None else self.log
+
+    @property
+    def has_same_error(self) -> bool:
+        """Whether CI's account shows the error that was seen here."""
+        if not (self.test and self.test.broken) or self.log == "":
+            return False
+        if self.is_command:
+            return shows_same_error(self.account, self.test.output)
+        return agrees_with(self.account, self.test.message)
+
+    @property
+    def other_reason(self) -> str:
+        """Why the failure here is not CI's, if it is not. The same test counts, whatever its error."""
+        if not (self.test and self.test.broken and self.account) or (self.is_command and self.has_same_error):
+            return ""
+        said = self.test.output if self.is_command else self.test.message
+        if lacking := something_lacking(said, self.account):
+            return f"Here it fails for want of {lacking}, which CI had."
+        error = main_error(said) or self.test.message.strip().rpartition("\n")[2]
+        return f'Here it fails with another error than in CI: "{error[:200]}".' if self.is_command else ""
+
+    @property
+    def errors(self) -> frozenset[str]:
+        """The errors of a command that an earlier commit must show too, to count as failing in the same way."""
+        return findings_in(self.case.output, self.account) if self.is_command else frozenset()
+
     def record(self, seen: ProbeResult, *, alone: bool) -> bool:
         """False if the run says nothing about the test."""
         state = seen.state_of(self.case)
@@ -72,7 +105,8 @@ class FailureUnderTest:
         return max(runs - max(len(self.alone), 0 if _is_mixed(self.among) else len(self.among)), 0)
 
     def conclude(self, kind: Kind, why: str, **more: Any) -> None:
-        self.verdict = {"kind": kind, "why": why, **more}
+        here = Reproduction.FAILED if any(self.outcomes) else Reproduction.PASSED
+        self.verdict = {"kind": kind, "why": why, "here": here if self.outcomes else Reproduction.CANNOT_RUN, **more}
 
     def conclude_flaky(self) -> None:
         outcomes = self.outcomes
@@ -83,10 +117,16 @@ class FailureUnderTest:
 
     def conclude_unreachable(self, outage: Outage) -> None:
         advice = "The sandbox has no network; `sandbox_ports` can open a service's port."
-        self.conclude(Kind.NOT_REPRODUCED, f"Here it fails for another reason: {outage.line[:200]}. {advice}")
+        self.conclude_cannot_run(f"Here it fails for another reason: {outage.line[:200]}. {advice}")
+
+    def conclude_cannot_run(self, why: str) -> None:
+        if (outage := self.outage) and outage.certain:
+            self.conclude_outage(outage)
+        else:
+            self.conclude(Kind.NOT_REPRODUCED, why, here=Reproduction.CANNOT_RUN)
 
     def conclude_not_reproduced(self, why: str) -> None:
-        """With nothing to see here, even a weak sign of an outage is the best explanation."""
+        """For what passes here. Even a weak sign of an outage is then the best explanation."""
         if outage := self.outage:
             self.conclude_outage(outage)
         else:
@@ -104,6 +144,7 @@ class FailureUnderTest:
             message=case.message if case.broken else reported.message,
             runs=len(self.outcomes),
             failed_runs=sum(self.outcomes),
+            same_error=self.has_same_error,
             **self.verdict or {"kind": Kind.UNDETERMINED, "why": "The time ran out. Raise `triage_minutes`."},
         )
 

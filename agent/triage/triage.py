@@ -1,16 +1,16 @@
 """From red tests or a red command to a verdict on each."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 
+from agent.ci.logs.compare import OutputText, main_error
 from agent.domain.diagnosis import Failure, Kind
 from agent.domain.proof import Check
 from agent.errors import BadSettings
 from agent.project.causes import StartCause, find_cause, start_failure_text
+from agent.proof.names import without_parameters
 from agent.testing.describe import group_by_cause
 from agent.testing.report import Case
-from agent.testing.result import NOT_RUNNABLE_CODES
 from agent.testing.suites import Suite, suites_for
 from agent.triage.blame import explain_failing
 from agent.triage.executor import OutOfTime, ProbeExecutor
@@ -21,8 +21,6 @@ from agent.triage.suspect import RUNS, FailureUnderTest
 
 MOST_TESTS = 200
 """Of more failures than this, some of each cause are studied, and stand for the rest."""
-
-_NO_RUNNER = re.compile(r": No module named \w+$|could not determine executable|no such (?:sub)?command", re.MULTILINE)
 
 
 class TestsDoNotStart(BadSettings):
@@ -51,8 +49,11 @@ class Triage:
                 self._study(present, cases)
         return _failures(suspects)
 
-    def of_suite(self, suite: Suite) -> list[Failure]:
-        """A verdict on each test that fails here, or on the suite's command if that fails with no test to show."""
+    def of_suite(self, suite: Suite, log: str | None = None) -> list[Failure]:
+        """A verdict on each test that fails here, or on the suite's command if that fails with no test to show.
+
+        With CI's `log`, a test that it does not show is left out, unless a commit broke it and the log shows another.
+        """
         probe = SuiteProbe(suite)
         present = HeadExperiments(self._lab, probe, self._head)
         try:
@@ -60,36 +61,51 @@ class Triage:
         except OutOfTime:
             return [_of_command(FailureUnderTest(Case(suite.command, suite.command)))]
         first, suspects = present.wholes[0], present.suspects
-        if _does_not_start(first) or not (first.report.cases or first.completed.exit_code):
+        if first.did_not_start or not (first.report.cases or first.completed.exit_code):
             raise _cannot_start(present, first)
         if not suspects and first.completed.exit_code:
-            failure = self._of_exit_code(ExitProbe(probe), evidence_in(first.completed), RUNS)
+            failure = self._of_exit_code(ExitProbe(probe), evidence_in(first.completed) if log is None else log, RUNS)
             if first.completed.timed_out and failure.kind is not Kind.REGRESSION:
                 why = "The tests were cut off before any had failed. Raise `triage_minutes`."
                 failure = failure.model_copy(update={"kind": Kind.UNDETERMINED, "why": why, "culprit": None})
             check = Check(command=suite.command, folder=suite.folder)
             return [failure.model_copy(update={"suite": suite.name, "check": check})]
-        present.suspects = _sample(suspects)
+        in_log = [suspect for suspect in suspects if not log or _is_shown(suspect.case, log)]
+        for suspect in suspects:
+            suspect.log = log
+        present.suspects = _sample(suspects) if in_log else []
         with suppress(OutOfTime):
             self._study(present, ())
         if first.completed.timed_out:
             for suspect in suspects:
                 if suspect.alone and not any(suspect.alone):
                     suspect.conclude(Kind.UNDETERMINED, "The time ran out during this test. Raise `triage_minutes`.")
-        return _failures(suspects)
+        if suspects and not in_log:
+            why = f"Other tests fail here than in CI, such as {suspects[0].case.id}."
+            return [diagnose_from_message(Case("", suite.command, message=log or ""), Kind.NOT_REPRODUCED, why)]
+        failures = zip(suspects, _failures(suspects), strict=True)
+        return [failure for suspect, failure in failures if suspect in in_log or failure.kind is Kind.REGRESSION]
 
     def of_check(self, name: str, check: Check, log: str, *, runs: int = RUNS) -> Failure:
         return self._of_exit_code(CheckProbe(name, check), log, runs).model_copy(update={"check": check})
 
     def _of_exit_code(self, probe: Probe, log: str, runs: int) -> Failure:
-        suspect = FailureUnderTest(Case(probe.name, probe.name, status="failed", message=log), selectable=False)
+        reported = Case(probe.name, probe.name, status="failed", message=log)
+        suspect = FailureUnderTest(reported, selectable=False, is_command=True, log=log)
         present = HeadExperiments(self._lab, probe, self._head)
         with suppress(OutOfTime):
             present.reproduce([suspect])
-            if _does_not_start(present.wholes[0]):
-                suspect.conclude_not_reproduced("Its program is not installed here. Add it to the job's set-up.")
+            first = present.wholes[0]
+            # CI may have failed for want of the very same thing.
+            if first.did_not_start and not (main_error(log) and suspect.has_same_error):
+                suspect.conclude_cannot_run(self._why_not_started(first))
             self._study(present, (), runs)
-        return _of_command(suspect)
+        return _of_command(suspect).model_copy(update={"rewrites": any(seen.rewrote for seen in present.wholes)})
+
+    def _why_not_started(self, seen: ProbeResult) -> str:
+        cause = find_cause(self._lab.workspace, self._head, seen.completed.output)
+        last = seen.completed.output.strip().rpartition("\n")[2]
+        return f"It does not start here. {cause.advice if cause else last[:200]}"
 
     def _study(self, present: HeadExperiments, reported_order: Sequence[Case], runs: int = RUNS) -> None:
         present.rule_out_surroundings()
@@ -106,9 +122,16 @@ def diagnose_from_message(case: Case, otherwise: Kind, why: str) -> Failure:
     """The verdict on what cannot be run."""
     suspect = FailureUnderTest(case)
     suspect.conclude(otherwise, why)
-    if (outage := suspect.outage) and (outage.certain or otherwise is Kind.NOT_REPRODUCED):
+    if (outage := suspect.outage) and outage.certain:
         suspect.conclude_outage(outage)
     return suspect.failure()
+
+
+def _is_shown(test: Case, log: str) -> bool:
+    """Runners print a test's name in many ways, so its words or its error will do."""
+    name, there = without_parameters(test.name), OutputText(log)
+    error = main_error(test.message)
+    return name in log or there.shows(name) or (len(error.split()) > 3 and there.shows(error))
 
 
 def _sample(suspects: Sequence[FailureUnderTest]) -> list[FailureUnderTest]:
@@ -150,7 +173,7 @@ def _explain_missing(suspects: Sequence[FailureUnderTest], presents: Sequence[He
     obstacles += [problem for seen in wholes for problem in seen.report.problems]
     why = f"It did not run here. {obstacles[0][:300]}" if obstacles else "No such test fails or runs here."
     for suspect in suspects:
-        suspect.conclude_not_reproduced(why)
+        suspect.conclude_cannot_run(why)
     unexplained = any(suspect.outage is None for suspect in suspects)
     if unexplained and wholes and len(wholes) == len(presents) and not any(seen.report.cases for seen in wholes):
         raise _cannot_start(presents[0], wholes[0])
@@ -158,9 +181,3 @@ def _explain_missing(suspects: Sequence[FailureUnderTest], presents: Sequence[He
 
 def _cannot_start(present: HeadExperiments, seen: ProbeResult) -> TestsDoNotStart:
     return TestsDoNotStart(seen, find_cause(present.lab.workspace, present.head, seen.completed.output))
-
-
-def _does_not_start(seen: ProbeResult) -> bool:
-    done = seen.completed
-    ran_tests = seen.narrowed and seen.report.cases
-    return not ran_tests and (done.exit_code in NOT_RUNNABLE_CODES or bool(_NO_RUNNER.search(done.output)))

@@ -1,5 +1,6 @@
 """Fixes a red formatter or linter with the repository's own fixer. It is proven like any change, and needs no model."""
 
+import posixpath
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -15,33 +16,45 @@ from agent.pipeline.prepare import try_tests, with_tests
 from agent.pipeline.red_ci.fixers import fixers_for, name_of, with_node_programs
 from agent.pipeline.run import TaskRun
 from agent.pipeline.verdict import Candidate, Ending
-from agent.text import listed
-from agent.workspace.copy import Copy
+from agent.text import listed, truncate
 
 # One fixer's output can be another's complaint.
 _MOST_PASSES = 2
+_COMMAND_CHARACTERS = 200
 
 
 def fixers_of(run: TaskRun, failures: Sequence[Failure]) -> list[Check]:
-    red_checks = [(failure.check, failure.message) for failure in failures if failure.check and not failure.id]
+    """List the commands that may fix these failures. A check that edits files as it fails is its own fixer."""
+    red_checks = [(failure, failure.check) for failure in failures if failure.check and not failure.id]
     if red_checks and run.settings.fix_command:
         return [Check(command=run.settings.fix_command)]
-    read = partial(run.repo.read, run.task.start)
-    return [fixer for check, output in red_checks for fixer in fixers_for(check, output, read)]
+    as_written = {step.name: step.check for step in run.task.red_run.steps} if run.task.red_run else {}
+    read, fixers = partial(run.repo.read, run.task.start), []
+    for failure, check in red_checks:
+        known = fixers_for(as_written.get(failure.step) or check, failure.message, read)
+        fixers += known or ([check] if failure.rewrites else [])
+    return fixers
 
 
 def autofix(run: TaskRun, red: RedRun, check: Check, fixers: Sequence[Check]) -> Ending | None:
     """Run the fixers, and prove what they changed. Returns None if they are not enough."""
-    commands = listed([f"`{fixer.command}`" for fixer in fixers])
-    with run.services.workspace.copy(run.task.start) as copy:
-        tree = _fixed_tree(run, red, copy, check, fixers)
-    if tree is None:
-        run.warn("fixer", f"Running {commands} does not make the check succeed.")
+    fixing = _Fixing(run, red)
+    if not fixing.make_pass(check, fixers, anywhere=True):
+        run.warn("fixer", f"Running {_commands(fixers, red)} does not make the check succeed.")
         return None
+    # One step's fixer can leave what another step refuses, and CI never reached the later ones.
+    for other in (other for step in run.task.red_run.steps for other in step.others) if run.task.red_run else ():
+        if its_fixers := fixers_for(other.check, "", partial(run.repo.read, run.task.start)):
+            fixing.make_pass(other.check, its_fixers, anywhere=False)
+    return _propose(run, red, fixing.tree, fixing.used, check)
+
+
+def _propose(run: TaskRun, red: RedRun, tree: str, fixers: Sequence[Check], check: Check) -> Ending | None:
+    commands = _commands(fixers, red)
     paths = [change.path for change in run.repo.changes(run.task.start, tree)]
     description = Description(
         title=f"Run {' and '.join(dict.fromkeys(map(name_of, fixers)))} on {listed(paths)}",
-        cause=f"{red.workflow} is red on {red.branch}, because of what the repository's own fixer can mend.",
+        cause=f"{red.workflow} is red on {red.branch}, because of what the repository's own tools can fix.",
         change=f"Ran {commands}, and kept what that changed in {listed(paths)}. No model took part.",
     )
     plan = Plan(
@@ -49,7 +62,7 @@ def autofix(run: TaskRun, red: RedRun, check: Check, fixers: Sequence[Check]) ->
         kind=ProofKind.RED_CHECK,
         files=[PlannedFile(path=path, why="The fixer changes it.") for path in paths],
         approach=f"Run {commands}.",
-        steps=[f"Run `{fixer.command}`." for fixer in fixers],
+        steps=[f"Run {commands}."],
         verification=f"`{check.command}` succeeds.",
     )
     if early := stops_at(run.task, plan):
@@ -59,31 +72,52 @@ def autofix(run: TaskRun, red: RedRun, check: Check, fixers: Sequence[Check]) ->
         run.warn("fixer", f"What {commands} changed is not fit to propose. {objections[0]}")
         return None
     run.store.report(plan=plan)
-    return Ending(Outcome.PROVEN, "The repository's own fixer mended it. That is proven, and passed the gates.")
+    return Ending(Outcome.PROVEN, "The repository's own tools fixed it. That is proven, and passed the gates.")
 
 
-def _fixed_tree(run: TaskRun, red: RedRun, copy: Copy, check: Check, fixers: Sequence[Check]) -> str | None:
-    """Find the tree with the least of the fixers' changes that makes the check succeed."""
-    repo, start = run.repo, run.task.start
+class _Fixing:
+    """Builds up a tree with as little of the fixers' changes as makes each check succeed."""
 
-    def execute(command: Check) -> tuple[bool, str]:
-        timeout = min(run.budget.seconds_left / 4, run.settings.test_timeout_seconds)
-        done = copy.run(with_node_programs(command.command), folder=command.folder, env=command.env, timeout=timeout)
-        return not (done.exit_code or done.timed_out), done.output
+    def __init__(self, run: TaskRun, red: RedRun) -> None:
+        self.tree = run.task.start
+        self.used: list[Check] = []
+        self._run = run
+        self._own = {change.path for change in run.repo.changes(red.base, red.tested)}
 
-    _, complaints = execute(check)
-    own = {change.path for change in repo.changes(red.base, red.tested)}
-    for _ in range(_MOST_PASSES):
-        for fixer in fixers:
-            execute(fixer)
-        fixed = copy.snapshot()
-        edited = [change.path for change in repo.changes(start, fixed) if change.status == "modified"]
-        concerned = [path for path in edited if path in own or path.rpartition("/")[2] in complaints]
-        for paths in filter(None, dict.fromkeys([tuple(concerned), tuple(edited)])):
-            copy.restore(tree := repo.graft(start, fixed, paths))
-            if execute(check)[0]:
-                return tree
-    return None
+    def make_pass(self, check: Check, fixers: Sequence[Check], *, anywhere: bool) -> bool:
+        """Without `anywhere`, only the files that the branch or an earlier fixer changed may change."""
+        repo = self._run.repo
+        passed, complaints, _ = self._execute(self.tree, [check])
+        fixed = self.tree
+        for _ in range(0 if passed else _MOST_PASSES):
+            fixed = self._execute(fixed, fixers)[2]
+            changes = repo.changes(self.tree, fixed)
+            # A file that a fixer adds may be a cache or a report. It counts only if the check asks for it.
+            named = [one.path for one in changes if anywhere and posixpath.basename(one.path) in complaints]
+            edited = [one.path for one in changes if one.status == "modified" and (anywhere or one.path in self._own)]
+            concerned = sorted({*named, *self._own.intersection(edited)})
+            for paths in filter(None, dict.fromkeys([tuple(concerned), tuple(sorted({*named, *edited}))])):
+                if self._execute(tree := repo.graft(self.tree, fixed, paths), [check])[0]:
+                    self.tree, self.used = tree, [*self.used, *fixers]
+                    self._own.update(paths)
+                    return True
+        return passed and not anywhere
+
+    def _execute(self, tree: str, commands: Sequence[Check]) -> tuple[bool, str, str]:
+        """Run commands on a clean copy. Returns whether the last succeeded, its output, and the tree that is left."""
+        run = self._run
+        with run.services.workspace.copy(tree) as copy:
+            for each in commands:
+                timeout = min(run.budget.seconds_left / 4, run.settings.test_timeout_seconds)
+                done = copy.run(with_node_programs(each.command), folder=each.folder, env=each.env, timeout=timeout)
+            return not (done.exit_code or done.timed_out), done.output, copy.snapshot()
+
+
+def _commands(fixers: Sequence[Check], red: RedRun) -> str:
+    """Name the fixers. One that replays the job's steps is named by those that prepare."""
+    prepare = [other.check.command for step in red.steps for other in step.before if not other.judges]
+    shown = ([line for line in prepare if line in fixer.command] or [fixer.command] for fixer in fixers)
+    return listed([f"`{truncate(line, _COMMAND_CHARACTERS)}`" for lines in shown for line in lines])
 
 
 def _with_tests(run: TaskRun) -> TaskRun:

@@ -2,22 +2,30 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cache, cached_property, partial
 
-from agent.domain.diagnosis import Diagnosis, Failure, Kind, RedRun, RedStep, ReportedFailure
+from agent.ci.logs.compare import main_error, places_named
+from agent.domain.diagnosis import Diagnosis, Failure, JobStep, Kind, RedRun, RedStep, ReportedFailure, Reproduction
+from agent.domain.proof import Check
 from agent.errors import BadSettings
 from agent.pipeline.red_ci.fixers import fixers_for
 from agent.pipeline.red_ci.suites import runs_tests, suite_of
 from agent.pipeline.run import TaskRun
 from agent.project.trial import try_recipe
-from agent.proof.names import without_parameters
 from agent.testing.report import Case
 from agent.testing.suites import Suite
+from agent.text import listed
+from agent.triage.decision import Circumstances, weigh
 from agent.triage.executor import OutOfTime, ProbeExecutor
 from agent.triage.outage import find_outage
 from agent.triage.probes import CaseState, CheckProbe, Probe, SuiteProbe
+from agent.triage.replay import after_steps, leg_differences, script_of, version_here, working_steps
 from agent.triage.suspect import RUNS
 from agent.triage.triage import TestsDoNotStart, Triage, diagnose_from_message
+from gates.change import Change
+from gates.commands.wrappers import expand
+from gates.git import Git
 
 # The rest of the run's minutes are for the fix and its proof.
 _TIME_SHARE = 0.5
@@ -42,15 +50,20 @@ def diagnose(run: TaskRun, red: RedRun) -> Diagnosis:
 
 
 class _Study:
+    """Repeats each failed step as nearly as the sandbox can, and weighs what came of it."""
+
     def __init__(self, lab: ProbeExecutor, red: RedRun, trusted: str) -> None:
         repo, tree = lab.repo, red.tested
         self._lab = lab
         self._red = red
         self._trusted = trusted
+        self._read = partial(repo.read, tree)
+        self._version_here = cache(partial(version_here, lab, tree))
         self._triage = Triage(lab, red.base, tree)
         self._test_steps = [step for step in red.steps if runs_tests(step, repo, tree)]
-        # CI's command may not start here, as tox does not with no network. Darner's own suites then stand in.
-        self._steps = {suite: step for step in self._test_steps if (suite := suite_of(step, repo, tree, lab.settings))}
+        self._preparation = {step.name: working_steps(lab, tree, _preparing(step)) for step in red.steps if step.check}
+        # CI's command may not start here, as tox does not with no network. Darner's own suites then take its place.
+        self._steps = {suite: step for step in self._test_steps if (suite := self._suite_of(step))}
 
     @cached_property
     def _own(self) -> Sequence[Suite]:
@@ -68,7 +81,12 @@ class _Study:
             if step.name not in explained:
                 seen = {failure.id for failure in (*reported, *found) if failure.id}
                 found += [failure for failure in self._of_tests(step) if failure.id not in seen]
-        return [self._on_the_branch(failure) for failure in (*reported, *found)]
+        return [self._on_the_branch(weigh(failure, self._circumstances(failure))) for failure in (*reported, *found)]
+
+    def _suite_of(self, step: RedStep) -> Suite | None:
+        suite = suite_of(step, self._lab.repo, self._red.tested, self._lab.settings)
+        earlier = self._preparation.get(step.name)
+        return replace(suite, build=script_of(earlier)) if suite and earlier else suite
 
     def _of_report(self) -> list[Failure]:
         cases = [_case(failure) for failure in self._red.failures]
@@ -79,35 +97,85 @@ class _Study:
         return [self._placed(failure, next(iter(self._test_steps), None)) for failure in failures]
 
     def _of_tests(self, step: RedStep) -> list[Failure]:
-        """With no report, the failures are those that show here. The log tells which of them were CI's."""
-        why = step.obstacle or "Darner found no tests to run. Set `test_command`."
+        """With no report, the failures are those that show here and in the log."""
         outage = find_outage(step.log)
+        found = [_by_log(step, Kind.NOT_REPRODUCED, step.obstacle or "Darner found no tests. Set `test_command`.")]
         if step.check is None and outage and outage.certain:
-            return [_by_log(step, Kind.NOT_REPRODUCED, why)]
-        for suites in filter(None, ([suite for suite, one in self._steps.items() if one is step], self._own)):
+            return found
+        cis = [suite for suite, one in self._steps.items() if one is step]
+        for suites in filter(None, (cis, self._own)):
             try:
-                here = [self._placed(failure, step) for suite in suites for failure in self._triage.of_suite(suite)]
+                here = [self._placed(one, step) for suite in suites for one in self._triage.of_suite(suite, step.log)]
             except TestsDoNotStart as error:
-                why = str(error)
+                found = [_by_log(step, Kind.NOT_REPRODUCED, str(error))]
                 continue
-            in_log = [failure for failure in here if not failure.id or without_parameters(failure.name) in step.log]
-            if in_log or (outage and outage.certain):
-                here = [failure for failure in here if failure in in_log or failure.kind is Kind.REGRESSION]
-            return here or [_by_log(step, Kind.NOT_REPRODUCED, "Its tests pass here.")]
-        return [_by_log(step, Kind.NOT_REPRODUCED, why)]
+            if not here:
+                passed = _by_log(step, Kind.NOT_REPRODUCED, "Its tests pass here.", here=Reproduction.PASSED)
+                return [passed.model_copy(update={"suite": suites[0].name})]
+            found = here
+            if any(failure.here is not Reproduction.CANNOT_RUN for failure in here):
+                break
+        return found
 
     def _of_check(self, step: RedStep) -> Failure:
         if step.check is None:
             return _by_log(step, Kind.NOT_REPRODUCED, step.obstacle)
-        is_formatter = fixers_for(step.check, "", partial(self._lab.repo.read, self._red.tested))
-        failure = self._triage.of_check(step.name, step.check, step.log, runs=_FORMATTER_RUNS if is_formatter else RUNS)
+        runs = _FORMATTER_RUNS if fixers_for(step.check, "", self._read) else RUNS
+        failure = self._after(self._preparation[step.name], step, step.check, runs)
+        # It may also read what the tests or another check left behind, as a floor on coverage does.
+        if failure.kind is Kind.NOT_REPRODUCED and any(other.judges for other in step.before):
+            every = working_steps(self._lab, self._red.tested, step.before)
+            again = self._after(every, step, step.check, _FORMATTER_RUNS)
+            failure = failure if again.kind is Kind.UNDETERMINED else again
         return failure.model_copy(update={"step": step.name})
 
+    def _after(self, earlier: Sequence[JobStep], step: RedStep, check: Check, runs: int) -> Failure:
+        whole = after_steps(earlier, check, expand(check.command, check.folder, self._read))
+        return self._triage.of_check(step.name, whole, step.log, runs=runs)
+
     def _placed(self, failure: Failure, otherwise: RedStep | None) -> Failure:
-        own = next((step for suite, step in self._steps.items() if suite.name == failure.suite), None)
-        step = own or otherwise
-        update = {"step": step.name if step else "", "check": own.check if own else failure.check}
-        return failure.model_copy(update=update | ({"name": own.name} if own and not failure.id else {}))
+        suite = next((suite for suite in self._steps if suite.name == failure.suite), None)
+        if suite is None:
+            return failure.model_copy(update={"step": otherwise.name if otherwise else ""})
+        step = self._steps[suite]
+        earlier = self._preparation[step.name]
+        update: dict[str, object] = {"step": step.name, "check": step.check, "build": script_of(earlier)}
+        if step.check and not failure.id:
+            update |= {"name": step.name, "check": after_steps(earlier, step.check)}
+        return failure.model_copy(update=update)
+
+    def _circumstances(self, failure: Failure) -> Circumstances:
+        step = next((step for step in self._red.steps if step.name == failure.step), RedStep(name=""))
+        return Circumstances(
+            history=step.history,
+            differences=self._differences(failure, step),
+            hint=self._hint(failure.message if failure.id else step.log) if failure.kind is Kind.NOT_REPRODUCED else "",
+        )
+
+    def _differences(self, failure: Failure, step: RedStep) -> list[str]:
+        if failure.here is Reproduction.CANNOT_RUN:
+            return []
+        differences = leg_differences(step.legs, self._version_here)
+        if step.missing_env:
+            differences.append(f"only CI has the value of {listed(step.missing_env)}")
+        if left_out := [one.name for one in _preparing(step) if one not in self._preparation.get(step.name, ())]:
+            differences.append(f"of the job's earlier steps, {listed(left_out)} cannot run here")
+        is_configured = self._lab.settings.test_command or self._lab.settings.suites
+        if step.name and failure.suite and not is_configured and all(failure.suite != one.name for one in self._steps):
+            differences.append("CI's own command does not run here, so the tests that Darner found took its place")
+        return differences
+
+    def _hint(self, log: str) -> str:
+        """Say what the log's error is, and which of the new lines it points at."""
+        if not (error := main_error(log)):
+            return ""
+        places = places_named(log, self._added_lines)
+        return f'CI says "{error[:200]}"' + (f", which points at the new code in {listed(places)}." if places else ".")
+
+    @cached_property
+    def _added_lines(self) -> list[tuple[str, int, str]]:
+        change = Change.between(Git(self._lab.repo.git), self._red.base, self._red.tested)
+        return [(file.path, number, text) for file in change.files for number, text in file.added_lines]
 
     def _on_the_branch(self, failure: Failure) -> Failure:
         """A fix starts from the branch, where a failure of its merge with the base may not show."""
@@ -116,24 +184,31 @@ class _Study:
             return failure
         test = Case(failure.id or failure.name, failure.name, failure.classname, file=failure.file)
         with suppress(OutOfTime):
-            if probe := _probe_for(failure, [*self._steps, *self._own]):
+            if probe := self._probe_for(failure):
                 seen = self._lab.run(probe, red.head, [test])
                 return failure.model_copy(
                     update={"only_merged": seen.state_of(test) in (CaseState.PASSED, CaseState.ABSENT)}
                 )
         return failure
 
+    def _probe_for(self, failure: Failure) -> Probe | None:
+        if not failure.id:
+            return CheckProbe(failure.name, failure.check) if failure.check else None
+        is_cis = any(suite.name == failure.suite for suite in self._steps)
+        suites = self._steps if is_cis else self._own
+        return next((SuiteProbe(suite) for suite in suites if suite.name == failure.suite), None)
 
-def _probe_for(failure: Failure, suites: Sequence[Suite]) -> Probe | None:
-    if not failure.id:
-        return CheckProbe(failure.name, failure.check) if failure.check else None
-    return next((SuiteProbe(suite) for suite in suites if suite.name == failure.suite), None)
+
+def _preparing(step: RedStep) -> list[JobStep]:
+    return [other for other in step.before if not other.judges]
 
 
 def _case(failure: ReportedFailure) -> Case:
     return Case(status="failed", **failure.model_dump())
 
 
-def _by_log(step: RedStep, kind: Kind, why: str) -> Failure:
+def _by_log(step: RedStep, kind: Kind, why: str, here: Reproduction = Reproduction.CANNOT_RUN) -> Failure:
+    if step.runner_lost:
+        why = "The job failed with no failed step and no log, as one does that loses its runner."
     failure = diagnose_from_message(Case("", step.name, status="failed", message=step.log), kind, why)
-    return failure.model_copy(update={"step": step.name})
+    return failure.model_copy(update={"step": step.name, "here": here})

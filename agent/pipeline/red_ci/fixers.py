@@ -1,4 +1,4 @@
-"""For each formatter and linter, the command that mends what its check complains of."""
+"""For each formatter and linter, the command that fixes what its check complains of."""
 
 import re
 from dataclasses import dataclass
@@ -20,8 +20,10 @@ class Fixer:
     mending: str = ""
     """The options that make it write."""
     sign: str = ""
-    """A pattern for what it prints when it could mend, for a check that hides it behind tox or make."""
+    """A pattern for what it prints when it could fix something, for a check that hides it behind tox or make."""
     everything: str = "."
+    writing_subcommand: str = ""
+    """What takes the place of a subcommand that can only report."""
 
     def instead_of(self, call: Call) -> str | None:
         start = call.after(self.program)
@@ -30,9 +32,9 @@ class Fixer:
         start += call.words[start : start + 1] != () and call.words[start].startswith("+")  # a Rust toolchain
         if self.subcommand and call.words[start : start + 1] != (self.subcommand,):
             return None
-        start += bool(self.subcommand)
-        kept = [word for word in call.words[start:] if word not in self.checking.split()]
-        return " ".join([*call.words[:start], *self.mending.split(), *kept])
+        subcommand = (self.writing_subcommand or self.subcommand).split()
+        kept = [word for word in call.words[start + len(subcommand) :] if word not in self.checking.split()]
+        return " ".join([*call.words[:start], *subcommand, *self.mending.split(), *kept])
 
 
 # Linters come first, because what they rewrite may need formatting.
@@ -40,6 +42,8 @@ FIXERS = (
     Fixer("ruff", "check", "--diff --no-fix", "--fix", r"\[\*\] \d+ fixable with"),
     Fixer("eslint", "", "--fix-dry-run", "--fix", r"potentially fixable with the `--fix`"),
     Fixer("biome", "check", "", "--write"),
+    Fixer("biome", "ci", "", "--write", writing_subcommand="check"),
+    Fixer("biome", "lint", "", "--write"),
     Fixer("isort", "", "--check --check-only -c --diff", "", r"Imports are incorrectly sorted"),
     Fixer("ruff", "format", "--check --diff", "", r"Would reformat: |unformatted: File would be reformatted"),
     Fixer("black", "", "--check --diff", "", r"\bwould reformat "),
@@ -50,6 +54,9 @@ FIXERS = (
     Fixer("gofumpt", "", "-l -d", "-w"),
     Fixer("cargo", "fmt", "--check", "", r"Diff in \S+\.rs", everything="--all"),
     Fixer("rustfmt", "", "--check"),
+    Fixer("deno", "fmt", "--check"),
+    Fixer("dprint", "check", writing_subcommand="fmt"),
+    Fixer("cog", "", "--check --diff", "-r"),
     Fixer("pre-commit", "run", "--show-diff-on-failure", "", r"files were modified by this hook", "--all-files"),
 )
 
@@ -68,7 +75,7 @@ def fixers_for(check: Check, output: str, read: Read) -> list[Check]:
 
 def name_of(fix: Check) -> str:
     known = (fixer for call in calls(fix.command) for fixer in FIXERS if fixer.instead_of(call))
-    return next((f"{fixer.program} {fixer.subcommand}".strip() for fixer in known), "the fixer")
+    return next((f"{fixer.program} {fixer.subcommand}".strip() for fixer in known), "the generator")
 
 
 def with_node_programs(command: str) -> str:

@@ -4,7 +4,7 @@ import hashlib
 import re
 
 from agent.config.settings import Settings
-from agent.domain.diagnosis import Diagnosis, Kind, RedRun
+from agent.domain.diagnosis import OF_THE_BASE, Diagnosis, RedRun, StepHistory
 from agent.domain.task import Task
 from agent.hosts.github.actions import Actions
 from agent.hosts.github.client import GitHub
@@ -43,8 +43,11 @@ def task_on_base(
 
 def on_base(task: Task, red: RedRun, diagnosis: Diagnosis, *, branch: str, head: str, base: str) -> Task:
     """Make the task of fixing what was already red on `branch`, at `head`. It reports where `task` does."""
-    old = [failure for failure in diagnosis.failures if failure.kind is Kind.PREEXISTING]
+    old = [failure for failure in diagnosis.failures if failure.kind in OF_THE_BASE]
     tests = {(failure.classname, failure.name) for failure in old}
+    steps = [step for step in red.steps if any(failure.step == step.name for failure in old)]
+    if base != red.base:  # What GitHub said was of the other base.
+        steps = [step.model_copy(update={"history": StepHistory()}) for step in steps]
     there = red.model_copy(
         update={
             "branch": branch,
@@ -52,7 +55,7 @@ def on_base(task: Task, red: RedRun, diagnosis: Diagnosis, *, branch: str, head:
             "head": head,
             "tested": head,
             "base": base,
-            "steps": [step for step in red.steps if any(failure.step == step.name for failure in old)],
+            "steps": steps,
             "failures": [failure for failure in red.failures if (failure.classname, failure.name) in tests],
             "notes": [],
             "led_by": diagnosis,

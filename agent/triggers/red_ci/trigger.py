@@ -9,6 +9,7 @@ from agent.testing.report import Report
 from agent.triggers.event import Ignored, TriggerContext
 from agent.triggers.red_ci import reports
 from agent.triggers.red_ci.guards import over_cap, why_no_fix
+from agent.triggers.red_ci.history import RunHistory
 from agent.triggers.red_ci.source import EVENTS, Source, last_green, nothing_failed, source_of, tested_commit
 from agent.triggers.red_ci.steps import Steps
 from agent.triggers.red_ci.tasks import red_task
@@ -26,13 +27,14 @@ def build(occasion: TriggerContext) -> Task:
     start = repo.resolve(github.git.head(occasion.default_branch) or "HEAD" if source.from_fork else source.head)
     tested = start if source.from_fork else tested_commit(source, repo)
     notes: list[str] = []
-    steps, found = _evidence(occasion, source, Steps(source, repo, tested, notes), notes)
     base_branch = source.pull.base.ref if source.pull else occasion.default_branch
     is_default = source.branch == occasion.default_branch and not source.from_fork
     if is_default:
         base = last_green(Actions(github), repo, source.file_name, source.branch, tested, notes)
     else:
         base = start if source.from_fork else repo.merge_base(github.git.head(base_branch) or tested, tested)
+    steps, found = _evidence(occasion, source, Steps(source, repo, tested, notes, base), notes)
+    history = RunHistory(Actions(github), source, base_branch, base)
     red = RedRun(
         id=source.id,
         attempt=source.attempt,
@@ -46,7 +48,7 @@ def build(occasion: TriggerContext) -> Task:
         base=base,
         base_branch=None if is_default else base_branch,
         from_fork=source.from_fork,
-        steps=steps,
+        steps=steps if source.from_fork else [history.added_to(step) for step in steps],
         failures=reports.failures_in(found, notes),
         notes=notes,
         no_fix=why_no_fix(source, github, occasion.settings) or over_cap(github, source.branch, occasion.settings),
@@ -71,7 +73,7 @@ def _evidence(
     if failed:
         since = min((job.started_at for job in failed if job.started_at), default=None)
         found = reports.from_artifacts(actions, source.id, settings.report_artifacts, since, notes)
-        return steps.of_finished(failed, actions), found
+        return steps.of_finished(failed, actions, [job for job in jobs if not job.failed]), found
     if source.finished:
         raise Ignored(f"No job of {source.name} failed: the run did not start. Look at its workflow file.")
 
