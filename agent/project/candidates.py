@@ -10,7 +10,7 @@ from agent.project.job_tests import UNKNOWN_RUNNER, skips_of, ways_to_run
 from agent.project.manifest_install import needs_tox
 from agent.project.manifests import usual_commands
 from agent.project.python_env import activation, source_path
-from agent.project.recipe import Candidate, Origin
+from agent.project.recipe import Origin, SuiteCandidate
 from agent.testing.runners.javascript import JavaScriptRunner
 from agent.testing.runners.registry import RUNNERS
 from agent.testing.suites import Suite
@@ -40,7 +40,7 @@ def detected_suites(files: ProjectFiles, tested: set[str], has_packages: Callabl
 
 def rank_candidates(
     files: ProjectFiles, job: CiJob | None, detected: Sequence[Suite], *, has_environment: bool
-) -> list[Candidate]:
+) -> list[SuiteCandidate]:
     """Return every distinct way to run the tests, the best first.
 
     `has_environment` says that tox, nox or hatch has built one. Outside it the usual command may well start, and
@@ -49,22 +49,22 @@ def rank_candidates(
     tested = job.ecosystems if job else set()
     main = tuple(suite for suite in detected if suite.ecosystem in (tested or {files.main_ecosystem}))
     is_usual = any(suite.runner in _FOUND_FIRST for suite in (main if tested else detected))
-    usual = [Candidate(tuple(detected), FILES, preferred=is_usual)] if detected else []
+    usual = [SuiteCandidate(tuple(detected), FILES, preferred=is_usual)] if detected else []
     from_ci = list(_from_job(job, files, detected)) if job else []
     inside = _in_environment(job.test_commands, detected) if job and from_ci and has_environment else []
     ranked = [*usual, *from_ci] if is_usual and not inside else [*from_ci, *inside, *usual]
-    ranked += [Candidate(main, FILES)] if main else []
+    ranked += [SuiteCandidate(main, FILES)] if main else []
     ranked += _from_manifests(files, main or detected)
     if not any(map(is_read, ranked)):
         ranked += _behind_the_script(files)
-    distinct: dict[object, Candidate] = {}
+    distinct: dict[object, SuiteCandidate] = {}
     for candidate in ranked:
         distinct.setdefault(tuple(_identity(suite, files) for suite in candidate.suites), candidate)
     # A command that reports nothing is the last resort.
     return sorted(distinct.values(), key=lambda candidate: not is_read(candidate))[:MOST_CANDIDATES]
 
 
-def is_read(candidate: Candidate) -> bool:
+def is_read(candidate: SuiteCandidate) -> bool:
     """Tell whether Darner can read the results of any of a candidate's suites."""
     return any(suite.runner != UNKNOWN_RUNNER for suite in candidate.suites)
 
@@ -88,17 +88,17 @@ def _completed(suite: Suite, files: ProjectFiles) -> Suite:
     return replace(suite, skips=tuple(dict.fromkeys(skips)), setup="\n".join(filter(None, [suite.setup, source])))
 
 
-def _from_job(job: CiJob, files: ProjectFiles, detected: Sequence[Suite]) -> Iterator[Candidate]:
+def _from_job(job: CiJob, files: ProjectFiles, detected: Sequence[Suite]) -> Iterator[SuiteCandidate]:
     if job.uses_artifacts and any(command.tests[0].environment for command in job.test_commands):
         return  # The workflow builds no such environment.
     # Another job runs these, so they belong beside this one's.
     others = tuple(suite for suite in detected if job.ecosystems and suite.ecosystem not in (*job.ecosystems, "any"))
     for suites in ways_to_run(job.test_commands, files):
-        yield from ([Candidate((*suites, *others), job.origin)] if others else [])
-        yield Candidate(suites, job.origin)
+        yield from ([SuiteCandidate((*suites, *others), job.origin)] if others else [])
+        yield SuiteCandidate(suites, job.origin)
 
 
-def _in_environment(commands: Sequence[ShellCommand], detected: Sequence[Suite]) -> list[Candidate]:
+def _in_environment(commands: Sequence[ShellCommand], detected: Sequence[Suite]) -> list[SuiteCandidate]:
     """Return the detected suites in the environment of tox, nox or hatch, whose own commands may be unclear."""
     if not commands or not (environment := commands[0].tests[0].environment):
         return []
@@ -106,14 +106,14 @@ def _in_environment(commands: Sequence[ShellCommand], detected: Sequence[Suite])
     own = [suite for suite in detected if (suite.ecosystem, suite.folder) == ("python", folder)]
     line = activation(environment, folder, folder)
     suites = (replace(suite, setup=f"{line}\n{suite.setup}") if suite in own else suite for suite in detected)
-    return [Candidate(tuple(suites), FILES)] if own else []
+    return [SuiteCandidate(tuple(suites), FILES)] if own else []
 
 
-def _from_manifests(files: ProjectFiles, detected: Sequence[Suite]) -> Iterator[Candidate]:
+def _from_manifests(files: ProjectFiles, detected: Sequence[Suite]) -> Iterator[SuiteCandidate]:
     """Yield what the scripts and targets at the top of the tree would run."""
     if needs_tox(files.root):
         commands = [each for each in commands_of("tox run -e py", ".", files, {}) if each.tests]
-        yield from (Candidate(suites, Origin("manifest", "tox.ini")) for suites in ways_to_run(commands, files))
+        yield from (SuiteCandidate(suites, Origin("manifest", "tox.ini")) for suites in ways_to_run(commands, files))
         yield from _in_environment(commands, detected)
     for name in sorted(path for path in files.paths if "/" not in path):
         commands = [each for each in commands_of(usual_commands(files.root, name).test, ".", files, {}) if each.tests]
@@ -122,11 +122,11 @@ def _from_manifests(files: ProjectFiles, detected: Sequence[Suite]) -> Iterator[
             continue
         is_plain = not any(leaf.via and not leaf.environment for command in commands for leaf in command.tests)
         if not (detected and is_plain):
-            yield from (Candidate(suites, Origin("manifest", name)) for suites in ways_to_run(commands, files))
+            yield from (SuiteCandidate(suites, Origin("manifest", name)) for suites in ways_to_run(commands, files))
 
 
-def _behind_the_script(files: ProjectFiles) -> Iterator[Candidate]:
+def _behind_the_script(files: ProjectFiles) -> Iterator[SuiteCandidate]:
     """Yield the runners that a package has, for one whose test script hides them in a tool of its own."""
     for runner in RUNNERS:
         if isinstance(runner, JavaScriptRunner) and runner.is_set_up(files.root):
-            yield Candidate((Suite(runner.name, command=runner.direct_command, runner=runner.name),), FILES)
+            yield SuiteCandidate((Suite(runner.name, command=runner.direct_command, runner=runner.name),), FILES)

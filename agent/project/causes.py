@@ -91,7 +91,7 @@ def find_cause(workspace: Workspace, tree: str, output: str) -> StartCause | Non
     missing = missing_names(output)
     if missing:
         with workspace.copy(tree) as copy:
-            search = _Search(workspace, copy, tree)
+            search = _CauseSearch(workspace, copy, tree)
             if cause := next(filter(None, map(search.locate, missing)), None):
                 return cause
     if _DOWNLOAD.search(output):
@@ -140,7 +140,7 @@ def _absent(missing: MissingName) -> StartCause:
 
 
 @dataclass
-class _Search:
+class _CauseSearch:
     """Compares what a copy sees with what the machine has. It only looks at names, and runs nothing outside."""
 
     workspace: Workspace

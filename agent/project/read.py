@@ -14,7 +14,7 @@ from agent.project.detect import configured_suite
 from agent.project.files import ProjectFiles
 from agent.project.installs import install_steps
 from agent.project.python_env import TOOL_ENVIRONMENTS
-from agent.project.recipe import BuildStep, Candidate, Origin, ProjectRecipe, RecipeCheck, joined
+from agent.project.recipe import BuildStep, Origin, ProjectRecipe, RecipeCheck, SuiteCandidate, joined
 from agent.testing.suites import Suite
 from agent.workspace.repository import Repository
 
@@ -57,7 +57,7 @@ def recipe_of(
     inferred = rank_candidates(files, ci.chosen, detected, has_environment=has_environment)
     configured = _configured(files, settings)
     if configured:
-        candidates = [Candidate(configured, _SETTINGS, preferred=True)]
+        candidates = [SuiteCandidate(configured, _SETTINGS, preferred=True)]
     else:
         candidates = [_with(each, reports=settings.test_reports) for each in inferred]
         unknowns += _about_the_tests(candidates)
@@ -80,7 +80,7 @@ def _configured(files: ProjectFiles, settings: Settings) -> tuple[Suite, ...]:
     return tuple(configured_suite(each, files.root) for each in keys)
 
 
-def _with(candidate: Candidate, *, reports: tuple[str, ...] = (), build: str = "") -> Candidate:
+def _with(candidate: SuiteCandidate, *, reports: tuple[str, ...] = (), build: str = "") -> SuiteCandidate:
     suites = [
         replace(suite, reports=reports or suite.reports, build=build or suite.build) for suite in candidate.suites
     ]
@@ -88,7 +88,11 @@ def _with(candidate: Candidate, *, reports: tuple[str, ...] = (), build: str = "
 
 
 def _build(
-    candidate: Candidate, files: ProjectFiles, ci: ProjectCi, settings: Settings, inferred: Sequence[Candidate]
+    candidate: SuiteCandidate,
+    files: ProjectFiles,
+    ci: ProjectCi,
+    settings: Settings,
+    inferred: Sequence[SuiteCandidate],
 ) -> list[BuildStep]:
     if settings.build_command:
         return [BuildStep(settings.build_command, _SETTINGS)]
@@ -105,7 +109,7 @@ def _build(
 
 
 def _checks(
-    files: ProjectFiles, ci: ProjectCi, settings: Settings, candidates: Sequence[Candidate]
+    files: ProjectFiles, ci: ProjectCi, settings: Settings, candidates: Sequence[SuiteCandidate]
 ) -> tuple[RecipeCheck, ...]:
     checks = [RecipeCheck(Check(command=settings.lint_command), _SETTINGS)] if settings.lint_command else []
     checks += [check for job in ci.jobs if runs_on_changes(job) for check in job_checks(job)]
@@ -115,7 +119,7 @@ def _checks(
     return distinct_checks(checks or list(filter(None, [manifest_check(files.read)])))
 
 
-def _about_the_tests(candidates: Sequence[Candidate]) -> list[str]:
+def _about_the_tests(candidates: Sequence[SuiteCandidate]) -> list[str]:
     if not candidates:
         return ["How the tests are run. Set `test_command`, with {junit} where it takes a report's path."]
     if not any(map(is_read, candidates)):

@@ -51,7 +51,7 @@ class RecipeCheck:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class SuiteCandidate:
     """One whole way to run the project's tests."""
 
     suites: tuple[Suite, ...]
@@ -68,7 +68,7 @@ class ProjectRecipe:
     build: tuple[BuildStep, ...] = ()
     """The first candidate's. Each suite carries its own as `Suite.build`."""
     checks: tuple[RecipeCheck, ...] = ()
-    candidates: tuple[Candidate, ...] = ()
+    candidates: tuple[SuiteCandidate, ...] = ()
     """Best first."""
     unknowns: tuple[str, ...] = ()
     """What could not be worked out, each with what to do about it."""

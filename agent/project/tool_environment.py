@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 from gates.commands.programs import Purpose
-from gates.commands.shell import Arguments, unquote
+from gates.commands.shell import ShellArguments, unquote
 from gates.commands.wrappers import LeafCommand, ToolEnvironment
 
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
@@ -46,7 +46,9 @@ def _for_this_interpreter(environment: ToolEnvironment, leaf: LeafCommand) -> To
 def _tox_name(words: tuple[str, ...], leaf: LeafCommand) -> str:
     """With no name tox would build every environment, and `py` is the one for the interpreter that is there."""
     given = [
-        option[-1].removeprefix("-e") for option in Arguments.parse(words, ("-e",)).options if option[0][:2] == "-e"
+        option[-1].removeprefix("-e")
+        for option in ShellArguments.parse(words, ("-e",)).options
+        if option[0][:2] == "-e"
     ]
     names = unquote(given[0]) if given else leaf.variables.get("TOXENV") or "py"
     known = _VARIABLE.sub(lambda found: leaf.variables.get(found[1], found[0]), names)

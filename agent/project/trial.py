@@ -9,7 +9,7 @@ from agent.config.settings import Settings
 from agent.journal.log import Journal
 from agent.project.causes import find_cause
 from agent.project.read import read_recipe
-from agent.project.recipe import Candidate, Origin, ProjectRecipe, RecipeCheck
+from agent.project.recipe import Origin, ProjectRecipe, RecipeCheck, SuiteCandidate
 from agent.testing.describe import journal_entry
 from agent.testing.exit_code import EXIT_CODE, judge_whole, may_lack_report, takes_files
 from agent.testing.result import NOT_RUNNABLE_CODES, RunState, SuiteRun, worst
@@ -39,7 +39,7 @@ class TriedRecipe:
     """A sentence for each suite or build that was found and does not work here."""
     dead_suites: Sequence[Suite] = ()
     """The suites that were left out because they do not start."""
-    passed_over: Sequence[tuple[Candidate, str]] = ()
+    passed_over: Sequence[tuple[SuiteCandidate, str]] = ()
     """The other candidates that were tried, and what came of each."""
 
     @property
@@ -72,7 +72,7 @@ def try_recipe(
     trial = _RecipeTrial(workspace, settings, recipe, tree, journal or Journal(), seconds, run_seconds)
     if not (always or len(recipe.candidates) > 1 or _is_in_doubt(recipe.candidates[0], settings)):
         return TriedRecipe(recipe, tree, first, recipe.candidates[0].origin)
-    attempts: list[tuple[Candidate, TriedRecipe]] = []
+    attempts: list[tuple[SuiteCandidate, TriedRecipe]] = []
     for candidate in recipe.candidates[:_MOST_CANDIDATES]:
         attempts.append((candidate, tried := trial.attempt(candidate)))
         if _is_good_enough(candidate, tried) or not tried.runs or not trial.seconds_left:
@@ -137,7 +137,7 @@ class _RecipeTrial:
     def seconds_left(self) -> float:
         return max(self._deadline - time.monotonic(), 0)
 
-    def attempt(self, candidate: Candidate) -> TriedRecipe:
+    def attempt(self, candidate: SuiteCandidate) -> TriedRecipe:
         """Builds a clean copy and runs the candidate's suites. A guessed build that fails is dropped for good."""
         guessed = "" if self._settings.build_command else inferred_build(candidate.suites)
         left_out = [self._failed_builds[guessed]] if guessed in self._failed_builds else []
@@ -184,7 +184,7 @@ class _RecipeTrial:
         return not done.exit_code or find_cause(self._workspace, self._tree, done.output) is None
 
 
-def _is_in_doubt(candidate: Candidate, settings: Settings) -> bool:
+def _is_in_doubt(candidate: SuiteCandidate, settings: Settings) -> bool:
     """Whether a run could change how its suites are judged, or leave out one of them or their build."""
     suites = candidate.suites
     has_guessed_build = not settings.build_command and bool(inferred_build(suites))
@@ -203,7 +203,7 @@ def _is_complete(tried: TriedRecipe) -> bool:
     return bool(tried.runs) and all(map(_works, tried.runs.values())) and not tried.by_exit_code
 
 
-def _is_good_enough(candidate: Candidate, tried: TriedRecipe) -> bool:
+def _is_good_enough(candidate: SuiteCandidate, tried: TriedRecipe) -> bool:
     """The usual command may be red only for want of what CI gives it, so then CI's own is tried too."""
     is_red = any(run.report.failures for run in tried.runs.values())
     return _is_complete(tried) and not (candidate.preferred and is_red)

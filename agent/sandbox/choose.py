@@ -13,7 +13,7 @@ from agent.sandbox.base import Sandbox
 from agent.sandbox.bubblewrap import Bubblewrap
 from agent.sandbox.environment import inherited, path_variables
 from agent.sandbox.survey import is_venv, survey
-from agent.sandbox.toolchain import Job
+from agent.sandbox.toolchain import JobFacts
 from agent.sandbox.unconfined import Unconfined
 
 _BIN = r"""(?<![^\s'";|&=(:])([^\s'";|&=(:]+)/bin/"""
@@ -30,14 +30,14 @@ def candidates(settings: SandboxKeys) -> list[str]:
 
 def describe_job(
     checkout: Path, ignored: Iterable[str], commands: Iterable[str], settings: SandboxKeys, environ: Mapping[str, str]
-) -> Job:
+) -> JobFacts:
     """`commands` come from a person or from the settings, never from the model: they can bring folders in."""
     dependencies = [checkout / path for path in sorted(ignored)]
     lines = " ".join([*commands, *_commands_in(settings.model_dump())])
     named = [path if path.startswith("~") else os.path.normpath(checkout / path) for path in re.findall(_BIN, lines)]
     nested = [config.parent for folder in dependencies for config in folder.glob("*/pyvenv.cfg")]  # As in `.tox`.
     venvs = [path for path in dependencies if path.is_symlink() or is_venv(path)]
-    return Job(
+    return JobFacts(
         checkout=str(checkout),
         env={**inherited(environ, settings), "PATH": environ.get("PATH", "")},
         uid=os.getuid(),
@@ -49,7 +49,7 @@ def describe_job(
 
 
 def open_sandbox(
-    name: str, job: Job, scratch: Path, settings: SandboxKeys, environ: Mapping[str, str]
+    name: str, job: JobFacts, scratch: Path, settings: SandboxKeys, environ: Mapping[str, str]
 ) -> AbstractContextManager[Sandbox]:
     if name == "container":
         # The Docker SDK takes long to import.

@@ -16,7 +16,7 @@ from pathlib import Path
 from agent.sandbox import homes
 from agent.sandbox.credentials import is_credential_file
 from agent.sandbox.environment import path_variables
-from agent.sandbox.toolchain import Job, Toolchain
+from agent.sandbox.toolchain import JobFacts, Toolchain
 
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/opt/hostedtoolcache")
 SYSTEM_SETTINGS = (
@@ -42,7 +42,7 @@ MAX_LINKS = 40
 MAX_LOOSE_PROGRAMS = 64
 
 
-def survey(job: Job) -> Toolchain:
+def survey(job: JobFacts) -> Toolchain:
     home = Path((job.home or "").rstrip("/") or _home_of(job.uid, Path(job.checkout)))
     env = {**job.env, "HOME": str(home), "PATH": _expand(job.env.get("PATH") or SYSTEM_PATH, home)}
     finder = _Finder(home, Path(job.checkout))
@@ -224,7 +224,7 @@ def _login_variables() -> dict[str, str]:
 
 
 def main(root: str, job_json: str) -> None:
-    job = Job(**json.loads(job_json))
+    job = JobFacts(**json.loads(job_json))
     os.chroot(root)
     os.chdir("/")
     login = _login_variables()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
-class Job:
+class JobFacts:
     """What is known of the job's set-up. Paths are the machine's."""
 
     checkout: str
@@ -21,7 +21,7 @@ class Job:
     path_variables: dict[str, str] = field(default_factory=dict)
     """Variables that hold paths. Commands inherit those whose paths they can see."""
 
-    def extended(self, path: Sequence[str], mounts: Sequence[str]) -> "Job":
+    def extended(self, path: Sequence[str], mounts: Sequence[str]) -> "JobFacts":
         """With more folders at the front of PATH, and more mounts. Relative ones are in the checkout."""
         search = filter(None, [*map(self._absolute, path), self.env.get("PATH")])
         env = {**self.env, "PATH": ":".join(search)}

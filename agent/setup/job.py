@@ -10,7 +10,7 @@ from agent.ci.workflow.literal import foreign_references
 from agent.project.ci_job import CiJob
 from agent.project.files import ProjectFiles
 from agent.project.job_tests import variables_for_tests
-from agent.project.recipe import Candidate, ProjectRecipe
+from agent.project.recipe import ProjectRecipe, SuiteCandidate
 from agent.testing.suites import Suite
 
 Yaml = dict[str, Any]
@@ -92,7 +92,7 @@ def _open_ports(setup: JobSetup) -> None:
         setup.settings["sandbox_ports"] = ports if "container" in setup.job else list(ports)
 
 
-def _to_write_down(recipe: ProjectRecipe, *, chosen_by_hand: bool) -> Candidate | None:
+def _to_write_down(recipe: ProjectRecipe, *, chosen_by_hand: bool) -> SuiteCandidate | None:
     """Return the candidate to make a setting of, if any. A setting ends the trying of other candidates."""
     candidate = next((each for each in recipe.candidates if each.origin.kind == "workflow"), None)
     if candidate is None or chosen_by_hand:
@@ -105,7 +105,7 @@ def _to_write_down(recipe: ProjectRecipe, *, chosen_by_hand: bool) -> Candidate 
     return candidate if len(recipe.candidates) == 1 or (is_wider and replaces_one) else None
 
 
-def _write_tests(candidate: Candidate, job: CiJob, files: ProjectFiles, setup: JobSetup, *, whole: bool) -> None:
+def _write_tests(candidate: SuiteCandidate, job: CiJob, files: ProjectFiles, setup: JobSetup, *, whole: bool) -> None:
     """Write a candidate as settings. Only with `whole` is one written that needs lines before its command."""
     command = job.test_commands[0]
     env = variables_for_tests(command.variables)

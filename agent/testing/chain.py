@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from agent.sandbox.base import Completed
 from agent.testing.result import NOT_RUNNABLE_CODES
-from agent.testing.runners.base import Job, read_if_present
+from agent.testing.runners.base import RunnerJob, read_if_present
 from agent.testing.runners.registry import Use
 
 _LOG = "chain.txt"
@@ -21,14 +21,14 @@ class Chain:
 
     line: str
     uses: Sequence[Use]
-    job: Job
+    job: RunnerJob
 
     def watched(self, use: Use, command: str) -> str:
         """The runner's command with its notes. A red runner does not keep the runners after it from starting."""
         if not self._is_chained(use):
             return command
         number, log = self.uses.index(use), shlex.quote(self.job.path(_LOG))
-        passed_on = "0" if self._goes_on_after(use) else "$darner_code"
+        passed_on = "0" if self._continues_after(use) else "$darner_code"
         on_failure = f"darner_code=$?; echo {number} $darner_code >> {log}; (exit {passed_on})"
         return f"{{ echo {number} 0 >> {log}; {command} || {{ {on_failure}; }}; }}"
 
@@ -40,7 +40,7 @@ class Chain:
         reached = max(codes, default=-1)
         exit_code, missed = completed.exit_code, []
         for number, use in enumerate(self.uses):
-            code = codes.get(number, 0) if self._goes_on_after(use) or completed.exit_code else 0
+            code = codes.get(number, 0) if self._continues_after(use) or completed.exit_code else 0
             exit_code = exit_code or code
             was_not_reached = completed.exit_code and number > reached and self._is_chained(use)
             if was_not_reached or (code in NOT_RUNNABLE_CODES and len(self.uses) > 1):
@@ -50,5 +50,5 @@ class Chain:
     def _is_chained(self, use: Use) -> bool:
         return self.line[use.call.start : use.call.end] != self.line.strip()
 
-    def _goes_on_after(self, use: Use) -> bool:
+    def _continues_after(self, use: Use) -> bool:
         return use is not self.uses[-1] and not _HAS_FALLBACK.match(self.line, use.call.end)

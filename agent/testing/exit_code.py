@@ -9,7 +9,7 @@ from agent.sandbox.base import Completed
 from agent.testing.invocation import script_for
 from agent.testing.report import Case, Report
 from agent.testing.result import IN_PROGRESS, NOT_RUNNABLE_CODES, SuiteRun, conclude_run
-from agent.testing.runners.base import Job
+from agent.testing.runners.base import RunnerJob
 from agent.testing.runners.wrapper import Wrapper
 from agent.testing.selection import Target
 from agent.testing.suites import Suite
@@ -34,7 +34,7 @@ def takes_files(suite: Suite) -> bool:
     return "{tests}" in suite.command
 
 
-def run_by_exit_code(suite: Suite, job: Job, *, timeout: float, env: Mapping[str, str]) -> SuiteRun:
+def run_by_exit_code(suite: Suite, job: RunnerJob, *, timeout: float, env: Mapping[str, str]) -> SuiteRun:
     """Each test file is one case; or the whole command is, if it takes no files or the tree has none."""
     files = _test_files(suite, job) if takes_files(suite) else []
     if not files:
@@ -70,7 +70,7 @@ def _as_case(name: str, file: str | None, done: Completed) -> Case:
     return case
 
 
-def _test_files(suite: Suite, job: Job) -> list[str]:
+def _test_files(suite: Suite, job: RunnerJob) -> list[str]:
     tests = [path for path in job.copy.tracked_paths() if suite.covers(path) and _holds_tests(path)]
     return [path for path in tests if not job.targets or _is_wanted(path, job.targets)]
 

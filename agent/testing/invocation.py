@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agent.testing.chain import Chain
-from agent.testing.runners.base import Job
+from agent.testing.runners.base import RunnerJob
 from agent.testing.runners.python import keep_reporter_on_path
 from agent.testing.runners.registry import Use, runners_of
 from agent.testing.selection import Target
@@ -15,7 +15,7 @@ from gates.commands.shell import splice
 PLACEHOLDER_REPORT = "junit.xml"
 
 
-def script_for(suite: Suite, line: str, uses: list[Use], job: Job, *, reporters: bool) -> str:
+def script_for(suite: Suite, line: str, uses: list[Use], job: RunnerJob, *, reporters: bool) -> str:
     """Without `reporters`, nothing is added to the line but the values of its placeholders."""
     setup = [suite.setup]
     if reporters:
@@ -29,7 +29,7 @@ def script_for(suite: Suite, line: str, uses: list[Use], job: Job, *, reporters:
     return "\n".join([*filter(None, setup), line.replace("{tests}", _selection(job.targets, job))])
 
 
-def _rewritten(use: Use, job: Job) -> str:
+def _rewritten(use: Use, job: RunnerJob) -> str:
     words = use.call.words
     given = [word for word in words[use.arguments_start :] if word.strip("'\"") != "{tests}"]
     return " ".join(
@@ -37,7 +37,7 @@ def _rewritten(use: Use, job: Job) -> str:
     )
 
 
-def _selection(targets: Sequence[Target], job: Job) -> str:
+def _selection(targets: Sequence[Target], job: RunnerJob) -> str:
     """Files, where they are known: that is the one selection that nearly every runner takes."""
     return shlex.join(
         dict.fromkeys(job.relative(each.file) if each.file else each.name or each.owner for each in targets)

@@ -48,7 +48,7 @@ class Case:
 
 
 @dataclass(slots=True)
-class Counts:
+class ReportCounts:
     """Entries as written, before retries are merged."""
 
     cases: int = 0
@@ -56,8 +56,8 @@ class Counts:
     errored: int = 0
     skipped: int = 0
 
-    def __add__(self, other: "Counts") -> "Counts":
-        return Counts(
+    def __add__(self, other: "ReportCounts") -> "ReportCounts":
+        return ReportCounts(
             self.cases + other.cases,
             self.failed + other.failed,
             self.errored + other.errored,
@@ -71,7 +71,7 @@ class Report:
     problems: list[str] = field(default_factory=list)
     """Reasons not to trust the cases as complete. Any of them keeps the report from being green."""
     notes: list[str] = field(default_factory=list)
-    counts: Counts = field(default_factory=Counts)
+    counts: ReportCounts = field(default_factory=ReportCounts)
 
     @cached_property
     def failures(self) -> list[Case]:
@@ -110,7 +110,7 @@ def combine(reports: Iterable[Report]) -> Report:
         list(cases.values()),
         [problem for part in parts for problem in part.problems],
         [note for part in parts for note in part.notes],
-        sum((part.counts for part in parts), Counts()),
+        sum((part.counts for part in parts), ReportCounts()),
     )
 
 

@@ -18,7 +18,7 @@ from agent.testing.frames import Locator
 from agent.testing.invocation import PLACEHOLDER_REPORT, script_for
 from agent.testing.report import Case, Report, combine
 from agent.testing.result import SuiteRun, conclude_run, run_with_problem
-from agent.testing.runners.base import Job, Runner, captured_lines, read_all, read_if_present
+from agent.testing.runners.base import Runner, RunnerJob, captured_lines, read_all, read_if_present
 from agent.testing.runners.pytest_runner import PLUGIN
 from agent.testing.runners.registry import Use, recognise, runners_of
 from agent.testing.runners.tap import read_tap
@@ -64,7 +64,7 @@ def run_suite(
     line, uses = recognise(suite.line(read), suite.folder, read)
     folder = next((call.folder for call in [use.call for use in uses] or [*calls(line, suite.folder)][::-1]), ".")
     locator = Locator(partial(_exists, copy), str(copy.path), (folder, suite.folder))
-    job = Job(copy, folder, f"run-{secrets.token_hex(4)}", locator, targets_for(select, locator), in_order)
+    job = RunnerJob(copy, folder, f"run-{secrets.token_hex(4)}", locator, targets_for(select, locator), in_order)
     if select and not job.targets:
         return run_with_problem(Report(), _NOT_RUN, "None of the selected test files exists in this tree.")
     if settings.reset_command and (reset := copy.run(settings.reset_command, timeout=timeout, env=env)).exit_code:
@@ -82,7 +82,7 @@ def run_suite(
 
 
 def _attempt(
-    suite: Suite, line: str, uses: list[Use], job: Job, *, timeout: float, env: Mapping[str, str], reporters: bool
+    suite: Suite, line: str, uses: list[Use], job: RunnerJob, *, timeout: float, env: Mapping[str, str], reporters: bool
 ) -> SuiteRun:
     copy, runners = job.copy, runners_of(uses)
     known = suite.reports or [pattern for runner in runners for pattern in runner.reports]
@@ -112,14 +112,16 @@ def _attempt(
     return replace(run, narrowed=narrowed or not job.targets)
 
 
-def _other_reports(job: Job, patterns: Sequence[str]) -> list[Report]:
+def _other_reports(job: RunnerJob, patterns: Sequence[str]) -> list[Report]:
     """What was written to `{junit}`, as a file or a folder, or else into the tree."""
     exchange, files, placeholder = job.copy.exchange, job.copy.files, f"{job.name}/{PLACEHOLDER_REPORT}"
     written = exchange.glob(f"{placeholder}/**/*.xml") or exchange.glob(placeholder)
     return read_all(exchange, written) or read_all(files, find_reports(files, patterns))
 
 
-def _finished(reports: list[Report], runners: list[Runner], completed: Completed, job: Job, suite: Suite) -> Report:
+def _finished(
+    reports: list[Report], runners: list[Runner], completed: Completed, job: RunnerJob, suite: Suite
+) -> Report:
     if completed.exit_code:
         reports = [*reports, *(report for runner in runners for report in runner.explain(completed.output, job))]
     report = combine(reports)
@@ -129,7 +131,7 @@ def _finished(reports: list[Report], runners: list[Runner], completed: Completed
     return replace(report, cases=cases)
 
 
-def _was_asked_for(case: Case, job: Job) -> bool:
+def _was_asked_for(case: Case, job: RunnerJob) -> bool:
     """JavaScript runners list the tests that a name filter left out as skipped."""
     if case.status != "skipped" or not job.targets:
         return True
@@ -143,7 +145,7 @@ def _in_suite(case: Case, suite: Suite) -> Case:
     return replace(case, id=f"{suite.folder}: {case.id}")
 
 
-def _with_captured_output(completed: Completed, job: Job) -> Completed:
+def _with_captured_output(completed: Completed, job: RunnerJob) -> Completed:
     tail = "\n".join(deque(captured_lines(job), maxlen=1000))[-100_000:]
     return replace(completed, output=f"{completed.output}{tail}") if tail else completed
 

@@ -1,4 +1,4 @@
-"""The toolchains on this machine, which stand in for those that a hosted runner would download."""
+"""The toolchains on this machine, used in place of those that a hosted runner would download."""
 
 import os
 import re

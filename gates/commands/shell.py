@@ -216,14 +216,14 @@ def quoted(*values: str) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Arguments:
+class ShellArguments:
     """A program's arguments as written: options with their values, and what is left."""
 
     options: tuple[tuple[str, ...], ...]
     operands: tuple[str, ...]
 
     @classmethod
-    def parse(cls, words: Sequence[str], valued: Collection[str], counted: Collection[str] = ()) -> "Arguments":
+    def parse(cls, words: Sequence[str], valued: Collection[str], counted: Collection[str] = ()) -> "ShellArguments":
         """`valued` options take the next word as their value; `counted` ones do so if it is a number."""
         options: list[tuple[str, ...]] = []
         operands: list[str] = []

@@ -8,7 +8,7 @@ from agent.config.settings import Settings
 from agent.domain.proof import Check, ProofKind
 from agent.journal.log import Journal
 from agent.project import trial
-from agent.project.recipe import Candidate, Origin, ProjectRecipe, RecipeCheck
+from agent.project.recipe import Origin, ProjectRecipe, RecipeCheck, SuiteCandidate
 from agent.proof.claim import Claim
 from agent.proof.prover import Prover
 from agent.testing.result import RunState
@@ -34,7 +34,7 @@ def candidate(*commands, preferred=False, build=""):
     suites = (
         Suite(each, command=each, build=build, runner="unittest" if RUN in each else "command") for each in commands
     )
-    return Candidate(tuple(suites), CI, preferred)
+    return SuiteCandidate(tuple(suites), CI, preferred)
 
 
 @pytest.fixture
@@ -103,7 +103,7 @@ def test_a_check_that_is_red_or_cannot_start_is_left_out(attempt):
 @pytest.mark.parametrize(("touched", "proven"), [("notes.txt", True), ("web/page.js", False)])
 def test_a_suite_that_was_left_out_blocks_only_changes_in_its_folder(attempt, touched, proven):
     suites = (Suite("py", command=RUN, runner="unittest"), Suite("web", "web", command="no-such-runner"))
-    with attempt(Candidate(suites, CI)) as (tried, _, workspace):
+    with attempt(SuiteCandidate(suites, CI)) as (tried, _, workspace):
         prover = Prover(workspace, tried.suites, Settings(proof_coverage=False), Journal())
         prover.adopt(tried)
         tree = workspace.repo.with_files(tried.tree, {touched: b"1"})

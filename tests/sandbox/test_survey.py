@@ -6,7 +6,7 @@ import pytest
 
 from agent.sandbox.environment import path_variables
 from agent.sandbox.survey import survey
-from agent.sandbox.toolchain import Job
+from agent.sandbox.toolchain import JobFacts
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def make(root, *programs, files=(), links=None):
 
 def surveyed(home, *path, **job):
     env = {"PATH": ":".join(str(home / folder) for folder in path)}
-    return survey(Job(str(home / "work/repo"), env, os.getuid(), str(home), **job))
+    return survey(JobFacts(str(home / "work/repo"), env, os.getuid(), str(home), **job))
 
 
 def visible(home, *path, **job):

@@ -15,10 +15,10 @@ from agent.errors import BadSettings, SandboxFailed
 from agent.sandbox.base import MEGABYTE, Command, Launch, Mount, Overlay, Owner
 from agent.sandbox.container.engine import Engine, failing_as
 from agent.sandbox.container.process import ContainerProcess
-from agent.sandbox.container.runner import JOB_TOOLS, Runner, translate
+from agent.sandbox.container.runner import JOB_TOOLS, RunnerHost, translate
 from agent.sandbox.ports import LISTEN_PROGRAM, forward, services
 from agent.sandbox.survey import SYSTEM_PATH, survey
-from agent.sandbox.toolchain import Job, Toolchain
+from agent.sandbox.toolchain import JobFacts, Toolchain
 
 IMAGE_HOME = "/home/darner"
 
@@ -27,11 +27,11 @@ class Containers:
     name = "container"
     isolated = True
 
-    def __init__(self, engine: Engine, job: Job, scratch: Path, settings: SandboxKeys) -> None:
+    def __init__(self, engine: Engine, job: JobFacts, scratch: Path, settings: SandboxKeys) -> None:
         self._engine = engine
         self._scratch = scratch
         self._settings = settings
-        self._runner = Runner.find(engine)
+        self._runner = RunnerHost.find(engine)
         self._job_mounts: list[Mount] = []
         checkout = Path(job.checkout).stat()
         self.owner = Owner(checkout.st_uid, checkout.st_gid) if os.getuid() == 0 else Owner(os.getuid(), os.getgid())
@@ -94,7 +94,7 @@ class Containers:
         # The engine puts its init program in /sbin, which therefore cannot lead into the read-only /usr.
         return self._engine.empty_image({path: to for path, to in toolchain.links.items() if path != "/sbin"})
 
-    def _machine_toolchain(self, job: Job) -> Toolchain:
+    def _machine_toolchain(self, job: JobFacts) -> Toolchain:
         if sys.platform != "linux" or self._engine.info.get("OperatingSystem") == "Docker Desktop":
             raise BadSettings("Docker Desktop cannot use this machine's tools. Name an image in sandbox_image.")
         if self._runner and self._runner.job_container_folders(self._engine):
@@ -102,7 +102,7 @@ class Containers:
         toolchain = self._runner.survey(self._engine, job) if self._runner else survey(job)
         return replace(toolchain, folders=[folder for folder in toolchain.folders if folder != "/sbin"])
 
-    def _image_toolchain(self, image: str, job: Job) -> Toolchain:
+    def _image_toolchain(self, image: str, job: JobFacts) -> Toolchain:
         """The image brings the tools, so the job's variables that point at tools are not passed on."""
         settings = self._settings
         folders = self._runner.job_container_folders(self._engine) if self._runner else {}
@@ -113,7 +113,7 @@ class Containers:
         own = self._engine.image_variables(image)
         path = ":".join(filter(None, [job.env["PATH"] if folders else "", own.get("PATH", SYSTEM_PATH)]))
         passed = {name: job.env[name] for name in settings.sandbox_pass_env if name in job.env}
-        job = Job(self.workspace_path, {**own, **passed, "PATH": path, "HOME": IMAGE_HOME}, job.uid)
+        job = JobFacts(self.workspace_path, {**own, **passed, "PATH": path, "HOME": IMAGE_HOME}, job.uid)
         job = job.extended(settings.sandbox_path, settings.sandbox_mounts)
         asked = [Path(mount).expanduser() for mount in job.mounts]
         return Toolchain(
@@ -149,13 +149,15 @@ class Containers:
         python = Path(sys.executable).resolve()
         if self._runner:
             return self._runner.image, str(python), []
-        tools = survey(Job(self.workspace_path, {"PATH": str(python.parent)}, os.getuid()))
+        tools = survey(JobFacts(self.workspace_path, {"PATH": str(python.parent)}, os.getuid()))
         mounts = [Mount(path, path) for path in (*tools.folders, *tools.files) if path != "/sbin"]
         return self._empty_image(tools), str(python), mounts
 
 
 @contextmanager
-def open_containers(job: Job, scratch: Path, settings: SandboxKeys, environ: Mapping[str, str]) -> Iterator[Containers]:
+def open_containers(
+    job: JobFacts, scratch: Path, settings: SandboxKeys, environ: Mapping[str, str]
+) -> Iterator[Containers]:
     with closing(Engine(environ)) as engine:
         with failing_as("The Docker engine failed"):
             containers = Containers(engine, job, scratch, settings)

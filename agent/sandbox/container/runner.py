@@ -15,7 +15,7 @@ from agent.errors import SandboxFailed
 from agent.sandbox.base import Mount
 from agent.sandbox.container.engine import Engine
 from agent.sandbox.container.process import ContainerProcess
-from agent.sandbox.toolchain import Job, Toolchain
+from agent.sandbox.toolchain import JobFacts, Toolchain
 
 FILE_COMMANDS = Path("/github/file_commands")
 JOB_WORK, JOB_TOOLS = "/__w", "/__t"
@@ -23,7 +23,7 @@ JOB_WORK, JOB_TOOLS = "/__w", "/__t"
 
 
 @dataclass(frozen=True)
-class Runner:
+class RunnerHost:
     image: str
     """Darner's own."""
     folders: dict[str, str]
@@ -33,7 +33,7 @@ class Runner:
     """Where Darner reaches the ports that the job's services publish."""
 
     @classmethod
-    def find(cls, engine: Engine) -> "Runner | None":
+    def find(cls, engine: Engine) -> "RunnerHost | None":
         """None unless Darner itself runs in a container of this engine."""
         with suppress(FileNotFoundError, NotFound):
             if found := re.search(rb"/([0-9a-f]{64})/hostname ", Path("/proc/self/mountinfo").read_bytes()):
@@ -46,14 +46,14 @@ class Runner:
     def outside(self, path: str) -> str | None:
         return translate(path, self.folders)
 
-    def job(self, seen: Job, uid: int) -> Job:
+    def job(self, seen: JobFacts, uid: int) -> JobFacts:
         """The job in the runner's terms. The runner rewrites paths in variables, and keeps PATH and HOME to itself."""
 
         def restore(value: str) -> str:
             return ":".join(self.outside(part) or part for part in value.split(":"))
 
         env = {name: restore(value) for name, value in seen.env.items()} | {"PATH": added_path(FILE_COMMANDS)}
-        return Job(
+        return JobFacts(
             restore(seen.checkout),
             env,
             uid,
@@ -62,7 +62,7 @@ class Runner:
             path_variables={name: restore(value) for name, value in seen.path_variables.items()},
         )
 
-    def survey(self, engine: Engine, job: Job) -> Toolchain:
+    def survey(self, engine: Engine, job: JobFacts) -> Toolchain:
         argv = [sys.executable, "-I", "-m", "agent.sandbox.survey", "/runner", json.dumps(asdict(job))]
         with engine.mounted([Mount("/", "/runner")]) as mounts:
             host = {"mounts": mounts, "cap_add": ["SYS_CHROOT", "DAC_READ_SEARCH"]}

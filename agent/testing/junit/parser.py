@@ -8,7 +8,7 @@ from xml.parsers import expat
 from agent.testing.frames import clean_path
 from agent.testing.junit.cases import OUTPUT_LIMIT, SuiteScope, add_results, bare_case, source_file
 from agent.testing.junit.merging import CaseMerger
-from agent.testing.report import Case, Counts
+from agent.testing.report import Case, ReportCounts
 
 MAX_TAG_BYTES = 16 << 20
 MAX_DEPTH = 200
@@ -44,7 +44,7 @@ class _OpenSuite:
 class ReportParser:
     def __init__(self, *, keep_passed: bool) -> None:
         self.ledger = CaseMerger(keep_passed=keep_passed)
-        self.counts = Counts()
+        self.counts = ReportCounts()
         self.unexplained = 0
         """Failures that a header counts, in suites that show none."""
         self._faults = 0

@@ -1,4 +1,4 @@
-"""The pytest plugin: runs the tests that were asked for, goes on past failures, and reports each by its node id."""
+"""The pytest plugin: runs the tests that were asked for, continues after failures, and reports each by its node id."""
 
 from __future__ import annotations
 

@@ -44,7 +44,7 @@ class Folder:
 
 
 @dataclass(frozen=True)
-class Job:
+class RunnerJob:
     """One run of a suite."""
 
     copy: Copy
@@ -100,30 +100,30 @@ class Runner:
             return start
         return start + 1 if call.words[start : start + 1] == (self.subcommand,) else None
 
-    def setup(self, job: Job) -> list[str]:
+    def setup(self, job: RunnerJob) -> list[str]:
         """Places its reporter, and gives shell lines to run before the command."""
         return []
 
-    def launcher(self, words: Sequence[str], job: Job) -> list[str]:
+    def launcher(self, words: Sequence[str], job: RunnerJob) -> list[str]:
         """The shell words before its arguments: variables, launchers and the program itself."""
         return list(words)
 
-    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
-        """Shell words that make it report, go on past failures and run only the job's targets."""
+    def arguments(self, words: Sequence[str], job: RunnerJob, call: Call) -> list[str]:
+        """Shell words that make it report, continue after failures and run only the job's targets."""
         return list(words)
 
-    def narrows(self, job: Job) -> bool:
+    def narrows(self, job: RunnerJob) -> bool:
         """Whether it can run the targets without all the rest."""
         return True
 
-    def read(self, job: Job) -> list[Report]:
+    def read(self, job: RunnerJob) -> list[Report]:
         return read_all(job.copy.exchange, job.copy.exchange.glob(f"{job.name}/report-*.xml"))
 
-    def refine(self, report: Report, job: Job) -> Report:
+    def refine(self, report: Report, job: RunnerJob) -> Report:
         """Adds what its reports leave out, such as each test's file."""
         return report
 
-    def explain(self, output: str, job: Job) -> list[Report]:
+    def explain(self, output: str, job: RunnerJob) -> list[Report]:
         """What the output of a failed run says that no report does."""
         return []
 
@@ -143,12 +143,12 @@ def read_if_present(files: Files, path: str) -> bytes | None:
         return None
 
 
-def capture(job: Job) -> str:
+def capture(job: RunnerJob) -> str:
     """A redirection for a runner whose output is its report: the sandbox would keep only the output's ends."""
     return f">> {shlex.quote(job.path('output.txt'))} 2>&1"
 
 
-def captured_lines(job: Job) -> Iterator[str]:
+def captured_lines(job: RunnerJob) -> Iterator[str]:
     path = f"{job.name}/output.txt"
     if job.copy.exchange.exists(path):
         with job.copy.exchange.open(path) as stream:
@@ -161,7 +161,7 @@ def escape(name: str) -> str:
     return re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", name)
 
 
-def target_files(job: Job) -> list[str]:
+def target_files(job: RunnerJob) -> list[str]:
     """The targets' files, from the job's folder. Empty if any target's file is unknown, since it could be in any."""
     files = [target.file for target in job.targets if target.file]
     if len(files) < len(job.targets):
@@ -169,7 +169,7 @@ def target_files(job: Job) -> list[str]:
     return list(dict.fromkeys(posixpath.normpath(job.relative(file)) for file in files))
 
 
-def target_pairs(job: Job) -> list[tuple[str, str]]:
+def target_pairs(job: RunnerJob) -> list[tuple[str, str]]:
     """Each target's file and name, for a reporter that selects. Either is empty where any will do."""
     return [
         ("" if target.file in (None, ".") else str(target.file), without_number(target.name)) for target in job.targets

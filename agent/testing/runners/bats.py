@@ -7,8 +7,8 @@ from dataclasses import replace
 from agent.testing.report import Case, Report
 from agent.testing.runners.base import (
     Folder,
-    Job,
     Runner,
+    RunnerJob,
     capture,
     captured_lines,
     escape,
@@ -18,7 +18,7 @@ from agent.testing.runners.base import (
     without_number,
 )
 from agent.testing.runners.tap import TapPoint, cases_of, parse_tap
-from gates.commands.shell import Arguments, Call, quoted, word_set
+from gates.commands.shell import Call, ShellArguments, quoted, word_set
 from gates.paths import is_test_file
 
 _VALUED = word_set(
@@ -39,8 +39,8 @@ class Bats(Runner):
         folders = sorted({path.rpartition("/")[0] for path in tests if not re.search(r"/bats[\w-]*/", path)})
         return " ".join(["bats", *quoted(*folders)]) if folders and not folder.has_package else None
 
-    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
-        given = Arguments.parse(words, _VALUED)
+    def arguments(self, words: Sequence[str], job: RunnerJob, call: Call) -> list[str]:
+        given = ShellArguments.parse(words, _VALUED)
         names = [escape(without_number(target.name)) for target in job.targets]
         pattern = [f"^({'|'.join(names)})( \\([0-9]+\\))?$"] if names and all(names) else []
         dropped = (*_NEVER, *(("-f", "--filter") if pattern else ()), *(("-j", "--jobs") if job.in_order else ()))
@@ -52,7 +52,7 @@ class Bats(Runner):
             capture(job),
         ]
 
-    def read(self, job: Job) -> list[Report]:
+    def read(self, job: RunnerJob) -> list[Report]:
         stream = parse_tap(captured_lines(job))
         cases = list(_cases(stream.points, job))
         # The plan counts the tests of a file that did not load.
@@ -60,7 +60,7 @@ class Bats(Runner):
         return [Report(numbered(cases), [] if is_explained else stream.problems)] if cases else []
 
 
-def _cases(points: list[TapPoint], job: Job) -> Iterator[Case]:
+def _cases(points: list[TapPoint], job: RunnerJob) -> Iterator[Case]:
     file = None
     for point in points:
         for line in point.printed:

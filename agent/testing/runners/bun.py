@@ -9,10 +9,19 @@ from dataclasses import replace
 from agent.testing.frames import own_frames
 from agent.testing.junit.message import failure_message
 from agent.testing.report import Case, Report, combine
-from agent.testing.runners.base import Folder, Job, capture, captured_lines, escape, numbered, target_files, unloadable
+from agent.testing.runners.base import (
+    Folder,
+    RunnerJob,
+    capture,
+    captured_lines,
+    escape,
+    numbered,
+    target_files,
+    unloadable,
+)
 from agent.testing.runners.javascript import JavaScriptRunner, target_titles
 from agent.text import strip_ansi
-from gates.commands.shell import Arguments, Call, quoted, word_set
+from gates.commands.shell import Call, ShellArguments, quoted, word_set
 from gates.paths import is_test_file
 
 _VALUED = word_set(
@@ -36,8 +45,8 @@ class Bun(JavaScriptRunner):
     def is_set_up(self, folder: Folder) -> bool:
         return any("bun:test" in folder.text(path) for path in sorted(filter(is_test_file, folder.files))[:10])
 
-    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
-        given = Arguments.parse(words, _VALUED, counted=("--bail",))
+    def arguments(self, words: Sequence[str], job: RunnerJob, call: Call) -> list[str]:
+        given = ShellArguments.parse(words, _VALUED, counted=("--bail",))
         titles = "|".join(dict.fromkeys(escape(titles[-1]) for titles in target_titles(job)))
         dropped = (
             *_NEVER,
@@ -52,7 +61,7 @@ class Bun(JavaScriptRunner):
             capture(job),
         ]
 
-    def read(self, job: Job) -> list[Report]:
+    def read(self, job: RunnerJob) -> list[Report]:
         report, errors = combine(super().read(job)), _errors(captured_lines(job), job.folder)
         cases = [_named(case, errors, job.folder) for case in report.cases]
         for (file, name), text in errors.items():

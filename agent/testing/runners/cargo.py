@@ -9,11 +9,11 @@ from dataclasses import dataclass, field, replace
 from agent.testing.frames import own_frames
 from agent.testing.junit.message import failure_message
 from agent.testing.report import Case, Report, Status
-from agent.testing.runners.base import Folder, Job, Runner, capture, captured_lines
+from agent.testing.runners.base import Folder, Runner, RunnerJob, capture, captured_lines
 from agent.testing.runners.compiler import compile_errors
 from agent.testing.selection import Target
 from agent.text import strip_ansi
-from gates.commands.shell import Arguments, Call, quoted, word_set
+from gates.commands.shell import Call, ShellArguments, quoted, word_set
 
 VALUED = word_set(
     "-p --package --exclude -F --features --test --bin --example --bench --target --target-dir --manifest-path -j "
@@ -34,10 +34,10 @@ class RustRunner(Runner):
     ecosystem = "rust"
     program = "cargo"
 
-    def narrows(self, job: Job) -> bool:
+    def narrows(self, job: RunnerJob) -> bool:
         return all(name_filters(target, job) for target in job.targets)
 
-    def explain(self, output: str, job: Job) -> list[Report]:
+    def explain(self, output: str, job: RunnerJob) -> list[Report]:
         return compile_errors(output, job.locator)
 
 
@@ -52,9 +52,9 @@ class Cargo(RustRunner):
     def find(self, call: Call) -> int | None:
         return after_subcommand(call, "test")
 
-    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
+    def arguments(self, words: Sequence[str], job: RunnerJob, call: Call) -> list[str]:
         split = words.index("--") if "--" in words else len(words)
-        cargo, harness = Arguments.parse(words[:split], VALUED), Arguments.parse(words[split + 1 :], VALUED)
+        cargo, harness = ShellArguments.parse(words[:split], VALUED), ShellArguments.parse(words[split + 1 :], VALUED)
         filters = [*cargo.operands, *harness.operands]
         dropped = ["-q", "--quiet", "--nocapture", "--no-capture", "--format", "--no-fail-fast"]
         if job.targets and self.narrows(job):
@@ -67,7 +67,7 @@ class Cargo(RustRunner):
         options = cargo.options_without(*dropped)
         return [*options, "--no-fail-fast", "--", *harness.options_without(*dropped), *filters, capture(job)]
 
-    def read(self, job: Job) -> list[Report]:
+    def read(self, job: RunnerJob) -> list[Report]:
         binaries = _read_binaries(strip_ansi(line) for line in captured_lines(job))
         return [binary.report(job) for binary in binaries]
 
@@ -80,7 +80,7 @@ def after_subcommand(call: Call, *subcommand: str) -> int | None:
     return start + len(subcommand) if call.words[start : start + len(subcommand)] == subcommand else None
 
 
-def name_filters(target: Target, job: Job) -> list[str]:
+def name_filters(target: Target, job: RunnerJob) -> list[str]:
     """Parts of test names, which is all that cargo selects by. Empty when there are none to give."""
     if target.name:
         return [target.name.split(" - ")[-1].split(" ")[0] or target.name.split(" ")[0]]
@@ -92,7 +92,7 @@ def are_whole_names(targets: Sequence[Target]) -> bool:
     return all(target.owner and re.fullmatch(r"[\w:]+", target.name) for target in targets)
 
 
-def source_of(binary: str, source: str, test: str, job: Job) -> str | None:
+def source_of(binary: str, source: str, test: str, job: RunnerJob) -> str | None:
     """The file of the test's module, or of the nearest module around it."""
     modules, home = test.split("::")[:-1], posixpath.dirname(source)
     paths = ["/".join([home, *modules[:length]]) for length in range(len(modules), 0, -1)]
@@ -109,7 +109,7 @@ class _Binary:
     printed: dict[str, deque[str]] = field(default_factory=dict)
     finished: bool = False
 
-    def report(self, job: Job) -> Report:
+    def report(self, job: RunnerJob) -> Report:
         cases: dict[str, Case] = {}
         for test in sorted(self.statuses, key=lambda name: (len(name), name)):
             case = self._case(test, job)
@@ -118,7 +118,7 @@ class _Binary:
             cases[case.id] = case
         return Report(list(cases.values()), [] if self.finished else [f"The tests of {self.name} stopped halfway."])
 
-    def _case(self, test: str, job: Job) -> Case:
+    def _case(self, test: str, job: RunnerJob) -> Case:
         name = _DOC_LINE.sub("", test)  # the line would change with every edit above it
         file = source_of(self.name, self.source, test, job) if self.source else test.partition(" ")[0]
         case = Case(f"{self.name}::{name}", name, self.name, self.statuses[test], file)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from agent.testing.junit.message import failure_message
 from agent.testing.report import Case, Report
-from agent.testing.runners.base import Folder, Job, Runner, escape
+from agent.testing.runners.base import Folder, Runner, RunnerJob, escape
 from agent.testing.runners.compiler import compile_errors
 from gates.commands.shell import Call, quoted
 from gates.paths import is_test_code
@@ -27,11 +27,11 @@ class CTest(Runner):
             return None
         return "cmake -S . -B build && cmake --build build && ctest --test-dir build"
 
-    def narrows(self, job: Job) -> bool:
+    def narrows(self, job: RunnerJob) -> bool:
         """It knows tests by name, and not by file."""
         return all(target.name for target in job.targets)
 
-    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
+    def arguments(self, words: Sequence[str], job: RunnerJob, call: Call) -> list[str]:
         added = ["--output-junit", job.path(f"report-{call.start}.xml")]
         if job.targets and self.narrows(job):
             added += ["-R", f"^({'|'.join(escape(target.name) for target in job.targets)})$"]
@@ -39,7 +39,7 @@ class CTest(Runner):
         # Of two values for one option, the last counts.
         return [*(word for word in words if word not in dropped), *quoted(*added), *(["-j1"] if job.in_order else [])]
 
-    def refine(self, report: Report, job: Job) -> Report:
+    def refine(self, report: Report, job: RunnerJob) -> Report:
         """A test's file is the one that is named after it, or that declares it with GoogleTest."""
         sources = [path for path in job.copy.tracked_paths() if path.endswith(_SOURCES) and is_test_code(path)]
         files = {posixpath.splitext(posixpath.basename(path))[0]: path for path in sources}
@@ -48,7 +48,7 @@ class CTest(Runner):
             report, cases=[case if case.failed_to_load else _described(case, files) for case in report.cases]
         )
 
-    def explain(self, output: str, job: Job) -> list[Report]:
+    def explain(self, output: str, job: RunnerJob) -> list[Report]:
         # A test that fails may print such lines too.
         return [] if "Test project " in output else compile_errors(output, job.locator)
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agent.testing.report import Case, Report
-from agent.testing.runners.base import Folder, Job, Runner, escape, numbered, target_files, unloadable
+from agent.testing.runners.base import Folder, Runner, RunnerJob, escape, numbered, target_files, unloadable
 from agent.testing.runners.javascript import target_titles
 from agent.text import strip_ansi
-from gates.commands.shell import Arguments, Call, quoted, word_set
+from gates.commands.shell import Call, ShellArguments, quoted, word_set
 from gates.paths import is_test_file
 
 _VALUED = word_set("-c --config --filter --reporter --junit-path --import-map --cert --location --seed --ext --preload")
@@ -34,9 +34,9 @@ class Deno(Runner):
         task = re.search(r'"test"\s*:\s*"(deno test\b[^"\\]*)"', settings)
         return task[1] if task else "deno test --allow-all"
 
-    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
+    def arguments(self, words: Sequence[str], job: RunnerJob, call: Call) -> list[str]:
         own = words.index("--") if "--" in words else len(words)
-        given = Arguments.parse(words[:own], _VALUED)
+        given = ShellArguments.parse(words[:own], _VALUED)
         # A filter sees only top-level tests, not their steps.
         titles = "|".join(dict.fromkeys(escape(titles[0]) for titles in target_titles(job)))
         dropped = (*_NEVER, *(("--filter",) if titles else ()), *(("--parallel", "--shuffle") if job.in_order else ()))
@@ -48,11 +48,11 @@ class Deno(Runner):
             *words[own:],
         ]
 
-    def read(self, job: Job) -> list[Report]:
+    def read(self, job: RunnerJob) -> list[Report]:
         reports = super().read(job)
         return [replace(each, cases=numbered(_by_file(case, job) for case in each.cases)) for each in reports]
 
-    def explain(self, output: str, job: Job) -> list[Report]:
+    def explain(self, output: str, job: RunnerJob) -> list[Report]:
         text = strip_ansi(output)
         has_run = re.search(r"^(?:ok|FAILED) \| \d+ passed", text, re.M)
         errors = {
@@ -62,7 +62,7 @@ class Deno(Runner):
         return [Report([unloadable(file, error) for file, error in errors.items()])] if errors else []
 
 
-def _by_file(case: Case, job: Job) -> Case:
+def _by_file(case: Case, job: RunnerJob) -> Case:
     """A step's class is the library that declared it, so the file is taken from its suite."""
     file = posixpath.normpath(f"{job.folder}/{case.file or case.classname}")
     return replace(case, id=f"{file}::{case.name}", classname=file, file=file)

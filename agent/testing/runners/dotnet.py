@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from agent.testing.frames import own_frames
 from agent.testing.junit.message import failure_message
 from agent.testing.report import Case, Report, Status
-from agent.testing.runners.base import Folder, Job, Runner, numbered
+from agent.testing.runners.base import Folder, Runner, RunnerJob, numbered
 from agent.testing.runners.compiler import compile_errors
 from agent.testing.selection import Target
 from gates.commands.shell import Call, quoted
@@ -41,10 +41,10 @@ class DotnetTest(Runner):
             return None
         return " && ".join(f"dotnet test {path}" for path in quoted(*(solutions[:1] or tests)))
 
-    def narrows(self, job: Job) -> bool:
+    def narrows(self, job: RunnerJob) -> bool:
         return all(_conditions(target, job) for target in job.targets)
 
-    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
+    def arguments(self, words: Sequence[str], job: RunnerJob, call: Call) -> list[str]:
         own = words.index("--") if "--" in words else len(words)
         is_narrow = bool(job.targets) and self.narrows(job)
         dropped = ("--results-directory", *(("--filter",) if is_narrow else ()))
@@ -56,14 +56,14 @@ class DotnetTest(Runner):
         # What an earlier step built is another tree's.
         return [*("--no-restore" if word == "--no-build" else word for word in kept), *quoted(*added), *words[own:]]
 
-    def read(self, job: Job) -> list[Report]:
+    def read(self, job: RunnerJob) -> list[Report]:
         reports = []
         for path in job.copy.exchange.glob(f"{job.name}/trx/*.trx"):
             with job.copy.exchange.open(path) as stream:
                 reports.append(read_trx(stream))
         return reports
 
-    def refine(self, report: Report, job: Job) -> Report:
+    def refine(self, report: Report, job: RunnerJob) -> Report:
         sources = [path for path in job.copy.tracked_paths() if path.endswith(".cs") and is_test_code(path)]
         files = {name: path for path in sources for name in _CLASS.findall(job.text(path))}
         cases = [
@@ -71,7 +71,7 @@ class DotnetTest(Runner):
         ]
         return replace(report, cases=cases)
 
-    def explain(self, output: str, job: Job) -> list[Report]:
+    def explain(self, output: str, job: RunnerJob) -> list[Report]:
         return compile_errors(output, job.locator)
 
 
@@ -100,7 +100,7 @@ def _case(result: ElementTree.Element, method: ElementTree.Element | None) -> Ca
     return case
 
 
-def _conditions(target: Target, job: Job) -> list[str]:
+def _conditions(target: Target, job: RunnerJob) -> list[str]:
     """Filters for the target. Its method is named only where the name is surely not a title for display."""
     if target.owner and not target.owner.endswith(".cs"):
         method = re.match(r"\w+(?=$| ?\()", target.name)

@@ -10,9 +10,9 @@ from dataclasses import replace
 from agent.testing.frames import own_frames
 from agent.testing.junit.message import failure_message
 from agent.testing.report import Case, Report, Status, worse
-from agent.testing.runners.base import Folder, Job, Runner, capture, captured_lines, escape
+from agent.testing.runners.base import Folder, Runner, RunnerJob, capture, captured_lines, escape
 from agent.testing.selection import Target
-from gates.commands.shell import Arguments, Call, quoted, word_set
+from gates.commands.shell import Call, ShellArguments, quoted, word_set
 
 _VALUED = word_set(
     "-run -skip -count -timeout -tags -p -parallel -cpu -coverprofile -covermode -coverpkg -ldflags -gcflags -mod "
@@ -34,9 +34,9 @@ class GoTest(Runner):
     def detect(self, folder: Folder) -> str | None:
         return "go test ./..." if "go.mod" in folder.files else None
 
-    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
+    def arguments(self, words: Sequence[str], job: RunnerJob, call: Call) -> list[str]:
         own = words.index("-args") if "-args" in words else len(words)
-        given = Arguments.parse([word for word in words[:own] if word], _VALUED)
+        given = ShellArguments.parse([word for word in words[:own] if word], _VALUED)
         packages = list(given.operands) or (["./..."] if "{tests}" in call.words else [])
         dropped = ["-json", "-count", "-failfast", *(["-p", "-parallel", "-shuffle"] if job.in_order else [])]
         added = ["-json", "-count=1", *(["-p=1", "-parallel=1"] if job.in_order else [])]
@@ -48,7 +48,7 @@ class GoTest(Runner):
                 added += quoted(f"-run=^({'|'.join(dict.fromkeys(escape(name) for each in names for name in each))})$")
         return [*given.options_without(*dropped), *added, *packages, *words[own:], capture(job)]
 
-    def read(self, job: Job) -> list[Report]:
+    def read(self, job: RunnerJob) -> list[Report]:
         cases = read_events(captured_lines(job))
         declared = {package: _declarations(package, job) for package in {case.classname for case in cases}}
         return [Report([_in_file(case, declared[case.classname], job) for case in cases])] if cases else []
@@ -103,18 +103,18 @@ def _case(package: str, test: str, status: Status, printed: Iterable[str]) -> Ca
     return case
 
 
-def _folder_of(package: str, job: Job) -> str:
+def _folder_of(package: str, job: RunnerJob) -> str:
     module = re.search(r"^module\s+\"?([^\s\"]+)", job.text(f"{job.folder}/go.mod"), re.MULTILINE)
     return posixpath.normpath(f"{job.folder}/{package.removeprefix(module[1]) if module else package}")
 
 
-def _declarations(package: str, job: Job) -> dict[str, str]:
+def _declarations(package: str, job: RunnerJob) -> dict[str, str]:
     """Each test function's file, which the events do not give."""
     files = job.copy.files.glob(posixpath.normpath(f"{_folder_of(package, job)}/*_test.go"))
     return {name: file for file in files for name in _TEST_FUNCTION.findall(job.text(file))}
 
 
-def _in_file(case: Case, declared: dict[str, str], job: Job) -> Case:
+def _in_file(case: Case, declared: dict[str, str], job: RunnerJob) -> Case:
     frames = tuple(
         frame
         if "/" in frame.path
@@ -125,7 +125,7 @@ def _in_file(case: Case, declared: dict[str, str], job: Job) -> Case:
     return replace(case, file=declared.get(case.name.partition("/")[0], blamed), frames=frames)
 
 
-def _package(target: Target, job: Job) -> str:
+def _package(target: Target, job: RunnerJob) -> str:
     if not target.file:
         return target.owner or "./..."
     if target.file.endswith(".go"):
@@ -133,7 +133,7 @@ def _package(target: Target, job: Job) -> str:
     return f"./{job.relative(target.file)}/..."
 
 
-def _test_names(target: Target, job: Job) -> list[str]:
+def _test_names(target: Target, job: RunnerJob) -> list[str]:
     """Top-level functions: one pattern cannot pick different subtests of different tests."""
     if target.name and target.name != target.owner:
         return [target.name.partition("/")[0]]

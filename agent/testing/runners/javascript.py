@@ -6,7 +6,7 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from agent.testing.runners.base import Folder, Job, Runner, escape, target_pairs, without_number
+from agent.testing.runners.base import Folder, Runner, RunnerJob, escape, target_pairs, without_number
 from gates.commands.shell import calls, quoted
 from gates.commands.wrappers import expand
 from gates.manifests import load, package_scripts
@@ -40,7 +40,7 @@ class JavaScriptRunner(Runner):
     def is_dependency(self, folder: Folder) -> bool:
         return re.search(rf'"{self.name}"\s*:', folder.text("package.json")) is not None
 
-    def launcher(self, words: Sequence[str], job: Job) -> list[str]:
+    def launcher(self, words: Sequence[str], job: RunnerJob) -> list[str]:
         """Turns off the coverage floor of c8 or nyc for a narrow run, which could never reach it."""
         start = next((index + 1 for index, word in enumerate(words) if posixpath.basename(word) in ("c8", "nyc")), 0)
         if not job.targets or not start:
@@ -48,25 +48,25 @@ class JavaScriptRunner(Runner):
         rest = [word for word in words[start:] if not re.fullmatch(r"--100|--check-coverage(?:=.*)?", word)]
         return [*words[:start], "--100=false", "--check-coverage=false", *rest]
 
-    def setup(self, job: Job) -> list[str]:
+    def setup(self, job: RunnerJob) -> list[str]:
         job.install("junit.cjs")
         return [f"export DARNER_ROOT={shlex.quote(str(job.copy.path))}"]
 
 
-def install_selection(job: Job) -> None:
+def install_selection(job: RunnerJob) -> None:
     """Places the targets where a reporter that selects will read them."""
     job.install("selection.cjs")
     job.write("targets.json", json.dumps([{"file": file, "name": name} for file, name in target_pairs(job)]).encode())
 
 
-def target_titles(job: Job) -> list[list[str]]:
+def target_titles(job: RunnerJob) -> list[list[str]]:
     """For each target, its `describe` blocks and its title. Empty if any target is a whole file."""
     if not all(target.name for target in job.targets):
         return []
     return [without_number(target.name).strip().split(" > ") for target in job.targets]
 
 
-def name_filter(job: Job) -> list[str]:
+def name_filter(job: RunnerJob) -> list[str]:
     """jest's and vitest's option. A title may end in a number of its own, or in one that tells namesakes apart."""
     patterns = ["(?: > | )".join(map(escape, titles)) for titles in target_titles(job)]
     return quoted(f"--testNamePattern=(?:^| )(?:{'|'.join(patterns)})(?: \\(\\d+\\))?$") if patterns else []

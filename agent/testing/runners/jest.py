@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from agent.testing.runners.base import Job, escape, target_files
+from agent.testing.runners.base import RunnerJob, escape, target_files
 from agent.testing.runners.javascript import JavaScriptRunner, name_filter
-from gates.commands.shell import Arguments, Call, quoted, word_set
+from gates.commands.shell import Call, ShellArguments, quoted, word_set
 
 _VALUED = word_set(
     "-c --config -t --testNamePattern -w --maxWorkers --rootDir --env --testEnvironment --reporters --outputFile "
@@ -29,8 +29,8 @@ class Jest(JavaScriptRunner):
             return wrapper + 1
         return super().find(call)
 
-    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
-        given = Arguments.parse([word for word in words if word != "--"], _VALUED, counted=("--bail", "-b"))
+    def arguments(self, words: Sequence[str], job: RunnerJob, call: Call) -> list[str]:
+        given = ShellArguments.parse([word for word in words if word != "--"], _VALUED, counted=("--bail", "-b"))
         files = quoted(*(f"{escape(f'/{job.folder}/{file}'.replace('/./', '/'))}(?:$|/)" for file in target_files(job)))
         dropped = (*_NEVER, *(_SELECTING if job.targets else ()), *(_SERIAL if job.in_order else ()))
         return [

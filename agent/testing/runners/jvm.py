@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from agent.testing.report import Case, Report
-from agent.testing.runners.base import Job, Runner
+from agent.testing.runners.base import Runner, RunnerJob
 from agent.testing.runners.compiler import compile_errors
 from agent.testing.selection import Target
 
@@ -14,13 +14,13 @@ _SOURCE = re.compile(r"(?:^|.*/)src/\w+/(?:java|kotlin|groovy|scala)/(?P<path>.+
 class JvmRunner(Runner):
     ecosystem = "jvm"
 
-    def narrows(self, job: Job) -> bool:
+    def narrows(self, job: RunnerJob) -> bool:
         return all(class_and_method(target)[0] for target in job.targets)
 
-    def explain(self, output: str, job: Job) -> list[Report]:
+    def explain(self, output: str, job: RunnerJob) -> list[Report]:
         return compile_errors(output, job.locator)
 
-    def refine(self, report: Report, job: Job) -> Report:
+    def refine(self, report: Report, job: RunnerJob) -> Report:
         """Reports name classes and packages; this finds their files."""
         files = job.copy.files.glob(f"{job.folder}/**/src/*/*/**/*.*".removeprefix("./"))
         sources = {found["path"]: file for file in files if (found := _SOURCE.match(file)) and found["ending"]}

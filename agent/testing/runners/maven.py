@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agent.testing.runners.base import Folder, Job
+from agent.testing.runners.base import Folder, RunnerJob
 from agent.testing.runners.jvm import JvmRunner, class_and_method
 from gates.commands.shell import Call, quoted
 
@@ -17,7 +17,7 @@ class Maven(JvmRunner):
             return None
         return "./mvnw test" if "mvnw" in folder.files else "mvn test"
 
-    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
+    def arguments(self, words: Sequence[str], job: RunnerJob, call: Call) -> list[str]:
         # Without the last, a red module would keep those that depend on it from being tested.
         added = ["--offline", "--batch-mode", "--fail-at-end", "-Dmaven.test.failure.ignore=true"]
         if not job.targets or not self.narrows(job):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agent.testing.runners.base import Folder, Job
+from agent.testing.runners.base import Folder, RunnerJob
 from agent.testing.runners.javascript import JavaScriptRunner, install_selection
 from gates.commands.shell import Call, quoted
 from gates.paths import is_test_file
@@ -22,7 +22,7 @@ class Mocha(JavaScriptRunner):
     def is_set_up(self, folder: Folder) -> bool:
         return self.is_dependency(folder) and any(path.startswith(("test/", ".mocharc")) for path in folder.files)
 
-    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
+    def arguments(self, words: Sequence[str], job: RunnerJob, call: Call) -> list[str]:
         install_selection(job)
         added = ["--require", job.install("mocha.cjs")]
         # Its workers would load the files out of the reporter's sight. Old versions refuse the option.

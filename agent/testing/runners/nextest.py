@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agent.testing.report import Case, Report
-from agent.testing.runners.base import Job
+from agent.testing.runners.base import RunnerJob
 from agent.testing.runners.cargo import VALUED, RustRunner, after_subcommand, are_whole_names, name_filters, source_of
-from gates.commands.shell import Arguments, Call, quoted
+from gates.commands.shell import Call, ShellArguments, quoted
 
 
 class Nextest(RustRunner):
@@ -20,8 +20,8 @@ class Nextest(RustRunner):
     def find(self, call: Call) -> int | None:
         return after_subcommand(call, "nextest", "run")
 
-    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
-        given = Arguments.parse([word for word in words if word != "--"], VALUED | {"--max-fail"})
+    def arguments(self, words: Sequence[str], job: RunnerJob, call: Call) -> list[str]:
+        given = ShellArguments.parse([word for word in words if word != "--"], VALUED | {"--max-fail"})
         config = f"[profile.default.junit]\npath = {json.dumps(job.path('report-nextest.xml'))}\n"
         dropped = ["--fail-fast", "--no-fail-fast", "--max-fail", *(["-j", "--test-threads"] if job.in_order else [])]
         filters = list(given.operands)
@@ -36,11 +36,11 @@ class Nextest(RustRunner):
             *filters,
         ]
 
-    def refine(self, report: Report, job: Job) -> Report:
+    def refine(self, report: Report, job: RunnerJob) -> Report:
         return replace(report, cases=[_in_file(case, job) for case in report.cases])
 
 
-def _in_file(case: Case, job: Job) -> Case:
+def _in_file(case: Case, job: RunnerJob) -> Case:
     crate, _, binary = case.classname.partition("::")
     source = "src/main.rs" if binary.startswith("bin/") else f"tests/{binary}.rs" if binary else "src/lib.rs"
     return replace(case, file=source_of(crate, source, case.name, job) or case.file)

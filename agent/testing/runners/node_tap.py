@@ -6,10 +6,19 @@ from collections.abc import Iterator, Sequence
 from agent.testing.frames import own_frames
 from agent.testing.junit.message import failure_message
 from agent.testing.report import Case, Report
-from agent.testing.runners.base import Folder, Job, capture, captured_lines, escape, numbered, target_files, unloadable
+from agent.testing.runners.base import (
+    Folder,
+    RunnerJob,
+    capture,
+    captured_lines,
+    escape,
+    numbered,
+    target_files,
+    unloadable,
+)
 from agent.testing.runners.javascript import JavaScriptRunner, install_selection, target_titles
 from agent.testing.runners.tap import TapPoint, cases_of, explain, is_subtest, parse_tap
-from gates.commands.shell import Arguments, Call, quoted, word_set
+from gates.commands.shell import Call, ShellArguments, quoted, word_set
 
 _VALUED = word_set(
     "-R --reporter -g --grep -t --timeout -j --jobs -o --output-file -d --output-dir --reporter-file --rcfile --before "
@@ -29,11 +38,11 @@ class NodeTap(JavaScriptRunner):
     def is_set_up(self, folder: Folder) -> bool:
         return self.is_dependency(folder)
 
-    def launcher(self, words: Sequence[str], job: Job) -> list[str]:
+    def launcher(self, words: Sequence[str], job: RunnerJob) -> list[str]:
         return [*([_NO_COVERAGE_FLOOR] if job.targets else []), *super().launcher(words, job)]
 
-    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
-        given = Arguments.parse(words, _VALUED)
+    def arguments(self, words: Sequence[str], job: RunnerJob, call: Call) -> list[str]:
+        given = ShellArguments.parse(words, _VALUED)
         titles = dict.fromkeys(escape(titles[0]) for titles in target_titles(job))
         files = quoted(*target_files(job))
         return [
@@ -44,7 +53,7 @@ class NodeTap(JavaScriptRunner):
             *("--no-bail", "--reporter=tap", capture(job)),
         ]
 
-    def read(self, job: Job) -> list[Report]:
+    def read(self, job: RunnerJob) -> list[Report]:
         stream = parse_tap(captured_lines(job))
         cases = [case for point in stream.points for case in _cases_of_file(point, job)]
         return [Report(numbered(cases), stream.problems)] if stream.points else []
@@ -60,12 +69,12 @@ class Tape(JavaScriptRunner):
     def is_set_up(self, folder: Folder) -> bool:
         return self.is_dependency(folder) and any(path.startswith("test/") for path in folder.files)
 
-    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
+    def arguments(self, words: Sequence[str], job: RunnerJob, call: Call) -> list[str]:
         install_selection(job)
         return [*words, *quoted("-r", job.install("tape.cjs"))]
 
 
-def _cases_of_file(point: TapPoint, job: Job) -> Iterator[Case]:
+def _cases_of_file(point: TapPoint, job: RunnerJob) -> Iterator[Case]:
     """tap reports each file as a subtest. Assertions at its top level make one case between them."""
     file = posixpath.normpath(f"{job.folder}/{point.title}")
     children = point.children or []

@@ -4,9 +4,9 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from agent.testing.runners.base import Folder, Job, escape, target_files
+from agent.testing.runners.base import Folder, RunnerJob, escape, target_files
 from agent.testing.runners.javascript import JavaScriptRunner, target_titles
-from gates.commands.shell import Arguments, Call, quoted, word_set
+from gates.commands.shell import Call, ShellArguments, quoted, word_set
 
 _VALUED = word_set(
     "-r --require --import --loader --experimental-loader -C --conditions --env-file --tsconfig --test-reporter "
@@ -34,8 +34,8 @@ class NodeTest(JavaScriptRunner):
     def find(self, call: Call) -> int | None:
         return super().find(call) if "--test" in call.words else None
 
-    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
-        given = Arguments.parse(words, _VALUED)
+    def arguments(self, words: Sequence[str], job: RunnerJob, call: Call) -> list[str]:
+        given = ShellArguments.parse(words, _VALUED)
         # Before Node 22 a subtest runs only if the test around it matches too. A block needs no pattern, and with
         # one, all of its tests would run.
         blocks = {title for target in job.targets if target.file for _, title in _BLOCK.findall(job.text(target.file))}
@@ -57,8 +57,8 @@ class Borp(JavaScriptRunner):
     program = "borp"
     direct_command = "npx --no-install borp"
 
-    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
-        given = Arguments.parse(words, _BORP_VALUED)
+    def arguments(self, words: Sequence[str], job: RunnerJob, call: Call) -> list[str]:
+        given = ShellArguments.parse(words, _BORP_VALUED)
         files = quoted(*(file if posixpath.splitext(file)[1] else f"{file}/**/*.test.*" for file in target_files(job)))
         dropped = ("-w", "--watch", "-r", "--reporter", *(("-C", "--coverage", "--check-coverage") if files else ()))
         return [

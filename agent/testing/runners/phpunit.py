@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agent.testing.report import Case, Report
-from agent.testing.runners.base import Folder, Job, Runner, escape, unloadable
+from agent.testing.runners.base import Folder, Runner, RunnerJob, escape, unloadable
 from agent.testing.selection import Target
-from gates.commands.shell import Arguments, Call, quoted, unquote, word_set
+from gates.commands.shell import Call, ShellArguments, quoted, unquote, word_set
 from gates.paths import is_test_file
 
 _SETTINGS = ("phpunit.xml", "phpunit.dist.xml", "phpunit.xml.dist")
@@ -37,8 +37,8 @@ class PhpUnit(Runner):
         has_tests = any(re.fullmatch(r"tests/.*Test\.php", path) for path in folder.files)
         return f"{program} tests" if has_tests and manifest else None
 
-    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
-        settings = _settings_that_go_on(Arguments.parse(words, _VALUED), job)
+    def arguments(self, words: Sequence[str], job: RunnerJob, call: Call) -> list[str]:
+        settings = _settings_that_go_on(ShellArguments.parse(words, _VALUED), job)
         dropped = (
             "--log-junit",
             *(("-c", "--configuration") if settings else ()),
@@ -53,16 +53,16 @@ class PhpUnit(Runner):
             *(word for word in _without(words, dropped) if not word.startswith("--stop-on-")),
         ]
 
-    def read(self, job: Job) -> list[Report]:
+    def read(self, job: RunnerJob) -> list[Report]:
         for path in job.copy.files.glob(f"{job.folder}/**/{_OWN_SETTINGS}"):
             job.copy.files.delete(path)
         return super().read(job)
 
-    def refine(self, report: Report, job: Job) -> Report:
+    def refine(self, report: Report, job: RunnerJob) -> Report:
         files = {_stem(path): path for path in _test_files(job.folder, job)}
         return replace(report, cases=[_in_file(case, files) for case in report.cases])
 
-    def explain(self, output: str, job: Job) -> list[Report]:
+    def explain(self, output: str, job: RunnerJob) -> list[Report]:
         """PHP ends at the first file that does not load, before PHPUnit has printed its version."""
         found = _FATAL.search(output)
         if not found or re.search(r"^PHPUnit \d", output[: found.start()], re.M):
@@ -71,7 +71,7 @@ class PhpUnit(Runner):
         return [Report([unloadable(job.locator.find(path) or path, f"{text}\n{path}:{line}")])]
 
 
-def _settings_that_go_on(given: Arguments, job: Job) -> str | None:
+def _settings_that_go_on(given: ShellArguments, job: RunnerJob) -> str | None:
     """A copy of the settings without `stopOnFailure` and its like, which no option overrides, if they have any."""
     named = [
         unquote(option[-1]).split("=")[-1] for option in given.options if re.match(r"-c$|--configuration", option[0])
@@ -92,7 +92,7 @@ def _without(words: Sequence[str], options: Sequence[str]) -> list[str]:
     return [word for before, word in pairs if before not in options and word.partition("=")[0] not in options]
 
 
-def _patterns(target: Target, job: Job) -> list[str]:
+def _patterns(target: Target, job: RunnerJob) -> list[str]:
     """Patterns for PHPUnit's names, such as `App\\CalcTest::testAdds with data set #0`."""
     method = re.match(r"\w*", target.name)
     own = f"{method[0]}\\b" if method and method[0] else ""
@@ -107,7 +107,7 @@ def _patterns(target: Target, job: Job) -> list[str]:
     return [f"\\b{escape(name)}::{own}" for name in classes]
 
 
-def _test_files(folder: str, job: Job) -> list[str]:
+def _test_files(folder: str, job: RunnerJob) -> list[str]:
     return [path for path in job.copy.files.glob(f"{folder}/**/*.php") if is_test_file(path) and "vendor/" not in path]
 
 

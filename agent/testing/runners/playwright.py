@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from agent.testing.runners.base import Folder, Job, escape, target_files
+from agent.testing.runners.base import Folder, RunnerJob, escape, target_files
 from agent.testing.runners.javascript import JavaScriptRunner, target_titles
-from gates.commands.shell import Arguments, Call, quoted, word_set
+from gates.commands.shell import Call, ShellArguments, quoted, word_set
 
 _VALUED = word_set(
     "-c --config -g --grep --grep-invert -j --workers --project --reporter --retries --repeat-each --timeout "
@@ -22,8 +22,8 @@ class Playwright(JavaScriptRunner):
     def is_set_up(self, folder: Folder) -> bool:
         return any(path.startswith("playwright.config.") for path in folder.files)
 
-    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
-        given = Arguments.parse(words, _VALUED)
+    def arguments(self, words: Sequence[str], job: RunnerJob, call: Call) -> list[str]:
+        given = ShellArguments.parse(words, _VALUED)
         files = quoted(*(f"(?:^|/){escape(file)}(?:$|/)" for file in target_files(job)))
         titles = "|".join(dict.fromkeys(escape(titles[-1]) for titles in target_titles(job)))
         dropped = (*_NEVER, *(("--shard",) if job.targets else ()), *(("-g", "--grep") if titles else ()))

@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Mapping
 
-from agent.testing.runners.base import Folder, Job
+from agent.testing.runners.base import Folder, RunnerJob
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "manage.py", "requirements.txt")
 
@@ -35,7 +35,7 @@ def uses_pytest(folder: Folder) -> bool:
     return any(re.search(r"^(?:(?:async )?def test|import pytest|class Test\w*:)", text, re.M) for text in sample)
 
 
-def install_reporter(job: Job, reporter: str, name: str, request: Mapping[str, object]) -> list[str]:
+def install_reporter(job: RunnerJob, reporter: str, name: str, request: Mapping[str, object]) -> list[str]:
     """Puts a reporter on PYTHONPATH under `name`, with what it should run beside it."""
     job.install("darner_junit.py", "python/darner_junit.py")
     job.install(reporter, f"python/{name}")
@@ -44,6 +44,6 @@ def install_reporter(job: Job, reporter: str, name: str, request: Mapping[str, o
     return [f'export PYTHONPATH={shlex.quote(job.path("python"))}"${{PYTHONPATH:+:$PYTHONPATH}}"']
 
 
-def keep_reporter_on_path(line: str, job: Job) -> str:
+def keep_reporter_on_path(line: str, job: RunnerJob) -> str:
     """A command that sets PYTHONPATH itself would otherwise lose the reporter."""
     return re.sub(r"(?<![\w'\"])PYTHONPATH=", lambda found: f"{found[0]}{shlex.quote(job.path('python'))}:", line)

@@ -4,7 +4,7 @@ import posixpath
 import re
 import shlex
 
-from agent.testing.runners.base import Folder, Job, Runner, target_pairs
+from agent.testing.runners.base import Folder, Runner, RunnerJob, target_pairs
 from gates.commands.shell import Call, unquote
 from gates.paths import is_test_file
 
@@ -20,7 +20,7 @@ _DEFINES_TASK = re.compile(
 class RubyRunner(Runner):
     ecosystem = "ruby"
 
-    def setup(self, job: Job) -> list[str]:
+    def setup(self, job: RunnerJob) -> list[str]:
         for reporter in _REPORTERS:
             job.install(reporter)
         tests = filter(is_test_file, job.copy.files.glob(posixpath.normpath(f"{job.folder}/**/*.rb")))

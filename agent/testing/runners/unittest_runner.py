@@ -4,10 +4,10 @@ import posixpath
 import shlex
 from collections.abc import Sequence
 
-from agent.testing.runners.base import Folder, Job, Runner
+from agent.testing.runners.base import Folder, Runner, RunnerJob
 from agent.testing.runners.python import install_reporter, python_test_files
 from agent.testing.selection import Target
-from gates.commands.shell import Arguments, Call, quoted, unquote, word_set
+from gates.commands.shell import Call, ShellArguments, quoted, unquote, word_set
 
 _VALUED = word_set(
     "-k -s -p -t --start-directory --pattern --top-level-directory --top-level --durations --settings --pythonpath "
@@ -41,16 +41,16 @@ class Unittest(Runner):
             return django + 1
         return super().find(call)
 
-    def setup(self, job: Job) -> list[str]:
+    def setup(self, job: RunnerJob) -> list[str]:
         request = {"tests": [(target.file, _dotted(target)) for target in job.targets]}
         return install_reporter(job, "darner_unittest.py", "sitecustomize.py", request)
 
-    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
+    def arguments(self, words: Sequence[str], job: RunnerJob, call: Call) -> list[str]:
         """Labels decide what is imported; the reporter then drops whatever was not asked for."""
         plain = "unittest" in call.words
         if not plain and not _is_django(call, job):
             return list(words)
-        given = Arguments.parse(words, _VALUED, counted=("-v", "--parallel", "--shuffle"))
+        given = ShellArguments.parse(words, _VALUED, counted=("-v", "--parallel", "--shuffle"))
         discovers = given.operands[:1] == ("discover",)
         labels = [_label(target, job, plain=plain) for target in job.targets]
         if not job.targets or (plain and (discovers or not given.operands)):
@@ -63,7 +63,7 @@ class Unittest(Runner):
         ]
 
 
-def _is_django(call: Call, job: Job) -> bool:
+def _is_django(call: Call, job: RunnerJob) -> bool:
     """Any script may be called runtests.py, and only Django's is known to take labels."""
     after = call.after(r"run_?tests\.py")
     return after is None or '"--parallel"' in job.text(f"{job.folder}/{unquote(call.words[after - 1])}").replace(
@@ -77,7 +77,7 @@ def _dotted(target: Target) -> str:
     )
 
 
-def _label(target: Target, job: Job, *, plain: bool) -> str:
+def _label(target: Target, job: RunnerJob, *, plain: bool) -> str:
     """The module to import. Empty for a bare name, which could be anywhere."""
     if target.owner and target.name:
         return target.owner.rpartition(".")[0]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agent.testing.report import Case, Report
-from agent.testing.runners.base import Folder, Job, target_files
+from agent.testing.runners.base import Folder, RunnerJob, target_files
 from agent.testing.runners.javascript import JavaScriptRunner, name_filter
-from gates.commands.shell import Arguments, Call, quoted, word_set
+from gates.commands.shell import Call, ShellArguments, quoted, word_set
 from gates.paths import is_test_file
 
 _IMPORT = re.compile(r"""from ['"]vitest['"]""")
@@ -41,8 +41,8 @@ class Vitest(JavaScriptRunner):
         sample = sorted(filter(is_test_file, folder.files))[:3] if "package.json" in folder.files else []
         return super().is_set_up(folder) or any(_IMPORT.search(folder.text(path)) for path in sample)
 
-    def arguments(self, words: Sequence[str], job: Job, call: Call) -> list[str]:
-        given = Arguments.parse([word for word in words if word != "--"], _VALUED)
+    def arguments(self, words: Sequence[str], job: RunnerJob, call: Call) -> list[str]:
+        given = ShellArguments.parse([word for word in words if word != "--"], _VALUED)
         filters = [word for word in given.operands if word not in ("run", "watch", "dev")]
         report = job.path(f"report-{call.start}.xml")
         return [
@@ -54,11 +54,11 @@ class Vitest(JavaScriptRunner):
             *quoted("--bail=0", "--reporter=default", "--reporter=junit", f"--outputFile.junit={report}"),
         ]
 
-    def refine(self, report: Report, job: Job) -> Report:
+    def refine(self, report: Report, job: RunnerJob) -> Report:
         return replace(report, cases=[_by_file(case, job) for case in report.cases])
 
 
-def _by_file(case: Case, job: Job) -> Case:
+def _by_file(case: Case, job: RunnerJob) -> Case:
     """Ids start with the file's path from the repository's root, as the other runners' do."""
     file = job.locator.find(case.file) if case.file else None
     if not file:

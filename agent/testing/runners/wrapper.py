@@ -1,6 +1,6 @@
 """Any command that Darner does not recognise, such as a script or a make target."""
 
-from agent.testing.runners.base import Job, Runner
+from agent.testing.runners.base import Runner, RunnerJob
 from agent.testing.runners.pytest_runner import Pytest
 from agent.testing.runners.ruby import Minitest
 from agent.testing.runners.unittest_runner import Unittest
@@ -12,7 +12,7 @@ class Wrapper(Runner):
     name = "command"
     ecosystem = "any"
 
-    def setup(self, job: Job) -> list[str]:
+    def setup(self, job: RunnerJob) -> list[str]:
         is_ruby = any(job.text(f"{job.folder}/{name}") for name in ("Gemfile", "Rakefile"))
         runners = [Pytest(), Unittest(), *([Minitest()] if is_ruby else [])]
         return list(dict.fromkeys(line for runner in runners for line in runner.setup(job)))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gates.commands.purpose import Purpose, purpose_of_name
-from gates.commands.shell import Arguments, Call, unquote
+from gates.commands.shell import Call, ShellArguments, unquote
 from gates.commands.table import VALUED_OPTIONS
 from gates.manifests import Table, load, text_of
 
@@ -129,10 +129,10 @@ class WrapperUse:
     def folder(self) -> str:
         return self.call.folder
 
-    def split(self) -> tuple[Arguments, tuple[str, ...]]:
+    def split(self) -> tuple[ShellArguments, tuple[str, ...]]:
         """The tool's own arguments, and the words after `--`."""
         end = self.words.index("--") if "--" in self.words else len(self.words)
-        return Arguments.parse(self.words[:end], VALUED_OPTIONS.get(self.tool, ())), self.words[end + 1 :]
+        return ShellArguments.parse(self.words[:end], VALUED_OPTIONS.get(self.tool, ())), self.words[end + 1 :]
 
     def split_filled_in(self) -> tuple[list[str], list[str]]:
         """The words before and after `--`, with the variables that are known filled in."""
@@ -144,14 +144,14 @@ class WrapperUse:
         end = words.index("--") if "--" in words else len(words)
         return words[:end], words[end + 1 :]
 
-    def task_and_arguments(self, *skipped: str) -> tuple[Arguments, str, tuple[str, ...]]:
+    def task_and_arguments(self, *skipped: str) -> tuple[ShellArguments, str, tuple[str, ...]]:
         """For a tool that hands a task all that follows its name: the options before it, the name, and the rest."""
         valued = VALUED_OPTIONS.get(self.tool, frozenset())
         for index, word in enumerate(self.words):
             if not word.startswith("-") and word not in skipped and not (index and self.words[index - 1] in valued):
                 rest = tuple(word for word in self.words[index + 1 :] if word != "--")
-                return Arguments.parse(self.words[:index], valued), unquote(word), rest
-        return Arguments.parse(self.words, valued), "", ()
+                return ShellArguments.parse(self.words[:index], valued), unquote(word), rest
+        return ShellArguments.parse(self.words, valued), "", ()
 
     def running(self, task: str, file: str, declared: Purpose | None = None) -> WrapperCall:
         return WrapperCall(self.tool, task, file, " ".join(self.call.words), self.folder, declared)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from gates.commands.launchers import ASSIGNMENT
 from gates.commands.programs import Purpose, purpose_of_name
-from gates.commands.shell import Arguments, unquote, word_set
+from gates.commands.shell import ShellArguments, unquote, word_set
 from gates.commands.table import VALUED_OPTIONS
 from gates.commands.wrappers.base import NotFollowable, Sources, TaskBody, WrapperCall, WrapperUse, in_turn, join
 from gates.commands.wrappers.makefile import UNSURE, Makefile, MakeRule, stem
@@ -30,7 +30,7 @@ def offered(folder: str, sources: Sources) -> Iterator[WrapperCall]:
 
 
 def targets(use: WrapperUse) -> list[TaskBody]:
-    given = Arguments.parse(use.words, VALUED_OPTIONS["make"], counted=("-j", "--jobs"))
+    given = ShellArguments.parse(use.words, VALUED_OPTIONS["make"], counted=("-j", "--jobs"))
     folder = join(use.folder, *given.values_of("-C", "--directory"))
     path = use.sources.first(folder, given.values_of("-f", "--file", "--makefile") or MAKEFILES)
     if path is None or given.has(*_RUNS_NOTHING):

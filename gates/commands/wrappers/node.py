@@ -7,7 +7,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from gates.commands.programs import classify
-from gates.commands.shell import Arguments, calls, splice, unquote, word_set
+from gates.commands.shell import ShellArguments, calls, splice, unquote, word_set
 from gates.commands.table import TASK_RUNNERS
 from gates.commands.wrappers.base import (
     Sources,
@@ -65,7 +65,7 @@ def run_all(use: WrapperUse) -> list[TaskBody]:
     """`run-s lint 'test:*'`. Scripts that would run in parallel run in turn."""
     path = use.sources.nearest(use.folder, ["package.json"])
     end = use.words.index("--") if "--" in use.words else len(use.words)
-    own = Arguments.parse(use.words[:end], {"--max-parallel", "--npm-path"})
+    own = ShellArguments.parse(use.words[:end], {"--max-parallel", "--npm-path"})
     home = folder_of(path or "")
     commands = []
     for operand in own.operands:
@@ -84,7 +84,7 @@ def concurrently(use: WrapperUse) -> list[TaskBody]:
     path = use.sources.nearest(use.folder, ["package.json"])
     scripts = _scripts(use.sources, folder_of(path or ""))
     commands = []
-    for operand in map(unquote, Arguments.parse(use.words, _CONCURRENTLY_VALUED).operands):
+    for operand in map(unquote, ShellArguments.parse(use.words, _CONCURRENTLY_VALUED).operands):
         short = re.fullmatch(r"(npm|pnpm|yarn|bun):([^\s(]+)(?:\(!(.*)\))?(.*)", operand)
         if short is None:
             commands.append(operand)
@@ -100,7 +100,7 @@ def _together(use: WrapperUse, path: str, commands: list[str], *, is_in_turn: bo
     return [TaskBody(use.running("", path), command, use.folder, is_exact=is_exact) for command in commands]
 
 
-def _read_arguments(use: WrapperUse) -> tuple[Arguments, str, Sequence[str]]:
+def _read_arguments(use: WrapperUse) -> tuple[ShellArguments, str, Sequence[str]]:
     """The manager's options, the script's name, and the script's arguments. The name is empty if no script runs."""
     if use.tool == "npm":
         options, passed = use.split()
@@ -109,7 +109,7 @@ def _read_arguments(use: WrapperUse) -> tuple[Arguments, str, Sequence[str]]:
             return options, rest[0], [*options.operands[2:], *passed]
         return options, _NPM_SHORTHANDS.get(first, ""), [*options.operands[1:], *passed]
     if use.tool == "node" and use.words[:1] != ("--run",):
-        return Arguments((), ()), "", ()
+        return ShellArguments((), ()), "", ()
     skipped = [*_RUN, "recursive", "workspaces", "foreach"]
     if use.words[:1] == ("workspace",):
         skipped += use.words[:2]

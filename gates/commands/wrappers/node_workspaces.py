@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from gates.commands.shell import Arguments, unquote
+from gates.commands.shell import ShellArguments, unquote
 from gates.commands.wrappers.base import Sources, TaskBody, WrapperUse, folder_of, join, relative, upwards
 from gates.manifests import package_scripts, strings_in, table_at, text_at
 
@@ -34,7 +34,7 @@ def manager_of(folder: str, sources: Sources) -> str:
     return "npm"
 
 
-def chosen_packages(manager: str, options: Arguments, folder: str, sources: Sources) -> list[str] | None:
+def chosen_packages(manager: str, options: ShellArguments, folder: str, sources: Sources) -> list[str] | None:
     """The folders in which a manager's options make it run a script. None if they choose no packages."""
     selectors = options.values_of("--filter", "-F", "--filter-prod", "--include")
     selectors += [f"!{name}" for name in options.values_of("--exclude")]

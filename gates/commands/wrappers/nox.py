@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from gates.commands.shell import Arguments, unquote
+from gates.commands.shell import ShellArguments, unquote
 from gates.commands.table import VALUED_OPTIONS
 from gates.commands.wrappers.base import (
     NotFollowable,
@@ -42,7 +42,7 @@ def offered(folder: str, sources: Sources) -> Iterator[WrapperCall]:
 
 def sessions(use: WrapperUse) -> list[TaskBody]:
     own, passed = use.split_filled_in()
-    given = Arguments.parse(own, {*VALUED_OPTIONS["nox"], "-p", "-P", "--python", "--force-python"})
+    given = ShellArguments.parse(own, {*VALUED_OPTIONS["nox"], "-p", "-P", "--python", "--force-python"})
     if given.has("--install-only", "-l", "--list", "--list-sessions", "-k", "--keywords", "-t", "--tags"):
         return []
     path = join(use.folder, *given.values_of("-f", "--noxfile") or ["noxfile.py"])

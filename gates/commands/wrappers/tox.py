@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from gates.commands.programs import Purpose, classify
-from gates.commands.shell import Arguments, split_words
+from gates.commands.shell import ShellArguments, split_words
 from gates.commands.table import VALUED_OPTIONS
 from gates.commands.wrappers.base import (
     MAX_TEXT,
@@ -46,7 +46,7 @@ def environments(use: WrapperUse) -> list[TaskBody]:
     if classify(use.call).purpose in (Purpose.INSTALL, Purpose.OTHER) and not classify(use.call).by_name:
         return []
     own, passed = use.split_filled_in()
-    given = Arguments.parse(own, VALUED_OPTIONS["tox"], counted=("-p", "--parallel"))
+    given = ShellArguments.parse(own, VALUED_OPTIONS["tox"], counted=("-p", "--parallel"))
     config = _find_config(use.folder, use.sources, given.values_of("-c", "--conf"))
     if config is None:
         return []
@@ -109,7 +109,7 @@ def _find_config(folder: str, sources: Sources, named: Sequence[str]) -> _Config
     return None
 
 
-def _chosen(given: Arguments, config: _Config, variables: Mapping[str, str]) -> list[str]:
+def _chosen(given: ShellArguments, config: _Config, variables: Mapping[str, str]) -> list[str]:
     named = [*given.values_of("-e"), *(option[0][2:] for option in given.options if re.match(r"-e[^=]", option[0]))]
     if text := ",".join(named) or variables.get("TOXENV", ""):
         return config.names() if text == "ALL" else [text] if "$" in text else _names(text)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gates.commands.shell import Arguments, calls, splice
+from gates.commands.shell import ShellArguments, calls, splice
 
 
 def texts(line, **options):
@@ -66,7 +66,7 @@ def test_finds_a_program_behind_its_launchers(line, rest):
 
 
 def test_arguments_are_split_into_options_and_operands():
-    given = Arguments.parse(["-k", "'a b'", "x", "-n", "4", "--cov=y", "-n", "z"], {"-k"}, counted={"-n"})
+    given = ShellArguments.parse(["-k", "'a b'", "x", "-n", "4", "--cov=y", "-n", "z"], {"-k"}, counted={"-n"})
     assert given.operands == ("x", "z")
     assert given.values_of("-k", "--cov") == ["a b", "y"]
     assert given.options_without("-n", "--cov") == ["-k", "'a b'"]

@@ -19,7 +19,7 @@ def test_a_file_that_ruby_runs_itself_is_reported_when_it_does_not_load(project)
         assert outcomes(bench.run()) == {"test/a_test.rb": "unloadable"}
 
 
-def test_rake_goes_on_to_its_next_task_after_a_failure(project):
+def test_rake_continues_to_its_next_task_after_a_failure(project):
     rakefile = 'task(:test) { %w[a b].each { |name| ruby "test/#{name}_test.rb" } }\n'
     files = {"Rakefile": rakefile, "test/a_test.rb": ADDS % "flunk", "test/b_test.rb": ADDS % "pass"}
     with open_bench(project, files) as bench:
