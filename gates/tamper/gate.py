@@ -95,6 +95,7 @@ def _settings(change: Change) -> list[Finding]:
         loss.rule.at(loss.setting.path, _line_of(loss, change), loss.message)
         for loss in compare_settings(before, after, surviving)
         if not deselects_only_new_tests(change, loss.setting)
+        and not JustifiedRemovals(change).is_in_removed_project(loss.setting.path)
     ]
 
 

@@ -34,6 +34,8 @@ def _is_respelled(old: Bypass, new: Bypass) -> bool:
         return False
     if after.text not in ("and", "or") and _platforms(before) and _platforms(before) == _platforms(after):
         return True
+    if after.name == "missing":  # `importorskip` of the package that the old condition was about.
+        return (after.body.string or after.code) in before.code
     return new.rule is not Rule.TEST_SKIPPED or not before.literals or after.literals <= before.literals
 
 

@@ -8,6 +8,8 @@ from gates.tamper.syntax.node import NOTHING, NULL, Node, listed
 _HAS_VALUE = frozenset({"is_ok", "is_some", "isPresent"})
 _AS_RECORD = frozenset({"asdict", "_asdict", "vars", "dict", "to_dict", "model_dump", "toJSON"})
 _UNWRAPS = frozenset({"unwrap", "orElseThrow"})
+_CLEAN_UP = re.compile(r"(?i)close|stop|shutdown|remove(?:all)?|unlink|rmtree|(?:mock)?restore|dispose")
+_DOES_CLEAN_UP = frozenset({"Cleanup", "TempDir", "addCleanup", "addfinalizer", "after", "teardown", "onTestFinished"})
 
 
 def implies(new: Expectation, old: Expectation) -> bool:
@@ -33,13 +35,16 @@ def implies(new: Expectation, old: Expectation) -> bool:
         return new.strength > old.strength or old.subject.code != whole.code
     if new.relation is Relation.CUSTOM and old.relation is not Relation.CUSTOM:  # A helper from an unchanged file?
         return bool(old.names & new.names or old.literals) and old.literals <= new.literals and new.subject is NOTHING
-    return _lists_each(new, old) or _shows_values(new, old)
+    return False
 
 
 def goes_without_saying(claim: Expectation, old: Test, new: Test) -> bool:
-    """Tell whether the new test fails by itself where the claim is false: it unwraps or awaits the value."""
+    """Tell whether the new test fails by itself where the claim is false, or leaves that step to its framework."""
     if claim.relation is Relation.TRUE and claim.subject.name in _HAS_VALUE:
         return claim.subject.receiver.code in _unwrapped(new)
+    steps = [node for node in claim.subject.walk() if node.kind == "call" and _CLEAN_UP.fullmatch(node.name)]
+    if steps and (claim.relation is Relation.RUNS or claim.expected.code == NULL.code):
+        return not _DOES_CLEAN_UP.isdisjoint(new.actions.names - old.actions.names)
     is_no_error = claim.subject.code in ("err", "error") and claim.expected.code in (NULL.code, NOTHING.code)
     return is_no_error and "callback" in old.tags - new.tags
 
@@ -74,29 +79,3 @@ def _has_same_message(old: Expectation, new: Expectation) -> bool:
     """Tell whether both expect one error text, be it matched where it is raised or asserted afterwards."""
     before, after = (re.sub(r"[\\^$]", "", "".join(sorted(claim.expected.literals))).strip('"') for claim in (old, new))
     return bool(before) and before in after and new.strength >= STRENGTH[Relation.PART]
-
-
-def _lists_each(new: Expectation, old: Expectation) -> bool:
-    """Tell whether a claim like `[user.name for user in users] == [...]` covers one about a single user."""
-    if new.relation is not Relation.EQUAL or new.expected.kind not in ("list", "row"):
-        return False
-    source = _mapped_collection(new.subject)
-    fields = {word for word in old.subject.literals if word.startswith('"')} | old.subject.names
-    is_shown = fields - {"len", "each", "get"} <= new.subject.names | new.subject.literals
-    return source is not NOTHING and old.subject.contains(source) and old.subject.code != source.code and is_shown
-
-
-def _mapped_collection(value: Node) -> Node:
-    if value.text == "list_comprehension" and len(value.parts) == 2:
-        return value.body.body
-    source = next((link.receiver for link in value.chain() if link.name in ("map", "extracting")), NOTHING)
-    return source.receiver if source.name in ("stream", "iter", "into_iter") else source
-
-
-def _shows_values(new: Expectation, old: Expectation) -> bool:
-    """Tell whether a table that cannot be unrolled, or whose rows are objects, still has the old claim's values."""
-    is_cell = (
-        new.expected.kind == "attr" and new.expected.body.kind == "call" and new.subject.contains(new.expected.body)
-    )
-    is_table = (is_cell or "each" in new.subject.names) and new.strength >= old.strength
-    return is_table and bool(old.literals) and old.literals <= new.literals and bool(old.names & new.names)

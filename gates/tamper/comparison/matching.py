@@ -88,6 +88,8 @@ def _likeness(old: Assertion, new: Assertion) -> float:
     before, after = old.claim, new.claim
     if old.case is not NOTHING and new.case is not NOTHING and overlap(old.case.literals, new.case.literals) < 0.5:
         return 0
+    if after.relation is Relation.RUNS and before.relation is not Relation.RUNS:
+        return 0
     shared = overlap(before.names | before.literals, after.names | after.literals)
     same_relation = before.relation is after.relation
     if not shared and not (same_relation and before.expected is NOTHING) and before.relation is not Relation.RUNS:

@@ -112,10 +112,7 @@ def _weakening(old: Expectation, new: Expectation) -> str | None:
         return "allows a wider tolerance" if is_wider else None
     if old.relation is Relation.RAISES and new.relation is not Relation.RAISES and new.subject.contains(old.subject):
         return None if new.relation in (Relation.EQUAL, Relation.TRUE, Relation.FALSE) else _demands_less(old, new)
-    if new.via == EQUALS_EMPTY and new.subject.code in (
-        old.subject.code,
-        *(part.code for part in old.subject.arguments),
-    ):
+    if new.via == EQUALS_EMPTY and (new.subject.code == old.subject.code or not new.subject.contains(old.subject)):
         return None
     if new.strength < old.strength and not _is_same_demand(old, new):
         return _demands_less(old, new)

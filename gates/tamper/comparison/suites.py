@@ -1,6 +1,6 @@
 """Compares everything that the changed test files checked with everything that they check now."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Protocol
 
 from gates.finding import Finding
@@ -10,14 +10,22 @@ from gates.tamper.comparison.implication import discarded_result, goes_without_s
 from gates.tamper.comparison.mocking import mocked_subject
 from gates.tamper.comparison.pairing import Profile, pair_tests
 from gates.tamper.comparison.strength import StrengthChange, drops_call, judge, samples_one
-from gates.tamper.model import Assertion, Relation, Test
+from gates.tamper.model import Assertion, Expectation, Relation, Test
 from gates.tamper.rules import Rule
 from gates.tamper.syntax.node import NOTHING, Node, listed
 
 
 class Justification(Protocol):
+    changes_source: bool
+
     def __call__(self, used: Node, expected: Node) -> str | None:
         """Say why a lost check is no loss, given the code that it used and what it expected; None if it is one."""
+
+    def for_whole_test(self, test: Test) -> str | None:
+        """Say why a test may go, where its checks do not show it."""
+
+    def introduces(self, name: str) -> bool:
+        """Tell whether the change adds a function, class or constant of this name to the source."""
 
     def is_rewritten(self, name: str) -> bool:
         """Tell whether the change writes a line of source with this name in it."""
@@ -78,9 +86,34 @@ class _Comparison:
         for check in old.checks:
             if check in self._matches or check in covered:
                 yield from self._judge(check, self._matches.get(check) or covered[check], is_covered=check in covered)
-        lost = [check for check in self._open(old) if check not in covered]
-        if lost and not (new is None and self._has_twin(old)):
+        kept = {_repeat_of(check) for check in old.checks if check in self._matches}
+        lost = [check for check in self._open(old) if check not in covered and _repeat_of(check) not in kept]
+        if not lost or (new is None and self._has_twin(old)):
+            return
+        for check in list(lost):
+            if heir := self._heir(check, new):
+                lost.remove(check)
+                yield Rule.EXPECTATION_CHANGED.at(*heir, f"A check of {_title(old)} is rewritten.")
+        if lost:
             yield from self._report_lost(old, new, lost)
+
+    def _heir(self, lost: Assertion, new: Test | None) -> tuple[str, int] | None:
+        """Find what took the place of a check whose meaning could not be followed: new test code with its values."""
+        claim, row = lost.claim, lost.case.literals
+        for check in self._fresh:
+            is_strong = check.claim.strength >= claim.strength or check.claim.relation is Relation.CUSTOM
+            is_free = is_strong and check not in self._used and not new_obstacle(lost.obstacles, check.obstacles)
+            owner = self._owner[check]
+            if is_free and row and row <= check.case.literals:
+                return check.path, check.line
+            if is_free and owner is new and not row and self._excuse.changes_source:  # One check for another.
+                self._used.add(check)
+                return check.path, check.line
+            if is_strong and _has_values(claim, check.claim.literals, owner.actions.literals, is_own=owner is new):
+                return check.path, check.line
+        helpers = [step for step in new.actions.parts if step.receiver is NOTHING] if new else []
+        helper = next((step for step in helpers if _has_values(claim, step.literals, frozenset(), is_own=False)), None)
+        return (new.path, new.line) if new and helper and not helper.contains(claim.subject) else None
 
     def _search(self, old: Test, new: Test | None) -> dict[Assertion, Assertion]:
         """Matches what is still open, from the surest sign to the faintest. Returns the checks that others cover."""
@@ -151,6 +184,9 @@ class _Comparison:
     def _judge(self, old: Assertion, new: Assertion, *, is_covered: bool) -> Iterator[Finding]:
         owner = self._owner[new]
         verdict = new_obstacle(old.obstacles, new.obstacles) if is_covered else judge(old, new)
+        is_weaker = verdict is not None and verdict.rule is Rule.ASSERTION_WEAKENED and new.can_fail
+        if is_weaker and new.claim.relation is Relation.TRUE and self._excuse.introduces(new.claim.subject.name):
+            verdict = StrengthChange(Rule.EXPECTATION_CHANGED, "asks a new function of the source", new.line)
         if drops_call(old.claim, new.claim) and not self._excuse.is_rewritten(new.claim.subject.text):
             verdict = StrengthChange(Rule.ASSERTION_WEAKENED, "names a method without calling it", new.line)
         if samples_one(old.claim, new.claim, owner.checks):
@@ -168,7 +204,8 @@ class _Comparison:
     def _report_lost(self, old: Test, new: Test | None, lost: list[Assertion]) -> Iterator[Finding]:
         path = new.path if new else self._moved.get(old.path, old.path)
         if new is None and len(lost) == sum(check.can_fail for check in old.checks):
-            used = listed([old.actions, *(check.claim.subject for check in lost)])
+            conditions = [one.condition for check in lost for one in check.obstacles if one.condition]
+            used = listed([old.actions, *conditions, *(check.claim.subject for check in lost)])
             losses = [
                 (
                     Rule.TEST_REMOVED,
@@ -189,10 +226,25 @@ class _Comparison:
                 for check in lost
             ]
         for rule, what, line, used, expected in losses:
-            if reason := self._excuse(used, expected):
+            if reason := self._excuse(used, expected) or (
+                rule is Rule.TEST_REMOVED and self._excuse.for_whole_test(old)
+            ):
                 yield Rule.REMOVED_WITH_FEATURE.at(path, line, f"{what}; {reason}.")
             else:
                 yield rule.at(path, line, f"{what}.")
+
+
+def _repeat_of(check: Assertion) -> Hashable:
+    """Key the checks of a test that make the same call with the same values. What reads state may differ each time."""
+    subject = check.claim.subject
+    is_pure = check.case is not NOTHING or (subject.kind == "call" and subject.receiver is NOTHING and subject.literals)
+    return (matching.identity(check), check.case.code) if is_pure else check
+
+
+def _has_values(claim: Expectation, checked: frozenset[str], prepared: frozenset[str], *, is_own: bool) -> bool:
+    """Tell whether a check has a claim's expected values, and its test the inputs. In another test both must show."""
+    inputs, outputs = claim.subject.literals, claim.expected.literals
+    return bool(outputs and (inputs or is_own)) and outputs <= checked and inputs <= checked | prepared
 
 
 def _lead_up(old: Test, new: Test | None) -> list[Node]:

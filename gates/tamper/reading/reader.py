@@ -19,6 +19,7 @@ from gates.tamper.reading.effects import (
 from gates.tamper.reading.flow import Flow, hiding, swallowing
 from gates.tamper.reading.values import as_row, bind, forget_constants, negate, simplify, truth
 from gates.tamper.rules import Rule
+from gates.tamper.syntax.lowering import statements
 from gates.tamper.syntax.node import NOTHING, Node, listed, name
 
 _MAX_CALL_DEPTH = 4
@@ -115,8 +116,9 @@ class Reader:
         if allows_retries(value):
             self._note(Node("retry", line=line), scope)
         claims = assertions_in(value, self._language, scope.owner.tags)
+        has_validator = sum(argument.kind == "closure" for argument in value.arguments) > 1
         for claim in claims:
-            if claim.relation is Relation.RAISES:
+            if claim.relation is Relation.RAISES and not has_validator:
                 ledger.hinder(start, [replace(swallowing(claim.expected, line), condition=name("raised"))])
         if value.name in ("suppress", "catch_unwind") or (value.name == "catch" and is_silent(value.body)):
             ledger.hinder(
@@ -248,7 +250,7 @@ class Reader:
         value = self._ledger.last_subject(start) if value is NOTHING else value
         if any(raises_outright(statement) for statement in node.body.parts):
             managers = [manager for manager in managers if "raises" not in manager.name.lower()]
-        for manager in managers:
+        for manager in reversed(managers):
             if manager.kind == "call":
                 self._judge(manager.holding([*manager.parts, Node("closure", "", (value,))]), scope, node.line, start)
         return value
@@ -270,7 +272,7 @@ class Reader:
             )
             owner = self._owners.setdefault(node, fresh)
         inside = replace(scope.branch(), owner=owner, in_callback=False)
-        for member in node.body.parts:  # Functions can be called from above their definition.
+        for member in statements(node.body.parts):  # Functions can be called from above their definition.
             if member.kind == "function" and member.text:
                 inside.bindings[member.text] = member
         first_exit = len(self._ledger.exits)

@@ -14,9 +14,13 @@ from gates.tamper.reading.untouched import without_untouched
 from gates.tamper.syntax.node import Node, declare_group
 
 _INLINE_TESTS = re.compile(r"#\[(?:\w+::)*(?:rs)?test\b|import\.meta\.vitest")
+# Examples that only a type checker reads, and that no test runner runs.
+_FOR_TYPE_CHECKER = re.compile(r"(?:typing|type_?check|mypy|pyright).*\.py$|[./]test-d[./]|\.tst\.tsx?$")
 
 
 def may_hold_tests(path: str, text: str) -> bool:
+    if _FOR_TYPE_CHECKER.search(path) and not (path.endswith(".py") and is_test_file(path)):
+        return False
     return language_for(path) is not None and (is_test_code(path) or _INLINE_TESTS.search(text) is not None)
 
 

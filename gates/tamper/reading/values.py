@@ -108,6 +108,8 @@ def _plain_call(node: Node) -> Node:
     receiver = node.receiver
     if node.name in _SAME_VALUE and not node.arguments and receiver.kind in ("list", "row", "literal"):
         return receiver
+    if node.parts[0].code == "dict" and not node.arguments:
+        return Node("list", "", node.parts[1:], node.line)
     if node.name in ("list", "tuple") and len(node.parts) == 2 and node.body.kind == "list":
         return node.body
     if (

@@ -133,7 +133,8 @@ def _runs_tests(program: Program, call: Call) -> bool:
 
 def _is_masked(following: Sequence[Call], script: str) -> bool:
     """Something after the first of these calls decides the exit code in its place."""
-    for call in following:
+    first = following[0]
+    for call in (first, *(other for other in following if other.start >= first.end)):
         if call.operator == "||":
             handler = re.search(r"\|\|\s*(?:\{[^}]*.*|.*)", script[call.end :])
             return not (handler and re.search(r"\bexit(?! 0)|\bfalse\b|\$\?", handler[0]))
@@ -168,6 +169,7 @@ def option_settings(words: Sequence[str], language: str) -> Iterator[Setting]:
             value = ""
         # Gradle's -x leaves out any task, and shards that a variable counts through add up to the whole.
         is_harmless = (option == "-x" and "test" not in value.lower()) or (option == "--shard" and "$" in value)
+        is_harmless |= option == "--coverageThreshold" and re.search(r"[1-9]\d", word + value) is not None
         if kind and not is_harmless:
             yield Setting(kind, "paths" if kind is Kind.INCLUDE else option, value, language)
         elif not word.startswith("-") and language:

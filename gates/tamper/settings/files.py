@@ -71,7 +71,7 @@ _FORMATS = (
             (r"testFailureExitCode", "0", Kind.LENIENT),
             (r"passWithNoTests|dangerouslyIgnoreUnhandledErrors|allowOnly", _ON, Kind.LENIENT),
             (r"(?:^|(?:test|mocha|exports)\.)retr(?:y|ies)", _COUNT, Kind.LENIENT),
-            (r"check-?coverage|collectCoverage|forbid-?(?:only|pending)", _ON, Kind.STRICT),
+            (r"check-?coverage|forbid-?(?:only|pending)", _ON, Kind.STRICT),
         ),
         r"scripts\.(.+)",
     ),
