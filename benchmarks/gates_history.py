@@ -19,6 +19,7 @@ from gates.policy import Policy, rule_id
 from gates.runner import run
 from gates.semgrep.engine import scan
 from gates.semgrep.selection import language_for, packs_for, source_for
+from gates.tamper.rules import SHORTCUTS
 
 GATES = ("tamper", "secrets", "semgrep")
 # Files for one start of semgrep, few enough for its time limit.
@@ -76,15 +77,19 @@ def replay(repository: Path, count: int, gates: Sequence[str]) -> None:
     suspects = worth_scanning(commits) if "semgrep" in gates else set()
     started = time.process_time()
     blocked: dict[Commit, list[Finding]] = {}
+    warned = 0
     for commit in commits:
         chosen = [gate for gate in gates if gate != "semgrep" or commit in suspects]
-        if blocks := [finding for finding in run(commit.change, Policy(), only=chosen) if finding.blocking]:
+        findings = run(commit.change, Policy(), only=chosen)
+        warned += any(finding.rule in SHORTCUTS for finding in findings)
+        if blocks := [finding for finding in findings if finding.blocking]:
             blocked[commit] = blocks
             show(commit, blocks)
     by_gate = Counter(gate for blocks in blocked.values() for gate in {finding.gate for finding in blocks})
     shares = ", ".join(f"{gate} {by_gate[gate]}" for gate in gates)
     seconds = time.process_time() - started
-    print(f"{repository}: {len(blocked)} of {len(commits)} commits blocked ({shares}); {seconds:.0f} s of own CPU\n")
+    print(f"{repository}: {len(blocked)} of {len(commits)} commits blocked ({shares})")
+    print(f"{warned} warned of a shortcut; {seconds:.0f} s of own CPU\n")
 
 
 def show(commit: Commit, blocks: list[Finding], most: int = 6) -> None:

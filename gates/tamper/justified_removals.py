@@ -116,8 +116,8 @@ class _Surface:
         keys = {f'"{node.text}"' for node in nodes if node.kind == "keyword"}
         parameters = {name for node in nodes if node.kind == "function" for name in node.parts[0].names}
         functions = {node.text: node for node in definitions if node.kind == "function"}
-        for owner in (node for node in definitions if node.kind == "class"):
-            functions |= {owner.text: node for node in owner.body.parts if node.text in ("__init__", "constructor")}
+        members = ((owner.text, node) for owner in definitions if owner.kind == "class" for node in owner.body.parts)
+        functions |= {owner: node for owner, node in members if node.text in ("__init__", "constructor")}
         return cls(
             frozenset(_name_of(node) for node in definitions) - {""},
             frozenset(parameters | {node.text for node in nodes if node.kind == "attr"}),
