@@ -84,9 +84,21 @@ class Coverage(Record):
     changed: int
     ran: int
     missed: list[Lines] = []
-    # The percentage of all statements in those files that ran, on the base and with the change.
+    # The percentage of all statements in those files that ran, on the base and with the change. Both are absent
+    # unless every related test was measured.
     before: float | None = None
     after: float | None = None
+    # How many tests were measured, where they were only the few closest to the change.
+    tests: int | None = None
+
+
+class Extent(Record):
+    """How much of a suite that did not fit in the time was run on the change."""
+
+    # How many test files ran to their end.
+    files: int
+    # The others, each of which ran in part or not at all.
+    left_out: list[str]
 
 
 class Hunks(Record):
@@ -115,7 +127,9 @@ class Proof(Record):
     fail_to_pass: list[str] = []
     regressions: list[str] = []
     flaky: list[str] = []
+    # Partial if the suite did not fit in the time (see `extent`), or if an objection came before its turn.
     scope: Literal["full", "partial"] = "full"
+    extent: Extent | None = None
     # What weakens a proof that holds.
     caveats: list[str] = []
     # The shell line that repeats this proof.

@@ -62,10 +62,8 @@ def summary_facts(proof: Proof) -> Iterator[ProofFact]:
     """What was measured of the change as a whole. Only their `names` come from outside Darner."""
     if proof.counts.passed or proof.counts.failed or proof.counts.skipped:
         yield _tally(proof)
-    if proof.scope == "partial":
-        yield ProofFact(
-            "Scope", f"{WARNING} Partial: there was time for the related tests only, not for the whole suite."
-        )
+    if proof.scope == "partial" or proof.extent:
+        yield _scope(proof)
     if proof.coverage and proof.coverage.changed:
         yield _coverage(proof.coverage)
     if proof.hunks and proof.hunks.total:
@@ -99,8 +97,24 @@ def _tally(proof: Proof) -> ProofFact:
     return ProofFact("Tests", text)
 
 
+def _scope(proof: Proof) -> ProofFact:
+    extent = proof.extent
+    if extent is None and proof.reasons:
+        return ProofFact("Scope", "The proof ended at its first objection, before the whole suite had run.")
+    if extent is None:
+        return ProofFact(
+            "Scope", f"{WARNING} Partial: there was time for the related tests only, not for the whole suite."
+        )
+    files = counted(extent.files + len(extent.left_out), "test file")
+    ran = f"{WARNING} Partial: the whole suite did not fit in the time. {extent.files:,} of {files} ran to their end"
+    if extent.left_out:
+        return ProofFact("Scope", f"{ran}, related ones first. Left out, wholly or in part:", extent.left_out, ".")
+    return ProofFact("Scope", f"{ran}, a few at a time.")
+
+
 def _coverage(coverage: Coverage) -> ProofFact:
-    ran = f"The tests ran {coverage.ran:,} of {counted(coverage.changed, 'changed line')}"
+    tests = f"The {counted(coverage.tests, 'test')} closest to the change" if coverage.tests else "The tests"
+    ran = f"{tests} ran {coverage.ran:,} of {counted(coverage.changed, 'changed line')}"
     shares = " → ".join(f"{share:.1f}%" for share in (coverage.before, coverage.after) if share is not None)
     ending = "." if coverage.after is None else f". Coverage of the changed files: {shares}."
     if coverage.missed:

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from agent.evals.task import EvalTask
 from agent.proof.inline import with_doctests, with_rust_tests
-from agent.proof.layers import Layers, Overlay, split_change
+from agent.proof.layers import Layers, Overlay, overlaid, split_change
 from agent.proof.sections import Topic, with_settings
-from agent.proof.trial import overlaid
 from agent.testing.suites import Suite
 from agent.workspace.repository import Repository
 from gates.change import Change

@@ -83,6 +83,10 @@ class Budget:
         """Make model calls stop this long before the hard limit."""
         self._kept_seconds = seconds
 
+    def release_seconds(self, down_to: float = 0) -> None:
+        """Give model calls the time that was kept, but for `down_to`."""
+        self._kept_seconds = min(self._kept_seconds, down_to)
+
     def cancel(self) -> None:
         """End the model calls of every thread, with Cancelled."""
         self._cancelled.set()

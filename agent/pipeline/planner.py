@@ -98,6 +98,7 @@ def make_plan(run: TaskRun) -> Plan:
     plan = plan.model_copy(update={"kind": task.kind or plan.kind, "expect_changes": named})
     if plan.kind is ProofKind.RED_TEST and not task.red_tests:
         run.services.tests.require_red_to_pass()
+    run.prover.free_services()
     run.journal.append(PlanMade(plan=plan))
     run.store.report(plan=plan)
     return plan

@@ -1,8 +1,10 @@
 """Before any token is spent: do the tests start in the sandbox, and is there time to prove a change?"""
 
 import re
+from functools import partial
 
 from agent.domain.proof import ProofKind
+from agent.domain.task import Task
 from agent.errors import BadInput, BadSettings
 from agent.pipeline.briefing import task_text
 from agent.pipeline.run import TaskRun
@@ -11,12 +13,15 @@ from agent.project.trial import TriedRecipe
 from agent.proof.prover import Baseline, try_on_base
 from agent.safety.untrusted import injection_signs
 
-# A proof that wants more runs only the related tests, and says so.
-MOST_TIME_FOR_PROOF = 0.5
+# Of the time that is left. A proof that wants more runs only part of the suite, and says so.
+MOST_TIME_FOR_PROOF = 0.4
+# A proof ends this long before the run must, so that the review has its turn; or this share of a shorter run.
+_REVIEW_SECONDS = 180
+_REVIEW_SHARE = 0.1
 
 
 def prepare(run: TaskRun) -> TaskRun:
-    """Find the suites and try them on the start. Returns the run to go on with, which has them."""
+    """Find the suites and try them on the start. Returns a run that has them."""
     run.enter("prepare")
     if run.task.origin == "issue" and not re.search(r"\w", task_text(run.task)):
         raise BadInput("The issue is empty. Say what is wrong, or what should change.")
@@ -29,23 +34,53 @@ def prepare(run: TaskRun) -> TaskRun:
         return run.using(suites=[])
     run, baseline = with_tests(run, tried)
     _warn_of_obstacles(run, tried, baseline)
-    run.services.tests.note_baseline(set(baseline.red) - set(run.task.red_tests), baseline.files)
-    run.budget.keep_seconds(min(baseline.reserve_seconds, run.settings.max_minutes * 60 * MOST_TIME_FOR_PROOF))
+    keep_time_for_proof(run)
+    _note_baseline(run, baseline)
+    run.prover.when_base_ends(tried.tree, partial(_note_baseline, run))
     return run
+
+
+def keep_time_for_proof(run: TaskRun) -> None:
+    """Make the coder stop early enough for its next candidate to be proven and reviewed."""
+    if run.services.suites:
+        wanted = run.prover.baseline(_tested_start(run.task)).reserve_seconds + _review_seconds(run)
+        run.budget.keep_seconds(min(wanted, run.budget.seconds_left * MOST_TIME_FOR_PROOF))
+
+
+def time_for_proof(run: TaskRun) -> float:
+    """Return the seconds that a proof may take now: all that are left, but for the review's."""
+    left = run.budget.seconds_left
+    return left - min(_review_seconds(run), left / 4)
+
+
+def _review_seconds(run: TaskRun) -> float:
+    return min(_REVIEW_SECONDS, run.settings.max_minutes * 60 * _REVIEW_SHARE)
+
+
+def _note_baseline(run: TaskRun, baseline: Baseline) -> None:
+    run.services.tests.note_baseline(set(baseline.red) - set(run.task.red_tests), baseline.files)
+    run.budget.release_seconds(down_to=baseline.reserve_seconds + _review_seconds(run))
+    if baseline.stopped:
+        run.warn("tests", f"The tests stop half way, which no proof accepts. {baseline.stopped}")
+
+
+def _tested_start(task: Task) -> str:
+    """The start of a merge may hold conflict markers, so its tests are tried on the base."""
+    return task.base if task.merges else task.start
 
 
 def try_tests(run: TaskRun) -> TriedRecipe:
     """Try the recipe on the start. Raises BadSettings if the project has no tests."""
     task, workspace, seconds = run.task, run.services.workspace, run.budget.seconds_left
     trusted = task.trusted or task.base
-    return try_on_base(workspace, run.settings, run.journal, task.start, trusted=trusted, seconds=seconds)
+    return try_on_base(workspace, run.settings, run.journal, _tested_start(task), trusted=trusted, seconds=seconds)
 
 
 def with_tests(run: TaskRun, tried: TriedRecipe) -> tuple[TaskRun, Baseline]:
     """Derive a run that has the suites which were tried. Raises BadSettings if they do not start."""
     run = run.using(suites=tried.suites)
     run.prover.adopt(tried)
-    return run, run.prover.preflight(run.task.start, seconds=run.budget.seconds_left)
+    return run, run.prover.preflight(tried.tree, seconds=run.budget.seconds_left)
 
 
 def _warn_of_obstacles(run: TaskRun, tried: TriedRecipe, baseline: Baseline) -> None:
@@ -54,8 +89,7 @@ def _warn_of_obstacles(run: TaskRun, tried: TriedRecipe, baseline: Baseline) -> 
         output = next(case.message for ran in tried.runs.values() for case in (*ran.report.failures, *ran.interrupted))
         problem = "The test command fails before any change, and gives no report that shows which tests ran."
         raise cannot_start(run.services.workspace, tried.tree, problem, output)
-    stopped = baseline.stopped and f"The tests stop half way, which no proof accepts. {baseline.stopped}"
-    for warning in filter(None, [*tried.left_out, baseline.stale, stopped]):
+    for warning in filter(None, [*tried.left_out, baseline.stale]):
         run.warn("tests", warning)
 
 

@@ -58,6 +58,12 @@ class Comparison:
         return [test for test in self.candidate.cases if test not in self.base.cases]
 
     @cached_property
+    def written(self) -> list[str]:
+        """The tests that the change adds or edits."""
+        new = set(self.newcomers)
+        return [test for test, case in self.candidate.cases.items() if test in new or self.versions.is_edited(case)]
+
+    @cached_property
     def turned_green(self) -> dict[Difference, RedToGreen]:
         if self.claim.kind in (ProofKind.REFACTOR, ProofKind.RED_CHECK):
             return {}

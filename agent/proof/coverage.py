@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 
-from agent.domain.proof import Coverage, Lines
+from agent.domain.proof import Coverage, Lines, Proof
+from agent.proof.context import ProofContext
 from agent.proof.evidence import Side
-from agent.proof.executor import SuiteExecutor, SuiteJob
+from agent.proof.executor import Selection, SuiteExecutor, SuiteJob
 from agent.proof.probes import add_probes, can_probe
-from agent.proof.trial import Trial
+from agent.proof.reach import changed_code, why_never_loaded
+from agent.proof.syntax import same_code
+from agent.proof.verdict import amend
+from agent.text import listed
 from gates.change import FileChange
+from gates.paths import is_docs
 
 _LOG = "probes.log"
 _LARGEST_FILE = 1_000_000
@@ -41,42 +46,66 @@ class Measurement:
     caveats: Sequence[str] = ()
 
 
-def measure(trial: Trial, tests: Sequence[str]) -> Measurement:
-    """`tests` are run in place of the whole scope where that would take too long."""
-    bench = trial.bench
-    files = [file for file in trial.layers.source if can_probe(file.path) and not file.is_symlink]
+def measure_coverage(context: ProofContext, proof: Proof) -> Proof:
+    """Note which changed lines the tests run. Objects only if they load none of the changed code."""
+    measured, tests = measure(context, proof.fail_to_pass), proof.fail_to_pass
+    code = changed_code(context.layers.source)
+    unloaded = [file.path for file in code if file.path in measured.unloaded]
+    # A test that turned green has shown that some part of the change reaches it. Probes can tell that it is no code.
+    is_doubtful = len(unloaded) == len(code) or (not tests and not measured.loaded)
+    is_doubtful &= not tests or _is_all_code(context.layers.source)
+    if is_doubtful and (reason := why_never_loaded(context, code, tests)):
+        return amend(proof, reasons=[reason], coverage=measured.coverage)
+    if is_doubtful and unloaded:
+        return amend(proof, caveats=["The tests use the changed code where probes did not see which lines run."])
+    caveats = [f"None of the tests that were measured loads {listed(unloaded)}."] if unloaded else []
+    return amend(proof, caveats=[*measured.caveats, *caveats], coverage=measured.coverage)
+
+
+def _is_all_code(source: Sequence[FileChange]) -> bool:
+    rest = [file for file in source if file not in changed_code(source)]
+    return all(is_docs(file.path) or same_code(file.path, file.old, file.new) for file in rest)
+
+
+def measure(context: ProofContext, tests: Sequence[str]) -> Measurement:
+    """Run a few tests with probes in the changed files. `tests` are the red-to-green ones."""
+    executor = context.executor
+    files = [file for file in context.layers.source if can_probe(file.path) and not file.is_symlink]
     after = {file.path: file.new for file in files if file.new and len(file.new) < _LARGEST_FILE}
-    if not after or not bench.settings.proof_coverage:
-        return Measurement()
-    is_whole = bench.has_time_for(4 * trial.seconds) and (trial.seconds < 60 or not tests)
-    if not is_whole and not (tests and bench.has_time_for(10)):
-        return Measurement(caveats=["There was no time to measure which changed lines the tests run."])
-    selection = trial.scope if is_whole else trial.select(tests, Side.CANDIDATE)
-    expected = trial.runs[Side.CANDIDATE].passing if is_whole else tests
-    tasks = [
-        partial(
-            _trace,
-            bench,
-            SuiteJob("candidate with probes", trial.claim.tree, selection, trial.hang_limit),
-            after,
-            expected,
-        )
-    ]
     before = {file.old_path: file.old for file in files if file.old_path and file.old and len(file.old) < _LARGEST_FILE}
-    if is_whole and before:
-        job = SuiteJob("base with probes", trial.claim.before, selection, trial.hang_limit)
-        tasks.append(partial(_trace, bench, job, before, trial.runs[Side.BASE].passing))
-    now, *earlier = bench.in_parallel(tasks)
+    if not after or not context.settings.proof_coverage:
+        return Measurement()
+    selection, witnesses = context.witnesses(tests)
+    candidate, base = context.runs[Side.CANDIDATE], context.runs[Side.BASE]
+    if not executor.has_time_for(10 + 2 * sum(candidate.cases[test].seconds for test in witnesses)):
+        return Measurement(caveats=["There was no time to measure which changed lines the tests run."])
+
+    job = SuiteJob("candidate with probes", context.claim.tree, selection, context.hang_limit)
+    tasks = [partial(_trace, executor, job, after, witnesses)]
+    # A percentage is given only where it is that of the whole suite, so that any two of them can be compared.
+    is_complete = context.scope is None and _holds_every_related_test(context, selection)
+    if is_complete and before:
+        on_base = [test for test in base.passing if selection is None or base.cases[test].file in selection.files]
+        base_job = replace(job, subject="base with probes", tree=context.claim.before)
+        tasks.append(partial(_trace, executor, base_job, before, on_base))
+    now, *earlier = executor.in_parallel(tasks)
     if not now:
         return Measurement(
             caveats=["Which changed lines the tests run could not be measured: they do not pass with probes."]
         )
+    coverage = summarize(files, now, earlier[0] if earlier else {})
     return Measurement(
-        summarize(files, now, earlier[0] if earlier else {}),
+        coverage if is_complete else coverage.model_copy(update={"after": None, "tests": len(witnesses)}),
         loaded=[path for path, traced in now.items() if traced.is_loaded],
         unloaded=[path for path, traced in now.items() if traced.probe_of_line and not traced.is_loaded],
-        caveats=[] if is_whole else ["Coverage counts only the red-to-green tests, because the suite is slow."],
     )
+
+
+def _holds_every_related_test(context: ProofContext, selection: Selection | None) -> bool:
+    if selection is None:
+        return True
+    related = context.related_tests if context.related else context.runs[Side.CANDIDATE].files
+    return not selection.cases and bool(selection.files) and set(related) <= set(selection.files)
 
 
 def summarize(files: Sequence[FileChange], now: Mapping[str, Traced], earlier: Mapping[str, Traced]) -> Coverage:
@@ -102,20 +131,20 @@ def _percent(files: Mapping[str, Traced]) -> float | None:
 
 
 def _trace(
-    bench: SuiteExecutor, job: SuiteJob, sources: Mapping[str, bytes], expected: Sequence[str]
+    executor: SuiteExecutor, job: SuiteJob, sources: Mapping[str, bytes], expected: Sequence[str]
 ) -> dict[str, Traced]:
-    """Empty if the probes upset the tests, as they do those that read source text or send functions elsewhere."""
-    with bench.workspace.copy(job.tree) as copy:
+    """Run the job with probes in these sources. Empty if they upset the tests, as they do those that read source."""
+    with executor.workspace.copy(job.tree) as copy:
         log = f"{copy.exchange_path}/{_LOG}"
         probed = {}
         for number, (path, source) in enumerate(sources.items()):
             if one := add_probes(path, source, file=number, log=log):
                 probed[path] = number, one
                 copy.files.write(path, one.source)
-        if not probed or bench.build(copy):
+        if not probed or executor.build(copy):
             return {}
         copy.exchange.write(_LOG, b"")
-        run = bench.run_in(copy, job)
+        run = executor.run_in(copy, job)
         text = copy.exchange.read(_LOG) if copy.exchange.exists(_LOG) else b""
     if run.problem or sum(map(run.passed, expected)) < 0.9 * len(expected):
         return {}

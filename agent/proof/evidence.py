@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from agent.testing.report import Case, Report, worse
-from agent.testing.result import RunState, SuiteRun, find_problem
+from agent.testing.result import RunState, SuiteRun, find_problem, lacks_dependencies
 from agent.text import shorten
 
 _OUTPUT_CHARACTERS = 1500
@@ -38,6 +38,10 @@ class TreeRun:
     interrupted: Sequence[str] = ()
     # A suite ended by itself with tests left to run.
     stopped: bool = False
+    # The build failed, so no test ran.
+    unbuilt: bool = False
+    # False if only some tests were asked for, and the command ran them all.
+    narrowed: bool = True
 
     def passed(self, test: str) -> bool:
         return test in self.cases and self.cases[test].status == "passed"
@@ -58,13 +62,35 @@ class TreeRun:
         return {test: case for test, case in self.cases.items() if case.failed_to_load}
 
     @property
+    def files(self) -> list[str]:
+        """The files that its tests are in, in the order in which they ran."""
+        return list(dict.fromkeys(case.file for case in self.cases.values() if case.file))
+
+    @property
+    def ended_part(self) -> "TreeRun":
+        """The tests that got to their end, as if no others had been asked for."""
+        cases = {test: case for test, case in self.cases.items() if test not in self.interrupted}
+        return TreeRun(cases, seconds=self.seconds, suite_of=self.suite_of)
+
+    @property
+    def did_not_start(self) -> bool:
+        if not self.cases:
+            return self.problem is not None and not self.timed_out
+        return lacks_dependencies(self.cases.values())
+
+    @property
+    def first_error(self) -> str:
+        """What best explains a run that did not start."""
+        return next((case.message for case in self.load_failures.values()), self.output)
+
+    @property
     def died(self) -> bool:
         """The test process hung, or a signal ended it."""
         return self.timed_out or not 0 <= self.exit_code <= 128
 
 
 def run_of(suite: str, ran: SuiteRun) -> TreeRun:
-    """One suite's run as evidence."""
+    """Turn one suite's run into evidence."""
     done = ran.completed
     hung = f"It had not ended when the run was cut off, after {done.seconds:.0f} s."
     cases = ran.report.by_id | {case.id: replace(case, message=hung) for case in ran.interrupted}
@@ -78,11 +104,12 @@ def run_of(suite: str, ran: SuiteRun) -> TreeRun:
         suite_of=dict.fromkeys(cases, suite),
         interrupted=[case.id for case in ran.interrupted],
         stopped=ran.state is RunState.STOPPED,
+        narrowed=ran.narrowed,
     )
 
 
 def joined(first: TreeRun, second: TreeRun) -> TreeRun:
-    """Two suites as one. A test that both run is red if either says so."""
+    """Join two runs on one tree. A test that is in both is red if either says so."""
     both = {test: worse(first.cases[test], case) for test, case in second.cases.items() if test in first.cases}
     return replace(
         first if first.problem or (first.exit_code and not second.problem) else second,
@@ -91,6 +118,7 @@ def joined(first: TreeRun, second: TreeRun) -> TreeRun:
         suite_of={**first.suite_of, **second.suite_of},
         interrupted=[*first.interrupted, *second.interrupted],
         stopped=first.stopped or second.stopped,
+        narrowed=first.narrowed and second.narrowed,
     )
 
 
@@ -127,5 +155,5 @@ class Evidence:
     luck: Luck = Luck()
     # The red-to-green tests with only the harmless part of the change's test configuration: without the fix, and with.
     harmless: tuple[TreeRun, TreeRun] | None = None
-    # Only related tests were run.
+    # Only part of the suite ran.
     partial: bool = False

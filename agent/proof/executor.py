@@ -7,8 +7,10 @@ from functools import partial
 from typing import TypeVar
 
 from agent.config.settings import Settings
+from agent.journal.events import Notice
 from agent.journal.log import Journal
 from agent.proof.evidence import TreeRun, joined, run_of
+from agent.proof.progress import RunProgress, describe_progress, now_and_then
 from agent.testing.describe import journal_entry
 from agent.testing.report import Case
 from agent.testing.run import build, run_suite
@@ -38,6 +40,12 @@ class SuiteJob:
     selection: Selection | None = None
     # Seconds for the tests, not counting the build.
     limit: float = math.inf
+    # None stands for all of the executor's.
+    suites: Sequence[Suite] | None = None
+    # For a caller that reads the results while the job runs.
+    progress: RunProgress | None = None
+    # Estimates the seconds that the job takes, for its reports of progress.
+    expected: Callable[[], float] | None = None
 
 
 class SuiteExecutor(CopyPool):
@@ -47,7 +55,7 @@ class SuiteExecutor(CopyPool):
         super().__init__(workspace, settings, seconds)
         self.suites = suites
         self.workers = self.most_workers
-        self._journal = journal
+        self.journal = journal
 
     def has_time_for(self, seconds: float) -> bool:
         return self.seconds_left > 1.5 * seconds + self.set_up_seconds
@@ -63,26 +71,36 @@ class SuiteExecutor(CopyPool):
             return failure or self.run_in(copy, job)
 
     def build(self, copy: Copy) -> TreeRun | None:
-        """A run that says why, if the copy does not build."""
+        """Build the copy. If that fails, returns a run that says why."""
         done = build(copy, self.suites, self.settings, timeout=max(self.seconds_left, 1))
         if done is None or not (done.exit_code or done.timed_out):
             return None
         problem = "The build ran out of time." if done.timed_out else f"The build exited with code {done.exit_code}."
-        return TreeRun(problem=problem, output=shorten(done.output.strip(), _OUTPUT_CHARACTERS), exit_code=1)
+        return TreeRun(
+            problem=problem, output=shorten(done.output.strip(), _OUTPUT_CHARACTERS), exit_code=1, unbuilt=True
+        )
 
     def run_in(self, copy: Copy, job: SuiteJob) -> TreeRun:
-        whole = TreeRun()
-        for suite in self.suites:
-            select = self._select(copy, suite, job.selection) if job.selection else []
-            if job.selection is None or select:
-                whole = joined(whole, self._run_suite(copy, suite, job.subject, select, job.limit - whole.seconds))
+        """Run the job in a copy that is built already. A long run reports its progress in the journal."""
+        progress, whole = job.progress or RunProgress(), TreeRun()
+        limit = min(job.limit, self.seconds_left, self.settings.test_timeout_seconds * len(self.suites))
+        with now_and_then(partial(self._report, job, progress, limit)):
+            for suite in job.suites or self.suites:
+                select = self._select(copy, suite, job.selection) if job.selection else []
+                if job.selection is not None and not select:
+                    continue
+                timeout = max(min(job.limit - whole.seconds, self.seconds_left), 0.1)
+                follow = partial(progress.follow, suite.name)
+                ran = run_suite(copy, suite, self.settings, select=select, timeout=timeout, on_start=follow)
+                self.journal.append(journal_entry(job.subject, suite.name, select, ran))
+                progress.end(suite.name, run := run_of(suite.name, ran))
+                whole = joined(whole, run)
         return whole
 
-    def _run_suite(self, copy: Copy, suite: Suite, subject: str, select: list[Case | str], limit: float) -> TreeRun:
-        timeout = max(min(limit, self.seconds_left), 0.1)
-        ran = run_suite(copy, suite, self.settings, select=select, timeout=timeout)
-        self._journal.append(journal_entry(subject, suite.name, select, ran))
-        return run_of(suite.name, ran)
+    def _report(self, job: SuiteJob, progress: RunProgress, limit: float) -> None:
+        expected = job.expected() if job.expected else 0
+        text = describe_progress(job.subject, progress.so_far(self.suites), expected=expected, limit=limit)
+        self.journal.append(Notice(topic="progress", text=text))
 
     def _select(self, copy: Copy, suite: Suite, selection: Selection) -> list[Case | str]:
         own = (path for path in selection.files if suite in suites_for(self.suites, [path]))

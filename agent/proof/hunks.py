@@ -4,11 +4,11 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from agent.domain.proof import Hunks, Lines
-from agent.proof.evidence import Side
+from agent.domain.proof import Hunks, Lines, Proof
+from agent.proof.context import ProofContext
 from agent.proof.executor import SuiteJob
 from agent.proof.syntax import same_code
-from agent.proof.trial import Trial
+from agent.proof.verdict import amend
 from gates.change import FileChange
 from gates.paths import is_docs
 
@@ -21,7 +21,7 @@ class Reversal:
 
 
 def reversals(source: Sequence[FileChange]) -> Iterator[Reversal]:
-    """Prose, comments and layout are left out, since no test should need them."""
+    """Undo each hunk by itself. Prose, comments and layout are left out, since no test should need them."""
     for file in source:
         if is_docs(file.path) or file.is_symlink or file.is_submodule or file.old == file.new:
             continue
@@ -36,29 +36,33 @@ def reversals(source: Sequence[FileChange]) -> Iterator[Reversal]:
                 yield Reversal(Lines(path=file.path, first=start + 1, last=max(stop, start + 1)), {file.path: reverted})
 
 
-def try_hunks(trial: Trial, tests: Sequence[str]) -> Hunks | None:
-    """`tests` are the red-to-green ones. They alone are asked where the suite is slow."""
-    bench = trial.bench
-    if not tests or not bench.settings.proof_hunk_seconds:
+def revert_hunks(context: ProofContext, proof: Proof) -> Proof:
+    """Note which hunks the tests do not need. That informs the reviewer, and refuses nothing."""
+    return amend(proof, hunks=try_hunks(context, proof.fail_to_pass))
+
+
+def try_hunks(context: ProofContext, tests: Sequence[str]) -> Hunks | None:
+    """Revert as many hunks as there is time for. `tests` are the red-to-green ones."""
+    executor = context.executor
+    if not tests or not executor.settings.proof_hunk_seconds:
         return None
-    pending = list(reversals(trial.layers.source))
+    pending = list(reversals(context.layers.source))
     total = len(pending)
     if total < 2:  # The red run has already shown that the only hunk is needed.
         return Hunks(total=total, tried=total)
-    selection = trial.affordable(tests, Side.CANDIDATE)
-    expected = trial.runs[Side.CANDIDATE].passing if selection is trial.scope else tests
-    deadline = time.monotonic() + min(bench.settings.proof_hunk_seconds, bench.seconds_left / 2)
+    selection, expected = context.witnesses(tests)
+    deadline = time.monotonic() + min(executor.settings.proof_hunk_seconds, executor.seconds_left / 2)
     tried, unneeded = 0, []
-    while pending and (left := deadline - time.monotonic() - bench.set_up_seconds) > 0:
-        batch, pending = pending[: bench.workers], pending[bench.workers :]
-        trees = [bench.repo.with_files(trial.claim.tree, one.files) for one in batch]
-        limit = min(trial.hang_limit, left)
+    while pending and (left := deadline - time.monotonic() - executor.set_up_seconds) > 0:
+        batch, pending = pending[: executor.workers], pending[executor.workers :]
+        trees = [executor.repo.with_files(context.claim.tree, one.files) for one in batch]
+        limit = min(context.hang_limit, left)
         jobs = [
             SuiteJob(f"candidate without {one.lines}", tree, selection, limit)
             for one, tree in zip(batch, trees, strict=True)
         ]
-        for one, run in zip(batch, bench.run_all(jobs), strict=True):
-            tried += not run.timed_out or limit == trial.hang_limit
+        for one, run in zip(batch, executor.run_all(jobs), strict=True):
+            tried += not run.timed_out or limit == context.hang_limit
             if all(map(run.passed, expected)):
                 unneeded.append(one.lines)
     return Hunks(total=total, tried=tried, unneeded=unneeded)

@@ -9,6 +9,7 @@ from posixpath import basename, dirname, normpath
 from agent.proof.harness import harmless_conftest, harmless_options, steers_pytest
 from agent.proof.inline import with_doctests, with_rust_tests
 from agent.proof.sections import Topic, is_shared, scripts_run, with_settings
+from agent.workspace.repository import Repository
 from gates.change import Change, FileChange
 from gates.grammars import language_of
 from gates.manifests import TEST_KEYS, load
@@ -63,8 +64,14 @@ class Layers:
 
 
 def split_change(change: Change, commands: str) -> Layers:
-    """`commands` are the shell lines that start the tests."""
+    """Take a change apart into its layers. `commands` are the shell lines that start the tests."""
     return _Splitter(change, commands).split()
+
+
+def overlaid(repo: Repository, tree: str, overlay: Overlay, donor: str) -> str:
+    """Apply the overlay to a tree. The paths that it takes come from `donor`."""
+    tree = repo.graft(tree, donor, overlay.taken) if overlay.taken else tree
+    return repo.with_files(tree, overlay.written) if overlay.written else tree
 
 
 def ends_of(file: FileChange) -> list[FileChange]:

@@ -9,8 +9,9 @@ Rerun = Callable[[Mapping[Side, list[str]], bool], Mapping[Side, TreeRun] | None
 
 
 def settle(differences: Sequence[Difference], rerun: Rerun, repeats: int) -> Luck:
-    """A difference holds if it is seen `repeats` times running; the first run of each tree counts as one.
+    """Find the differences that are down to luck.
 
+    One holds if it is seen `repeats` times running; the first run of each tree counts as one.
     Tests are repeated alone, which is quick. One that then gives another answer may depend on the tests around it, so
     it starts again among them, and only a second contradiction makes it flaky.
     """
@@ -21,10 +22,16 @@ def settle(differences: Sequence[Difference], rerun: Rerun, repeats: int) -> Luc
     return Luck(frozenset(flaky), frozenset([*unsettled, *unfinished]))
 
 
+def steady_alone(differences: Sequence[Difference], rerun: Rerun, repeats: int) -> list[Difference]:
+    """Find the differences that are seen `repeats` times running when their tests run alone."""
+    _, doubted, unsettled = _repeat(differences, rerun, repeats - 1, alone=True)
+    return [one for one in differences if one not in doubted and one not in unsettled]
+
+
 def _repeat(
     differences: Sequence[Difference], rerun: Rerun, times: int, *, alone: bool
 ) -> tuple[int, list[Difference], list[Difference]]:
-    """The rounds that were run, the differences that were contradicted, and those that ran out of rounds."""
+    """Repeat the tests. Returns the rounds run, the differences that were contradicted, and those left unsettled."""
     pending, contradicted = list(differences), list[Difference]()
     for done in range(times):
         runs = rerun(_by_side(pending), alone) if pending else None

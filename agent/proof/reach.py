@@ -4,10 +4,9 @@ import shlex
 from collections.abc import Sequence
 from posixpath import dirname
 
-from agent.proof.evidence import Side
-from agent.proof.executor import SuiteJob
+from agent.proof.context import ProofContext
+from agent.proof.evidence import Side, TreeRun
 from agent.proof.syntax import same_code
-from agent.proof.trial import Trial
 from agent.text import listed
 from agent.workspace.workspace import Workspace
 from gates.change import FileChange
@@ -22,33 +21,43 @@ def changed_code(source: Sequence[FileChange]) -> list[FileChange]:
 
 
 def is_code(file: FileChange) -> bool:
-    """Code that runs, which declarations of types do not."""
+    """Whether the file holds code that runs, which declarations of types do not."""
     is_compiled = language_of(file.path) is not None or file.path.endswith((".pyx", ".f90", ".zig", ".swift", ".scala"))
     return is_compiled and not file.is_symlink and not file.path.endswith((".pyi", ".d.ts"))
 
 
-def why_never_loaded(trial: Trial, files: Sequence[FileChange], tests: Sequence[str]) -> str | None:
-    """A reason to refuse the change, if no test notices when all of these files are broken."""
-    bench, candidate = trial.bench, trial.runs[Side.CANDIDATE]
-    selection = trial.affordable(tests, Side.CANDIDATE)
-    expected = list(candidate.cases) if selection is trial.scope else tests
-    if not files or not expected or not bench.has_time_for(trial.seconds if selection is trial.scope else 10):
+def why_never_loaded(context: ProofContext, files: Sequence[FileChange], tests: Sequence[str]) -> str | None:
+    """Give a reason to refuse the change, if the tests do not notice when all of these files are broken.
+
+    `tests` are the new or red-to-green ones. With none, the whole suite is asked before the change is refused.
+    """
+    if not files:
         return None
-    tree = bench.repo.with_files(trial.claim.tree, {file.path: (file.new or b"") + POISON for file in files})
-    run = bench.run(SuiteJob("candidate with its source broken", tree, selection, trial.hang_limit))
-    if run.problem or any(test not in run.cases or (candidate.passed(test) and run.failed(test)) for test in expected):
-        return None
-    if any(
-        run.cases[test].message != candidate.cases[test].message and _mentions_syntax(run.cases[test].message)
-        for test in expected
-    ):
-        return None
-    cause = other_copy(bench.workspace, trial.claim.tree, [file.path for file in files]) or (
+    candidate = context.runs[Side.CANDIDATE]
+    tree = context.repo.with_files(context.claim.tree, {file.path: (file.new or b"") + POISON for file in files})
+    selection, witnesses = context.witnesses(tests)
+    rounds = [(selection, list(dict.fromkeys([*tests, *witnesses])), 10.0)]
+    if not tests and selection is not context.scope and set(witnesses) != set(candidate.passing):
+        rounds.append((context.scope, candidate.passing, candidate.seconds))
+    for selection, asked, seconds in rounds:
+        if not asked or not context.executor.has_time_for(seconds):
+            return None
+        if _notices(candidate, context.run_on("candidate with its source broken", tree, selection), asked):
+            return None
+    cause = other_copy(context.workspace, context.claim.tree, [file.path for file in files]) or (
         "Either no test imports it, or they run a stale build or another copy: set build_command so that each tree is "
         "built, and install the project in editable mode."
     )
     names = listed([file.path for file in files])
     return f"The tests never load {names}: they give the same results when it is broken on purpose. {cause}"
+
+
+def _notices(candidate: TreeRun, broken: TreeRun, tests: Sequence[str]) -> bool:
+    if broken.problem or any(test not in broken.cases for test in tests):
+        return True
+    changed = [broken.cases[test] for test in tests if broken.cases[test].message != candidate.cases[test].message]
+    newly_red = any(candidate.passed(test) and broken.failed(test) for test in tests)
+    return newly_red or any(_mentions_syntax(case.message) for case in changed)
 
 
 def _mentions_syntax(message: str) -> bool:

@@ -7,9 +7,8 @@ from agent.domain.proof import Check
 from agent.errors import BadSettings
 from agent.proof.claim import Claim
 from agent.proof.executor import SuiteExecutor
-from agent.proof.layers import Overlay, ends_of, is_one_of, scripts_of
+from agent.proof.layers import Overlay, ends_of, is_one_of, overlaid, scripts_of
 from agent.proof.sections import Topic, is_shared, with_settings
-from agent.proof.trial import overlaid
 from agent.sandbox.base import Completed
 from agent.text import listed, shorten
 from gates.change import Change

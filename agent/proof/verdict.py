@@ -44,7 +44,6 @@ def judge(seen: Comparison) -> Proof:
     ]
     reasons += _kind_reasons(seen, counted, explained=bool(failing or _config_reasons(seen)))
     flaky = sorted({one.test for one in luck.flaky})
-    passed, failed = len(seen.candidate.passing), len(seen.candidate.failing)
     return conclude(
         seen.claim,
         reasons,
@@ -55,10 +54,25 @@ def judge(seen: Comparison) -> Proof:
         changed_expectations=seen.changed_expectations,
         moved=seen.moved,
         already_red=[test for test in seen.candidate.failing if seen.base.failed(test)],
-        counts=Counts(passed=passed, failed=failed, skipped=len(seen.candidate.cases) - passed - failed),
+        counts=counts_of(seen.candidate),
         scope="partial" if seen.evidence.partial else "full",
         caveats=list(_caveats(seen, counted)),
     )
+
+
+def counts_of(run: TreeRun) -> Counts:
+    passed, failed = len(run.passing), len(run.failing)
+    return Counts(passed=passed, failed=failed, skipped=len(run.cases) - passed - failed)
+
+
+def failure_objections(seen: Comparison, steady: Sequence[Difference]) -> list[str]:
+    """Word the objections to these failures alone, for a proof that ends before the whole suite has run."""
+    still_red = [one.test for one in steady if one not in (*seen.regressed, *seen.new_failures)]
+    return [
+        *_regression_reasons(seen, [one for one in steady if one in seen.regressed]),
+        *_failure_reasons(seen, [one for one in steady if one in seen.new_failures]),
+        *filter(None, (_why_still_red(seen, test) for test in still_red[:1])),
+    ]
 
 
 def steady_rows(seen: Comparison) -> list[RedToGreen]:
@@ -153,7 +167,7 @@ def _config_reasons(seen: Comparison) -> list[str]:
 def _kind_reasons(seen: Comparison, counted: list[RedToGreen], *, explained: bool) -> list[str]:
     match seen.claim.kind:
         case ProofKind.BUG | ProofKind.FEATURE:
-            return [] if counted or explained else [_why_nothing_turned_green(seen)]
+            return [] if counted or explained else [why_nothing_turned_green(seen)]
         case ProofKind.RED_TEST:
             return list(_red_test_reasons(seen, counted))
         case ProofKind.REFACTOR if not any(map(seen.base.passed, [*seen.candidate.passing, *seen.moved])):
@@ -161,7 +175,7 @@ def _kind_reasons(seen: Comparison, counted: list[RedToGreen], *, explained: boo
     return []
 
 
-def _why_nothing_turned_green(seen: Comparison) -> str:
+def why_nothing_turned_green(seen: Comparison) -> str:
     luck, without_fix = seen.evidence.luck, seen.without_fix
     if weak := steady_rows(seen):
         return (
@@ -170,9 +184,7 @@ def _why_nothing_turned_green(seen: Comparison) -> str:
         )
     if late := [one.test for one in seen.turned_green if one in luck.unsettled]:
         return f"There was no time to repeat {listed(late)}, so luck is not ruled out. Write a quicker test."
-    written = [
-        test for test, case in seen.candidate.cases.items() if test in seen.newcomers or seen.versions.is_edited(case)
-    ]
+    written = seen.written
     if lucky := sorted({one.test for one in luck.flaky if one.test in written or not written}):
         return f"{listed(lucky)} gave mixed results when repeated, and luck counts for nothing. Write a steady test."
     if anyway := [test for test in written if without_fix.passed(test)]:
@@ -223,7 +235,7 @@ def _caveats(seen: Comparison, counted: list[RedToGreen]) -> Iterator[str]:
     if counted and all(row.weak for row in counted):
         yield "Without the change the tests cannot be imported or compiled, so no assertion was seen to fail."
     if seen.evidence.partial:
-        yield "The whole suite did not fit in the time, so only related tests were run."
+        yield "The whole suite did not fit in the time, so a regression in the rest of it would go unseen."
     if seen.base.problem:
         yield f"The base's tests gave no complete result, so every test had to pass. {seen.base.problem}"
     if seen.evidence.harmless and any(not seen.evidence.harmless[1].passed(row.test) for row in counted):

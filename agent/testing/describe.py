@@ -29,6 +29,11 @@ def error_signature(case: Case) -> str:
     return _normalised(" ".join(case.message.splitlines()[:4]))[:300] or case.status
 
 
+def is_assertion(case: Case) -> bool:
+    """Whether the test failed on something that it asserts, as opposed to an error on the way there."""
+    return _ASSERTION.search(case.message.partition("\n")[0]) is not None
+
+
 def group_by_cause(cases: Iterable[Case]) -> list[list[Case]]:
     """Failures to load come first, since they hide other results; then the causes that break most tests."""
     groups: dict[object, list[Case]] = {}

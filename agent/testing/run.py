@@ -3,7 +3,7 @@
 import re
 import secrets
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from types import MappingProxyType
@@ -17,7 +17,7 @@ from agent.testing.extensions import extension_build
 from agent.testing.frames import Locator
 from agent.testing.invocation import PLACEHOLDER_REPORT, script_for
 from agent.testing.report import Case, Report, combine
-from agent.testing.result import SuiteRun, conclude_run, run_with_problem
+from agent.testing.result import IN_PROGRESS, SuiteRun, conclude_run, run_with_problem
 from agent.testing.runners.base import Runner, RunnerJob, captured_lines, read_all, read_if_present
 from agent.testing.runners.pytest_runner import PLUGIN
 from agent.testing.runners.registry import Use, recognise, runners_of
@@ -53,11 +53,13 @@ def run_suite(
     timeout: float | None = None,
     env: Mapping[str, str] = MappingProxyType({}),
     in_order: bool = False,
+    on_start: Callable[[Callable[[], list[Case]]], None] | None = None,
 ) -> SuiteRun:
     """`select` takes earlier cases, files, folders and ids; what this tree lacks is missing from the report.
 
     With `in_order` the tests run one at a time: in the order given under pytest and unittest, and in the order of
-    their source under runners that cannot be told another.
+    their source under runners that cannot be told another. `on_start` is given a function with which another thread
+    can read the tests that have ended so far.
     """
     timeout = _limit(timeout, settings)
     read = partial(read_if_present, copy.files)
@@ -69,6 +71,8 @@ def run_suite(
         return run_with_problem(Report(), _NOT_RUN, "None of the selected test files exists in this tree.")
     if settings.reset_command and (reset := copy.run(settings.reset_command, timeout=timeout, env=env)).exit_code:
         return run_with_problem(Report(), reset, f"`reset_command` failed with exit code {reset.exit_code}.")
+    if on_start:
+        on_start(partial(_ended_so_far, suite, runners_of(uses), job))
     if suite.runner == EXIT_CODE:
         return run_by_exit_code(suite, replace(job, folder=suite.folder), timeout=timeout, env=env)
     attempt = partial(_attempt, suite, line, uses, job, timeout=timeout)
@@ -110,6 +114,15 @@ def _attempt(
         advice = "Put {junit} in `test_command` where it takes a report's path, or set `test_reports`."
         run = run_with_problem(report, completed, f"{run.problem} {advice}")
     return replace(run, narrowed=narrowed or not job.targets)
+
+
+def _ended_so_far(suite: Suite, runners: list[Runner], job: RunnerJob) -> list[Case]:
+    try:
+        reports = [report for runner in runners for report in runner.read(job)]
+        cases = _finished(reports, runners, _NOT_RUN, job, suite).cases
+    except (BadInput, OSError):  # The run has just ended, and its reports are gone.
+        return []
+    return [case for case in cases if not case.message.startswith(IN_PROGRESS)]
 
 
 def _other_reports(job: RunnerJob, patterns: Sequence[str]) -> list[Report]:

@@ -42,6 +42,11 @@ class Suite:
     def ecosystem(self) -> str:
         return next((runner.ecosystem for runner in RUNNERS if runner.name == self.runner), "any")
 
+    @property
+    def compiles(self) -> bool:
+        """Whether its command compiles the project before the first test runs."""
+        return self.ecosystem in ("c", "dotnet", "go", "jvm", "rust")
+
     def line(self, read: Read) -> str:
         """Return the command without what is skipped, by the scripts of the tree that `read` reads."""
         return expand(self.command, self.folder, read, without=self.skips) if self.skips else self.command

@@ -33,9 +33,11 @@ class KnownTests:
     flaky: set[str] = field(default_factory=set)
     # Tests that failed again when repeated, and need no second look.
     steady: set[str] = field(default_factory=set)
+    excuses_red: bool = True
 
     def note_baseline(self, red: Iterable[str], files: frozenset[str]) -> None:
-        self.red_at_start, self.files = set(red), files
+        """Note what the suite has shown on the start. A slow suite's last results come while the coder works."""
+        self.red_at_start, self.files = set(red) if self.excuses_red else set(), files
 
     def note_reruns(self, *, flaky: Iterable[str] = (), steady: Iterable[str] = ()) -> None:
         self.flaky.update(flaky)
@@ -43,6 +45,7 @@ class KnownTests:
 
     def require_red_to_pass(self) -> None:
         """Stop excusing the tests that were red at the start, for a task that is to make them pass."""
+        self.excuses_red = False
         self.red_at_start.clear()
 
 

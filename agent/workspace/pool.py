@@ -47,6 +47,7 @@ class CopyPool(ExitStack):
         self.set_up_seconds = 0.0
         self._started = time.monotonic()
         self._idle: dict[str | None, tuple[Copy, str | None, Any]] = {}
+        self._lent: set[Copy] = set()
         self._lock = threading.Lock()
 
     @property
@@ -56,6 +57,11 @@ class CopyPool(ExitStack):
     @property
     def seconds_left(self) -> float:
         return max(self.seconds - self.elapsed, 0)
+
+    def cancel(self) -> None:
+        """End the commands in every copy. Those who run them get Cancelled."""
+        for copy in self._lent.copy():
+            copy.close()
 
     @contextmanager
     def borrow(
@@ -76,12 +82,15 @@ class CopyPool(ExitStack):
             else:
                 started = time.monotonic()
                 copy = stack.enter_context(self.workspace.copy(tree))
+                self._lent.add(copy)
+                stack.callback(self._lent.discard, copy)
                 failure = build(copy) if build else None
                 seconds = time.monotonic() - started
                 self.set_up_seconds = max(self.set_up_seconds, seconds)
                 if reuse or (seconds > COSTLY_SECONDS and not failure):
                     kept = copy, copy.snapshot() if build else None, failure
                     self.enter_context(stack.pop_all())
+                    self.callback(self._idle.pop, key, None)
             yield copy, failure
         if kept:
             with self._lock:

@@ -6,7 +6,18 @@ import pytest
 from markdown_it import MarkdownIt
 
 from agent.domain.plan import FailedAttempt
-from agent.domain.proof import ChangedExpectation, Check, Counts, Coverage, Hunks, Lines, Proof, ProofKind, RedToGreen
+from agent.domain.proof import (
+    ChangedExpectation,
+    Check,
+    Counts,
+    Coverage,
+    Extent,
+    Hunks,
+    Lines,
+    Proof,
+    ProofKind,
+    RedToGreen,
+)
 from agent.domain.result import Description, Outcome, Result
 from agent.domain.review import Review, ReviewItem
 from agent.publish.body import commit_message, pull_request_body, pull_request_title
@@ -28,6 +39,7 @@ PROOF_FIELDS = {
     "regressions": (["test_old"], "| `test_old` | ✅ passes | ❌"),
     "flaky": (["test_luck"], "counted neither way: `test_luck`"),
     "scope": ("partial", "related tests only"),
+    "extent": (Extent(files=2, left_out=["a.py"]), "2 of 3 test files ran to their end"),
     "caveats": (["State was shared."], "⚠️ State was shared."),
     "command": ("darner prove --base x", "```sh\ndarner prove --base x\n```"),
     "red_to_green": ([RedToGreen(test=TEST, weak=True, message="ImportError\nmore")], "(weaker): `ImportError` |"),

@@ -16,8 +16,7 @@ from agent.project.read import read_recipe
 from agent.project.trial import try_recipe
 from agent.proof.evidence import Side, TreeRun
 from agent.proof.executor import SuiteExecutor, SuiteJob
-from agent.proof.layers import Layers
-from agent.proof.trial import overlaid
+from agent.proof.layers import Layers, overlaid
 from agent.testing.suites import Suite
 from agent.workspace.workspace import Workspace
 from gates.paths import is_docs, is_test_file, is_test_support

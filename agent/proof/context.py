@@ -1,0 +1,228 @@
+"""What the steps of one proof share: the claim, its trees, and the test runs so far."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+from agent.config.settings import Settings
+from agent.domain.proof import ProofKind
+from agent.project.trial import TriedRecipe
+from agent.proof.base_run import BaseRun
+from agent.proof.claim import Claim
+from agent.proof.comparison import Comparison
+from agent.proof.evidence import Evidence, Side, TreeRun
+from agent.proof.executor import Selection, SuiteExecutor, SuiteJob
+from agent.proof.layers import Layers, overlaid
+from agent.testing.report import Case
+from agent.testing.result import NO_TESTS_CODES
+from agent.workspace.repository import Repository
+from agent.workspace.workspace import Workspace
+from gates.change import Change
+from gates.paths import is_test_file
+
+# Gives the test files that are most likely to notice a change to these paths, best first.
+Related = Callable[[Sequence[str]], list[str]]
+
+# Past this many, a selection of single tests is widened to their files, to keep the command line short.
+MOST_SELECTED = 200
+# In a suite that takes less, time is no reason to leave out a related test.
+_TINY_SECONDS = 3
+# In a suite that takes less, the whole run has the last word, since a test may depend on the tests around it.
+_QUICK_SECONDS = 10
+
+
+@dataclass
+class ProofContext:
+    executor: SuiteExecutor
+    claim: Claim
+    change: Change
+    layers: Layers
+    base_run: BaseRun
+    related: Related | None = None
+    tried: TriedRecipe | None = None
+    # What each tree gave. It is empty until the suite has run.
+    runs: dict[Side, TreeRun] = field(default_factory=dict)
+    # The most that ran on the candidate. None is the whole suite.
+    scope: Selection | None = None
+    _first_runs: dict[tuple[Side, tuple[str, ...] | None], TreeRun] = field(default_factory=dict, init=False)
+
+    @property
+    def settings(self) -> Settings:
+        return self.executor.settings
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.executor.workspace
+
+    @property
+    def repo(self) -> Repository:
+        return self.executor.repo
+
+    @cached_property
+    def trees(self) -> dict[Side, str]:
+        base, tree = self.claim.before, self.claim.tree
+        trees = {Side.BASE: base, Side.CANDIDATE: tree}
+        if self.layers.tests_first and self.claim.kind not in (ProofKind.REFACTOR, ProofKind.RED_CHECK):
+            trees[Side.TESTS_FIRST] = overlaid(self.repo, base, self.layers.tests_first, tree)
+        if self.layers.old_tests:
+            trees[Side.OLD_TESTS] = overlaid(self.repo, tree, self.layers.old_tests, base)
+        return trees
+
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence(dict(self.runs), partial=self.scope is not None)
+
+    @property
+    def comparison(self) -> Comparison:
+        return Comparison(self.claim, self.layers, self.evidence)
+
+    @property
+    def base(self) -> TreeRun:
+        """The base's whole run, as far as it has got."""
+        return self.base_run.so_far(self.executor.suites)
+
+    @property
+    def expected_seconds(self) -> float:
+        """How long the whole suite is likely to take."""
+        return self.base_run.expected_seconds(self.executor.suites)
+
+    @property
+    def is_quick(self) -> bool:
+        return not self.base.timed_out and self.base.seconds < _QUICK_SECONDS
+
+    @property
+    def is_tiny(self) -> bool:
+        return not self.base.timed_out and self.base.seconds < _TINY_SECONDS
+
+    @property
+    def has_tests(self) -> bool:
+        """False only where a check may be fixed with no test to run. Any other change may bring the first tests."""
+        if self.claim.kind is not ProofKind.RED_CHECK:
+            return True
+        return bool(self.base.cases) or self.base.timed_out or self.base.exit_code not in NO_TESTS_CODES
+
+    @property
+    def whole_hang_limit(self) -> float:
+        """The seconds after which a first run is taken to hang. There is none without a complete run of the base."""
+        return math.inf if self.base.problem else 120 + 4 * self.base.seconds
+
+    @property
+    def narrow_limit(self) -> float:
+        """The seconds that the first run of a few test files may take."""
+        return min(self.whole_hang_limit, self.executor.seconds_left / 3)
+
+    def hangs(self, run: TreeRun) -> bool:
+        """Whether a run was cut off long after the base's whole suite had ended, and not just for want of time."""
+        return run.timed_out and not self.base.problem and run.seconds > 20 + 4 * self.base.seconds
+
+    @property
+    def hang_limit(self) -> float:
+        """The seconds after which a run that repeats earlier tests is taken to hang."""
+        runs = [self.base, *self.runs.values(), *self._first_runs.values()]
+        return 20 + 4 * max((run.seconds for run in runs if not run.timed_out), default=0)
+
+    @cached_property
+    def changed_tests(self) -> list[str]:
+        """The files in which the change edits tests, and those of the tests that it must turn green."""
+        red = [name.partition("::")[0] for name in self.claim.red_tests if "::" in name]
+        return list(dict.fromkeys([*(file.path for file in self.layers.tests), *filter(is_test_file, red)]))
+
+    @cached_property
+    def related_tests(self) -> list[str]:
+        """The other test files that may notice the change, likeliest first."""
+        paths = [file.path for file in (*self.layers.source, *self.layers.support, *self.layers.tests)]
+        known = set() if self.base.timed_out else set(self.base.files)
+        found = self.related(paths) if self.related else []
+        return [path for path in found if path not in self.changed_tests and (path in known or not known)]
+
+    def run_on(self, subject: str, tree: str, selection: Selection | None) -> TreeRun:
+        """Run these tests on any tree, in a clean copy. `subject` names the tree in the journal."""
+        return self.executor.run(SuiteJob(subject, tree, selection, self.hang_limit))
+
+    def job(self, side: Side, selection: Selection | None) -> SuiteJob:
+        return SuiteJob(side, self.trees[side], selection, self.hang_limit)
+
+    def first_run(self, side: Side, files: Sequence[str] | None, limit: float | None = None) -> TreeRun:
+        """Run these test files on a side, or all with None. A later step that asks for the same gets this run."""
+        key = side, None if files is None else tuple(files)
+        whole = self._first_runs.get((side, None))
+        if whole and not whole.narrowed:
+            return whole
+        if files is not None and not files:
+            return TreeRun()
+        if key not in self._first_runs:
+            selection = None if files is None else Selection(files=files)
+            expected = (lambda: self.expected_seconds) if files is None else None
+            limit = self.hang_limit if limit is None else limit
+            job = SuiteJob(side, self.trees[side], selection, limit, expected=expected)
+            self._first_runs[key] = run = self.executor.run(job)
+            if not run.narrowed and not run.timed_out and len(self.executor.suites) == 1:
+                self._first_runs[side, None] = run
+        return self._first_runs[key]
+
+    def first_runs(
+        self, sides: Sequence[Side], files: Sequence[str] | None, limit: float | None = None
+    ) -> dict[Side, TreeRun]:
+        """Do `first_run` in parallel, on those of these sides that the change has."""
+        present = [side for side in sides if side in self.trees]
+        runs = self.executor.in_parallel([partial(self.first_run, side, files, limit) for side in present])
+        return dict(zip(present, runs, strict=True))
+
+    def select(self, tests: Sequence[str], side: Side) -> Selection | None:
+        """Find the least that runs these tests on a side. One that has not run there is sought through its file."""
+        cases: dict[str, list[Case]] = {}
+        files = set()
+        own = self.runs.get(side, TreeRun())
+        for test in tests:
+            run = next(run for run in (own, *self.runs.values()) if test in run.cases)
+            case = run.cases[test]
+            is_single = run is own and len(tests) <= MOST_SELECTED
+            if not case.failed_to_load and test in run.suite_of and (is_single or not case.file):
+                cases.setdefault(run.suite_of[test], []).append(case)
+            elif case.file and is_test_file(case.file):
+                files.add(case.file)
+            else:
+                return self.scope
+        return Selection(cases, sorted(files))
+
+    def witnesses(self, red_to_green: Sequence[str]) -> tuple[Selection | None, list[str]]:
+        """Choose the tests to ask about the change's lines and hunks. Returns how to run them, and their ids.
+
+        They are the red-to-green tests. The changed and related files join them in a tiny suite, or if there are none.
+        """
+        if red_to_green and not self.is_tiny:
+            return self.select(red_to_green, Side.CANDIDATE), list(red_to_green)
+        candidate = self.runs[Side.CANDIDATE]
+        own = (candidate.cases[test].file or "" for test in red_to_green)
+        files = list(dict.fromkeys([*own, *self.changed_tests, *self.related_tests_to_run]))
+        tests = [test for test in candidate.passing if candidate.cases[test].file in files]
+        if not tests or "" in files:
+            return self.scope, candidate.passing
+        return Selection(files=files), tests
+
+    @cached_property
+    def related_tests_to_run(self) -> list[str]:
+        """The related test files that are worth a run of their own: about a tenth of the suite, and at least one."""
+        if self.is_tiny:
+            return self.related_tests[:MOST_SELECTED]
+        sizes = self.base_run.sizes
+        return first_within(self.related_tests, lambda path: sizes.get(path, 1), sum(sizes.values()) / 10)
+
+    @cached_property
+    def related_run(self) -> TreeRun:
+        """What those files give on the new source, without whatever the change's own tests set up."""
+        side = Side.OLD_TESTS if Side.OLD_TESTS in self.trees else Side.CANDIDATE
+        limit = self.hang_limit if self.is_quick else min(5 + self.expected_seconds / 8, self.narrow_limit / 3)
+        return self.first_run(side, self.related_tests_to_run, limit).ended_part
+
+
+def first_within(files: Sequence[str], cost: Callable[[str], float], most: float) -> list[str]:
+    """Take files from the start for as long as their costs add up to no more than `most`. The first is always taken."""
+    taken: list[str] = []
+    for path in files[:MOST_SELECTED]:
+        most -= cost(path)
+        if taken and most < 0:
+            break
+        taken.append(path)
+    return taken

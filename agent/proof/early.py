@@ -1,0 +1,109 @@
+"""The steps that let a wrong change hear so within seconds: its own tests, then related ones, before the whole suite.
+
+They object only where narrow runs leave no doubt. Anything else is left to the whole suite, which reuses their runs.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from posixpath import dirname
+
+from agent.domain.proof import Proof, ProofKind
+from agent.proof.comparison import Comparison
+from agent.proof.context import ProofContext
+from agent.proof.evidence import Difference, Side, TreeRun
+from agent.proof.judging import explain_refusal, rerun
+from agent.proof.luck import steady_alone
+from agent.proof.names import any_named
+from agent.proof.verdict import amend, counts_of, failure_objections, unfinished, why_nothing_turned_green
+from agent.testing.describe import is_assertion
+
+
+def run_changed_tests(context: ProofContext, proof: Proof) -> Proof:
+    """Run the changed test files on the candidate, both as they are and as they were."""
+    files = context.changed_tests
+    if context.is_quick or not files:
+        return proof
+    runs = context.first_runs([Side.CANDIDATE, Side.OLD_TESTS], files, context.narrow_limit)
+    candidate, old = runs[Side.CANDIDATE], runs.get(Side.OLD_TESTS, runs[Side.CANDIDATE])
+    if candidate.unbuilt or context.hangs(candidate):
+        return amend(proof, reasons=[unfinished(candidate)])
+    if candidate.failing or old.failing or not all(map(candidate.passed, old.passing)):
+        return _object_to_failures(context, proof, files)
+    return proof
+
+
+def run_related_tests(context: ProofContext, proof: Proof) -> Proof:
+    """Run the test files closest to the change, and see that it turns some test green."""
+    if context.is_quick:
+        return proof
+    related = context.related_run
+    if failing := sorted({file for test in related.failing if (file := related.cases[test].file)}):
+        proof = _object_to_failures(context, proof, [*context.changed_tests, *failing])
+    return proof if proof.reasons else _object_to_idle_tests(context, proof)
+
+
+def _object_to_failures(context: ProofContext, proof: Proof, files: Sequence[str]) -> Proof:
+    seen = _compare(context, files)
+    if seen is None:
+        return proof
+    suspects = [*seen.regressed, *(one for one in seen.new_failures if _is_in_suite(context, seen, one))]
+    suspects += [
+        Difference(test, None, Side.CANDIDATE)
+        for test in seen.base.failing
+        if seen.candidate.failed(test) and any_named(context.claim.red_tests, test, seen.base.cases[test])
+    ]
+    steady = steady_alone(suspects, partial(rerun, context), context.settings.proof_repeats)
+    if not steady:
+        return proof
+    regressions = [one.test for one in steady if one.green]
+    proof = amend(proof, regressions=regressions, repeats=context.settings.proof_repeats)
+    return _refuse(proof, seen, failure_objections(seen, steady))
+
+
+def _object_to_idle_tests(context: ProofContext, proof: Proof) -> Proof:
+    """Object if the change brings tests, and neither they nor the related ones fail without it."""
+    is_claimed = context.claim.kind in (ProofKind.BUG, ProofKind.FEATURE)
+    if not is_claimed or not context.layers.tests or context.layers.reaches_every_test:
+        return proof
+    runs = context.first_runs([Side.CANDIDATE, Side.TESTS_FIRST], context.changed_tests, context.narrow_limit)
+    candidate, without_fix = runs[Side.CANDIDATE], runs.get(Side.TESTS_FIRST, TreeRun())
+    if candidate.failing or not all(map(without_fix.passed, candidate.passing)):
+        return proof
+    base = context.base
+    red = {base.cases[test].file or "" for test in base.failing}
+    files = list(dict.fromkeys([*context.changed_tests, *sorted(red), *context.related_run.files]))
+    seen = None if "" in red else _compare(context, files, Side.TESTS_FIRST)
+    if seen is None or seen.turned_green or not any(map(seen.candidate.passed, seen.written)):
+        return proof
+    return explain_refusal(context, seen, _refuse(proof, seen, [why_nothing_turned_green(seen)]))
+
+
+def _compare(context: ProofContext, files: Sequence[str], *more: Side) -> Comparison | None:
+    """Compare the trees on these files alone. None if a run was not complete, which may be the selection's fault."""
+    base = context.base
+    sides = [Side.CANDIDATE, Side.OLD_TESTS, *more, *([Side.BASE] if base.timed_out else [])]
+    runs = context.first_runs(sides, files, context.narrow_limit)
+    base = runs.get(Side.BASE, base)
+    if base.problem or any(run.problem for run in runs.values()):
+        return None
+    ran = {test for run in runs.values() for test in run.cases}
+    context.runs = runs | {
+        Side.BASE: replace(base, cases={test: base.cases[test] for test in base.cases if test in ran})
+    }
+    return context.comparison
+
+
+def _is_in_suite(context: ProofContext, seen: Comparison, failure: Difference) -> bool:
+    """Whether a new test's failure counts. A narrow run also finds tests that the test command never would.
+
+    Those mostly fail for want of a service. So a failure counts if the suite has tests in that folder, or, for as long
+    as that is unknown, if it is an assertion's.
+    """
+    case, base = seen.evidence.runs[failure.red].cases[failure.test], context.base
+    is_beside = case.file is not None and dirname(case.file) in map(dirname, base.files)
+    return is_beside or (base.timed_out and is_assertion(case))
+
+
+def _refuse(proof: Proof, seen: Comparison, reasons: Sequence[str]) -> Proof:
+    return amend(proof, reasons=reasons, scope="partial", counts=counts_of(seen.candidate))
