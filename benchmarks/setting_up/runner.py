@@ -38,6 +38,8 @@ class PlayedRunner:
 
     def add_image_tools(self) -> None:
         """Puts on PATH what `ubuntu-latest` has before any step. Python comes with pipx, and Node with Yarn."""
+        (sudo := self.home / ".local/bin/sudo").parent.mkdir(parents=True)
+        sudo.symlink_to("/bin/true")  # No step may change this machine.
         for tool, version in (("python", "3.12"), ("node", "22"), ("go", "")):
             if self.machine.every(tool):
                 programs = self.machine.nearest(tool, version).copy_to(self.home / "image" / tool)
@@ -108,6 +110,8 @@ class PlayedRunner:
         for file in files.values():
             file.write_text("")
         (source := self.temp / "step").write_text(script)
+        if re.search(r"\bsudo\b", script):
+            self.notes.append("`sudo` did nothing")
         known = {None: "bash -e {0}", "bash": "bash -eo pipefail {0}", "sh": "sh -e {0}", "python": "python {0}"}
         command = known.get(shell, shell or "").replace("{0}", str(source)).split()
         self.run(command, folder, {**env, **{f"GITHUB_{name}": str(file) for name, file in files.items()}})
