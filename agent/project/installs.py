@@ -8,7 +8,7 @@ from agent.project.ci_job import CiJob
 from agent.project.files import ProjectFiles, below
 from agent.project.job_install import install_of, needed_by
 from agent.project.manifest_install import ecosystems_in, manifest_install
-from agent.project.recipe import InstallStep
+from agent.project.recipe import InstallStep, RecipeCheck
 from agent.testing.suites import Suite
 
 # The options with which a runner compiles the tests and starts none.
@@ -21,6 +21,16 @@ def install_steps(files: ProjectFiles, ci: ProjectCi, detected: Sequence[Suite])
     tested = (ci.chosen and ci.chosen.ecosystems) or {files.main_ecosystem}
     compiled = [suite for suite in detected if suite.ecosystem in tested and suite.runner in _COMPILE_ONLY]
     return [*steps, *map(_precompile, compiled[:1])], unknowns
+
+
+def hook_install(checks: Iterable[RecipeCheck], files: ProjectFiles) -> list[InstallStep]:
+    """Return the step that fetches pre-commit's hooks, if a check runs them. They pin their own versions."""
+    line = "pipx install pre-commit && pre-commit install-hooks"
+    step = {"name": "Install the checks' hooks", "run": line, "continue-on-error": True}
+    for found in checks if ".pre-commit-config.yaml" in files.paths else ():
+        if any(leaf.program.name == "pre-commit run" for leaf in files.follow(found.check.command, found.check.folder)):
+            return [InstallStep(step, found.origin)]
+    return []
 
 
 def _precompile(suite: Suite) -> InstallStep:

@@ -12,7 +12,7 @@ from agent.project.checks import command_checks, distinct_checks, job_checks, ma
 from agent.project.choose_job import ProjectCi, read_ci, runs_on_changes
 from agent.project.detect import configured_suite
 from agent.project.files import ProjectFiles
-from agent.project.installs import install_steps
+from agent.project.installs import hook_install, install_steps
 from agent.project.python_env import TOOL_ENVIRONMENTS
 from agent.project.recipe import BuildStep, Origin, ProjectRecipe, RecipeCheck, SuiteCandidate, joined
 from agent.testing.suites import Suite
@@ -64,10 +64,11 @@ def recipe_of(
     builds = [_build(candidate, files, ci, settings, inferred) for candidate in candidates]
     if not settings.build_command:
         candidates = [_with(each, build=joined(steps)) for each, steps in zip(candidates, builds, strict=True)]
+    checks = _checks(files, ci, settings, candidates)
     return ProjectRecipe(
-        install=tuple(install),
+        install=(*install, *hook_install(checks, files)),
         build=tuple(builds[0]) if builds else (),
-        checks=_checks(files, ci, settings, candidates),
+        checks=checks,
         candidates=tuple(candidates),
         unknowns=(*(f"What one workflow does: {error}" for error in ci.errors), *unknowns),
     )

@@ -165,3 +165,9 @@ def test_a_leg_without_options_is_chosen(recipe):
 def test_what_every_copy_would_compile_is_compiled_once_and_may_fail(recipe, files, steps):
     found = recipe(files)
     assert (lines(found)[-2:], found.install[-1].step["continue-on-error"]) == (steps, True)
+
+
+@pytest.mark.parametrize(("check", "wanted"), [("uses: pre-commit/action@v3", True), ("run: ruff check", False)])
+def test_pre_commits_hooks_are_installed_if_ci_runs_them(recipe, check, wanted):
+    found = recipe({".pre-commit-config.yaml": ""}, check, "run: pytest")
+    assert ("pipx install pre-commit && pre-commit install-hooks" in lines(found)) == wanted
