@@ -11,13 +11,14 @@ from agent.project.recipe import BuildStep, Origin
 from agent.testing.runners.base import Folder
 from agent.testing.suites import Suite
 from gates.commands.programs import Purpose
-from gates.manifests import package_scripts, text_at
+from gates.manifests import package_scripts, strings_in, table_at, text_at
 from gates.paths import is_test_file
 
 # Elsewhere the test runner compiles what it needs. Python's extensions are rebuilt by `testing.extensions`.
 BUILT_APART = frozenset({"javascript", "c"})
 _IMPORT = re.compile(r"""(?:\bfrom|\brequire\(|\bimport\(?)\s*['"]([^'"\n]+)['"]""")
 _MOST_TESTS_READ = 12
+_TASK_GRAPHS = {"turbo.json": "npx --no-install turbo run build", "nx.json": "npx --no-install nx run-many -t build"}
 
 
 def is_repeated_build(command: ShellCommand, job: CiJob) -> bool:
@@ -54,6 +55,9 @@ def manifest_build(suite: Suite, files: ProjectFiles, *, is_used: bool = False) 
         path = posixpath.normpath(f"{folder}/CMakeLists.txt")
         command = usual_commands(files.root, path).build
         return [BuildStep(in_folder(command, folder), Origin("manifest", path))] if command else []
+    if "package.json" in package.files and (graph := _graph_that_builds_first(files.root)):
+        # Its packages' own test scripts are run here, and they expect their siblings to be built.
+        return [BuildStep(_TASK_GRAPHS[graph], Origin("manifest", graph))]
     if "package.json" not in package.files or not (is_used or _imports_built_files(package)):
         return []
     scripts = package_scripts(manifest(package, "package.json"))
@@ -68,6 +72,15 @@ def manifest_build(suite: Suite, files: ProjectFiles, *, is_used: bool = False) 
                 whole = parts if any(leaf.purpose is Purpose.CHECK for leaf in leaves) else [(folder, command)]
                 return [BuildStep(in_folder(text, place), Origin("manifest", path)) for place, text in whole]
     return []
+
+
+def _graph_that_builds_first(root: Folder) -> str | None:
+    """Return the configuration of turbo or nx, if it makes the task `test` wait for builds."""
+    for name in _TASK_GRAPHS:
+        tasks = (table_at(manifest(root, name), key, "test") for key in ("tasks", "pipeline", "targetDefaults"))
+        if any({"build", "^build"} & set(strings_in(task.get("dependsOn"))) for task in tasks):
+            return name
+    return None
 
 
 def _line(text: str, folder: str, command: ShellCommand) -> str:

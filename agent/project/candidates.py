@@ -1,5 +1,6 @@
 """The ways to run a project's tests, ranked: its usual command, what CI runs, and what its manifests offer."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -21,6 +22,8 @@ FILES = Origin("manifest", "the project's files")
 
 # Repositories without settings rely on these runners being found from their files, whatever CI runs.
 _FOUND_FIRST = word_set("pytest unittest jest vitest node:test maven gradle") | {"go test", "cargo test"}
+# With these, each job of a matrix runs only a share of the tests.
+_ONE_SHARD = re.compile(r"(?<!\S)--(?:shard|shard-id|splits|partition|test-shard|test-group)[ =]")
 
 
 def detected_suites(files: ProjectFiles, tested: set[str], has_packages: Callable[[str], bool]) -> list[Suite]:
@@ -51,7 +54,7 @@ def rank_candidates(
     is_usual = any(suite.runner in _FOUND_FIRST for suite in (main if tested else detected))
     usual = [SuiteCandidate(tuple(detected), FILES, preferred=is_usual)] if detected else []
     from_ci = list(_from_job(job, files, detected)) if job else []
-    inside = _in_environment(job.test_commands, detected) if job and from_ci and has_environment else []
+    inside = _in_environment(job.test_commands, detected) if job and has_environment and not job.uses_artifacts else []
     ranked = [*usual, *from_ci] if is_usual and not inside else [*from_ci, *inside, *usual]
     ranked += [SuiteCandidate(main, FILES)] if main else []
     ranked += _from_manifests(files, main or detected)
@@ -94,6 +97,8 @@ def _from_job(job: CiJob, files: ProjectFiles, detected: Sequence[Suite]) -> Ite
     # Another job runs these, so they belong beside this one's.
     others = tuple(suite for suite in detected if job.ecosystems and suite.ecosystem not in (*job.ecosystems, "any"))
     for suites in ways_to_run(job.test_commands, files):
+        if any(_ONE_SHARD.search(leaf.text) for each in suites for leaf in files.follow(each.command, each.folder)):
+            continue
         yield from ([SuiteCandidate((*suites, *others), job.origin)] if others else [])
         yield SuiteCandidate(suites, job.origin)
 

@@ -42,7 +42,7 @@ class ProjectFiles:
     def follow(self, line: str, folder: str) -> tuple[LeafCommand, ...]:
         """Return the commands that a shell line runs in the end, through whatever wraps them."""
         if (line, folder) not in self._followed:
-            leaves = _with_plain_builds(follow(line, folder, self.read, self.paths))
+            leaves = _with_plain_tests(_with_plain_builds(follow(line, folder, self.read, self.paths)))
             self._followed[line, folder] = tuple(map(with_environment, leaves))
         return self._followed[line, folder]
 
@@ -77,6 +77,20 @@ def _with_plain_builds(leaves: Sequence[LeafCommand]) -> list[LeafCommand]:
     return [
         replace(leaf, program=replace(leaf.program, purpose=Purpose.BUILD))
         if leaf.via and leaf.via[-1].purpose is Purpose.BUILD and not working.intersection(leaf.via[-1:])
+        else leaf
+        for leaf in leaves
+    ]
+
+
+def _with_plain_tests(leaves: Sequence[LeafCommand]) -> list[LeafCommand]:
+    """Take a task that is called a test at its word, where it starts no known runner but some unknown program."""
+    testing = {leaf.via[0] for leaf in leaves if leaf.via and leaf.purpose is Purpose.TEST}
+    return [
+        replace(leaf, program=replace(leaf.program, purpose=Purpose.TEST, by_name=True))
+        if leaf.purpose is Purpose.UNKNOWN
+        and leaf.via
+        and leaf.via[0].purpose is Purpose.TEST
+        and leaf.via[0] not in testing
         else leaf
         for leaf in leaves
     ]

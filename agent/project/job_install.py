@@ -26,6 +26,8 @@ _NOT_SET_UP = re.compile(
 )
 _PRINTING = word_set("echo printf cat ls pwd printenv which uname date")
 _ABOUT_ITSELF = word_set("--version -V -VV version")
+# Their actions activate an environment only in login shells, and Darner's step is none.
+_CONDA_ON_PATH = {"run": 'echo "$CONDA_PREFIX/bin" >> "$GITHUB_PATH"', "shell": "bash -el {0}"}
 _FOR_LATER_STEPS = re.compile(r"GITHUB_(?:ENV|PATH|OUTPUT)")
 
 
@@ -58,6 +60,8 @@ def install_of(job: CiJob, files: ProjectFiles) -> JobInstall:
         install.unknowns.append(f"Which step of {job.leg} runs the tests. Every step was copied: remove that one.")
     elif install.is_whole:
         _add_for_tests(job, kept, files, install)
+    if any(re.search("conda|mamba", step.action) for step in job.all_steps):
+        install.steps.append(dict(_CONDA_ON_PATH))
     if install.is_whole and _hides_install(job):
         install.is_whole = False
         install.unknowns.append(

@@ -84,6 +84,8 @@ def _locked_install(folder: Folder) -> str | None:
         return "pipx install poetry && poetry install --all-extras"
     if "pdm.lock" in folder.files:
         return "pipx install pdm && pdm install"
+    if "Pipfile.lock" in folder.files:
+        return "pip install pipenv && pipenv install --dev --system"
     return None
 
 
@@ -172,7 +174,13 @@ def _dotnet(folder: Folder, root: Folder) -> list[Yaml]:
 
 _ECOSYSTEMS = {
     "python": _Ecosystem(
-        ("uv.lock", "poetry.lock", "pyproject.toml", "setup.py", r"requirements[-\w]*\.txt", "pytest.ini", "tox.ini"),
+        (
+            r"(?:uv|poetry|Pipfile)\.lock",
+            "pyproject.toml",
+            "setup.py",
+            r"requirements[-\w]*\.txt",
+            "(?:pytest|tox).ini",
+        ),
         _python,
     ),
     "javascript": _Ecosystem(

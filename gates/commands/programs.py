@@ -24,8 +24,10 @@ _INTERPRETERS = {
 _RUN_FILES = frozenset({*SHELLS, "source", ".", "perl", "deno", "java"})
 _BEFORE_A_TASK = frozenset({"run", "run-script", "task", "workspaces", "foreach", "run-many", "recursive"})
 _UV_CHOICES = re.compile(
-    r"(?<!\S)(?:--(?:locked|frozen|all-\S+|no-default-groups|no-dev|dev)\b|--(?:extra|(?:only-)?group|python)[ =]\S+)"
+    r"(?<!\S)(?:--(?:locked|frozen|all-\S+|no-default-groups|no-dev|dev)\b"
+    r"|(?:--extra|--(?:only-)?group|--python|-p|--package)[ =]\S+)"
 )
+_UV_OWN_ENVIRONMENT = re.compile(r"--with|-w$|--isolated|tool$")
 _FETCHES = {"cargo": "cargo fetch", "go": "go mod download", "gotestsum": "go mod download", "dotnet": "dotnet restore"}
 _MOST_TELLING_FIRST = (Purpose.PUBLISH, Purpose.TEST, Purpose.CHECK, Purpose.BUILD, Purpose.INSTALL, Purpose.FIX)
 
@@ -205,8 +207,11 @@ def _nested_check(call: Call) -> Program | None:
 
 def _fetches(call: Call, program: Program) -> str:
     for start, launched in zip(call.starts, call.starts[1:], strict=False):
-        options = call.values[start + 1 : launched]
-        if program_name(call.values[start]) == "uv" and not {"tool", "--no-sync", "--no-project"}.intersection(options):
+        launcher, options = program_name(call.values[start]), call.values[start + 1 : launched]
+        if launcher == "uvx" or (launcher == "uv" and any(map(_UV_OWN_ENVIRONMENT.match, options))):
+            # Only starting a program there makes uv fetch what it needs.
+            return " ".join([*call.words[start : launched + 1], "--version"])
+        if launcher == "uv" and not {"--no-sync", "--no-project"}.intersection(options):
             return " ".join(["uv sync", *_UV_CHOICES.findall(" ".join(call.words[start + 1 : launched]))])
     compiles = program.purpose in (Purpose.TEST, Purpose.BUILD, Purpose.CHECK) and program.name != "cargo fmt"
     return _FETCHES.get(program.name.partition(" ")[0], "") if compiles else ""

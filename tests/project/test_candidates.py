@@ -154,3 +154,27 @@ def test_a_command_that_an_action_only_starts_is_read_as_a_step(recipe, step, co
 def test_a_runner_that_the_test_script_hides_is_tried_before_the_script(recipe):
     files = {"package.json": {"test": "shared-scripts test"}, "src/a.spec.ts": 'import { it } from "vitest";'}
     assert commands(recipe(files, "run: npm test"))[:2] == [["npx --no-install vitest run"], ["npm test"]]
+
+
+def test_one_shard_of_the_tests_is_no_candidate(recipe):
+    files = {"package.json": {"test": "vitest"}}
+    assert commands(recipe(files, "run: npm test -- --shard=1/4")) == [["npm test"]]
+
+
+def test_a_call_of_hatch_that_cannot_be_followed_still_gives_its_environment(recipe):
+    assert ".hatch" in recipe(PYTEST, "run: hatch test").suites[0].setup
+
+
+def test_a_test_target_that_only_starts_the_projects_own_program_is_the_tests(recipe):
+    files = {"Makefile": "test:\n\t./tests/run.sh\n", "tests/run.sh": "./prog < input", "a.c": ""}
+    assert commands(recipe(files, "run: make test"))[0] == ["make test"]
+
+
+@pytest.mark.parametrize(("needs", "build"), [("^build", "npx --no-install turbo run build"), ("lint", None)])
+def test_a_workspace_is_built_if_turbo_would_build_it_before_the_tests(recipe, needs, build):
+    files = {
+        "package.json": '{"workspaces": ["a"], "scripts": {"test": "turbo run test"}}',
+        "turbo.json": f'{{"tasks": {{"test": {{"dependsOn": ["{needs}"]}}}}}}',
+        "a/package.json": {"test": "vitest", "build": "tsc"},
+    }
+    assert recipe(files, "run: npm test").build_command == build

@@ -86,6 +86,7 @@ def test_an_axis_that_another_job_computes_gets_a_usual_value_and_a_word(recipe)
         ({"setup.py": "", "requirements/test.txt": ""}, "pip install -e . -r requirements/test.txt pytest"),
         ({"setup.py": "extras_require={'tests': []}"}, 'pip install -e ".[tests]" pytest'),
         ({**PYTHON, "uv.lock": ""}, "pip install uv && uv sync --frozen --group test"),
+        ({"Pipfile.lock": ""}, "pip install pipenv && pipenv install --dev --system"),
         ({"tox.ini": "[testenv]\ndeps = x\ncommands = pytest\n"}, "pip install tox && tox run -e py --notest"),
         ({"package.json": '{"packageManager": "pnpm@9.1.0+sha"}'}, "npm install --global pnpm@9.1.0 && pnpm install"),
         ({"package.json": "{}", "bun.lock": ""}, "bun install"),
@@ -171,3 +172,21 @@ def test_what_every_copy_would_compile_is_compiled_once_and_may_fail(recipe, fil
 def test_pre_commits_hooks_are_installed_if_ci_runs_them(recipe, check, wanted):
     found = recipe({".pre-commit-config.yaml": ""}, check, "run: pytest")
     assert ("pipx install pre-commit && pre-commit install-hooks" in lines(found)) == wanted
+
+
+@pytest.mark.parametrize(
+    ("command", "fetch"),
+    [
+        ("uv run --with pytest pytest -q", "uv run --with pytest pytest --version"),
+        ("uv run --isolated python -m pytest", "uv run --isolated python --version"),
+        ("uvx pytest", "uvx pytest --version"),
+        ("uv run -p 3.12 --extra test pytest", "uv sync -p 3.12 --extra test"),
+    ],
+)
+def test_uv_fetches_the_very_environment_that_the_tests_use(recipe, command, fetch):
+    assert lines(recipe(PYTHON, f"run: {command}")) == [fetch]
+
+
+def test_a_conda_environment_is_put_on_the_path(recipe):
+    found = recipe(PYTHON, "uses: mamba-org/setup-micromamba@v2", "{run: pytest, shell: 'bash -el {0}'}")
+    assert lines(found)[-1] == 'echo "$CONDA_PREFIX/bin" >> "$GITHUB_PATH"'
