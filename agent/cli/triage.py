@@ -10,6 +10,7 @@ from agent.cli.progress import terminal_progress
 from agent.config.settings import Settings
 from agent.domain.diagnosis import Diagnosis, Failure
 from agent.errors import BadInput, BadSettings
+from agent.install.environments import TreeEnvironments
 from agent.journal.events import StageStarted
 from agent.journal.log import Journal
 from agent.project.trial import try_recipe
@@ -72,8 +73,9 @@ def _diagnose(repo: Repository, base: str, head: str, settings: Settings, report
     if report and not report.failures:
         return Diagnosis(base=base, head=head, failures=[], notes=notes)
     with terminal_progress() as progress, open_workspace(repo, settings) as workspace:
-        suites = _suites(workspace, base, head, settings, report)
         journal = Journal(listeners=[progress])
+        TreeEnvironments(workspace, settings, journal, [base, head])
+        suites = _suites(workspace, base, head, settings, report)
         journal.append(StageStarted(stage="triage"))
         with ProbeExecutor(workspace, settings, journal, settings.triage_minutes * 60) as lab:
             triage = Triage(lab, base, head)

@@ -7,9 +7,9 @@ from typing import Any
 
 from agent.extensions import hooks, loaded
 from agent.extensions.mcp import servers
-from agent.install.supplier import PackageSupplier
 from agent.pipeline import attempts, explorer, run, verdict
 from agent.pipeline.agent_loop import agent
+from agent.pipeline.dependencies import PackageSupplier
 from agent.tools import textfile, tool, toolbox, working_copy
 
 _NEW_NAMES = {"shop": "services", "bench": "working_copy", "job": "spec"}

@@ -1,1 +1,1 @@
-"""New dependencies: fetched from the user's mirror in a sandbox of their own, checked, then shown to the copies."""
+"""Gives each tree the packages and submodules that it declares, and renews its lock files."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, Self
+from typing import Any, Protocol, Self
 from urllib.parse import unquote, urlsplit
 
 import requests
@@ -52,11 +52,13 @@ class Mirror:
                 yield None if missing else response
 
 
-Link = Callable[[Mirror, str], str]
-"""Lets one of a mirror's files through, and gives its address in the sandbox."""
+class Link(Protocol):
+    def __call__(self, mirror: Mirror, url: str, at: str = "") -> str:
+        """Let one of a mirror's files through, and return its address in the sandbox: `at` below the index, or any."""
 
-Listing = Callable[[str, Link], tuple[str, bytes] | None]
-"""The content type and body of a package's listing, by the package's name."""
+
+Listing = Callable[[str, Link, str], tuple[str, bytes] | None]
+"""Returns the content type and body of a package's listing, given its name and the client's Accept header."""
 
 
 class Relay(ThreadingHTTPServer):
@@ -68,13 +70,18 @@ class Relay(ThreadingHTTPServer):
         self.files: dict[str, tuple[Mirror, str]] = {}
         self.trouble = ""
         """Why the mirror did not answer, if it did not."""
-        self._root = f"http://127.0.0.1:{self.server_port}{self.prefix}"
-        self.url = f"{self._root}/index/"
+        self.root = f"http://127.0.0.1:{self.server_port}{self.prefix}"
+        self.url = f"{self.root}/index/"
 
-    def link(self, mirror: Mirror, url: str) -> str:
-        key = secrets.token_hex(8)
+    def link(self, mirror: Mirror, url: str, at: str = "") -> str:
+        key = at or secrets.token_hex(8)
         self.files[key] = (mirror, url)
-        return f"{self._root}/file/{key}/{urlsplit(url).path.rpartition('/')[2]}"
+        return self.url + at if at else f"{self.root}/file/{key}/{urlsplit(url).path.rpartition('/')[2]}"
+
+    def original(self, address: str) -> str | None:
+        """Return the mirror's address for one that `link` gave out."""
+        key = address.removeprefix(self.url) if address.startswith(self.url) else address.split("/")[-2]
+        return self.files[key][1] if key in self.files else None
 
 
 @contextmanager
@@ -101,22 +108,34 @@ class _Handler(BaseHTTPRequestHandler):
                 self._relay.trouble = _trouble(error)
                 self.send_error(HTTPStatus.BAD_GATEWAY)
 
+    def do_HEAD(self) -> None:
+        """uv asks whether it can read part of a wheel. With this answer it reads the whole."""
+        self.send_error(HTTPStatus.METHOD_NOT_ALLOWED)
+
     def log_message(self, *_: object, **__: object) -> None:
         pass
 
     def _serve(self, path: str) -> bool:
         relay = self._relay
         if asked := re.fullmatch(rf"{relay.prefix}/index/({_PACKAGE})/?", path, re.ASCII):
-            if listing := relay.listing(asked[1], relay.link):
+            if listing := relay.listing(asked[1], relay.link, self.headers.get("Accept", "")):
                 self._begin(listing[0])
                 self.wfile.write(listing[1])
             return bool(listing)
-        asked = re.fullmatch(rf"{relay.prefix}/file/(\w+)/[^/]*?(\.metadata)?", path)
-        if not asked or asked[1] not in relay.files:
+        if asked := re.fullmatch(rf"{relay.prefix}/index/(({_PACKAGE})/-/[^/]+)", path, re.ASCII):
+            if asked[1] not in relay.files:  # A lock file names a tarball, so its listing was never asked for.
+                relay.listing(asked[2], relay.link, "")
+            return self._serve_file(asked[1], "")
+        # Of Python's files, only wheels and metadata pass: a source release runs its code to be read or built.
+        asked = re.fullmatch(rf"{relay.prefix}/file/(\w+)/[^/]*?(?:\.whl|(\.metadata))", path)
+        return bool(asked and self._serve_file(asked[1], asked[2] or ""))
+
+    def _serve_file(self, key: str, suffix: str) -> bool:
+        if key not in self._relay.files:
             return False
-        mirror, url = relay.files[asked[1]]
+        mirror, url = self._relay.files[key]
         parts = urlsplit(url)
-        with mirror.get(parts._replace(path=parts.path + (asked[2] or "")).geturl()) as response:
+        with mirror.get(parts._replace(path=parts.path + suffix).geturl()) as response:
             if response is not None:
                 self._begin("application/octet-stream")
                 self.wfile.writelines(response.iter_content(CHUNK_BYTES))

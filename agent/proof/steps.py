@@ -11,6 +11,7 @@ from agent.domain.proof import Proof, ProofKind
 from agent.proof.context import ProofContext
 from agent.proof.coverage import measure_coverage
 from agent.proof.early import run_changed_tests, run_related_tests
+from agent.proof.environment import check_environments, excuse_nothing
 from agent.proof.hunks import revert_hunks
 from agent.proof.judging import judge_runs
 from agent.proof.opening import check_shape, rerun_red_check, start_base
@@ -33,12 +34,14 @@ class ProofStep(NamedTuple):
 
 STEPS = (
     ProofStep(check_shape, ALL, needs_tests=False),
+    ProofStep(check_environments, TESTED, needs_tests=False),
     ProofStep(rerun_red_check, {ProofKind.RED_CHECK}, needs_tests=False),
     ProofStep(start_base, TESTED, needs_tests=False),
     ProofStep(run_changed_tests, TESTED),
     ProofStep(run_related_tests, TESTED),
     ProofStep(run_suite_in_time, TESTED),
     ProofStep(judge_runs, TESTED),
+    ProofStep(excuse_nothing, TESTED),
     ProofStep(measure_coverage, EXERCISED),
     ProofStep(revert_hunks, EXERCISED),
 )

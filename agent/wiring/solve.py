@@ -16,7 +16,7 @@ from agent.errors import Cancelled, DarnerError, LimitReached, explain
 from agent.index.cache import default_cache_dir
 from agent.index.history import RECENT_CHANGES_ARGS, count_changes
 from agent.index.index import Index
-from agent.install.supplier import PackageSupplier
+from agent.install.environments import TreeEnvironments
 from agent.journal.events import Entry, Notice, RunEnded, RunStarted
 from agent.journal.folder import ResultFolder
 from agent.journal.log import Journal, Listener, Requests, read_journal
@@ -26,6 +26,7 @@ from agent.llm.model import Deferred, Model
 from agent.llm.replay import Replies, replay
 from agent.llm.roles import context_window
 from agent.pipeline.checkpoint import Checkpoint, Store, load_checkpoint
+from agent.pipeline.dependencies import PackageSupplier
 from agent.pipeline.images import with_stored_images
 from agent.pipeline.orchestrator import run_task
 from agent.pipeline.run import TaskRun
@@ -105,6 +106,10 @@ def _solve(
             model = replay(options.replies, budget, journal) if options.replies else _live_model(task, live)
             hide_after = task.start if options.hide_later_history else None
             workspace = resources.enter_context(open_workspace(repo, settings, environ=environ, hide_after=hide_after))
+            environments = TreeEnvironments(
+                workspace, settings, journal, [task.base, task.start], trusted=task.trusted, environ=environ
+            )
+            resources.callback(environments.close)
             services = RunServices(
                 workspace=workspace,
                 settings=settings,

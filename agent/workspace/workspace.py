@@ -81,8 +81,13 @@ class Workspace:
                     self._copies.discard(copy)
                     self._cleaner.submit(remove, folder)
 
-    def use_layers(self, layers_of: Callable[[str], Sequence[Layer]]) -> None:
-        """Give every command the layers of its copy's tree. `layers_of` is asked before each, and may take long."""
+    @property
+    def layers_of(self) -> Callable[[str], Sequence[Layer]]:
+        """What gives a copy the layers of its tree. It is asked before each command, and may take long."""
+        return self._shared.layers_of
+
+    @layers_of.setter
+    def layers_of(self, layers_of: Callable[[str], Sequence[Layer]]) -> None:
         self._shared.layers_of = layers_of
 
     def source_of(self, folder: str) -> str | None:

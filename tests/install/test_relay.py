@@ -1,11 +1,12 @@
+import json
 import re
 
 import pytest
 import requests
 
 from agent.install.mirror_proxy import open_relay
-from agent.install.npm import NpmInstaller, mirror_for, read_config
-from agent.install.python import PythonInstaller, requirement
+from agent.install.mirrors import NpmIndex, PythonIndex, mirror_for, read_config
+from agent.install.python_needs import requirement
 from gates.license.dependency import Dependency
 from tests.support.registry import serve_registry
 
@@ -14,7 +15,7 @@ def test_only_listed_files_pass_and_only_the_mirror_gets_its_password(registry):
     with serve_registry() as storage:
         registry.files = {"/simple/a/": f'<a href="{storage.url}/a.whl?sig=1#sha256=0">', "/private": "no"}
         storage.files = {"/a.whl?sig=1": "wheel", "/a.whl.metadata?sig=1": "metadata"}
-        installer = PythonInstaller([registry.url.replace("//", "//ci:p%40ss@") + "/simple"], [])
+        installer = PythonIndex([registry.url.replace("//", "//ci:p%40ss@") + "/simple", "file:///not/served"])
         with open_relay(installer.listing) as relay:
             (link,) = re.findall(r'href="(.*?)#sha256=0"', requests.get(f"{relay.url}a/").text)
             assert [requests.get(link + end).text for end in ("", ".metadata")] == ["wheel", "metadata"]
@@ -25,12 +26,39 @@ def test_only_listed_files_pass_and_only_the_mirror_gets_its_password(registry):
     assert (registry.asked, registry.logins, storage.logins) == (["/simple/a/"], {"Basic Y2k6cEBzcw=="}, {None})
 
 
+def test_a_source_release_is_listed_for_lock_files_but_never_served(registry):
+    registry.files = {"/a/": '<a href="a-1.tar.gz">', "/a/a-1.tar.gz": "code"}
+    with open_relay(PythonIndex([registry.url]).listing) as relay:
+        (link,) = re.findall(r'href="(.*?)"', requests.get(f"{relay.url}a/").text)
+        assert (requests.get(link).status_code, relay.original(link)) == (404, f"{registry.url}/a/a-1.tar.gz")
+
+
+def test_a_tarball_that_a_lock_file_names_is_served_only_if_the_mirror_lists_it(registry):
+    listing = {"versions": {"1.0.0": {"dist": {"tarball": "/blobs/7"}}}}
+    registry.files = {"/@s%2Fa": json.dumps(listing), "/blobs/7": "tarball", "/@s/a/-/a-2.0.0.tgz": "unlisted"}
+    with open_relay(NpmIndex({"registry": registry.url}).listing) as relay:
+        assert requests.get(f"{relay.url}@s/a/-/a-1.0.0.tgz").text == "tarball"
+        assert requests.get(f"{relay.url}@s/a/-/a-2.0.0.tgz").status_code == 404
+
+
+def test_releases_are_the_final_ones_in_order(registry):
+    files = ["a-10.0-py3-none-any.whl", "a-9.0-py3-none-any.whl", "a-11.0rc1-py3-none-any.whl", "a-8.0.tar.gz"]
+    versions = {version: {"dist": {"tarball": "x"}} for version in ("10.0.0", "9.0.0", "11.0.0-rc.1")}
+    registry.files = {
+        "/simple/a/": "".join(f'<a href="{file}#sha256=0">' for file in files),
+        "/a": json.dumps({"versions": versions, "time": {"9.0.0": "2020-01-02T03:04:05.000Z"}}),
+    }
+    assert PythonIndex([f"{registry.url}/simple"]).releases("a") == [("9.0", None), ("10.0", None)]
+    first, second = NpmIndex({"registry": registry.url}).releases("a")
+    assert (first.version, first.published.year, second) == ("9.0.0", 2020, ("10.0.0", None))
+
+
 @pytest.mark.parametrize(
     ("answer", "trouble"), [(401, "answered 401"), ("<html>", "cannot be read"), ("[]", "be read")]
 )
 def test_a_mirrors_trouble_is_named_without_its_address(registry, answer, trouble):
     registry.files = {"/a": answer}
-    with open_relay(NpmInstaller({"registry": registry.url}).listing) as relay:
+    with open_relay(NpmIndex({"registry": registry.url}).listing) as relay:
         assert requests.get(f"{relay.url}a").status_code == 502
     assert trouble in relay.trouble
     assert "127.0.0.1" not in relay.trouble

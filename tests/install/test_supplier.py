@@ -10,10 +10,10 @@ from types import SimpleNamespace
 import pytest
 
 from agent.config.load import load_settings
-from agent.install import supplier as supplying
-from agent.install.installer import InstallContext, NotSupplied
-from agent.install.supplier import PackageSupplier
+from agent.install.installer import FetchSandbox, NotSupplied
 from agent.journal.log import Journal
+from agent.pipeline import dependencies as supplying
+from agent.pipeline.dependencies import PackageSupplier
 from agent.workspace.repository import open_repository
 from agent.workspace.workspace import open_workspace
 from tests.support.engine import start_engine
@@ -93,13 +93,13 @@ def test_a_wheel_reaches_an_environment_without_pip_while_it_is_declared(supplie
     registry.files = wheel("fancy", "import helper", requires=['helper; extra == "more"']) | wheel(
         "helper", "print(42)"
     )
-    seen, run_step = [], InstallContext.run
+    seen, run_step = [], FetchSandbox.run
 
     def watched(step, *args):
         seen.append(step.copy.run("env").output)
         return run_step(step, *args)
 
-    monkeypatch.setattr(InstallContext, "run", watched)
+    monkeypatch.setattr(FetchSandbox, "run", watched)
     mirror = registry.url.replace("//", "//ci:canary@") + "/simple"
     run = supplies({"PIP_INDEX_URL": mirror, "A": "canary"}, sandbox_pass_env=["A"], sandbox_env={"B": "canary"})
     tree = run.declare("requirements.txt", "Fancy[more]>=1\n")
@@ -138,19 +138,20 @@ def test_a_python_package_is_refused(supplies, registry, files, why):
 def test_an_npm_package_finds_its_peers_and_runs_no_script(supplies, project, registry):
     require("node", "npm")
     install_dependencies(project)
-    project.write({"node_modules/peer/index.js": "module.exports = 40"})
+    project.write({"package.json": "{}"})
     needs = {"dependencies": {"helper": "^1"}, "peerDependencies": {"peer": "*"}, "scripts": {"postinstall": "exit 1"}}
     registry.files = npm_package(
         registry, "@acme/fancy", "module.exports = require('peer') + require('helper')", **needs
     )
     registry.files |= npm_package(registry, "helper", "module.exports = 2")
+    registry.files |= npm_package(registry, "peer", "module.exports = 40")
     registry.files |= npm_package(registry, "viral", license="GPL-3.0-only")
     run = supplies()
-    tree = run.declare("package.json", json.dumps({"dependencies": {"@acme/fancy": "^1.0.0", "viral": "1.0.0"}}))
+    tree = run.declare("package.json", json.dumps({"dependencies": {"@acme/fancy": "^1.0.0"}}))
 
     assert "helper 1.0.0 (MIT)" in run.supply("@acme/fancy", [], tree)
     with pytest.raises(NotSupplied, match=r"viral 1\.0\.0 is licensed under GPL"):
-        run.supply("viral", [], tree)
+        run.supply("viral", [], run.declare("package.json", json.dumps({"dependencies": {"viral": "1.0.0"}})))
     use = """node --input-type=module -e 'import n from "@acme/fancy"; console.log(n)'"""
     run.copy.restore(tree)
     assert (output(run.copy, f"{use}; test ! -e node_modules/viral"), run.copy.snapshot()) == ("42", tree)

@@ -25,10 +25,11 @@ def source_release(name, setup):
 
 def npm_package(registry, name, source="", **fields):
     manifest = {"name": name, "version": "1.0.0", "license": "MIT"} | fields
-    path = f"/npm/{name}/-/package-1.0.0.tgz"
+    version = manifest["version"]
+    path = f"/npm/{name}/-/{name.rpartition('/')[2]}-{version}.tgz"
     data = tarball({"package/package.json": json.dumps(manifest), "package/index.js": source})
     release = manifest | {"dist": {"tarball": registry.url + path, "shasum": hashlib.sha1(data).hexdigest()}}
-    listing = {"name": name, "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": release}}
+    listing = {"name": name, "dist-tags": {"latest": version}, "versions": {version: release}}
     return {f"/npm/{name.replace('/', '%2F')}": json.dumps(listing), path: data}
 
 

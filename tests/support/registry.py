@@ -9,13 +9,17 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
         self.server.logins.add(self.headers.get("Authorization"))
-        answer = self.server.files.get(self.path, 404)
+        answer = self.server.files.get(self.path.replace("%2f", "%2F"), 404)
         status, body = (answer, b"{}") if isinstance(answer, int) else (200, answer)
         body = body.encode() if isinstance(body, str) else body
         self.send_response(status)
+        self.send_header("Content-Type", "text/html" if self.path.endswith("/") else "application/json")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
+
+    def do_HEAD(self):
+        self.send_error(405)
 
     def log_message(self, *_):
         pass
