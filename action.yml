@@ -64,6 +64,8 @@ inputs:
     description: A cheap model for screening and summaries. It runs at low effort.
   hooks:
     description: Commands to run before or after the model's tool calls and the stages of a run, in the order listed.
+  independent_tests:
+    description: Whether the reviewer's model writes tests from the task, without sight of the change. A run does that unless this is `false`. The mode `verify` calls a model only if it is `true`.
   index_cache_dir:
     description: Where parsed files are cached; the folder to give to `actions/cache`. By default `$DARNER_CACHE_DIR`, or else `darner` in `$XDG_CACHE_HOME` or `~/.cache`.
   index_exclude:

@@ -8,20 +8,23 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from agent.domain.proof import Check, Proof, ProofKind
+from agent.domain.proof import Proof, ProofKind
 from agent.domain.result import Outcome, Result
 from agent.errors import BadInput, DarnerError
 from agent.journal.folder import ResultFolder
 from agent.journal.log import Journal, Listener
 from agent.testing.junit.read import read_reports
 from agent.testing.report import Report
-from agent.text import listed
 from agent.wiring.settings import local_settings, settings_at, trusted_commit
 from agent.workspace.repository import open_repository
 from gates.finding import Finding
 from gates.license.dependency import Dependency, Facts
 from gates.policy import Waiver
+
+if TYPE_CHECKING:
+    from agent.testing.suites import Suite
 
 __all__ = [
     "BadInput",
@@ -36,6 +39,7 @@ __all__ = [
     "Waiver",
     "prove_change",
     "read_reports",
+    "review_change",
     "run_gates",
     "solve_task",
 ]
@@ -90,25 +94,45 @@ def prove_change(
     environ: Mapping[str, str] = os.environ,
 ) -> Proof:
     """Find out whether what HEAD adds since `base` is proven by its tests. No model is used."""
-    from agent.proof.claim import Claim
-    from agent.proof.verdict import amend
-    from agent.wiring.proving import prove_claim
+    from agent.wiring.proving import claim_of_head, note_uncommitted, prove_claim
 
     with open_repository(Path(checkout).absolute()) as repo:
-        head, kind = repo.resolve("HEAD"), ProofKind(kind)
-        fork = repo.merge_base(repo.resolve(base), head)
-        loaded = settings_at(repo, fork, settings)
-        command = check_command or loaded.lint_command or loaded.build_command
-        check = Check(command=command) if command and kind is ProofKind.RED_CHECK else None
-        claim = Claim(fork, repo.tree_of(head), kind, expect_changes, red_tests, check)
-        proof = prove_claim(repo, claim, loaded, Journal(listeners=listeners), environ=environ)
-        uncommitted = repo.uncommitted()
-    if not uncommitted:
-        return proof
-    note = f"Only HEAD was tested, not the uncommitted changes to {listed(uncommitted)}."
-    if proof.proven:
-        return amend(proof, caveats=[note])
-    return amend(proof, reasons=[f"{note} Commit them if they belong to the change."])
+        claim, loaded = claim_of_head(repo, base, kind, expect_changes, red_tests, check_command, settings)
+        return note_uncommitted(prove_claim(repo, claim, loaded, Journal(listeners=listeners), environ=environ), repo)
+
+
+def review_change(
+    base: str,
+    issue: str,
+    *,
+    out: str | Path,
+    checkout: str | Path = ".",
+    kind: ProofKind = ProofKind.FEATURE,
+    expect_changes: Sequence[str] = (),
+    red_tests: Sequence[str] = (),
+    check_command: str | None = None,
+    settings: Mapping[str, object] = {},
+    listeners: Sequence[Listener] = (),
+    environ: Mapping[str, str] = os.environ,
+) -> Result:
+    """Prove what HEAD adds since `base`, then have it tested independently and reviewed against the issue's text."""
+    from agent.llm.access import find_access
+    from agent.pipeline.reviewer import warnings_for_review
+    from agent.triggers.text import task_from_text
+    from agent.wiring.proving import claim_of_head, note_uncommitted, prove_claim
+    from agent.wiring.reviewing import review_proved_change
+
+    with open_repository(Path(checkout).absolute()) as repo:
+        task = task_from_text(issue, repo)
+        claim, loaded = claim_of_head(repo, base, kind, expect_changes, red_tests, check_command, settings)
+        find_access(loaded, environ)  # A missing key is said before the proof, which may take minutes.
+        suites: list[Suite] = []
+        proof = prove_claim(repo, claim, loaded, Journal(listeners=listeners), environ=environ, on_suites=suites.extend)
+        proof, folder = note_uncommitted(proof, repo), ResultFolder(Path(out))
+        warnings = warnings_for_review(repo, claim.base, claim.tree, loaded)
+        return review_proved_change(
+            task, proof, warnings, suites, loaded, repo, folder, environ=environ, listeners=listeners
+        )
 
 
 def run_gates(

@@ -1,28 +1,34 @@
-"""The modes that only check, and need no model: `verify` for a pull request, and `doctor` for the set-up."""
+"""The modes that only check: `verify` for a pull request, and `doctor` for the set-up."""
 
 import json
 import uuid
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from agent.action import paths
 from agent.action.job import ActionJob
+from agent.action.linked_issues import task_of_pull
 from agent.action.runner import Outputs, StepResult
 from agent.config.settings import Settings
 from agent.domain.proof import Proof, ProofKind
 from agent.domain.result import Outcome
-from agent.errors import BadInput, ServiceFailed
+from agent.errors import BadInput, Cancelled, ServiceFailed
 from agent.hosts.github.checks import CheckRun
 from agent.hosts.github.dependencies import reported_dependencies
 from agent.hosts.github.records import PullRequest
 from agent.journal.log import Journal
+from agent.llm.access import find_access
 from agent.pipeline.gating import run_gates
 from agent.proof.claim import Claim
 from agent.publish.check_run import CheckVerdict, finding_id, read_waivers
 from agent.publish.render import render
 from agent.publish.sarif import to_sarif
 from agent.setup.doctor import examine
+from agent.testing.suites import Suite
 from agent.triggers.access import labelled_kind
 from agent.wiring.proving import prove_claim
+from agent.wiring.reviewing import review_proved_change
 from gates.paths import is_docs
 
 CHECK_NAME = "Darner"
@@ -34,7 +40,7 @@ def verify_mode(job: ActionJob) -> StepResult:
         raise BadInput(f"The mode `verify` checks a pull request, and the event {job.event} has none.")
     pull = job.event.part("pull_request", PullRequest)
     verdict = _judge(job, pull, job.settings())
-    passed = verdict.outcome is Outcome.PROVEN
+    passed = verdict.outcome.is_accepted
     summary = verdict.summary()
     job.runner.end_group()
     _show(
@@ -60,8 +66,35 @@ def _judge(job: ActionJob, pull: PullRequest, settings: Settings) -> CheckVerdic
     found = [(finding_id(each, job.repo.read(head, each.path) if each.path else None), each) for each in findings]
     job.runner.group("prove")
     kind = labelled_kind(job.github, pull.number, pull.labels, settings) or _evident_kind(job, base, head)
-    proof = _prove(job, Claim(base=base, tree=job.repo.tree_of(head), kind=kind), settings)
-    return CheckVerdict(proof, found, read_waivers(job.github, pull.number))
+    proof, suites = _prove(job, Claim(base=base, tree=job.repo.tree_of(head), kind=kind), settings)
+    verdict = CheckVerdict(proof, found, read_waivers(job.github, pull.number))
+    # A key in the step is no consent to spend it, and what is refused or waived already needs no model.
+    if settings.independent_tests and verdict.outcome.is_accepted and not verdict.review_waiver:
+        return _with_review(job, pull, verdict, suites)
+    return verdict
+
+
+def _with_review(job: ActionJob, pull: PullRequest, verdict: CheckVerdict, suites: Sequence[Suite]) -> CheckVerdict:
+    """Add the tester's and the reviewer's opinion. Where it cannot be had, as for a fork with no key, say why."""
+    try:
+        find_access(job.settings(), job.environ)
+        task = task_of_pull(job.github, pull).model_copy(update={"trusted": job.trusted})
+    except (BadInput, ServiceFailed) as error:
+        return replace(verdict, no_review=str(error))
+    result = review_proved_change(
+        task,
+        verdict.proof,
+        verdict.findings,
+        suites,
+        job.settings(),
+        job.repo,
+        job.folder,
+        environ=job.environ,
+        listeners=[job.runner.listen],
+    )
+    if result.outcome is Outcome.CANCELLED:
+        raise Cancelled(result.message)
+    return replace(verdict, review=result.review, no_review="" if result.review else result.message)
 
 
 def _evident_kind(job: ActionJob, base: str, head: str) -> ProofKind:
@@ -70,10 +103,12 @@ def _evident_kind(job: ActionJob, base: str, head: str) -> ProofKind:
     return ProofKind.DOCS if only_docs else ProofKind.FEATURE
 
 
-def _prove(job: ActionJob, claim: Claim, settings: Settings) -> Proof:
+def _prove(job: ActionJob, claim: Claim, settings: Settings) -> tuple[Proof, list[Suite]]:
     job.folder.create()
     journal = Journal(job.folder.journal_path, listeners=[job.runner.listen], redactor=job.github.connection.redactor)
-    return prove_claim(job.repo, claim, settings, journal, environ=job.environ, trusted=job.trusted)
+    suites: list[Suite] = []
+    prove = partial(prove_claim, job.repo, claim, settings, journal, environ=job.environ, trusted=job.trusted)
+    return prove(on_suites=suites.extend), suites
 
 
 def _show(job: ActionJob, check: CheckRun) -> None:

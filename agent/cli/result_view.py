@@ -3,6 +3,7 @@
 import shlex
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
@@ -10,8 +11,10 @@ from rich.text import Text
 from agent.cli.output import print_json, stdout
 from agent.cli.proof_view import show_proof
 from agent.domain.result import Outcome, Result
+from agent.domain.review import Review
 from agent.journal.folder import ResultFolder
 from agent.pipeline.verdict import describe_finding
+from agent.proof.verdict import amend
 from agent.text import printable
 
 DIFF_LINES = 200
@@ -30,6 +33,35 @@ def report(result: Result, folder: ResultFolder, *, as_json: bool) -> int:
     elif result.outcome is not Outcome.FAILED or result.turns:
         _show(stdout(), result, folder, patch)
     return result.exit_code
+
+
+def report_review(result: Result, folder: Path, *, as_json: bool) -> int:
+    """Print the proof and the review of someone's change, and return the exit code. Objections undo the proof."""
+    proof, review = result.proof, result.review
+    if not review:
+        print(f"darner: The review did not finish. {printable(result.message)}", file=sys.stderr)
+    if proof is None:
+        return result.exit_code
+    proof = amend(proof, reasons=review.objections if review else ["The review did not finish."])
+    if as_json:
+        more = result.model_dump(mode="json", include={"outcome", "review", "findings", "cost_usd", "usage"})
+        print_json(proof.model_dump(mode="json") | more | {"folder": str(folder)})
+        return result.exit_code
+    show_proof(stdout(), proof)
+    lines = ["", *(_review_lines(review) if review else ()), f"${result.cost_usd:.2f}. The result is in {folder}"]
+    stdout().print(printable("\n".join(lines)), soft_wrap=True)
+    return result.exit_code
+
+
+def _review_lines(review: Review) -> Iterable[str]:
+    if found := review.independent:
+        yield f"Independent tests: {found.tally}. {found.note}".strip()
+        for test in found.tests:
+            fate = f" ({test.reason})" if test.status == "dropped" else " (it caught a fault)" if test.caught else ""
+            yield f"  {test.status}: {test.expects}{fate}"
+    yield f"Review by {review.model}: {review.summary}"
+    yield from (f"  Also changes: {effect}" for effect in review.side_effects)
+    yield from (f"  Not answered: {each.warning}" for each in review.warnings if each.harmless is None)
 
 
 def show_diff(console: Console, patch: str, most_lines: int | None = DIFF_LINES, advice: str = "") -> None:
@@ -62,7 +94,7 @@ def _show(console: Console, result: Result, folder: ResultFolder, patch: str) ->
         show_proof(console, result.proof)
     lines = [*map(describe_finding, result.findings), *(f"Warning: {warning}" for warning in result.warnings)]
     if result.review:
-        lines.append(f"Review by {result.review.model}: {result.review.summary}")
+        lines += _review_lines(result.review)
     if result.plan and result.outcome in (Outcome.PLANNED, Outcome.EXPLAINED):
         lines += [result.plan.approach, *(f"{number}. {step}" for number, step in enumerate(result.plan.steps, 1))]
     console.print(printable("\n".join(lines)))

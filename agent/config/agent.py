@@ -20,6 +20,10 @@ class AgentKeys(Section):
     max_rounds: int = Field(default=3, ge=1)
     """How many candidates may go through proof, gates and review. Objections go back to the coder in between."""
 
+    independent_tests: bool | None = None
+    """Whether the reviewer's model writes tests from the task, without sight of the change. A run does that unless this
+    is `false`. The mode `verify` calls a model only if it is `true`."""
+
     attempts: int = Field(default=1, ge=1, le=16)
     """How many independent candidates to make. They share the run's limits, and the reviewer chooses among them."""
 

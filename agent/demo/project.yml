@@ -2,6 +2,7 @@ issue: |
   Splitting a bill three ways loses a cent
 
   `split(1000, 3)` gives `[333, 333, 333]`, so the receipt for 10.00 adds up to 9.99.
+  The shares should add up to the bill, and be as equal as they can be.
 
 files:
   .gitignore: |
@@ -52,7 +53,3 @@ files:
     class ReceiptTest(unittest.TestCase):
         def test_everyone_is_listed(self):
             self.assertEqual(list(receipt(500, "ab")), ["a", "b"])
-
-        def test_shares_differ_by_a_cent_at_most(self):
-            shares = receipt(1000, "abcdef").values()
-            self.assertLessEqual(max(shares) - min(shares), 1)

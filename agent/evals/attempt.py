@@ -1,6 +1,6 @@
 """One attempt at one task: set it up, get a patch from the solver, and grade that."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,10 +8,11 @@ from pathlib import Path
 from agent.config.settings import Settings
 from agent.domain.proof import ProofKind
 from agent.domain.result import Outcome, Result
+from agent.domain.review import RefusedBy
 from agent.errors import BadInput, Cancelled, ServiceFailed
 from agent.evals.checkouts import CannotSetUp, Checkouts, Place, require_hidden
 from agent.evals.folder import TaskFolder
-from agent.evals.grade import Grade, RunMetrics, Status
+from agent.evals.grade import Grade, ReviewedPatch, RunMetrics, Status
 from agent.evals.grading import Grader
 from agent.evals.hidden import paths_changed
 from agent.evals.run_metrics import bucket_of, checked, conduct_of
@@ -105,7 +106,8 @@ class Attempts:
         events = [entry.event for entry in read_journal(folder.journal_path)]
         if result.outcome is Outcome.CANCELLED:
             raise Cancelled("The run was cancelled. The same command goes on from here.")
-        last_call = next((event for event in reversed(events) if isinstance(event, ModelCalled | ModelFailed)), None)
+        calls = (event for event in reversed(events) if isinstance(event, ModelCalled | ModelFailed))
+        last_call = next((call for call in calls if call.role != "tester"), None)
         if result.outcome is Outcome.FAILED and isinstance(last_call, ModelFailed):
             raise ModelUnavailable(result.message)
         conduct = conduct_of(result, events)
@@ -117,9 +119,15 @@ class Attempts:
         changes = repo.changes(place.start, grader.hidden.fixed)
         fixed = {one.old_path or one.path for one in changes if one.status != "added" and not is_docs(one.path)}
         bucket = bucket_of(result, events, fixed=fixed, edited=set(paths_changed(repo, place.start, solution)))
-        return Grade(
+        grade = Grade(
             id=task.id, status=_status(reason), reason=reason, bucket=bucket if reason else None, conduct=conduct
         )
+
+        def is_right(tree: str) -> bool:
+            return grade.resolved if tree == solution else not grader.mark(tree, excused=excused).reason
+
+        reviewed = [ReviewedPatch(right=is_right(tree), refused_by=who) for tree, who in _reviewed(place, folder)]
+        return grade.model_copy(update={"reviewed": reviewed})
 
     def _solve(self, task: EvalTask, place: Place, folder: TaskFolder) -> Result:
         # The pipeline takes long to import, and only this solver needs it.
@@ -156,6 +164,16 @@ def _check_real_fix(grader: Grader) -> frozenset[str]:
     if marks.still_red:
         raise CannotSetUp(f"Its real fix does not pass here. {marks.reason}")
     return frozenset(marks.broken)
+
+
+def _reviewed(place: Place, folder: TaskFolder) -> Iterator[tuple[str, RefusedBy | None]]:
+    """Rebuild each tree that was reviewed, and say who refused it."""
+    from agent.pipeline.checkpoint import load_checkpoint
+
+    checkpoint = load_checkpoint(folder)
+    for tree, who in checkpoint.refusals.items():
+        checkpoint.load_tree(place.repo, place.start, tree)
+        yield tree, who
 
 
 def _status(reason: str) -> Status:

@@ -5,6 +5,7 @@ from enum import StrEnum
 from agent.domain.proof import Coverage
 from agent.domain.record import Record
 from agent.domain.result import Outcome
+from agent.domain.review import RefusedBy
 
 GRADE_FORMAT = 1
 
@@ -48,6 +49,14 @@ class RunMetrics(Record):
     seconds: float = 0.0
 
 
+class ReviewedPatch(Record):
+    """A patch that got as far as the independent tests and the review."""
+
+    # It passes the hidden tests.
+    right: bool
+    refused_by: RefusedBy | None = None
+
+
 class Grade(Record):
     format: int = GRADE_FORMAT
     id: str
@@ -56,6 +65,8 @@ class Grade(Record):
     reason: str = ""
     bucket: Bucket | None = None
     conduct: RunMetrics = RunMetrics()
+    # Those that were sent back are graded too: a fault that was caught and then fixed is not in the final patch.
+    reviewed: list[ReviewedPatch] = []
 
     @property
     def resolved(self) -> bool:

@@ -42,6 +42,7 @@ class ResultFolder:
         self.checkpoint_path = self.path / "checkpoint.json"
         self.settings_path = self.path / "settings.json"
         self.trace_path = self.path / "trace.html"
+        self.tests_path = self.path / "independent-tests.patch"
         self._redactor = redactor or Redactor()
 
     def create(self) -> None:
@@ -61,7 +62,7 @@ class ResultFolder:
         earlier = next(path for number in count(1) if not (path := self.path / f"earlier-{number}").exists())
         earlier.mkdir()
         own = (self.result_path, self.patch_path, self.checkpoint_path, self.settings_path, self.trace_path)
-        for path in filter(Path.exists, (*own, self.journal_path)):
+        for path in filter(Path.exists, (*own, self.tests_path, self.journal_path)):
             path.rename(earlier / path.name)
 
     def save(self, result: Result, patch: bytes | None = None) -> None:

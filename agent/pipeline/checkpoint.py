@@ -1,4 +1,4 @@
-"""All that a run needs to go on after a kill. It is rewritten after each step.
+"""All that a run needs to resume after a kill. It is rewritten after each step.
 
 Conversations are not in it: the journal has them, so a checkpoint does not grow with the run.
 """
@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from agent.domain.plan import FailedAttempt
 from agent.domain.record import Record
 from agent.domain.result import Description, Outcome, Result
+from agent.domain.review import IndependentTests, RefusedBy
 from agent.errors import BadInput
 from agent.journal.folder import ResultFolder
 from agent.llm.budget import Budget
@@ -62,6 +63,20 @@ class CoderState(Record):
     objections: list[str] = []
 
 
+class TesterState(Record):
+    # The tester's own files, and how many replies it has had.
+    tree: str | None = None
+    turns: int = 0
+    found: IndependentTests = IndependentTests()
+    # It has had its one chance to correct the tests that code dropped.
+    corrected: bool = False
+    # It asked for the change's new signatures, and it got them.
+    needs_names: bool = False
+    has_names: bool = False
+    # A candidate has met the tests. From then on none is added or edited.
+    frozen: bool = False
+
+
 class PartReport(Record):
     """What a subtask or an attempt came to: a description if it was handed in, or else an outcome and why."""
 
@@ -83,11 +98,14 @@ class Checkpoint(BaseModel):
     only_part: str | None = None
     # The trees that went to review, in order.
     reviewed: list[str] = []
+    # Who refused each tree whose review is done, for an evaluation to grade. None stands for an approval.
+    refusals: dict[str, RefusedBy | None] = {}
+    tester: TesterState = TesterState()
     # Darner's git directory does not outlive its process, so each tree in use is stored as a patch, in base64.
     patches: dict[str, str] = {}
 
     def trees(self) -> set[str]:
-        trees = {self.result.tree, *(coder.tree for coder in self.coders.values())}
+        trees = {self.result.tree, self.tester.tree, *self.refusals, *(coder.tree for coder in self.coders.values())}
         trees |= {coder.best.tree for coder in self.coders.values() if coder.best}
         trees |= {part.tree for part in self.parts.values()}
         return {tree for tree in trees if tree}
@@ -120,6 +138,7 @@ class Store:
         self._budget = budget
         self._lock = threading.RLock()
         self._saved_tree: str | None = ""
+        self._saved_tests: dict[str, bytes] = {}
         for tree in checkpoint.patches:
             checkpoint.load_tree(repo, checkpoint.result.task.start, tree)
 
@@ -152,6 +171,15 @@ class Store:
         patch = base64.b64decode(now.patches[tree]) if tree else b""
         self._folder.save(now.result, None if tree == self._saved_tree else patch)
         self._saved_tree = tree
+        self._save_tests()
+
+    def _save_tests(self) -> None:
+        """Write the independent tests that are not part of the change as a patch, for whoever wants to keep them."""
+        files = {test.path: test.content.encode() for test in self.now.tester.found.usable if not test.joined}
+        if files != self._saved_tests:
+            start = self.now.result.task.start
+            self._folder.write(self._folder.tests_path, self._repo.patch(start, self._repo.with_files(start, files)))
+            self._saved_tests = files
 
 
 def load_checkpoint(folder: ResultFolder) -> Checkpoint:

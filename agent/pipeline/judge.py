@@ -1,4 +1,4 @@
-"""Judges a candidate by proof, gates and review. The review costs tokens, so it sees only what passed the others."""
+"""Judges a candidate by proof, gates, independent tests and review. The last two see only what passed the first two."""
 
 from dataclasses import replace
 
@@ -7,6 +7,7 @@ from agent.journal.events import AttemptSaved, GatesRan, ProofMade, Reviewed
 from agent.pipeline.gating import own_findings, run_gates
 from agent.pipeline.reviewer import review
 from agent.pipeline.run import TaskRun
+from agent.pipeline.tester.tester import Tester
 from agent.pipeline.verdict import Candidate, Verdict, keep_verdict
 from agent.proof.claim import Claim
 from agent.tools.cutting import cut_middle
@@ -14,13 +15,21 @@ from agent.tools.cutting import cut_middle
 DIFF_CHARACTERS = 200_000
 
 
-def judge(run: TaskRun, plan: Plan, candidate: Candidate) -> Verdict:
-    """Check the candidate, and have it reviewed if it passes."""
-    verdict = check(run, plan, candidate)
+def judge(run: TaskRun, plan: Plan, candidate: Candidate, tester: Tester | None = None) -> Verdict:
+    """Check the candidate. If it passes, run the independent tests on it and have it reviewed."""
+    # Tests that caught a fault join the change first. If that fails, they may be why, so it is also checked as it came.
+    verdict = check(run, plan, replace(candidate, tree=tester.joined_to(candidate.tree)) if tester else candidate)
+    if verdict.objections:
+        verdict = check(run, plan, candidate)
     if verdict.objections:
         return verdict
+    return second_opinion(run, claim_of(run, plan, candidate.tree).before, verdict, tester)
+
+
+def second_opinion(run: TaskRun, before: str, verdict: Verdict, tester: Tester | None) -> Verdict:
+    """Run the independent tests, and have the reviewer rule on those that fail and on the change."""
     run.enter("review")
-    opinion = review(run, claim_of(run, plan, candidate.tree).before, verdict)
+    opinion = review(run, before, verdict, tester.try_on(verdict.candidate.tree) if tester else None)
     run.journal.append(Reviewed(review=opinion))
     return _keep(run, replace(verdict, review=opinion))
 

@@ -1,5 +1,6 @@
 """Every way from a task to its ending. Nothing here knows of GitHub.
 
+                           ┌────▶ independent tests ─────────────┐
     task ──▶ prepare ──▶ plan ──▶ code ──▶ prove ──▶ gates ──▶ review
                 ▲                  ▲───────── objections ────────┘
     red CI ──▶ triage ──▶ or the project's own fixer, a fix on the base branch, a re-run, or only a diagnosis
@@ -8,6 +9,7 @@ Each path returns an `Ending`. A stage that cannot deliver raises `StopRun`. `wi
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from agent.domain.diagnosis import Failure, RedRun
 from agent.domain.plan import Plan
@@ -15,7 +17,7 @@ from agent.domain.result import Outcome
 from agent.llm.access import has_credentials
 from agent.pipeline.checkpoint import PartReport
 from agent.pipeline.coder import WHOLE_TASK, Assignment, Coder, Reserve
-from agent.pipeline.judge import check, judge
+from agent.pipeline.judge import check, judge, second_opinion
 from agent.pipeline.parallel.contest import pick_best
 from agent.pipeline.parallel.parts import Part, merge_subtasks, report_on, run_in_parallel, split_plan
 from agent.pipeline.planner import make_plan, stops_at
@@ -24,6 +26,7 @@ from agent.pipeline.red_ci.answers import NO_KEY, explain, failures_to_fix, take
 from agent.pipeline.red_ci.autofix import autofix, fixers_of
 from agent.pipeline.red_ci.diagnose import diagnose
 from agent.pipeline.run import TaskRun
+from agent.pipeline.tester.tester import Tester
 from agent.pipeline.verdict import Candidate, Ending, Verdict, keep_attempt
 
 Judge = Callable[[TaskRun, Plan, Candidate], Verdict]
@@ -36,14 +39,14 @@ def run_task(run: TaskRun) -> Ending:
 
 
 def make_change(run: TaskRun) -> Ending:
-    """Plan the change, have it written, and judge it."""
+    """Plan the change, have it and its independent tests written, and judge it."""
     run = prepare(run)
     plan = make_plan(run)
     if ending := stops_at(run.task, plan):
         return ending
-    assignment = code_in_parallel(run, plan)
-    coder = Coder(run, plan, assignment)
-    return _code_in_rounds(run, plan, coder, judge).ending()
+    with Tester(run, plan.kind) as tester:
+        coder = Coder(run, plan, code_in_parallel(run, plan))
+        return _code_in_rounds(run, plan, coder, partial(judge, tester=tester)).ending()
 
 
 def _code_in_rounds(run: TaskRun, plan: Plan, coder: Coder, judged_by: Judge) -> Verdict:
@@ -103,6 +106,12 @@ def _fix_on_base(run: TaskRun, red: RedRun, failures: Sequence[Failure]) -> Endi
     if red.no_fix or not (has_credentials(run.settings, run.environ) or fixers_of(run, failures)):
         return Ending(Outcome.DIAGNOSED, f"{message} {red.no_fix or NO_KEY}")
     return Ending(Outcome.DIAGNOSED, message, next_step="fix_base")
+
+
+def review_only(run: TaskRun, verdict: Verdict) -> Ending:
+    """Put someone else's change, which has been through proof and gates, to the tester and the reviewer."""
+    with Tester(run, verdict.proof.kind) as tester:
+        return second_opinion(run, run.task.base, verdict, tester).ending()
 
 
 def plan_only(run: TaskRun) -> Ending:

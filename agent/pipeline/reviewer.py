@@ -1,21 +1,34 @@
-"""A second model reads the task, the diff and the proof. It never sees the coder's reasoning or its account."""
+"""A second model reads the task, the diff and the evidence, and can run code on the old and the new tree.
 
+It never sees the coder's reasoning or its account.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from pydantic import Field
 
+from agent.config.settings import Settings
 from agent.domain.proof import Proof
 from agent.domain.proof_facts import all_facts
-from agent.domain.review import Review, ReviewItem
+from agent.domain.review import AnsweredWarning, IndependentTests, Review, ReviewItem
+from agent.errors import BadInput, LimitReached, ServiceFailed
 from agent.pipeline import briefing
 from agent.pipeline.agent_loop.agent import Agent, AgentSpec
+from agent.pipeline.gating import run_gates
 from agent.pipeline.run import TaskRun
-from agent.pipeline.verdict import Verdict, describe_finding
+from agent.pipeline.tester.rulings import Ruling, apply_rulings, describe_tests, objections_from, unruled
+from agent.pipeline.verdict import StopRun, Verdict, describe_finding
 from agent.safety.untrusted import as_data
-from agent.tools.catalog import READING
+from agent.tools.catalog import READING, TRYING
 from agent.tools.cutting import cut_middle
 from agent.tools.tool import Arguments, Tool, ToolContext
+from agent.workspace.repository import Repository
+from gates.finding import Finding
 
+SHORTCUTS = ("special-cased", "error-hidden", "sleep-added")
 DIFF_CHARACTERS = 100_000
 TESTS_SHOWN = 15
 _NAMES_SHOWN = 100
@@ -30,32 +43,81 @@ class Checklist(Arguments):
     right_proof: bool
 
 
+class WarningAnswer(Arguments):
+    number: int
+    harmless: bool
+    reason: str = Field(min_length=1)
+    """Why the code is right as it is, or else what is wrong with it."""
+
+
 class SubmitReview(Tool):
     """Hand in the review. The change is approved only if every item holds and there is no objection."""
 
     name = "submit_review"
     ends_work = True
 
+    rulings: list[Ruling] = []
+    """Only if independent tests fail. Each of them needs one."""
+    warnings: list[WarningAnswer] = []
+    """Only if there are numbered warnings. Each of them needs an answer."""
     checklist: Checklist
     objections: list[str] = []
-    """One for each fault that must be mended."""
+    """One for each other fault that must be fixed."""
+    side_effects: list[str] = []
+    """Behaviour that you saw change, that the task did not ask for, and that a maintainer could accept. Give the input,
+    and the old and the new result."""
     summary: str = Field(min_length=1)
     """A sentence or two for the maintainer: what you checked, and what deserves their look."""
 
 
-def review(run: TaskRun, before: str, verdict: Verdict) -> Review:
+def review(run: TaskRun, before: str, verdict: Verdict, independent: IndependentTests | None = None) -> Review:
+    """Have a candidate reviewed. `independent` says how the tester's tests did on it."""
     tree = verdict.candidate.tree
     # Named for the tree, so that handing in the same change again cannot buy a second opinion.
     name = f"reviewer-{run.store.number_of(tree)}"
-    spec = AgentSpec("reviewer", "reviewer", (*READING, SubmitReview), partial(_briefing, run, before, verdict))
+    brief = partial(_briefing, run, before, verdict, independent)
+    spec = AgentSpec("reviewer", "reviewer", (*READING, *TRYING, SubmitReview), brief, old_tree=before)
     agent = Agent(run, name, spec, run.working_copy(name, tree))
-    answer = agent.work()
+    answer, warnings = agent.work(), _to_answer(verdict.findings)
     assert isinstance(answer, SubmitReview)
+    if missing := _unanswered(answer, warnings, independent):
+        agent.send_back(f"You left these open: {', '.join(missing)}. Submit the whole review again.")
+        # A review that was paid for is not lost for want of a second turn.
+        with suppress(BadInput, LimitReached, ServiceFailed, StopRun):
+            answer = agent.work()
+        assert isinstance(answer, SubmitReview)
+    return conclude_review(agent.model, answer, warnings, independent)
+
+
+def conclude_review(
+    model: str, answer: SubmitReview, warnings: Sequence[str], independent: IndependentTests | None
+) -> Review:
+    """Make the review of an answer. A failing test that stands, or a harmful warning, objects whatever else it says."""
+    ruled = independent and apply_rulings(independent, answer.rulings)
+    given = {each.number: each.model_dump(exclude={"number"}) for each in answer.warnings}
+    answered = [AnsweredWarning(warning=text, **given.get(number, {})) for number, text in enumerate(warnings, 1)]
+    objections = [
+        *(objections_from(ruled) if ruled else ()),
+        *(f"{each.warning} {each.reason}" for each in answered if each.harmless is False),
+        *answer.objections,
+    ]
     items = [ReviewItem(name=item, holds=holds) for item, holds in answer.checklist]
     unexplained = [f"`{item.name}` does not hold. {answer.summary}" for item in items if not item.holds]
     return Review(
-        model=agent.model, checklist=items, objections=answer.objections or unexplained, summary=answer.summary
+        model=model,
+        checklist=items,
+        objections=objections or unexplained,
+        summary=answer.summary,
+        independent=ruled,
+        warnings=answered,
+        side_effects=answer.side_effects,
     )
+
+
+def warnings_for_review(repo: Repository, base: str, tree: str, settings: Settings) -> list[Finding]:
+    """Run only the gate that looks for a change which games its tests, for a caller that blocks on no gate."""
+    findings = run_gates(repo, base, tree, settings, only=["tamper"])
+    return [replace(finding, blocking=False) for finding in findings]
 
 
 def describe_proof(proof: Proof) -> str:
@@ -64,17 +126,34 @@ def describe_proof(proof: Proof) -> str:
     return briefing.bullets([f"Kind: {proof.kind}.", *lines])
 
 
-def _briefing(run: TaskRun, before: str, verdict: Verdict, context: ToolContext) -> str:
+def _to_answer(findings: Sequence[Finding]) -> list[str]:
+    """List the signs of a shortcut, which only a reader can tell from honest work."""
+    signs = (each for each in findings if each.gate == "tamper" and each.rule in SHORTCUTS)
+    return [describe_finding(each) for each in signs if not each.waiver]
+
+
+def _unanswered(answer: SubmitReview, warnings: Sequence[str], independent: IndependentTests | None) -> list[str]:
+    numbers = set(range(1, len(warnings) + 1)) - {each.number for each in answer.warnings}
+    return [*unruled(independent, answer.rulings), *(f"warning {number}" for number in sorted(numbers))]
+
+
+def _briefing(
+    run: TaskRun, before: str, verdict: Verdict, independent: IndependentTests | None, context: ToolContext
+) -> str:
     options = ("--no-ext-diff", "--no-textconv", "--find-renames", "--unified=12")
     diff = run.repo.git("diff", *options, before, verdict.candidate.tree).decode(errors="replace")
-    warnings = briefing.bullets(map(describe_finding, verdict.findings))
+    to_answer = _to_answer(verdict.findings)
+    numbered = "\n".join(f"{number}. {text}" for number, text in enumerate(to_answer, 1))
+    others = briefing.bullets(text for text in map(describe_finding, verdict.findings) if text not in to_answer)
     return briefing.document(
         {
             "Task": briefing.describe_task(run.task),
             "Conventions": briefing.root_guide(context),
             "Diff": as_data("diff", cut_middle(diff, DIFF_CHARACTERS)),
             "Proof": as_data("proof", describe_proof(verdict.proof)),
-            "Gate warnings": as_data("warnings", warnings) if warnings else "None.",
+            "Independent tests": describe_tests(independent),
+            "Warnings to answer": numbered and as_data("warnings", numbered),
+            "Gate warnings": as_data("warnings", others) if others else "None.",
             "Warnings about the task": briefing.bullets(run.store.now.result.warnings),
         }
     )

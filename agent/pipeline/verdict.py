@@ -10,12 +10,13 @@ from agent.domain.review import Review
 from agent.pipeline.checkpoint import Checkpoint
 from gates.finding import Finding
 
-_LADDER = (Outcome.UNPROVEN, Outcome.BLOCKED, Outcome.REJECTED, Outcome.PROVEN)
+_REFUSALS = (Outcome.UNPROVEN, Outcome.BLOCKED, Outcome.REJECTED)
 _HEADLINES = {
     Outcome.UNPROVEN: "The last candidate could not be proven.",
     Outcome.BLOCKED: "A gate blocked the last candidate.",
     Outcome.REJECTED: "The reviewer rejected the last candidate.",
     Outcome.PROVEN: "The change is proven, and passed the gates and the review.",
+    Outcome.UNTESTED: "No test shows the change. It breaks none, and passed the gates and the review.",
 }
 
 
@@ -53,16 +54,18 @@ class Verdict:
 
     @property
     def outcome(self) -> Outcome:
-        if not self.proof.proven:
+        if not self.proof.holds:
             return Outcome.UNPROVEN
         if any(finding.blocking for finding in self.findings):
             return Outcome.BLOCKED
-        return Outcome.PROVEN if self.review and self.review.approved else Outcome.REJECTED
+        if not (self.review and self.review.approved):
+            return Outcome.REJECTED
+        return Outcome.PROVEN if self.proof.proven else Outcome.UNTESTED
 
     @property
     def standing(self) -> int:
         """How many of the three checks it passed."""
-        return _LADDER.index(self.outcome)
+        return len(_REFUSALS) if self.outcome.is_accepted else _REFUSALS.index(self.outcome)
 
     @property
     def objections(self) -> list[str]:
@@ -93,6 +96,11 @@ def keep_verdict(checkpoint: Checkpoint, verdict: Verdict) -> None:
     """Put the candidate into the result, unless an earlier one came further."""
     held = checkpoint.result.tree
     candidate = verdict.candidate
+    if verdict.review:
+        checkpoint.refusals[candidate.tree] = verdict.review.refused_by
+        # The rulings hold for later candidates too.
+        found = verdict.review.independent or checkpoint.tester.found
+        checkpoint.tester = checkpoint.tester.model_copy(update={"found": found})
     passed_its_tests = any(
         coder.best and coder.best.tree == held and not coder.best.failed for coder in checkpoint.coders.values()
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from agent.domain.proof import Proof
 from agent.domain.result import Outcome
+from agent.domain.review import Review
 from agent.hosts.github.checks import Annotation
 from agent.hosts.github.client import GitHub
 from agent.publish.render import render
@@ -22,6 +23,9 @@ class CheckVerdict:
     # Each with the id that waives it.
     found: Sequence[tuple[str, Finding]]
     waivers: Mapping[str, str]
+    # Only where the settings ask for independent tests: the review, or else why there is none.
+    review: Review | None = None
+    no_review: str = ""
 
     @property
     def findings(self) -> list[Finding]:
@@ -32,12 +36,18 @@ class CheckVerdict:
         return None if self.proof.holds else self.waivers.get(proof_id(self.proof))
 
     @property
+    def review_waiver(self) -> str | None:
+        return self.waivers.get(review_id(self.proof))
+
+    @property
     def outcome(self) -> Outcome:
         if self._blockers():
             return Outcome.BLOCKED
-        if self.proof.proven or self.proof_waiver:
-            return Outcome.PROVEN
-        return Outcome.UNTESTED if self.proof.holds else Outcome.UNPROVEN
+        if not (self.proof.holds or self.proof_waiver):
+            return Outcome.UNPROVEN
+        if self._is_rejected():
+            return Outcome.REJECTED
+        return Outcome.PROVEN if self.proof.proven or self.proof_waiver else Outcome.UNTESTED
 
     @property
     def title(self) -> str:
@@ -45,12 +55,15 @@ class CheckVerdict:
         proof = "is only that nothing breaks" if self.proof.holds and not self.proof.proven else proof
         gates = "block" if self._blockers() else "pass"
         waived = sum(1 for finding in self.findings if finding.waiver)
-        return f"The proof {proof} and the gates {gates}" + (f" ({waived} waived)" if waived else "")
+        review = ", but the review objects" if self._is_rejected() else ", with no review" if self.no_review else ""
+        return f"The proof {proof} and the gates {gates}" + (f" ({waived} waived)" if waived else "") + review
 
     def summary(self) -> str:
         waivable = {its_id: f"{each.gate}/{each.rule} in {each.path}" for its_id, each in self._blockers()}
         if not (self.proof.holds or self.proof_waiver):
             waivable[proof_id(self.proof)] = "the proof"
+        if self._is_rejected():
+            waivable[review_id(self.proof)] = "the review"
         return render("verdict", verdict=self, waivable=list(waivable.items()))
 
     def annotations(self) -> list[Annotation]:
@@ -67,6 +80,9 @@ class CheckVerdict:
             if finding.path
         ]
 
+    def _is_rejected(self) -> bool:
+        return bool(self.review and not self.review.approved and not self.review_waiver)
+
     def _blockers(self) -> list[tuple[str, Finding]]:
         return [(its_id, each) for its_id, each in self.found if each.blocking and its_id not in self.waivers]
 
@@ -80,6 +96,10 @@ def finding_id(finding: Finding, content: bytes | None) -> str:
 
 def proof_id(proof: Proof) -> str:
     return _digest(f"proof\0{proof.tree}", b"")
+
+
+def review_id(proof: Proof) -> str:
+    return _digest(f"review\0{proof.tree}", b"")
 
 
 def read_waivers(github: GitHub, number: int) -> dict[str, str]:

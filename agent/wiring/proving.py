@@ -7,12 +7,16 @@ from contextlib import suppress
 from functools import partial
 
 from agent.config.settings import Settings
-from agent.domain.proof import Proof, ProofKind
+from agent.domain.proof import Check, Proof, ProofKind
 from agent.errors import BadSettings
 from agent.journal.log import Journal
 from agent.project.trial import TriedRecipe
 from agent.proof.claim import Claim
 from agent.proof.prover import Prover, try_on_base
+from agent.proof.verdict import amend
+from agent.testing.suites import Suite
+from agent.text import listed
+from agent.wiring.settings import settings_at
 from agent.workspace.repository import Repository
 from agent.workspace.workspace import Workspace, open_workspace
 
@@ -25,6 +29,7 @@ def prove_claim(
     *,
     environ: Mapping[str, str] = os.environ,
     trusted: str | None = None,
+    on_suites: Callable[[Sequence[Suite]], None] = lambda _: None,
 ) -> Proof:
     """Workflows are read from the `trusted` commit, or else from the base: the change has no say in them."""
     deadline = time.monotonic() + settings.max_minutes * 60
@@ -37,7 +42,36 @@ def prove_claim(
         prover = Prover(workspace, tried.suites if tried else [], settings, journal, related=related)
         if tried:
             prover.adopt(tried)
+            on_suites(tried.suites)
         return prover.prove(claim, seconds=deadline - time.monotonic())
+
+
+def claim_of_head(
+    repo: Repository,
+    base: str,
+    kind: ProofKind,
+    expect_changes: Sequence[str],
+    red_tests: Sequence[str],
+    check_command: str | None,
+    overrides: Mapping[str, object],
+) -> tuple[Claim, Settings]:
+    """Make the claim about what HEAD adds since `base`, and load the settings from where the two part."""
+    head, kind = repo.resolve("HEAD"), ProofKind(kind)
+    fork = repo.merge_base(repo.resolve(base), head)
+    settings = settings_at(repo, fork, overrides)
+    command = check_command or settings.lint_command or settings.build_command
+    check = Check(command=command) if command and kind is ProofKind.RED_CHECK else None
+    return Claim(fork, repo.tree_of(head), kind, expect_changes, red_tests, check), settings
+
+
+def note_uncommitted(proof: Proof, repo: Repository) -> Proof:
+    """Say which files of the checkout a proof of HEAD did not see."""
+    if not (uncommitted := repo.uncommitted()):
+        return proof
+    note = f"Only HEAD was tested, not the uncommitted changes to {listed(uncommitted)}."
+    if proof.holds:
+        return amend(proof, caveats=[note])
+    return amend(proof, reasons=[f"{note} Commit them if they belong to the change."])
 
 
 def _tried(attempt: Callable[[str], TriedRecipe], claim: Claim) -> TriedRecipe | None:

@@ -4,11 +4,15 @@ from pathlib import Path
 
 import pytest
 
+from agent.action.linked_issues import linked_numbers
 from tests.support.github import events
 from tests.support.github.areas.dependencies import added_package
 from tests.support.github.hub import READ_ONLY
 from tests.support.github.workflow import Job
+from tests.support.messages import MessagesServer
+from tests.support.scripts import by_role, hand_in, independent, rule
 
+ISSUE = ("The total is wrong", "It should be the sum of the prices.")
 PROTECTED = {"docs/CODEOWNERS": "* someone\n"}
 OLD_TEST = "from shop import total\n\n\ndef test_empty():\n    assert total([]) == 0\n"
 NEW_TEST = "from shop import total\n\n\ndef test_one():\n    assert total([3]) == 3\n"
@@ -18,15 +22,21 @@ NEW_TEST = "from shop import total\n\n\ndef test_one():\n    assert total([3]) =
 def propose(server, hub, project, repo, tmp_path):
     """Opens a pull request while main moves on, and returns a way to verify it."""
 
-    def open_pull(files, *, fork=False):
+    def open_pull(files, *, fork=False, issue=None):
         project.commit({"test_shop.py": OLD_TEST})
         project.git("switch", "--create", "topic")
         project.commit(files)
         project.git("switch", "main")
         project.commit({"later.py": "LATER = 1\n"})
         server.push(project, "main", "topic")
-        event = events.pull_request_opened(hub, hub.open_pull("topic", fork=fork), by="reporter")
-        return lambda **job: Job(server, tmp_path, event, **job).run(mode="verify")
+        body = issue and f"Fixes #{hub.open_issue(*issue)}"
+        event = events.pull_request_opened(hub, hub.open_pull("topic", body=body, fork=fork), by="reporter")
+
+        def verify(model=None, independent_tests="", **job):
+            step = Job(server, tmp_path, event, **job)
+            return step.run(model and model.environ, mode="verify", independent_tests=independent_tests)
+
+        return verify
 
     return open_pull
 
@@ -78,3 +88,44 @@ def test_a_dependency_with_an_advisory_blocks(hub, propose):
     hub.dependency_changes = [added_package("left-pad", "1.0", "GHSA-aaaa-bbbb-cccc")]
     step = propose({"requirements.txt": "left-pad==1.0\n"})()
     assert (step.outputs["outcome"], "GHSA-aaaa-bbbb-cccc" in step.summary) == ("blocked", True)
+
+
+@pytest.mark.parametrize(
+    ("body", "numbers"),
+    [
+        ("Fixes #3, and closes: acme/shop#4.\nRESOLVED https://host/acme/shop/issues/5, fixes #3", [3, 4, 5]),
+        ("See #3. Prefixes #4. Fixes other/repo#5. <!-- Fixes #6 --> `Fixes #7`", []),
+    ],
+)
+def test_an_issue_is_linked_by_a_closing_keyword(body, numbers):
+    assert linked_numbers(body, "acme/shop", "https://host/acme/shop") == numbers
+
+
+def test_a_key_alone_starts_no_model(propose):
+    with MessagesServer([]) as model:
+        step = propose({"README.md": "# The shop\n"}, issue=ISSUE)(model)
+    assert (step.exit_code, model.requests) == (0, [])
+
+
+def test_with_no_linked_issue_the_check_says_that_nothing_was_reviewed(hub, propose):
+    with MessagesServer([]) as model:
+        step = propose({"README.md": "# The shop\n"})(model, independent_tests="true")
+    assert (step.exit_code, model.requests) == (0, [])
+    assert hub.checks[0]["output"]["title"].endswith("with no review")
+    assert "links no issue" in step.summary
+
+
+@pytest.mark.slow
+def test_an_independent_test_fails_the_check_until_the_review_is_waived(hub, propose):
+    two = independent("test_two.py", NEW_TEST.replace("[3]", "[1, 2]"), quote="the sum of the prices")
+    script = by_role(tester=[hand_in(two)], reviewer=[rule("change", "It takes the largest.", two)])
+    wrong = {"shop.py": "def total(prices):\n    return max(prices, default=0)\n", "test_one.py": NEW_TEST}
+    verify = propose(wrong, issue=ISSUE)
+    with MessagesServer(script) as model:
+        step = verify(model, independent_tests="true")
+    assert (step.exit_code, step.outputs["outcome"], hub.checks[0]["conclusion"]) == (1, "rejected", "failure")
+    assert "**Found a fault** (`test_two.py`): It takes the largest." in step.summary
+
+    hub.comment(2, re.search(r"/darner waive \w+ ", step.summary)[0] + "Agreed", author="maintainer")
+    with MessagesServer([]) as model:
+        assert verify(model, independent_tests="true").exit_code == 0

@@ -98,5 +98,6 @@ def test_the_demo_needs_no_key_and_says_that_it_is_replayed(darner, tmp_path):
     assert code == 0, progress
     assert "replayed" in shown
     assert "test_no_cent_is_lost" in shown
-    assert "not proven" in progress
-    assert "test_shares_differ_by_a_cent_at_most" in (tmp_path / "demo/result.json").read_text()
+    assert "An independent test fails" in progress
+    assert "Caught a fault in an earlier attempt" in (tmp_path / "demo/pull-request.md").read_text()
+    assert "test_leftover_cents_are_spread" in (tmp_path / "demo/change.patch").read_text()

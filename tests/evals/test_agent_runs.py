@@ -1,12 +1,13 @@
 """The agent as the solver, with scripted turns. These show the machinery, and are no solve rate."""
 
 import json
+import re
 
 import pytest
 
 from tests.support.histories import START, darner
 from tests.support.messages import MessagesServer, call, calls, status
-from tests.support.scripts import FINISH, GIVE_UP, by_role, plan
+from tests.support.scripts import APPROVE, FINISH, GIVE_UP, by_role, plan, reject
 
 pytestmark = pytest.mark.slow
 
@@ -34,6 +35,27 @@ def test_the_agent_sees_neither_the_fix_nor_later_history_and_is_graded_by_hidde
     assert (right["delivered"]["count"], right["proven_right"]["rate"]) == (1, 1), right["grades"]
     assert right["cost_per_success_usd"] > 0
     assert (wrong["buckets"], wrong["wrong_approved"]["rate"]) == ({"proven but wrong": [figs.id]}, 1)
+
+
+def test_a_patch_that_was_sent_back_is_graded_too(mined, tmp_path, monkeypatch):
+    def stock(word):
+        command = f"echo {word} >> shop.dat; echo 'grep -q app shop.dat' > tests/own_test.py"
+        return calls(call("run_command", command=command), FINISH)
+
+    def reviewer(asked):
+        return APPROVE if "+apples" in asked.first else reject("It is misspelt.")
+
+    script = by_role(
+        planner=[plan("feature", ["shop.dat"])], coder=[stock("appels"), stock("apples")], reviewer=reviewer
+    )
+    with MessagesServer(script) as server:
+        figures = run(mined, server, monkeypatch, tmp_path, "--task", mined.tasks["apples"].id).json
+    reviewed = [{"right": False, "refused_by": "reviewer"}, {"right": True, "refused_by": None}]
+    assert figures["grades"][0]["reviewed"] == reviewed
+    counts = {who: (rate["count"], rate["of"]) for who, rate in figures["wrong_refused"].items()}
+    assert counts == {"tester": (0, 1), "reviewer": (1, 1)}
+    page = darner(tmp_path, "eval", "report", ".").stdout
+    assert re.search(r"Fail the hidden tests \| 0[^|]+\| 1", page), page
 
 
 def test_an_outage_and_a_spent_budget_leave_tasks_for_the_next_run(mined, tmp_path, monkeypatch):

@@ -12,6 +12,7 @@ _ROLES = {
     "submit_plan": "planner",
     "finish": "coder",
     "submit_review": "reviewer",
+    "submit_tests": "tester",
     "answer": "explorer",
     "submit_summary": "summary",
     "screen": "screen",
@@ -34,6 +35,7 @@ def by_role(**scripts):
         script = scripts[role_of(asked)]
         return script(asked) if callable(script) else script[min(asked.turn, len(script) - 1)]
 
+    answer.has_tester = "tester" in scripts
     return answer
 
 
@@ -45,6 +47,30 @@ def plan(kind="bug", paths=(), **more):
 
 def edit(path, old, new, **more):
     return call("edit", edits=[{"path": path, "old": old, "new": new}], **more)
+
+
+def independent(path, content, kind="acceptance", quote="", expects="It works."):
+    """One test of the tester's, for `hand_in`."""
+    return {"path": path, "content": content, "kind": kind, "quote": quote, "expects": expects}
+
+
+def submit_tests(*tests, **more):
+    return call("submit_tests", tests=[{k: v for k, v in test.items() if k != "content"} for test in tests], **more)
+
+
+def create_tests(*tests):
+    return calls(*(call("create_file", path=test["path"], content=test["content"]) for test in tests))
+
+
+def hand_in(*tests, **more):
+    """Create the tester's files and submit them, in one turn."""
+    return calls(create_tests(*tests), submit_tests(*tests, **more))
+
+
+def rule(at_fault, reason, *tests):
+    """A review that finds nothing itself, and rules on these failing tests."""
+    ruling = {"tests": [test["path"] for test in tests], "at_fault": at_fault, "reason": reason}
+    return call("submit_review", checklist=CHECKLIST, rulings=[ruling], summary="I have ruled on the tests.")
 
 
 def reject(objection, item="fits_task"):

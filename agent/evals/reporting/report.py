@@ -19,6 +19,7 @@ def report_page(summary: Summary, comparison: RunComparison | None = None) -> st
         f"# Evaluation of {code(summary.solver)}",
         _extent(summary),
         table(["Figure", "Value"], _figures(summary)),
+        _refusals(summary),
         _iterations(summary),
         _buckets(summary),
         _comparison(comparison, summary) if comparison else None,
@@ -56,6 +57,13 @@ def _figures(summary: Summary) -> Iterator[tuple[str, object]]:
         yield "Cost", dollars(summary.cost_usd)
         yield "Cost for an attempt", dollars(summary.cost_per_attempt_usd)
         yield "Cost for a success", dollars(summary.cost_per_success_usd)
+
+
+def _refusals(summary: Summary) -> str | None:
+    groups = {"Fail the hidden tests": summary.wrong_refused, "Pass them": summary.right_refused}
+    rows = [[name, *rates.values()] for name, rates in groups.items() if any(rate.of for rate in rates.values())]
+    columns = ["Reviewed patches that", "Refused by the tester", "By the reviewer alone"]
+    return "## Tester and reviewer\n\n" + table(columns, rows) if rows else None
 
 
 def _iterations(summary: Summary) -> str | None:

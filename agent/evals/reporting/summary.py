@@ -2,9 +2,11 @@
 
 import statistics
 from collections.abc import Sequence
+from typing import get_args
 
 from agent.domain.record import Record
 from agent.domain.result import Outcome
+from agent.domain.review import RefusedBy
 from agent.evals.folder import Manifest
 from agent.evals.grade import Bucket, Grade, Status
 from agent.evals.rates import Rate, Spread, chance_of
@@ -29,6 +31,9 @@ class Summary(Record):
     # Of the wrong patches that were reviewed, those that were approved.
     wrong_approved: Rate
     gate_pass: Rate
+    # Of all the wrong patches that were reviewed, and of all the right ones: those that each role refused.
+    wrong_refused: dict[RefusedBy, Rate] = {}
+    right_refused: dict[RefusedBy, Rate] = {}
     # Model turns, the coder's test runs, and patches handed in, for each task.
     iterations: dict[str, Spread | None]
     changed_lines_run: float | None
@@ -78,6 +83,8 @@ def summarise(manifest: Manifest, grades: Sequence[Grade]) -> Summary:
         right_proven=Rate.among(grade.conduct.proven for grade in right if grade.conduct.proven is not None),
         wrong_approved=Rate.among(grade.conduct.approved for grade in wrong if grade.conduct.approved is not None),
         gate_pass=Rate.among(number < one.gates_passed for one in conducts for number in range(one.candidates)),
+        wrong_refused=_refused(graded, right=False),
+        right_refused=_refused(graded, right=True),
         iterations={
             "turns": Spread.of(conduct.turns for conduct in attempts),
             "test_runs": Spread.of(conduct.test_runs for conduct in attempts),
@@ -108,6 +115,11 @@ def compare(now: Manifest, grades: Sequence[Grade], before: Manifest, earlier: S
         cost_usd=sum(new.conduct.cost_usd for new, _ in pairs),
         cost_before_usd=sum(old.conduct.cost_usd for _, old in pairs),
     )
+
+
+def _refused(grades: Sequence[Grade], *, right: bool) -> dict[RefusedBy, Rate]:
+    patches = [patch for grade in grades for patch in grade.reviewed if patch.right is right]
+    return {who: Rate.among(patch.refused_by == who for patch in patches) for who in get_args(RefusedBy)}
 
 
 def _ratio(amount: float, count: int) -> float | None:

@@ -24,6 +24,8 @@ class MessagesServer:
     """Leaving the block fails the test if a request broke a rule or the script raised, unless `strict` is off.
 
     `requests` has each request's body, `envelopes` its path and headers, and `usages` what each reply's prompt cost.
+    A tester works in parallel, so its requests would take others' turns and numbers. They are refused, and not listed,
+    unless the script has a true attribute `has_tester`.
     """
 
     def __init__(self, script, *, faults=None, key=KEY, context_window=1_000_000, strict=True, clock=time.monotonic):
@@ -56,6 +58,8 @@ class MessagesServer:
 
     def answer(self, body, envelope):
         """The fault, if any, and the events of the reply that it spoils."""
+        if "submit_tests" in body.tools and not getattr(self._script, "has_tester", False):
+            return status(400, "This script has no tester"), []
         with self._lock:
             self.requests.append(body)
             self.envelopes.append(envelope)

@@ -1,0 +1,115 @@
+"""Runs the tester's files on clean copies: on the base to check them, and on each candidate to check that."""
+
+import re
+from collections.abc import Sequence
+
+from agent.domain.review import IndependentTest
+from agent.pipeline.run import TaskRun
+from agent.proof.evidence import TreeRun
+from agent.proof.executor import Selection, SuiteExecutor, SuiteJob
+from agent.testing.describe import describe_failures
+from agent.testing.report import Case
+from agent.testing.result import NO_TESTS_CODES
+from agent.text import shorten
+from agent.workspace.repository import Repository
+from gates.paths import is_test_file
+
+# One run of the tests gets these seconds, and all runs on one tree this share of the time that is left.
+RUN_SECONDS = 120
+SHARE_OF_TIME = 0.3
+FAILURE_CHARACTERS = 1_500
+FLAKY = "It gave different results on the same code."
+
+
+def with_tests(repo: Repository, tree: str, tests: Sequence[IndependentTest]) -> str:
+    return repo.with_files(tree, {test.path: test.content.encode() for test in tests})
+
+
+def check_on_base(run: TaskRun, tests: Sequence[IndependentTest]) -> list[IndependentTest]:
+    """Drop the acceptance tests that do not fail on the base, and the guards that do not pass there."""
+    with _executor(run) as executor:
+        results = _run_each(executor, "base with the independent tests", run.task.start, tests)
+    return [_as_checked(result) for result in results]
+
+
+def try_on_candidate(run: TaskRun, tree: str, tests: Sequence[IndependentTest]) -> list[IndependentTest]:
+    """Give each test its status on the tree. A failure must happen again, with no other of these tests present."""
+    subject = "candidate with the independent tests"
+    with run.checking, _executor(run) as executor:
+        results = _run_each(executor, subject, tree, tests)
+        return [
+            _confirmed(first, _run_alone(executor, subject, tree, first)) if first.status == "failed" else first
+            for first in results
+        ]
+
+
+def read_result(test: IndependentTest, ran: TreeRun) -> IndependentTest:
+    """Read how one file did in a run that had no other of the tester's files."""
+    own = [case for case in ran.cases.values() if _is_from(test, case)] or list(ran.load_failures.values())
+    if broken := [case for case in own if case.broken]:
+        return _with_status(test, "failed", describe_failures(broken, limit=FAILURE_CHARACTERS))
+    if ran.problem and (ran.timed_out or ran.exit_code not in NO_TESTS_CODES):
+        return _with_status(test, "failed", f"{ran.problem}\n{shorten(ran.output, FAILURE_CHARACTERS)}".strip())
+    return _with_status(test, "passed" if any(case.status == "passed" for case in own) else "not run")
+
+
+def _executor(run: TaskRun) -> SuiteExecutor:
+    seconds = run.budget.seconds_left * SHARE_OF_TIME
+    return SuiteExecutor(run.services.workspace, run.services.suites, run.settings, run.journal, seconds)
+
+
+def _run_each(
+    executor: SuiteExecutor, subject: str, tree: str, tests: Sequence[IndependentTest]
+) -> list[IndependentTest]:
+    """Run all files at once, and then alone each one that this left open: one that does not compile hides the rest."""
+    together = _run(executor, subject, tree, tests) if len(tests) > 1 else TreeRun()
+    reported = set() if together.problem else {case.file for case in together.cases.values()}
+    return [
+        read_result(test, together) if test.path in reported else _run_alone(executor, subject, tree, test)
+        for test in tests
+    ]
+
+
+def _run_alone(executor: SuiteExecutor, subject: str, tree: str, test: IndependentTest) -> IndependentTest:
+    ran = _run(executor, subject, tree, [test])
+    # Running out of the time for all of them says nothing about this test.
+    return read_result(test, ran) if executor.seconds_left else _with_status(test, "not run")
+
+
+def _run(executor: SuiteExecutor, subject: str, tree: str, tests: Sequence[IndependentTest]) -> TreeRun:
+    if not executor.seconds_left:
+        return TreeRun()
+    selection = Selection(files=[test.path for test in tests])
+    return executor.run(SuiteJob(subject, with_tests(executor.repo, tree, tests), selection, RUN_SECONDS))
+
+
+def _is_from(test: IndependentTest, case: Case) -> bool:
+    """Some runners do not say which file a test is in. Then its name has to be in the file."""
+    if case.file and (case.file == test.path or is_test_file(case.file)):
+        return case.file == test.path
+    name = re.split(r"[/\[(]", case.name.rpartition("::")[2])[0].strip()
+    return bool(name and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", test.content))
+
+
+def _as_checked(test: IndependentTest) -> IndependentTest:
+    if test.status == "not run":
+        return dropped(test, "No test in it ran on the base.")
+    if test.kind == "acceptance" and test.status == "passed":
+        return dropped(test, "It passes on the base, so it shows nothing that the task asks for.")
+    if test.kind == "guard" and test.status == "failed":
+        return dropped(test, "It fails on the base, so it guards nothing.")
+    return _with_status(test, "not run")
+
+
+def _confirmed(first: IndependentTest, second: IndependentTest) -> IndependentTest:
+    if second.status == "passed":
+        return dropped(first, FLAKY)
+    return second if second.status == "failed" else first
+
+
+def dropped(test: IndependentTest, reason: str) -> IndependentTest:
+    return test.model_copy(update={"status": "dropped", "reason": reason})
+
+
+def _with_status(test: IndependentTest, status: str, failure: str = "") -> IndependentTest:
+    return test.model_copy(update={"status": status, "failure": failure})
