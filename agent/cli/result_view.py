@@ -113,6 +113,8 @@ def _next_steps(result: Result, folder: ResultFolder, patch: str) -> list[str]:
         lines.append(f"Pull request: {result.pull_request}")
     elif patch:
         lines.append(f"To apply the patch: git apply {shlex.quote(str(folder.patch_path))}")
-    if result.outcome in _RESUMABLE:
+    if result.outcome is Outcome.NEEDS_ANSWERS:
+        lines.append(f"To answer: darner resume {shlex.quote(str(folder.path))} --answer TEXT")
+    elif result.outcome in _RESUMABLE:
         lines.append(f"To go on: darner resume {shlex.quote(str(folder.path))}")
     return lines

@@ -67,6 +67,8 @@ class Result(Record):
     # The exit code of the error that ended a failed run.
     error_code: int | None = None
     questions: list[str] = []
+    # The coder's work when it asked them, as `Task.kept_work` takes it.
+    kept_work: str = ""
     plan: Plan | None = None
     diagnosis: Diagnosis | None = None
 

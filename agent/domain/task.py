@@ -109,6 +109,8 @@ class Task(Record):
     # A plan that was approved, or that an earlier round followed, and what that round learned.
     plan: Plan | None = None
     failures: list[FailedAttempt] = []
+    # The work of a run that paused for a question: a patch, compressed and in base64.
+    kept_work: str = ""
 
     # The issue or pull request to report on.
     number: int | None = None
@@ -122,6 +124,11 @@ class Task(Record):
     @property
     def merges(self) -> bool:
         return self.round is not None and self.round.merges
+
+    @property
+    def allows_late_changes(self) -> bool:
+        """Whether the coder may depart from the plan's kind and expectations. A repair may not rewrite its goal."""
+        return not (self.origin == "red_ci" or self.red_run or self.merges or (self.round and self.round.claim))
 
     def rollout_for(self, paths: Iterable[str]) -> Rollout:
         return most_cautious([self.rollout, self.path_rules.for_paths(map(posixpath.normpath, paths))])

@@ -191,7 +191,9 @@ def _report(hook: Hook, heard: HookResult) -> str:
 def _paths(call: ToolCall, working_copy: WorkingCopy) -> list[str]:
     if call.name == _HAND_IN:
         return working_copy.changed_paths()
-    return list(dict.fromkeys(relative_path(working_copy, path) for path in _named_in(call.input)))
+    paths = dict.fromkeys(relative_path(working_copy, path) for path in _named_in(call.input))
+    # A scratch file in /tmp is not in the hook's copy.
+    return [path for path in paths if not path.startswith("/")]
 
 
 def _named_in(arguments: object) -> Iterator[str]:

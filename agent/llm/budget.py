@@ -70,6 +70,10 @@ class Budget:
         return max(0.0, self._limits.max_minutes * 60 - (self.clock() - self._started))
 
     @property
+    def model_seconds_left(self) -> float:
+        return max(0.0, self.seconds_left - self._kept_seconds)
+
+    @property
     def usd_left(self) -> float:
         return self._limits.max_cost_usd - self._cost
 
@@ -110,7 +114,7 @@ class Budget:
 
     def sleep(self, seconds: float) -> None:
         """Wait, but not past a cancellation or the time that model calls have."""
-        self._cancelled.wait(max(0.0, min(seconds, self.seconds_left - self._kept_seconds)))
+        self._cancelled.wait(min(seconds, self.model_seconds_left))
         self.check_time()
 
     def hold(self, least: float, most: float, *, ample: float | None = None, role: Role = "coder") -> Hold:

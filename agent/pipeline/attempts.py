@@ -10,9 +10,13 @@ from agent.pipeline.briefing import describe_failures
 from agent.pipeline.checkpoint import CoderState
 from agent.pipeline.coder_tools import UpdatePlan
 from agent.pipeline.run import TaskRun
+from agent.pipeline.verdict import Verdict
+from agent.tools.commands import RunCommand
 from agent.tools.cutting import cut_line, cut_middle
-from agent.tools.editing import Edit
-from agent.tools.observation import Observation
+from agent.tools.editing import CreateFile, Edit
+from agent.tools.observation import Failure, Observation
+from agent.tools.scratch import is_output, scripts_run_by
+from agent.tools.tool import Tool
 from agent.tools.toolbox import Answer
 from agent.tools.working_copy import WorkingCopy
 from gates.paths import is_test_file, is_test_support
@@ -58,14 +62,26 @@ class AttemptTracker:
                 *earlier, last = self.state.failures
                 self.change(failures=[*earlier, last.model_copy(update={"root_cause": answer.tool.root_cause})])
         observations, self._working_copy.observations = self._working_copy.observations, []
-        # A red test with no fix yet is the first step done well, not a failed attempt.
-        notes = [note for seen in observations if self._has_fix(seen.tree) and (note := self._weigh(seen))]
+        self._note_suspects([answer.tool for answer in answers if answer.tool])
+        # A red test with no fix yet, or with the fix stashed, is a step done well and not a failed attempt.
+        attempts = [] if self._working_copy.has_stash else [seen for seen in observations if self._has_fix(seen.tree)]
+        notes = [note for seen in attempts if (note := self._weigh(seen))]
         self.change(tree=self._working_copy.tree)
         tests = [
             TestResult(tree=seen.tree, selection=" ".join(seen.selection), passed=len(seen.passed), error=seen.error)
             for seen in observations
         ]
         return TurnFeedback(notes, self._working_copy.tree, tests)
+
+    def note_verdict(self, verdict: Verdict) -> None:
+        """Count a proof as a test run of its tree, which may have gone to `finish` with no other."""
+        best, proof = self.state.best, verdict.proof
+        if verdict.beats(best):
+            failed = {test: Failure(error="it fails in the proof") for test in proof.regressions}
+            if not failed and proof.counts.failed > len(proof.already_red):
+                failed = {"proof": Failure(error="tests fail in the proof")}
+            passed = sorted({*proof.fail_to_pass, *(best.passed if best else ())} - failed.keys())
+            self.change(best=Observation(tree=proof.tree, passed=passed, failed=failed), worse_runs=0)
 
     def record_failure(self, tree: str, error: str, outcome: str) -> None:
         attempt = FailedAttempt(change=self._summarise(tree), error=cut_line(error), outcome=outcome)
@@ -83,6 +99,15 @@ class AttemptTracker:
             self._run.journal.append(Notice(topic="plan", text=f"The coder revised the plan: {update.reason or ''}"))
             self.change(steps=update.steps, done=[])
         self.change(done=sorted({*self.state.done, *update.done}))
+
+    def _note_suspects(self, calls: Sequence[Tool]) -> None:
+        lines = [call.command for call in calls if isinstance(call, RunCommand)]
+        if not lines:
+            return
+        written = [call.path for call in calls if isinstance(call, CreateFile)]
+        outputs = [path for path in self._paths(self.state.tree, self._working_copy.tree) if is_output(path)]
+        scripts = [path for line in lines for path in scripts_run_by(line, self._working_copy.copy.path)]
+        self.change(suspects=sorted({*self.state.suspects, *scripts, *set(outputs).difference(written)}))
 
     def _weigh(self, seen: Observation) -> str | None:
         best = self.state.best

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from agent.domain.plan import FailedAttempt
-from agent.domain.task import PAST_FIXES, Task
+from agent.domain.task import PAST_FIXES, Comment, Task
 from agent.errors import BadInput
 from agent.pipeline.run import TaskRun
 from agent.safety.untrusted import as_data, strip_hidden
+from agent.text import escape_unprintable, strip_ansi
 from agent.tools.cutting import cut_list, cut_middle
 from agent.tools.reading import show_lines
 from agent.tools.tool import ToolContext, ToolError
@@ -27,7 +28,7 @@ def bullets(items: Iterable[str]) -> str:
 
 def task_text(task: Task) -> str:
     """All that people wrote about the task, without the parts that a reader of the page would not see."""
-    return "\n\n".join(filter(None, [_statement(task), _comments(task)]))
+    return "\n\n".join(filter(None, [_statement(task), describe_comments(task.comments)]))
 
 
 def evidence(task: Task) -> dict[str, str]:
@@ -36,10 +37,11 @@ def evidence(task: Task) -> dict[str, str]:
 
 
 def describe_task(task: Task) -> str:
-    parts = [as_data("task", _statement(task))]
+    parts = [_setting(task), as_data("task", _statement(task))]
     if task.comments:
-        parts.append(as_data("comments", _comments(task)))
-    parts += [as_data(heading, cut_middle(text, EVIDENCE_CHARACTERS)) for heading, text in evidence(task).items()]
+        parts.append(as_data("comments", describe_comments(task.comments)))
+    for heading, text in evidence(task).items():
+        parts.append(as_data(heading, cut_middle(strip_ansi(text), EVIDENCE_CHARACTERS)))
     return "\n\n".join(filter(None, [*parts, task.guidance]))
 
 
@@ -84,12 +86,21 @@ def root_guide(context: ToolContext) -> str:
     return context.working_copy.services.guides.for_path("any", context.shown)
 
 
+def _setting(task: Task) -> str:
+    """Name the issue and the branch, which changelogs and regression tests often cite."""
+    subject = (
+        f"issue #{task.number}" if task.origin == "issue" and task.number else task.ticket and f"ticket {task.ticket}"
+    )
+    branch = task.target and f"The change goes into the branch `{escape_unprintable(task.target)}`."
+    return " ".join(filter(None, [subject and f"This is {subject}.", branch]))
+
+
 def _statement(task: Task) -> str:
     title, body = strip_hidden(task.title), strip_hidden(task.body)
     # A task given as plain text has its first line for a title.
     return cut_middle(body if body.lstrip("# ").startswith(title) else f"{title}\n\n{body}", TASK_CHARACTERS).strip()
 
 
-def _comments(task: Task) -> str:
-    said = (f"{comment.author} wrote:\n{strip_hidden(comment.text)}" for comment in task.comments)
+def describe_comments(comments: Iterable[Comment]) -> str:
+    said = (f"{comment.author} wrote:\n{strip_hidden(comment.text)}" for comment in comments)
     return cut_middle("\n\n".join(said), COMMENT_CHARACTERS)

@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from agent.domain.plan import FailedAttempt
+from agent.domain.proof import ProofKind
 from agent.domain.record import Record
 from agent.domain.result import Description, Outcome, Result
 from agent.domain.review import IndependentTests, RefusedBy
@@ -19,7 +20,7 @@ from agent.errors import BadInput
 from agent.journal.folder import ResultFolder
 from agent.llm.budget import Budget
 from agent.llm.model import Block, Role
-from agent.pipeline.agent_loop.stuck import AgentStep
+from agent.pipeline.agent_loop.stuck import AgentStep, Strike
 from agent.tools.observation import Observation
 from agent.workspace.repository import Repository
 
@@ -31,6 +32,8 @@ class Handover(Record):
 
     tool: str
     arguments: dict[str, Any]
+    # How many comments the task had. Later ones answer a question.
+    comments: int = 0
 
 
 class AgentState(Record):
@@ -44,7 +47,9 @@ class AgentState(Record):
     pending: list[Block] = []
     tokens: int = 0
     steps: list[AgentStep] = []
+    # How often it was found stuck since it last made progress, and where it stood the last time.
     escalations: int = 0
+    strike: Strike | None = None
     handover: Handover | None = None
 
 
@@ -58,6 +63,11 @@ class CoderState(Record):
     failures: list[FailedAttempt] = []
     steps: list[str] = []
     done: list[int] = []
+    # New files that it ran as scripts, or that look like a command's output.
+    suspects: list[str] = []
+    heard_of_budget: bool = False
+    # The kind of proof that it gave in place of the plan's.
+    kind: ProofKind | None = None
     # How many of its candidates were sent back, and every objection to them.
     rounds: int = 0
     objections: list[str] = []

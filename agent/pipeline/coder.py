@@ -1,29 +1,41 @@
-"""The coder edits and tests until it has a candidate, and goes on when that is sent back."""
+"""The coder edits and tests until it has a candidate, and continues when that is sent back."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from agent.domain.plan import Plan
+from agent.domain.proof import ProofKind
 from agent.domain.result import Description, Outcome
+from agent.domain.task import Task
 from agent.errors import LimitReached
+from agent.journal.events import Notice
 from agent.pipeline import briefing
 from agent.pipeline.agent_loop.agent import Agent, AgentSpec, TurnFeedback
+from agent.pipeline.allowance import Allowance, can_escalate
 from agent.pipeline.attempts import AttemptTracker
 from agent.pipeline.checkpoint import Checkpoint, CoderState
-from agent.pipeline.coder_tools import GiveUp, UpdatePlan, finish_tool
+from agent.pipeline.coder_tools import Finish, GiveUp, UpdatePlan, finish_tool
 from agent.pipeline.explorer import Explore, ask_explorer
+from agent.pipeline.kinds import late_kinds, with_kinds
+from agent.pipeline.questions import AskAndPause, keep_work, kept_tree, work_or_ask
 from agent.pipeline.run import MAIN, TaskRun
 from agent.pipeline.verdict import Candidate, StopRun, Verdict, keep_attempt
 from agent.safety.untrusted import as_data
+from agent.text import listed
 from agent.tools.catalog import CODING
+from agent.tools.scratch import find_scratch
+from agent.tools.textfile import relative_path
 from agent.tools.tool import Tool, ToolContext
 from agent.tools.toolbox import Answer
 
-# With this little left, the coder is told to wrap up while a review can still be paid for.
-LAST_TURNS = 5
-LAST_SHARE_OF_DOLLARS = 0.25
 CONTEXT_LINES = 5
+# A cheap try has failed once this many candidates have been sent back.
+ROUNDS_BEFORE_ESCALATION = 2
+_MAY_CHANGE = (
+    "If one asserts the very behaviour that the task asks to change, rewrite it. The reviewer must be able to tie each "
+    "such test to the task's words, and a maintainer must approve it. Any other that fails has found a fault of yours."
+)
 
 
 @dataclass(frozen=True)
@@ -39,7 +51,7 @@ class Assignment:
     """By default, the whole task from its start."""
 
     name: str = MAIN
-    # Others' work to go on from. With a `description` it is a candidate already, and is judged before any turn.
+    # Others' work to start from. With a `description` it is a candidate already, and is judged before any turn.
     tree: str | None = None
     description: Description | None = None
     note: str = ""
@@ -56,15 +68,22 @@ class Coder:
         self._assignment = assignment
         self._name = name = assignment.name
         self._working_copy = run.working_copy(name)
+        self._late_kinds = late_kinds(run.task) if name == MAIN else []
         # The main coder learns from the parts. They do not learn from each other, so that they stay independent.
         known = run.store.now.result.failures if name == MAIN else run.task.failures
-        fresh = CoderState(tree=assignment.tree or self._working_copy.tree, steps=plan.steps, failures=known)
+        fresh = CoderState(tree=self._first_tree(), steps=plan.steps, failures=known)
         self._attempts = AttemptTracker(run, self._working_copy, run.store.now.coders.get(name, fresh))
         self._working_copy.restore(self._attempts.state.tree)
-        tools: Sequence[type[Tool]] = (*CODING, Explore, UpdatePlan, finish_tool(run.task), GiveUp)
         explorer = partial(ask_explorer, run, name, self._working_copy)
+        tools = self._tools()
         spec = AgentSpec("coder", "coder", tools, self._briefing, self._watch, self._save, explorer, self._keep_reserve)
         self._agent = Agent(run, name, spec, self._working_copy)
+        self._left_out: list[str] = []
+
+    @property
+    def _current_plan(self) -> Plan:
+        """The plan, with the kind of proof that the coder last gave."""
+        return self._plan.model_copy(update={"kind": self._attempts.state.kind or self._plan.kind})
 
     @property
     def rounds(self) -> int:
@@ -73,37 +92,91 @@ class Coder:
 
     def work(self) -> Candidate:
         if self._assignment.description and not self.rounds:
-            return Candidate(self._working_copy.tree, self._assignment.description)
+            return self._candidate(self._assignment.description)
         self._run.enter("code")
-        answer = self._agent.work()
-        if isinstance(answer, GiveUp):
+        try:
+            answer = work_or_ask(self._run, self._agent)
+        except StopRun as stop:
+            if stop.questions:
+                keep_work(self._run, self._working_copy.tree)
+            raise
+        if not isinstance(answer, Finish):
+            assert isinstance(answer, GiveUp)
             raise StopRun(Outcome.GAVE_UP, answer.reason)
-        return Candidate(self._working_copy.tree, Description.model_validate(answer.model_dump()))
+        if given := getattr(answer, "kind", None):
+            self._attempts.change(kind=ProofKind(given))
+        self._drop_scratch_files(answer.keep)
+        return self._candidate(Description.model_validate(answer.model_dump()))
 
     def send_back(self, verdict: Verdict) -> None:
         attempts = self._attempts
+        attempts.note_verdict(verdict)
         attempts.record_failure(verdict.candidate.tree, " ".join(verdict.objections), verdict.outcome)
         objections = list(dict.fromkeys([*attempts.state.objections, *verdict.objections]))
         attempts.change(rounds=self.rounds + 1, objections=objections)
-        self._agent.send_back(
-            "Your change was sent back. Mend each of these at its cause and finish again, or give up and say why.\n"
-            + as_data("objections", briefing.bullets(verdict.objections))
+        self._escalate()
+        left_out = (
+            f"\nThese looked like scratch files, and were removed: {listed(self._left_out)}." if self._left_out else ""
         )
+        self._agent.send_back(
+            "Your change was sent back. Fix each of these at its cause and finish again, or give up and say why.\n"
+            + as_data("objections", briefing.bullets(verdict.objections))
+            + left_out
+        )
+
+    def _candidate(self, description: Description) -> Candidate:
+        return Candidate(self._working_copy.tree, description, self._current_plan.kind if self._late_kinds else None)
+
+    def _first_tree(self) -> str:
+        is_whole = self._name == MAIN and not self._assignment.tree
+        return (kept_tree(self._run) if is_whole else self._assignment.tree) or self._working_copy.tree
+
+    def _tools(self) -> Sequence[type[Tool]]:
+        """Only the main coder speaks for the whole task, so only it may ask, or change the kind of proof."""
+        task, is_main = self._run.task, self._name == MAIN
+        finish = finish_tool(task)
+        if self._late_kinds:
+            opening = "Only if the plan's kind of proof does not fit what the task turned out to need."
+            finish = with_kinds(finish, self._late_kinds, opening, required=False)
+        asking = [AskAndPause] if is_main and task.origin in ("issue", "text") else []
+        return [*CODING, Explore, UpdatePlan, *asking, finish, GiveUp]
+
+    def _drop_scratch_files(self, keep: Sequence[str]) -> None:
+        run, tree = self._run, self._working_copy.tree
+        kept = [relative_path(self._working_copy, path) for path in keep]
+        wanted = [*kept, *(file.path for file in self._plan.files)]
+        suspects = self._attempts.state.suspects
+        self._left_out = find_scratch(run.repo, run.task.start, tree, suspects, wanted, briefing.task_text(run.task))
+        if self._left_out:
+            self._working_copy.restore(run.repo.graft(tree, run.task.start, self._left_out))
+            self._attempts.change(tree=self._working_copy.tree)
+            run.journal.append(Notice(topic="scratch", text=f"Left out scratch files: {listed(self._left_out)}."))
+
+    def _escalate(self) -> None:
+        usd = self._run.budget.usd_left - self._assignment.reserve.usd
+        is_due = self.rounds >= ROUNDS_BEFORE_ESCALATION and self._agent.role == "coder"
+        if is_due and can_escalate(self._run.settings, self._agent.tokens, usd):
+            self._agent.strengthen()
+            text = (
+                f"After {self.rounds} refused candidates, the coder continues with `escalation_model` and more effort."
+            )
+            self._run.journal.append(Notice(topic="escalation", text=text))
 
     def _watch(self, answers: Sequence[Answer]) -> TurnFeedback:
         remarks = self._attempts.take_turn(answers)
-        turns, usd = self._left()
-        if turns > LAST_TURNS and usd > self._run.settings.max_cost_usd * LAST_SHARE_OF_DOLLARS:
-            return remarks
-        warning = f"Only {turns} turns and ${usd:.2f} are left, and the review needs some. Wrap up."
-        return replace(remarks, notes=[*remarks.notes, warning])
-
-    def _left(self) -> tuple[int, float]:
-        budget, reserve = self._run.budget, self._assignment.reserve
-        return self._run.settings.max_turns - budget.spent.turns - reserve.turns, budget.usd_left - reserve.usd
+        run, agent, kept = self._run, self._agent, self._assignment.reserve
+        left = Allowance.of(
+            run.budget, run.settings, agent.role, agent.tokens, kept_turns=kept.turns, kept_usd=kept.usd
+        )
+        if note := left.note(has_heard=self._attempts.state.heard_of_budget):
+            self._attempts.change(heard_of_budget=True)
+            return replace(remarks, notes=[*remarks.notes, note])
+        return remarks
 
     def _keep_reserve(self) -> None:
-        if self._assignment.reserve != Reserve() and min(self._left()) <= 0:
+        budget, reserve = self._run.budget, self._assignment.reserve
+        turns_left = self._run.settings.max_turns - budget.spent.turns
+        if reserve != Reserve() and (turns_left <= reserve.turns or budget.usd_left <= reserve.usd):
             raise LimitReached("The parts have used their share of the limits. Raise `max_turns` or `max_cost_usd`.")
 
     def _save(self, checkpoint: Checkpoint) -> None:
@@ -125,7 +198,7 @@ class Coder:
         return briefing.document(
             {
                 "Task": briefing.describe_task(run.task),
-                "Plan": _describe_plan(self._plan, state),
+                "Plan": _describe_plan(self._current_plan, state, run.task),
                 "Your assignment": self._assignment.note,
                 "Conventions": briefing.root_guide(context),
                 "Tests": briefing.describe_tests(run),
@@ -141,7 +214,7 @@ class Coder:
         )
 
 
-def _describe_plan(plan: Plan, state: CoderState) -> str:
+def _describe_plan(plan: Plan, state: CoderState, task: Task) -> str:
     steps = (f"{number}. [{'x' if number in state.done else ' '}] {step}" for number, step in enumerate(state.steps, 1))
     parts = {
         "Understanding": plan.understanding,
@@ -151,6 +224,7 @@ def _describe_plan(plan: Plan, state: CoderState) -> str:
         "Risks": briefing.bullets(plan.risks),
         "Verification": plan.verification,
         "Kind of proof": plan.kind,
-        "Existing tests that may be rewritten": briefing.bullets(plan.expect_changes) or "none",
+        "Existing tests whose expectation changes": briefing.bullets(plan.expect_changes),
+        "Other existing tests": _MAY_CHANGE if task.allows_late_changes else "They must pass as they are written.",
     }
     return "\n\n".join(f"{title}:\n{text}" for title, text in parts.items() if text)

@@ -35,8 +35,14 @@ class Finish(Tool):
     """What you changed, in a sentence or two. Do not report on tests: the proof does."""
     answers: list[str] = []
     """Only if the task numbers reviewers' requests: your reply to each, in order."""
+    keep: list[str] = []
+    """New files that look like scratch files are left out of the change. Name any that belongs in it."""
 
     def run(self, context: ToolContext) -> str:
+        if context.working_copy.has_stash:
+            raise ToolError(
+                "stashed", "What you stashed is not in the files. Run `git stash pop` or `git stash clear`."
+            )
         if context.working_copy.untouched:
             raise ToolError(
                 "no_change", "You have changed nothing. If nothing should change, call give_up and say why."

@@ -23,7 +23,7 @@ def judge(run: TaskRun, plan: Plan, candidate: Candidate, tester: Tester | None 
         verdict = check(run, plan, candidate)
     if verdict.objections:
         return verdict
-    return second_opinion(run, claim_of(run, plan, candidate.tree).before, verdict, tester)
+    return second_opinion(run, _claim_for(run, plan, candidate).before, verdict, tester)
 
 
 def second_opinion(run: TaskRun, before: str, verdict: Verdict, tester: Tester | None) -> Verdict:
@@ -37,14 +37,15 @@ def second_opinion(run: TaskRun, before: str, verdict: Verdict, tester: Tester |
 def check(run: TaskRun, plan: Plan, candidate: Candidate) -> Verdict:
     """Run proof and gates: on one candidate at a time, as tests may share a service, and on each tree only once."""
     with run.checking:
-        if candidate.tree not in run.checked:
+        earlier = run.checked.get(candidate.tree)
+        if not earlier or earlier.proof.kind is not (candidate.kind or plan.kind):
             run.checked[candidate.tree] = _check(run, plan, candidate)
     return _keep(run, replace(run.checked[candidate.tree], candidate=candidate))
 
 
 def _check(run: TaskRun, plan: Plan, candidate: Candidate) -> Verdict:
     """Run the gates even if the proof fails, so that the coder hears every objection at once."""
-    claim = claim_of(run, plan, candidate.tree)
+    claim = _claim_for(run, plan, candidate)
     diff = cut_middle(run.repo.patch(run.task.start, candidate.tree).decode(errors="replace"), DIFF_CHARACTERS)
     run.journal.append(AttemptSaved(tree=candidate.tree, label="candidate", diff=diff))
 
@@ -66,6 +67,10 @@ def claim_of(run: TaskRun, plan: Plan, tree: str) -> Claim:
     # A review round proves the whole pull request, and not only its own commits.
     start = None if task.round else task.start
     return Claim(task.base, tree, plan.kind, plan.expect_changes, task.red_tests, task.check, start)
+
+
+def _claim_for(run: TaskRun, plan: Plan, candidate: Candidate) -> Claim:
+    return replace(claim_of(run, plan, candidate.tree), kind=candidate.kind or plan.kind)
 
 
 def _keep(run: TaskRun, verdict: Verdict) -> Verdict:

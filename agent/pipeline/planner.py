@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Literal
 
 from pydantic import Field
 
@@ -11,12 +10,15 @@ from agent.domain.plan import Plan
 from agent.domain.proof import ProofKind
 from agent.domain.result import Outcome
 from agent.domain.task import PAST_FIXES, Task
+from agent.index.excerpts import code_ranges
 from agent.index.locate import load_semantic, locate
 from agent.index.repomap import render_map
 from agent.journal.events import FilesLocated, Located, PlanMade
 from agent.pipeline import briefing
 from agent.pipeline.agent_loop.agent import Agent, AgentSpec, TurnFeedback
 from agent.pipeline.agent_loop.conversation import ask_helper
+from agent.pipeline.kinds import planned_kinds, with_kinds
+from agent.pipeline.questions import Ask, work_or_ask
 from agent.pipeline.run import TaskRun
 from agent.pipeline.verdict import Ending, StopRun
 from agent.safety.untrusted import as_data
@@ -36,6 +38,7 @@ OUTLINE_CHARACTERS = 2_000
 # The rest of the turns and dollars are the coder's and the reviewer's.
 SHARE = 0.3
 FEW_WORDS = 8
+_TESTS_STAY = "For this task, only a test that you name in `expect_changes` may be rewritten or removed."
 
 
 class FileToChange(Arguments):
@@ -53,7 +56,7 @@ class SubmitPlan(Tool):
 
     understanding: str = Field(min_length=1)
     """What is wrong or wanted, and the cause as you found it in the code."""
-    kind: Literal["bug", "feature", "red_test", "refactor", "docs"]
+    kind: ProofKind
     files: list[FileToChange]
     """What the coder must change or see, the test file included. A file may be listed once for each range."""
     approach: str = Field(min_length=1)
@@ -77,17 +80,6 @@ class SubmitDividedPlan(SubmitPlan):
     subtasks: list[Piece] = Field(default=[], max_length=64)
     """Only for work that is alike across many files: parts that share no file, need nothing from each other, and
     together are the whole task. Each gets a coder, and costs at least two turns. Otherwise leave it empty."""
-
-
-class Ask(Tool):
-    """End the run with questions for the people who asked for it."""
-
-    name = "ask"
-    ends_work = True
-
-    reason: str = Field(min_length=1)
-    """Why the task cannot be planned as it stands."""
-    questions: list[str] = Field(min_length=1, max_length=5)
 
 
 def make_plan(run: TaskRun) -> Plan:
@@ -117,12 +109,11 @@ def stops_at(task: Task, plan: Plan) -> Ending | None:
 def _ask_planner(run: TaskRun) -> Plan:
     screen(run)
     submit = SubmitDividedPlan if run.settings.workers > 1 else SubmitPlan
+    submit = with_kinds(submit, planned_kinds(run.task, run.settings), "What will count as proof.", required=True)
     trying = () if _may_await_approval(run.task) else TRYING
     tools: Sequence[type[Tool]] = (*READING, *trying, submit, Ask)
     spec = AgentSpec("planner", "planner", tools, partial(_briefing, run), partial(_watch, run))
-    answer = Agent(run, "planner", spec, run.working_copy()).work()
-    if isinstance(answer, Ask):
-        raise StopRun(Outcome.NEEDS_ANSWERS, answer.reason, answer.questions)
+    answer = work_or_ask(run, Agent(run, "planner", spec, run.working_copy()))
     return Plan.model_validate(answer.model_dump())
 
 
@@ -147,21 +138,27 @@ def _describe_tests(context: ToolContext, paths: Sequence[str]) -> str:
 
 
 def _briefing(run: TaskRun, context: ToolContext) -> str:
-    task, index = run.task, context.working_copy.index
+    task, index, tree = run.task, context.working_copy.index, context.working_copy.tree
     query = "\n\n".join([briefing.task_text(task), *briefing.evidence(task).values()])
     semantic = load_semantic(run.settings.embedding_model) if run.settings.semantic_search else None
     hits = locate(index, query, top=LIKELY_FILES, semantic=semantic)
     run.journal.append(FilesLocated(files=[Located(path=hit.path, why=hit.why) for hit in hits]))
-    best = [(hit.path, symbol) for hit in hits[:FILES_SHOWN] for symbol in hit.symbols[: 2 if hit is hits[0] else 1]]
+    best = [
+        symbol._replace(path=hit.path)
+        for hit in hits[:FILES_SHOWN]
+        for symbol in hit.symbols[: 2 if hit is hits[0] else 1]
+    ]
     ranges = [
-        (path, symbol.first_line, min(symbol.last_line, symbol.first_line + (LATER_LINES if rank else FIRST_LINES)))
-        for rank, (path, symbol) in enumerate(best)
+        (symbol.path, *lines)
+        for rank, symbol in enumerate(best)
+        for lines in code_ranges(symbol, run.repo.read(tree, symbol.path) or b"", LATER_LINES if rank else FIRST_LINES)
     ]
     tests = context.working_copy.related_tests([hit.path for hit in hits[:1]])[:3]
     return briefing.document(
         {
             "Task": briefing.describe_task(task),
             "Kind of proof": f"It is fixed: `{task.kind}`." if task.kind else "",
+            "Existing tests": "" if task.allows_late_changes else _TESTS_STAY,
             "Earlier attempts that failed": briefing.describe_failures(task.failures),
             "Past fixes": as_data(PAST_FIXES, task.evidence[PAST_FIXES]) if PAST_FIXES in task.evidence else "",
             "Conventions": briefing.root_guide(context),

@@ -74,7 +74,7 @@ def review(run: TaskRun, before: str, verdict: Verdict, independent: Independent
     """Have a candidate reviewed. `independent` says how the tester's tests did on it."""
     tree = verdict.candidate.tree
     # Named for the tree, so that handing in the same change again cannot buy a second opinion.
-    name = f"reviewer-{run.store.number_of(tree)}"
+    name = f"reviewer-{run.store.number_of(tree)}" + (f"-{verdict.proof.kind}" if _planned_kind(run, verdict) else "")
     brief = partial(_briefing, run, before, verdict, independent)
     spec = AgentSpec("reviewer", "reviewer", (*READING, *TRYING, SubmitReview), brief, old_tree=before)
     agent = Agent(run, name, spec, run.working_copy(name, tree))
@@ -126,6 +126,16 @@ def describe_proof(proof: Proof) -> str:
     return briefing.bullets([f"Kind: {proof.kind}.", *lines])
 
 
+def _planned_kind(run: TaskRun, verdict: Verdict) -> str:
+    """Say which kind of proof the plan gave, if the author has changed it."""
+    plan = run.store.now.result.plan
+    if plan is None or plan.kind is verdict.proof.kind:
+        return ""
+    return (
+        f"The plan gave `{plan.kind}`, and the author changed that. `right_proof` holds only if the task calls for it."
+    )
+
+
 def _to_answer(findings: Sequence[Finding]) -> list[str]:
     """List the signs of a shortcut, which only a reader can tell from honest work."""
     signs = (each for each in findings if each.gate == "tamper" and each.rule in SHORTCUTS)
@@ -151,6 +161,7 @@ def _briefing(
             "Conventions": briefing.root_guide(context),
             "Diff": as_data("diff", cut_middle(diff, DIFF_CHARACTERS)),
             "Proof": as_data("proof", describe_proof(verdict.proof)),
+            "Kind of proof": _planned_kind(run, verdict),
             "Independent tests": describe_tests(independent),
             "Warnings to answer": numbered and as_data("warnings", numbered),
             "Gate warnings": as_data("warnings", others) if others else "None.",

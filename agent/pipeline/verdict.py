@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent.domain.diagnosis import NextStep
-from agent.domain.proof import Proof
+from agent.domain.proof import Proof, ProofKind
 from agent.domain.result import Description, Outcome
 from agent.domain.review import Review
 from agent.pipeline.checkpoint import Checkpoint
+from agent.tools.observation import Observation
 from gates.finding import Finding
 
 _REFUSALS = (Outcome.UNPROVEN, Outcome.BLOCKED, Outcome.REJECTED)
@@ -43,6 +44,8 @@ class StopRun(Exception):
 class Candidate:
     tree: str
     description: Description
+    # The kind of proof, if its author is free to change the plan's.
+    kind: ProofKind | None = None
 
 
 @dataclass(frozen=True)
@@ -77,11 +80,20 @@ class Verdict:
 
     @property
     def is_final(self) -> bool:
-        """Whether sending it back is pointless: nothing is wrong, or the kind of proof is, which is not the coder's."""
+        """Whether sending it back is pointless: nothing is wrong, or the kind of proof is and cannot be changed."""
         wrong_kind = self.review and any(
             item.name == "right_proof" and not item.holds for item in self.review.checklist
         )
-        return not self.objections or bool(wrong_kind)
+        return not self.objections or bool(wrong_kind and not self.candidate.kind)
+
+    def beats(self, best: Observation | None) -> bool:
+        """Tell whether its tests did no worse than those of the best tree that a coder has tested."""
+        counts = self.proof.counts
+        if best is None or best.tree == self.candidate.tree:
+            return True
+        if not (counts.passed or counts.failed):
+            return bool(best.failed)
+        return counts.failed - len(self.proof.already_red) <= len(best.failed)
 
     def ending(self) -> Ending:
         return Ending(self.outcome, " ".join([_HEADLINES[self.outcome], *self.objections[:3]]))
@@ -101,12 +113,9 @@ def keep_verdict(checkpoint: Checkpoint, verdict: Verdict) -> None:
         # The rulings hold for later candidates too.
         found = verdict.review.independent or checkpoint.tester.found
         checkpoint.tester = checkpoint.tester.model_copy(update={"found": found})
-    passed_its_tests = any(
-        coder.best and coder.best.tree == held and not coder.best.failed for coder in checkpoint.coders.values()
-    )
-    if verdict.standing < checkpoint.standing or (
-        verdict.standing == 0 and passed_its_tests and held != candidate.tree
-    ):
+    tested = (coder.best for coder in checkpoint.coders.values() if coder.best and coder.best.tree == held)
+    is_worse = verdict.standing == 0 and not verdict.beats(next(tested, None))
+    if verdict.standing < checkpoint.standing or is_worse:
         return
     checkpoint.standing = verdict.standing
     _hold(checkpoint, candidate.tree, candidate.description, verdict.proof, verdict.findings, verdict.review)

@@ -107,12 +107,14 @@ def without_marker(body: str) -> str:
 
 
 def remembered(result: Result, redactor: Redactor, *, with_text: bool) -> Task | None:
-    """Shrink the task to fit a marker: evidence goes first, then failures and text. A plan stays whole or goes."""
+    """Shrink the task to fit a marker: first evidence, then failures, text and work. A plan stays whole or goes."""
     # Redacting comes first: once cut short, a secret is no longer recognised.
     data = redactor.data(_as_proven(result).model_dump(include={"task", "plan", "failures"}))
     task = data["task"]
     # The gates know kinds of secret that the redactor does not, and a failure quotes its change.
-    failures = [] if any(finding.gate == "secrets" for finding in result.findings) else data["failures"][-_FAILURES:]
+    may_leak = any(finding.gate == "secrets" for finding in result.findings)
+    failures = [] if may_leak else data["failures"][-_FAILURES:]
+    keeps_work = result.outcome in (Outcome.NEEDS_ANSWERS, Outcome.PLANNED) and not may_leak
     evidence = {heading: text for heading, text in task["evidence"].items() if with_text and heading != PAST_FIXES}
     task |= {
         "comments": [],
@@ -120,6 +122,7 @@ def remembered(result: Result, redactor: Redactor, *, with_text: bool) -> Task |
         "evidence": {heading: _cut(text) for heading, text in evidence.items()},
         "plan": data["plan"] or task["plan"],
         "failures": [{name: text[:_FAILURE_CHARACTERS] for name, text in each.items()} for each in failures],
+        "kept_work": (result.kept_work or result.task.kept_work) if keeps_work else "",
         "round": task["round"] and task["round"] | {"requests": [], "claim": None},
         "images": [],
         "left_out": [],
@@ -128,7 +131,14 @@ def remembered(result: Result, redactor: Redactor, *, with_text: bool) -> Task |
         "path_rules": {},
         "trusted": None,
     }
-    smaller: list[dict[str, object]] = [{}, {"evidence": {}}, {"failures": []}, {"body": ""}, {"plan": None}]
+    smaller: list[dict[str, object]] = [
+        {},
+        {"evidence": {}},
+        {"failures": []},
+        {"body": ""},
+        {"kept_work": ""},
+        {"plan": None},
+    ]
     for dropped in smaller:
         task |= dropped
         # A file name that is not UTF-8 leaves characters that no request can carry.

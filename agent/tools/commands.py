@@ -7,7 +7,9 @@ from pydantic import Field
 from agent.sandbox.base import Completed
 from agent.text import strip_ansi
 from agent.tools.cutting import cut_list, cut_middle
+from agent.tools.hints import hints_for
 from agent.tools.tool import Tool, ToolContext, ToolError
+from agent.tools.working_copy import WorkingCopy
 
 # Inside the sandbox none of these can do harm beyond the copy. They are worth a question because they can lose work.
 _RISKY = {
@@ -21,7 +23,8 @@ _RISKY = {
 
 class RunCommand(Tool):
     """Run a shell line in the repository's root, with no network. Use it to check a hypothesis or to run a generator;
-    for tests, use run_tests. Files that it leaves in the repository become part of your change."""
+    for tests, use run_tests. Each call is a new shell, so `cd` and variables last only for that line. Files last,
+    and those that it leaves in the repository become part of your change: keep scratch files in /tmp."""
 
     name = "run_command"
     tier = "execute"
@@ -35,7 +38,16 @@ class RunCommand(Tool):
         return next((f"`{self.command}` {why}" for why, sign in _RISKY.items() if re.search(sign, self.command)), None)
 
     def run(self, context: ToolContext) -> str:
-        return _run(context, self.command, self.timeout_seconds)
+        working_copy = context.working_copy
+        done = working_copy.copy.run(self.command, timeout=working_copy.timeout(self.timeout_seconds))
+        return self.describe(working_copy, done) + _changes(working_copy)
+
+    def describe(self, working_copy: WorkingCopy, done: Completed) -> str:
+        root, permissions = working_copy.copy.path, working_copy.services.settings.permissions
+        hints = hints_for(self.command, done.output, root=root, permissions=permissions)
+        if done.timed_out:
+            hints.append("Run less at once, or raise `timeout_seconds`.")
+        return "\n".join([describe_command(done), *(f"[{hint}]" for hint in hints)])
 
 
 class RunLint(Tool):
@@ -48,7 +60,9 @@ class RunLint(Tool):
         check = context.working_copy.services.check
         if check is None:
             raise ToolError("not_configured", "This repository has no lint check that Darner knows of.")
-        return _run(context, check.command, None, folder=check.folder, env=check.env)
+        working_copy = context.working_copy
+        done = working_copy.copy.run(check.command, folder=check.folder, timeout=working_copy.timeout(), env=check.env)
+        return describe_command(done) + _changes(working_copy)
 
 
 def describe_command(done: Completed) -> str:
@@ -61,13 +75,6 @@ def describe_command(done: Completed) -> str:
     return f"{ending}\n{cut_middle(strip_ansi(done.output).strip()) or '(no output)'}"
 
 
-def _run(
-    context: ToolContext, command: str, seconds: int | None, *, folder: str = ".", env: dict[str, str] | None = None
-) -> str:
-    working_copy = context.working_copy
-    text = describe_command(
-        working_copy.copy.run(command, folder=folder, timeout=working_copy.timeout(seconds), env=env or {})
-    )
-    if changed := working_copy.sync():
-        text += "\nIt changed these files:\n" + cut_list(changed, 20, "See `git status`.")
-    return text
+def _changes(working_copy: WorkingCopy) -> str:
+    changed = working_copy.sync()
+    return "\nIt changed these files:\n" + cut_list(changed, 20, "They are part of your change too.") if changed else ""

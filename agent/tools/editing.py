@@ -56,7 +56,7 @@ class Edit(Tool):
 
 
 class CreateFile(Tool):
-    """Create a file, with its folders. To change an existing file, use edit."""
+    """Create a file, with its folders. To change an existing file, use edit. A scratch file belongs in /tmp."""
 
     name = "create_file"
     tier = "write"
@@ -68,11 +68,12 @@ class CreateFile(Tool):
     def run(self, context: ToolContext) -> str:
         working_copy = context.working_copy
         path = relative_path(working_copy, self.path)
-        if working_copy.copy.files.exists(path) and load_text_file(working_copy, path).text.strip():
+        files = working_copy.files_at(path)
+        if not path.startswith("/") and files.exists(path) and load_text_file(working_copy, path).text.strip():
             raise ToolError("exists", f"{path} exists. Edit it, or delete it first.")
         if not self.allow_syntax_errors:
             _refuse_broken(path, None, self.content)
-        working_copy.copy.files.write(path, TextFile(self.content).encode())
+        files.write(path, TextFile(self.content).encode())
         return f"Created {path}.\n{_note(context, path, working_copy.sync())}".strip()
 
 
@@ -104,14 +105,14 @@ class DeleteFile(Tool):
 
     def run(self, context: ToolContext) -> str:
         path = _existing(context, self.path)
-        context.working_copy.copy.files.delete(path)
+        context.working_copy.files_at(path).delete(path)
         context.working_copy.sync()
         return f"Deleted {path}."
 
 
 def _existing(context: ToolContext, given: str) -> str:
     path = relative_path(context.working_copy, given)
-    if not context.working_copy.copy.files.exists(path):
+    if not context.working_copy.files_at(path).exists(path):
         raise ToolError("not_found", f"There is no file {path}.")
     return path
 
@@ -122,20 +123,22 @@ def _refuse_broken(path: str, before: str | None, after: str) -> None:
 
 
 def _write_all(context: ToolContext, before: dict[str, TextFile], after: dict[str, TextFile]) -> None:
-    files = context.working_copy.copy.files
+    files_at = context.working_copy.files_at
     encoded = {path: file.encode() for path, file in after.items()}
     written = []
     try:
         for path, data in encoded.items():
-            files.write(path, data)
+            files_at(path).write(path, data)
             written.append(path)
     except Exception:
         for path in written:
-            files.write(path, before[path].encode())
+            files_at(path).write(path, before[path].encode())
         raise
 
 
 def _note(context: ToolContext, path: str, changed: list[str]) -> str:
+    if path.startswith("/"):
+        return ""
     if path not in changed and context.working_copy.repo.read(context.working_copy.tree, path) is None:
         return f"git ignores {path}, so it is not part of your change, and the proof will run without it."
     return context.working_copy.services.guides.for_path(path, context.shown)

@@ -29,6 +29,8 @@ class ListFiles(Tool):
         folder = relative_path(working_copy, self.path)
         prefix = "" if folder == "." else f"{folder}/"
         files = [path for path in working_copy.repo.list_files(working_copy.tree) if path.startswith(prefix)]
+        if folder.startswith("/"):
+            raise ToolError("refused", f"{self.path} is outside the repository. {working_copy.how_to_reach_outside}")
         if not files:
             raise ToolError("not_found", f"There is no folder {folder} in the repository.")
         if self.glob:

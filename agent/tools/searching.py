@@ -38,14 +38,16 @@ class Search(Tool):
     """A folder or file."""
     glob: str | None = None
     """Only files whose name matches, such as `*.py`."""
-    context_lines: int = Field(default=0, ge=0, le=10)
+    context_lines: int = Field(default=0, ge=0, le=50)
 
     def run(self, context: ToolContext) -> str:
         working_copy = context.working_copy
         path = relative_path(working_copy, self.path)
         root = working_copy.copy.root.resolve()
         if not _is_plainly_inside(root, path):
-            raise ToolError("refused", f"{self.path} is outside the repository, or a link.")
+            raise ToolError(
+                "refused", f"{self.path} is outside the repository, or a link. {working_copy.how_to_reach_outside}"
+            )
         if not (root / path).is_dir() and not (root / path).is_file():
             raise ToolError("not_found", f"There is no folder or file {path}.")
         options = [f"--regexp={self.pattern}", f"--context={self.context_lines}", f"--max-columns={MAX_LINE}"]

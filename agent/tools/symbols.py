@@ -1,5 +1,8 @@
 """Tools that answer from the index."""
 
+from operator import attrgetter
+
+from agent.index.excerpts import titled_blocks
 from agent.index.facts import Symbol
 from agent.tools.cutting import cut_list
 from agent.tools.reading import show_lines
@@ -11,7 +14,7 @@ MAX_PLACES = 50
 
 
 class Outline(Tool):
-    """The classes and functions of a file, with signatures and line ranges. Much cheaper than reading it."""
+    """The classes, functions and test blocks of a file, with signatures and line ranges. Cheaper than reading it."""
 
     name = "outline"
     tier = "read"
@@ -20,9 +23,11 @@ class Outline(Tool):
 
     def run(self, context: ToolContext) -> str:
         path = relative_path(context.working_copy, self.path)
-        load_text_file(context.working_copy, path)
+        source = load_text_file(context.working_copy, path).text.encode(errors="replace")
+        symbols = [*context.working_copy.index.outline(path), *titled_blocks(path, source)]
         rows = [
-            f"{each.first_line}-{each.last_line}\t{each.signature}" for each in context.working_copy.index.outline(path)
+            f"{each.first_line}-{each.last_line}\t{each.signature}"
+            for each in sorted(symbols, key=attrgetter("first_line"))
         ]
         return cut_list(rows, MAX_SYMBOLS, "Use search on this file.") or "No definitions were found in it."
 

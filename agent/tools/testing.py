@@ -7,6 +7,7 @@ from agent.testing.report import Case
 from agent.testing.result import SuiteRun
 from agent.testing.run import run_suite
 from agent.testing.suites import Suite, suites_for
+from agent.text import strip_ansi
 from agent.tools.commands import describe_command
 from agent.tools.cutting import cut_list
 from agent.tools.observation import Failure, Observation
@@ -32,7 +33,10 @@ class RunTests(Tool):
     """Test files from the repository's root, or ids of single tests as failures name them."""
 
     def run(self, context: ToolContext) -> str:
-        working_copy = context.working_copy
+        return self.run_in(context.working_copy)[0]
+
+    def run_in(self, working_copy: WorkingCopy) -> tuple[str, list[tuple[Suite, SuiteRun]]]:
+        """Run the tests. Returns the text for the model, and each suite's run."""
         if not working_copy.services.suites:
             raise ToolError("not_configured", "This repository has no tests that Darner knows how to run.")
         selection = [_from_root(working_copy, test) for test in self.tests] or _related(working_copy)
@@ -42,24 +46,26 @@ class RunTests(Tool):
             working_copy.observations.append(
                 Observation(tree=working_copy.tree, selection=selection, failed={"build": failure})
             )
-            return f"The build failed, so no test ran. {output}"
+            return f"The build failed, so no test ran. {output}", []
 
-        runs = {
-            suite.name: _run(working_copy, suite, share)
-            for suite, share in _shares(working_copy.services.suites, selection)
-        }
+        shares = _shares(working_copy.services.suites, selection)
+        runs = [(suite, _run(working_copy, suite, share)) for suite, share in shares]
+        results = [run for _, run in runs]
         # What tests write is no part of the change.
         working_copy.discard_changes()
-        working_copy.observations.append(_observe(working_copy, selection, list(runs.values())))
+        working_copy.observations.append(_observe(working_copy, selection, results))
         heading = f"Ran {', '.join(selection)}.\n" if selection and not self.tests else ""
-        bodies = [(f"Suite {name}: " if len(runs) > 1 else "") + describe_run(run) for name, run in runs.items()]
-        return heading + "\n\n".join(filter(None, [*bodies, _not_yours(working_copy, list(runs.values()))]))
+        bodies = [(f"Suite {suite.name}: " if len(runs) > 1 else "") + describe_run(run) for suite, run in runs]
+        return strip_ansi(heading + "\n\n".join(filter(None, [*bodies, _not_yours(working_copy, results)]))), runs
 
 
 def _from_root(working_copy: WorkingCopy, test: str) -> str:
     if test.startswith("-") or "\0" in test or not test.strip():
         raise ToolError("invalid_arguments", f"{test!r} is not a test. `tests` takes files and ids, not options.")
-    return relative_path(working_copy, test) if test.startswith(("/", "./")) else test
+    path = relative_path(working_copy, test) if test.startswith(("/", "./")) else test
+    if path.startswith("/"):
+        raise ToolError("refused", f"{test} is outside the repository, so no suite has it. Use run_command.")
+    return path
 
 
 def _related(working_copy: WorkingCopy) -> list[str]:

@@ -47,11 +47,11 @@ class TextFile:
 
 def relative_path(working_copy: WorkingCopy, path: str) -> str:
     """Make a path relative to the repository. The model sees absolute paths in tracebacks, and may use them."""
-    return posixpath.normpath(posixpath.normpath(path).removeprefix(f"{working_copy.copy.path}/"))
+    return posixpath.normpath(f"{posixpath.normpath(path)}/".removeprefix(f"{working_copy.copy.path}/"))
 
 
 def load_text_file(working_copy: WorkingCopy, path: str) -> TextFile:
-    files = working_copy.copy.files
+    files = working_copy.files_at(path)
     if not files.exists(path):
         name = posixpath.basename(path)
         namesakes = [

@@ -3,16 +3,25 @@
 The tools have the names of the coder's, so that the same `permissions`, `shell` setting and hooks govern them.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 
 from pydantic import Field
 
+from agent.sandbox.base import Completed
+from agent.testing.report import Case
+from agent.testing.run import run_suite
+from agent.testing.suites import Suite
+from agent.tools.calls import describe_calls, functions_called
 from agent.tools.commands import RunCommand, describe_command
 from agent.tools.testing import RunTests
 from agent.tools.textfile import TextFile, relative_path
 from agent.tools.tool import Arguments, ToolContext, ToolError
 from agent.tools.working_copy import WorkingCopy
+
+MAX_TRACED_SECONDS = 20
 
 
 class TemporaryFile(Arguments):
@@ -22,7 +31,8 @@ class TemporaryFile(Arguments):
 
 class TryCommand(RunCommand):
     """Run a shell line in the root of a throwaway copy of the repository, with no network. Use it to reproduce a
-    fault or to see what code really does. Whatever it changes in the repository is undone afterwards."""
+    fault or to see what code really does. Whatever it changes in the repository is undone afterwards. If it fails,
+    you may also see which of the repository's functions it went through."""
 
     throwaway = True
 
@@ -32,12 +42,17 @@ class TryCommand(RunCommand):
     def run(self, context: ToolContext) -> str:
         def attempt(copy: WorkingCopy) -> str:
             failed = copy.build()
-            with with_files(copy, self.files):
-                done = copy.copy.run(self.command, timeout=copy.timeout(self.timeout_seconds))
             problem = f"The build failed first. {describe_command(failed)}\n\n" if failed else ""
-            return problem + describe_command(done)
+            run = partial(self._run_in, copy)
+            done = run({})
+            calls = functions_called(copy, run) if done.exit_code and _is_worth_tracing(context, done.seconds) else []
+            return problem + self.describe(copy, done) + describe_calls(calls)
 
         return _on_each_tree(context, self.files, attempt)
+
+    def _run_in(self, copy: WorkingCopy, env: Mapping[str, str]) -> Completed:
+        with with_files(copy, self.files):
+            return copy.copy.run(self.command, timeout=copy.timeout(self.timeout_seconds), env=env)
 
 
 class TryTests(RunTests):
@@ -53,7 +68,13 @@ class TryTests(RunTests):
     def run(self, context: ToolContext) -> str:
         def attempt(copy: WorkingCopy) -> str:
             with with_files(copy, self.files):
-                return RunTests.run(self, ToolContext(copy))
+                text, runs = self.run_in(copy)
+                failing = (
+                    partial(_run_again, copy, suite, run.report.failures[0])
+                    for suite, run in runs
+                    if run.report.failures and _is_worth_tracing(context, run.completed.seconds)
+                )
+                return text + "".join(describe_calls(functions_called(copy, run)) for run in islice(failing, 1))
 
         return _on_each_tree(context, self.files, attempt)
 
@@ -64,11 +85,22 @@ def with_files(copy: WorkingCopy, files: Sequence[TemporaryFile]) -> Iterator[No
     tree = copy.tree
     try:
         for file in files:
-            copy.copy.files.write(relative_path(copy, file.path), TextFile(file.content).encode())
+            path = relative_path(copy, file.path)
+            copy.files_at(path).write(path, TextFile(file.content).encode())
         copy.sync()
         yield
     finally:
         copy.restore(tree)
+
+
+def _is_worth_tracing(context: ToolContext, seconds: float) -> bool:
+    """Tracing takes a second run. It helps to find a cause, and would only blur a comparison of two trees."""
+    return context.old_tree is None and seconds < MAX_TRACED_SECONDS
+
+
+def _run_again(copy: WorkingCopy, suite: Suite, case: Case, env: Mapping[str, str]) -> None:
+    timeout = copy.timeout(5 * MAX_TRACED_SECONDS)
+    run_suite(copy.copy, suite, copy.services.settings, select=[case], timeout=timeout, env=env)
 
 
 def _on_each_tree(context: ToolContext, files: Sequence[TemporaryFile], attempt: Callable[[WorkingCopy], str]) -> str:

@@ -19,7 +19,11 @@ from agent.testing.suites import Suite
 from agent.tools.guides import Guides
 from agent.tools.observation import Observation
 from agent.workspace.copy import Copy
+from agent.workspace.files import Files, PathRefused
+from agent.workspace.ignored import LEFT_OUT
 from agent.workspace.workspace import Workspace
+
+_CACHES = frozenset(LEFT_OUT) - {".darner"}
 
 
 @dataclass
@@ -93,7 +97,11 @@ class WorkingCopy:
     def copy(self) -> Copy:
         with self._lock:
             if self._copy is None:
-                self._copy = self._resources.enter_context(self.services.workspace.copy(self.tree))
+                # Made from the commit, so that `git diff`, `git stash` and `git checkout` go by the start of the work.
+                copy = self._resources.enter_context(self.services.workspace.copy(self.services.start))
+                if not self.untouched:
+                    copy.restore(self.tree)
+                self._copy = copy
             return self._copy
 
     @property
@@ -109,6 +117,27 @@ class WorkingCopy:
             if tree not in self._throwaways:
                 self._throwaways[tree] = self._resources.enter_context(closing(WorkingCopy(self.services, tree)))
             return self._throwaways[tree]
+
+    def files_at(self, path: str) -> Files:
+        """Get the files that a path from `relative_path` lies among: the repository's, or the sandbox's /tmp."""
+        if not path.startswith("/"):
+            return self.copy.files
+        for folder, files in self.copy.temporary.items():
+            if path.startswith(f"{folder}/"):
+                return files
+        raise PathRefused(
+            f"{path} is outside the repository, which is at {self.copy.path}. {self.how_to_reach_outside}"
+        )
+
+    @property
+    def how_to_reach_outside(self) -> str:
+        settings = self.services.settings
+        has_shell = settings.shell and "execute" in settings.permissions
+        return "Use run_command, if you have it, for other places." if has_shell else "Give a path within it."
+
+    @property
+    def has_stash(self) -> bool:
+        return self._copy is not None and os.path.lexists(self._copy.root / ".git/refs/stash")
 
     @property
     def untouched(self) -> bool:
@@ -128,7 +157,7 @@ class WorkingCopy:
         A patch cannot be redacted, and it is uploaded even when it is not pushed. So a secret never gets into one.
         """
         before = self.tree
-        paths = self._move_to(self.copy.snapshot())
+        paths = self._move_to(self._without_caches(self.copy.snapshot()))
         if leaking := [path for path in paths if self._gained_secret(path, before)]:
             self.restore(self.repo.graft(self.tree, before, leaking))
             raise BadInput(f"That put a secret into {', '.join(leaking[:5])}, so what it did there was undone.")
@@ -157,6 +186,14 @@ class WorkingCopy:
             return done
         self._built = self.tree
         return None
+
+    def _without_caches(self, tree: str) -> str:
+        """Remove the caches that tools have left, which many a project's `.gitignore` fails to name."""
+        changes = self.repo.changes(self.tree, tree) if tree != self.tree else []
+        if caches := [each.path for each in changes if each.status == "added" and _CACHES & set(each.path.split("/"))]:
+            tree = self.repo.graft(tree, self.tree, caches)
+            self.copy.restore(tree)
+        return tree
 
     def _gained_secret(self, path: str, before: str) -> bool:
         file, finds = self.copy.root / path, self.services.redactor.finds

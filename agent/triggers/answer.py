@@ -43,11 +43,11 @@ def build(occasion: TriggerContext) -> Task:
     earlier = questions[0].marker.task if recall.is_untouched(questions[0].comment) else None
     asked: list[Rollout] = [earlier.rollout if earlier else "plan"]
     sender = event.part("sender", Account)
-    if not may_direct(sender, github, settings):
+    if not (directs := may_direct(sender, github, settings)):
         if not (settings.author_may_answer and sender == issue.user and len(questions) <= _RESTARTS_BY_AUTHOR):
             raise Ignored(f"{sender.login} has no write access. Someone who has can comment `/darner retry`.")
         asked.append("plan")
-    return issue_task(
+    task = issue_task(
         github,
         occasion.repo,
         issue,
@@ -56,3 +56,8 @@ def build(occasion: TriggerContext) -> Task:
         as_of=answer.created_at,
         asked=asked,
     )
+    if earlier is None or earlier.key != task.key:
+        return task
+    # There is a plan if the coder asked. To give a task one approves it, which not everyone may.
+    plan = earlier.plan if directs and task.rollout == earlier.rollout else None
+    return task.model_copy(update={"plan": plan, "failures": earlier.failures, "kept_work": earlier.kept_work})

@@ -53,6 +53,7 @@ class Copy:
         self.exchange_path = layout.exchange_path
         self.files = Files(layout.root, alias=layout.path, owner=owner, read_only=tracked.submodules)
         self.exchange = Files(layout.exchange, alias=layout.exchange_path, owner=owner)
+        self.temporary = {path: Files(folder, alias=path, owner=owner) for path, folder in layout.temporary.items()}
         self._layout = layout
         self._tracked = tracked
         self._shared = shared

@@ -36,6 +36,7 @@ class Layout:
         self.folder = folder
         self.root = folder / "tree"
         self.exchange = folder / "exchange"
+        self.temporary = {"/tmp": folder / "tmp", "/var/tmp": folder / "var-tmp"} if sandbox.isolated else {}
         self.path = sandbox.workspace_path if sandbox.isolated else str(self.root)
         self.exchange_path = f"{OWN}/exchange" if sandbox.isolated else str(self.exchange)
         self._sandbox = sandbox
@@ -56,8 +57,8 @@ class Layout:
                 self._add_writable(self.folder / f"cache-{number}", cache)
             else:
                 self._mounts[cache] = Mount(cache, cache)
-        self._add_writable(self.folder / "tmp", "/tmp")
-        self._add_writable(self.folder / "var-tmp", "/var/tmp")
+        for target, folder in self.temporary.items():
+            self._add_writable(folder, target)
         self._add_writable(self.folder / "home", toolchain.home)
         self._add_writable(self.exchange, self.exchange_path)
         self._add_writable(self.root, self.path, [self._sandbox.source(layer) for layer in tree_layers])

@@ -5,7 +5,7 @@ import pytest
 
 from agent.cli.main import main
 from tests.support.messages import MessagesServer
-from tests.support.scripts import Dial
+from tests.support.scripts import Dial, role_of
 
 
 @pytest.fixture
@@ -101,3 +101,16 @@ def test_the_demo_needs_no_key_and_says_that_it_is_replayed(darner, tmp_path):
     assert "An independent test fails" in progress
     assert "Caught a fault in an earlier attempt" in (tmp_path / "demo/pull-request.md").read_text()
     assert "test_leftover_cents_are_spread" in (tmp_path / "demo/change.patch").read_text()
+
+
+def test_an_answer_to_the_coders_question_continues_its_conversation(darner, tmp_path):
+    out = tmp_path / "out"
+    with MessagesServer(Dial.script(coder=[Dial.ASK, Dial.ANSWERED])) as server:
+        code, shown, _ = darner("run", Dial.ISSUE, "--out", out, environ=server.environ)
+        assert (code, "Is it c or y?" in shown, "--answer" in shown) == (1, True, True)
+        code, shown, _ = darner("resume", out, "--answer", "It is c.", "--json", environ=server.environ)
+        assert darner("resume", out, "--answer", "Again.", environ=server.environ)[0] == 2
+    assert (code, json.loads(shown)["outcome"]) == (0, "proven")
+    coder = [asked for asked in server.requests if role_of(asked) == "coder"]
+    assert [(asked.turn, "It is c." in asked.last) for asked in coder] == [(0, False), (1, True)]
+    assert "It is c." in server.requests[-1].first

@@ -1,5 +1,7 @@
+from agent.domain.proof import Counts, Proof
 from agent.pipeline.attempts import after_run, is_worse, must_roll_back
 from agent.pipeline.checkpoint import CoderState
+from agent.pipeline.verdict import Candidate, Verdict
 from agent.tools.observation import Failure, Observation
 
 
@@ -35,3 +37,14 @@ def test_it_takes_two_worse_runs_in_a_row_to_roll_back():
 def test_a_narrow_run_does_not_forget_what_passed_before():
     state = after_run(CoderState(tree="t", best=BEST), seen("next", passed="c"), [])
     assert state.best.passed == ["a", "b", "c"]
+
+
+def test_a_refused_candidate_is_weighed_by_its_tests():
+    def refused(**counts):
+        proof = Proof(proven=False, kind="bug", base="b", tree="new", counts=Counts(**counts))
+        return Verdict(Candidate("new", None), proof, [])
+
+    assert refused(passed=3).beats(BEST)
+    assert not refused(passed=1, failed=2).beats(BEST)
+    assert refused().beats(BEST)
+    assert not refused().beats(seen("green", passed="abc"))

@@ -49,18 +49,13 @@ def counting(turn_for):
     [
         (stuck.repeated_call, lambda _: call("list_files"), "the same call"),
         (stuck.same_error, lambda number: Dial.turn_to(f"ab{number}"), "the same error"),
-        (stuck.swinging, lambda number: Dial.turn_to(("abx", "axx")[number % 2] + str(number)), "swung"),
-        (stuck.idle, lambda number: call("search", pattern=f"word{number}"), "without changing anything"),
     ],
-    ids=["loops", "repeats an error", "swings", "idles"],
+    ids=["loops", "repeats an error"],
 )
 def test_a_stuck_coder_is_advised_then_replaced_then_stopped(dial, mechanism, rule, turn_for, symptom):
     with mechanism(*without(rule)):
-        turns = {stuck.idle: 42, stuck.swinging: 17}.get(rule, 12)
         script = Dial.script(coder=counting(turn_for))
-        solved = solve_in(
-            dial, Dial.ISSUE, script, max_turns=turns, escalation_model="claude-fable-5-2", max_cost_usd=50
-        )
+        solved = solve_in(dial, Dial.ISSUE, script, max_turns=15, escalation_model="claude-fable-5-2", max_cost_usd=50)
         assert solved.result.outcome is Outcome.STUCK
         assert symptom in solved.result.message
         coder = solved.asked("coder")
@@ -92,6 +87,30 @@ def test_the_best_attempt_is_returned_and_not_the_last(dial, mechanism, last_tur
     with mechanism(attempts, "is_worse", lambda *_: False):
         coder = [Dial.turn_to("abc"), Dial.turn_to("xxx"), last_turn]
         assert "+abc" in solve_in(dial, Dial.ISSUE, Dial.script(coder=coder), max_rounds=1).patch
+
+
+def test_progress_clears_strikes(dial):
+    lapse = [say("Hmm.")] * 3
+    coder = [*lapse, Dial.turn_to("aby"), *lapse, Dial.turn_to("abc"), *lapse, FINISH]
+    solved = solve_in(dial, Dial.ISSUE, Dial.script(coder=coder))
+    assert solved.result.outcome is Outcome.PROVEN
+    assert [request.turn for request in solved.asked("coder")] == list(range(12))
+
+
+def test_a_candidate_that_went_straight_to_finish_beats_a_red_attempt(dial):
+    silenced = call("create_file", path=".github/workflows/ci.yml", content="on: push")
+    no_proof = edit("test_dial.py", 'WORD[0] == "a"', "True")
+    coder = [Dial.turn_to("xbx"), calls(edit("dial.dat", "xbx", "abc"), silenced, no_proof, FINISH), GIVE_UP]
+    solved = solve_in(dial, Dial.ISSUE, Dial.script(coder=coder))
+    assert solved.result.outcome is Outcome.GAVE_UP
+    assert "+abc" in solved.patch
+
+
+@pytest.mark.parametrize(("dollars", "effort"), [(2, "xhigh"), (0.15, "high")])
+def test_a_coder_that_is_sent_back_twice_gets_more_effort_if_the_money_allows(dial, dollars, effort):
+    coder = [calls(Dial.turn_to("aby"), FINISH), FINISH, GIVE_UP]
+    asked = solve_in(dial, Dial.ISSUE, Dial.script(coder=coder), max_cost_usd=dollars).asked("coder")
+    assert [(each.turn, each["output_config"]["effort"]) for each in asked] == [(0, "high"), (1, "high"), (2, effort)]
 
 
 def long_run(filled):

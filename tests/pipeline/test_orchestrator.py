@@ -91,8 +91,13 @@ def test_handing_in_the_same_change_again_buys_no_second_opinion(dial):
     assert "+abc" in solved.patch
 
 
-def test_the_coder_is_not_asked_to_mend_the_kind_of_proof(dial):
-    solved = solve_in(dial, Dial.ISSUE, Dial.script(reviewer=[reject("This is a feature.", "right_proof")]))
+def test_the_coder_is_not_asked_to_fix_a_kind_of_proof_that_it_cannot_change(dial):
+    solved = solve_in(
+        dial,
+        Dial.ISSUE,
+        Dial.script(reviewer=[reject("This is a feature.", "right_proof")]),
+        task={"kind": ProofKind.RED_TEST},
+    )
     assert (solved.result.outcome, len(solved.asked("coder"))) == (Outcome.REJECTED, 2)
 
 

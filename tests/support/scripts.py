@@ -123,6 +123,8 @@ class Dial:
     }
     PLAN = plan("red_test", ["dial.dat"])
     FIX = edit("dial.dat", "abx", "abc")
+    ASK = calls(edit("dial.dat", "abx", "aby"), call("ask", reason="Two letters fit.", questions=["Is it c or y?"]))
+    ANSWERED = calls(edit("dial.dat", "aby", "abc"), FINISH)
 
     @staticmethod
     def turn_to(word):

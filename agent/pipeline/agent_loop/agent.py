@@ -10,7 +10,7 @@ from agent.errors import ServiceFailed
 from agent.journal.events import Notice
 from agent.llm.model import CONTEXT_OVERFLOW, Reply, Role, ToolCall
 from agent.pipeline.agent_loop.conversation import Conversation, carry_over, text_block
-from agent.pipeline.agent_loop.stuck import WINDOW, AgentStep, Symptom, TestResult, diagnose
+from agent.pipeline.agent_loop.stuck import LAST_STRIKE, WINDOW, AgentStep, Strike, Symptom, TestResult, diagnose
 from agent.pipeline.checkpoint import AgentState, Checkpoint, Handover
 from agent.pipeline.images import image_blocks
 from agent.pipeline.prompts import prompt
@@ -70,9 +70,25 @@ class Agent:
     def model(self) -> str:
         return self._state.model
 
+    @property
+    def role(self) -> Role:
+        return self._state.role
+
+    @property
+    def tokens(self) -> int:
+        """Give the length of its conversation."""
+        return self._state.tokens
+
+    @property
+    def comments_seen(self) -> int:
+        """Count the comments that the task had when it last ended its work."""
+        return self._state.handover.comments if self._state.handover else 0
+
     def work(self) -> Tool:
-        """Go on until the model calls a tool that ends its work, and return that call."""
+        """Continue until the model calls a tool that ends its work, and return that call."""
         while (handover := self._state.handover) is None:
+            if self._state.strike and self._state.strike.is_cleared_by(self._state.steps):
+                self._change(escalations=0, strike=None)
             if symptom := diagnose(self._state.steps):
                 self._escalate(symptom)
             elif self._is_full():
@@ -83,10 +99,15 @@ class Agent:
         return next(tool for tool in self._spec.tools if tool.name == handover.tool).model_validate(handover.arguments)
 
     def send_back(self, text: str) -> None:
-        """Reject what was handed over. The next `work` goes on in the same conversation."""
-        self._change(handover=None, steps=[], escalations=0)
+        """Reject what was handed over. The next `work` continues the same conversation."""
+        self._change(handover=None, steps=[], escalations=0, strike=None)
         self._tell(text)
         self._save()
+
+    def strengthen(self) -> None:
+        """Hand the conversation, whole, to the stronger model or effort."""
+        self._conversation.role = role = _STRONGER.get(self._spec.role, self._spec.role)
+        self._change(role=role)
 
     def _step(self) -> None:
         self._spec.before_step()
@@ -108,7 +129,7 @@ class Agent:
             pending=[each.block for each in answers],
             tokens=self._budget() if reply.stop_reason == CONTEXT_OVERFLOW else reply.usage.prompt + reply.usage.output,
             steps=[*self._state.steps, step][-WINDOW:],
-            handover=last and Handover(tool=last.name, arguments=last.input),
+            handover=last and Handover(tool=last.name, arguments=last.input, comments=len(self._run.task.comments)),
         )
         for note in feedback.notes if answers else [self._nudge(reply), *feedback.notes]:
             self._tell(note)
@@ -127,21 +148,21 @@ class Agent:
 
     def _nudge(self, reply: Reply) -> str:
         if reply.stop_reason == "max_tokens":
-            return "Your reply was cut off, and none of its calls was run. Go on in smaller steps."
+            return "Your reply was cut off, and none of its calls was run. Continue in smaller steps."
         if reply.stop_reason == "schema_enforcement_failed":
             return "Your calls did not fit their schemas, and none was run."
         endings = " or ".join(tool.name for tool in self._spec.tools if tool.ends_work)
-        return f"Go on with a tool call. When you are done, call {endings}."
+        return f"Continue with a tool call. When you are done, call {endings}."
 
     def _escalate(self, symptom: Symptom) -> None:
         """First advice, then a fresh start with a stronger model, then the end."""
         who = self._spec.prompt
-        if self._state.escalations >= 2:
+        if self._state.escalations + 1 >= LAST_STRIKE:
             raise StopRun(Outcome.STUCK, f"The {who} {symptom.what}. Advice and a fresh start did not help.")
         self._run.journal.append(Notice(topic="stuck", text=f"The {who} {symptom.what}.", warning=True))
         if self._state.escalations == 1:
             self._start_afresh(_STRONGER.get(self._spec.role, self._spec.role), summarise=False)
-        self._change(escalations=self._state.escalations + 1, steps=[])
+        self._change(escalations=self._state.escalations + 1, strike=Strike.after(self._state.steps), steps=[])
         self._tell(f"You {symptom.what}. {symptom.advice}")
 
     def _budget(self) -> int:

@@ -35,7 +35,7 @@ class Conversation:
         self.name = name
         self.messages: list[Message] = []
         self._model = run.model
-        self._role = role
+        self.role = role
         self._system = system
         self._tools = tools
         self._images = run.task.images
@@ -53,7 +53,7 @@ class Conversation:
             content, reply = paid.sent, Reply(paid.reply, paid.stop_reason, paid.usage, paid.model)
         else:
             messages = [*self.messages, {"role": "user", "content": content}]
-            request = ModelRequest(self._role, self.name, self._system, self._tools, messages, self._images)
+            request = ModelRequest(self.role, self.name, self._system, self._tools, messages, self._images)
             reply = self._model.complete(request)
         self.messages += [{"role": "user", "content": content}, {"role": "assistant", "content": reply.content}]
         return reply
@@ -71,7 +71,7 @@ def ask_helper(run: TaskRun, conversation: str, prompt_name: str, text: str, ans
     except ValidationError:
         return None
     except (ServiceFailed, BadSettings) as error:
-        run.journal.append(Notice(topic="helper", text=f"Going on without the helper model: {error}"))
+        run.journal.append(Notice(topic="helper", text=f"Continuing without the helper model: {error}"))
         return None
 
 

@@ -1,16 +1,22 @@
-"""Whether an agent is going round in circles. Pure rules over its latest steps."""
+"""Whether an agent is going in circles. Pure rules over its latest steps.
+
+A rule belongs here only if it all but never fires on a run that ends well: `benchmarks/real_runs.py` measures that.
+Long stretches of reading or checking are no sign of trouble, so no rule counts them.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from agent.domain.record import Record
 
-# With two escalations before the stop, a model that makes no valid call gets nine requests.
+# The first strike brings advice, the second a fresh start, and this one the end.
+LAST_STRIKE = 3
+# So a model that makes no valid call gets nine requests.
 PATIENCE = 3
-IDLE_TURNS = 12
-IDLE_TOKENS = 60_000
+REPEATS = 4
+# So many turns with no symptom are progress, even for a role that changes no file.
+CLEAN_TURNS = 12
 # No rule looks further back.
 WINDOW = 24
 
@@ -34,6 +40,25 @@ class AgentStep(Record):
     tests: list[TestResult] = []
 
 
+class Strike(Record):
+    """Where an agent stood when it was found stuck."""
+
+    tree: str | None = None
+    # That of its latest test run, if that failed.
+    error: str = ""
+
+    @classmethod
+    def after(cls, steps: Sequence[AgentStep]) -> "Strike":
+        errors = [test.error for step in steps for test in step.tests]
+        return cls(tree=steps[-1].tree, error=errors[-1] if errors else "")
+
+    def is_cleared_by(self, steps: Sequence[AgentStep]) -> bool:
+        """Tell whether the steps since then are progress. While a test fails, only another result is."""
+        if self.error:
+            return any(test.error != self.error for step in steps for test in step.tests)
+        return len(steps) > CLEAN_TURNS or any(step.tree != self.tree for step in steps)
+
+
 @dataclass(frozen=True)
 class Symptom:
     # Completes "The agent ...", and is shown to people.
@@ -55,11 +80,12 @@ def no_valid_call(steps: Sequence[AgentStep]) -> Symptom | None:
 
 
 def repeated_call(steps: Sequence[AgentStep]) -> Symptom | None:
-    counts = Counter(call for step in _since_last_change(steps) for call in set(step.calls))
-    if max(counts.values(), default=0) < PATIENCE:
+    """A turn counts only if all of its calls repeat: one that also tries something new is no loop."""
+    counts = Counter(frozenset(step.calls) for step in _since_last_change(steps) if step.calls)
+    if max(counts.values(), default=0) < REPEATS:
         return None
     return Symptom(
-        f"made the same call {PATIENCE} times with nothing changed",
+        f"made the same call {REPEATS} times with nothing changed",
         "The answer will not change. Act on what you have, or look somewhere else.",
     )
 
@@ -75,32 +101,7 @@ def same_error(steps: Sequence[AgentStep]) -> Symptom | None:
     )
 
 
-def swinging(steps: Sequence[AgentStep]) -> Symptom | None:
-    tests = [test for step in steps for test in step.tests]
-    counts = [test.passed for test in tests if test.selection == tests[-1].selection][-5:]
-    moves = [after - before for before, after in pairwise(counts)]
-    alternates = len(moves) == 4 and all(first * second < 0 for first, second in pairwise(moves))
-    if not alternates or max(counts[-2:]) > max(counts[:-2]):
-        return None
-    return Symptom(
-        f"swung between more and fewer passing tests ({', '.join(map(str, counts))})",
-        "Each fix undoes another. Read the tests on both sides together, and find the rule that satisfies all of them.",
-    )
-
-
-def idle(steps: Sequence[AgentStep]) -> Symptom | None:
-    still = _since_last_change(steps)
-    # The first of them made the last change, or paid for the briefing.
-    tokens = sum(step.tokens for step in still[1:])
-    if steps[-1].tree is None or (len(still) <= IDLE_TURNS and tokens < IDLE_TOKENS):
-        return None
-    return Symptom(
-        f"spent {len(still)} turns and {tokens:,} tokens without changing anything",
-        "Make the change that your best hypothesis calls for and test it, or give up and say what is missing.",
-    )
-
-
-RULES = (no_valid_call, repeated_call, same_error, swinging, idle)
+RULES = (no_valid_call, repeated_call, same_error)
 
 
 def _since_last_change(steps: Sequence[AgentStep]) -> Sequence[AgentStep]:

@@ -1,0 +1,26 @@
+import pytest
+
+from agent.config.models import ModelKeys
+from agent.llm.budget import Budget, Spent
+from agent.pipeline.allowance import Allowance
+
+
+def note(spent, tokens=10_000, has_heard=False):
+    settings = ModelKeys()
+    return Allowance.of(Budget(settings, spent=spent), settings, "coder", tokens).note(has_heard=has_heard)
+
+
+def test_half_of_the_budget_is_mentioned_once():
+    assert note(Spent(cost_usd=0.5)) is None
+    assert note(Spent(cost_usd=1)).startswith("Half")
+    assert note(Spent(cost_usd=1), has_heard=True) is None
+
+
+@pytest.mark.parametrize("spent", [Spent(cost_usd=1.6), Spent(turns=170), Spent(seconds=1500)])
+def test_the_end_of_any_limit_is_announced(spent):
+    assert "Wrap up" in note(spent, has_heard=True)
+
+
+def test_a_long_conversation_hears_sooner_since_its_next_request_holds_more():
+    assert note(Spent(cost_usd=1.35), has_heard=True) is None
+    assert "Wrap up" in note(Spent(cost_usd=1.35), tokens=110_000, has_heard=True)
