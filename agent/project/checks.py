@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from agent.ci.workflow.resolve import ResolvedStep
 from agent.ci.workflow.script import NotRunnable, as_check
@@ -12,7 +13,7 @@ from agent.project.ci_job import CiJob, ShellCommand, from_folder, tasks_for
 from agent.project.files import is_own_project
 from agent.project.recipe import Origin, RecipeCheck
 from gates.commands.programs import Purpose
-from gates.commands.wrappers import Read
+from gates.commands.wrappers import LeafCommand, Read, ToolEnvironment
 from gates.manifests import load, package_scripts, text_of
 
 # CI may repeat `cargo check` for dozens of sets of features, and every proof would wait for them all.
@@ -57,7 +58,26 @@ def command_checks(commands: Iterable[ShellCommand], origin: Origin) -> Iterator
             if not is_own_project(folder):
                 continue
             named = {name: value for name, value in command.variables.items() if re.search(rf"\$\{{?{name}\b", text)}
-            yield RecipeCheck(Check(command=from_folder(text, folder), folder=folder, env=named), origin)
+            check = Check(command=from_folder(text, folder), folder=folder, env=named)
+            yield RecipeCheck(
+                check, origin, next((_own_environment(each) for each in command.leaves if each.text == text), None)
+            )
+
+
+def in_own_environment(found: RecipeCheck) -> RecipeCheck:
+    """Make a check look for its program in its environment first."""
+    if not found.environment:
+        return found
+    command = f'PATH="$PWD/{found.environment.folder}/bin:$PATH" {found.check.command}'
+    return replace(found, check=found.check.model_copy(update={"command": command}))
+
+
+def _own_environment(leaf: LeafCommand) -> ToolEnvironment | None:
+    """Only tox says where an environment is. pre-commit's hooks have environments of their own."""
+    environment = leaf.environment
+    if not environment or environment.tool != "tox" or leaf.folder != "." or leaf.program.name == "pre-commit run":
+        return None
+    return environment if re.fullmatch(r"[\w./-]+", environment.folder) and "$" not in environment.create else None
 
 
 def distinct_checks(checks: Sequence[RecipeCheck]) -> tuple[RecipeCheck, ...]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
-from agent.project.tool_environment import with_environment
+from agent.project.tool_environment import in_test_environments, with_environment
 from agent.testing.runners.base import Folder
 from agent.testing.suites import ecosystem_of_file
 from agent.workspace.repository import Repository
@@ -43,7 +43,7 @@ class ProjectFiles:
         """Return the commands that a shell line runs in the end, through whatever wraps them."""
         if (line, folder) not in self._followed:
             leaves = _with_plain_tests(_with_plain_builds(follow(line, folder, self.read, self.paths)))
-            self._followed[line, folder] = tuple(map(with_environment, leaves))
+            self._followed[line, folder] = tuple(map(with_environment, in_test_environments(leaves)))
         return self._followed[line, folder]
 
     @cached_property

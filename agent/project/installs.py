@@ -8,11 +8,12 @@ from agent.project.ci_job import CiJob
 from agent.project.files import ProjectFiles, below
 from agent.project.job_install import install_of, needed_by
 from agent.project.manifest_install import ecosystems_in, manifest_install
-from agent.project.recipe import InstallStep, RecipeCheck
+from agent.project.recipe import InstallStep, Origin, RecipeCheck
 from agent.testing.suites import Suite
 
 # The options with which a runner compiles the tests and starts none.
 _COMPILE_ONLY = {"go test": "-exec true", "cargo test": "--no-run"}
+_MOST_CHECK_INSTALLS = 3
 
 
 def install_steps(files: ProjectFiles, ci: ProjectCi, detected: Sequence[Suite]) -> tuple[list[InstallStep], list[str]]:
@@ -23,14 +24,22 @@ def install_steps(files: ProjectFiles, ci: ProjectCi, detected: Sequence[Suite])
     return [*steps, *map(_precompile, compiled[:1])], unknowns
 
 
-def hook_install(checks: Iterable[RecipeCheck], files: ProjectFiles) -> list[InstallStep]:
-    """Return the step that fetches pre-commit's hooks, if a check runs them. They pin their own versions."""
-    line = "pipx install pre-commit && pre-commit install-hooks"
-    step = {"name": "Install the checks' hooks", "run": line, "continue-on-error": True}
-    for found in checks if ".pre-commit-config.yaml" in files.paths else ():
-        if any(leaf.program.name == "pre-commit run" for leaf in files.follow(found.check.command, found.check.folder)):
-            return [InstallStep(step, found.origin)]
-    return []
+def check_installs(checks: Sequence[RecipeCheck], files: ProjectFiles, job: CiJob | None) -> list[InstallStep]:
+    """Return the steps for checks that bring their own tools: pre-commit's hooks, and tox's other environments."""
+    tested_in = job.test_commands[0].tests[0].environment if job and job.test_commands else None
+    # Tests whose environment has no known name take whichever they find.
+    has_tox = job and not job.uses_artifacts and tested_in and tested_in.tool == "tox" and tested_in.folder
+    lines: dict[str, Origin] = {}
+    for found in checks:
+        programs = {leaf.program.name for leaf in files.follow(found.check.command, found.check.folder)}
+        if "pre-commit run" in programs and ".pre-commit-config.yaml" in files.paths:
+            lines.setdefault("pipx install pre-commit && pre-commit install-hooks", found.origin)
+        elif has_tox and found.environment and found.environment != tested_in:
+            lines.setdefault(found.environment.create, found.origin)
+    return [
+        InstallStep({"name": "Install what a check needs", "run": line, "continue-on-error": True}, origin)
+        for line, origin in list(lines.items())[:_MOST_CHECK_INSTALLS]
+    ]
 
 
 def _precompile(suite: Suite) -> InstallStep:

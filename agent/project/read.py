@@ -8,11 +8,11 @@ from agent.config.testing import SuiteKeys
 from agent.domain.proof import Check
 from agent.project.builds import job_build, manifest_build
 from agent.project.candidates import commands_of_suite, detected_suites, is_read, rank_candidates
-from agent.project.checks import command_checks, distinct_checks, job_checks, manifest_check
+from agent.project.checks import command_checks, distinct_checks, in_own_environment, job_checks, manifest_check
 from agent.project.choose_job import ProjectCi, read_ci, runs_on_changes
 from agent.project.detect import configured_suite
 from agent.project.files import ProjectFiles
-from agent.project.installs import hook_install, install_steps
+from agent.project.installs import check_installs, install_steps
 from agent.project.python_env import TOOL_ENVIRONMENTS
 from agent.project.recipe import BuildStep, Origin, ProjectRecipe, RecipeCheck, SuiteCandidate, joined
 from agent.testing.suites import Suite
@@ -66,9 +66,9 @@ def recipe_of(
         candidates = [_with(each, build=joined(steps)) for each, steps in zip(candidates, builds, strict=True)]
     checks = _checks(files, ci, settings, candidates)
     return ProjectRecipe(
-        install=(*install, *hook_install(checks, files)),
+        install=(*install, *check_installs(checks, files, ci.chosen)),
         build=tuple(builds[0]) if builds else (),
-        checks=checks,
+        checks=tuple(map(in_own_environment, checks)),
         candidates=tuple(candidates),
         unknowns=(*(f"What one workflow does: {error}" for error in ci.errors), *unknowns),
     )

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from agent.domain.proof import Check
 from agent.errors import BadSettings
 from agent.testing.suites import Suite
+from gates.commands.wrappers import ToolEnvironment
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ class RecipeCheck:
 
     check: Check
     origin: Origin
+    environment: ToolEnvironment | None = None
+    """The environment of tox in which CI runs it."""
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,13 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from gates.commands.programs import Purpose
 from gates.commands.shell import ShellArguments, unquote
 from gates.commands.wrappers import LeafCommand, ToolEnvironment
+from gates.commands.wrappers.base import environment_purpose
 
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 
@@ -28,6 +30,21 @@ def with_environment(leaf: LeafCommand) -> LeafCommand:
     else:
         name, folder, arguments = "", "", _hatch_arguments(own)
     return replace(leaf, environment=ToolEnvironment(tool, name, folder, " ".join([*launch, *arguments])))
+
+
+def in_test_environments(leaves: Sequence[LeafCommand]) -> list[LeafCommand]:
+    """Count as tests only those in environments that are named for tests or a Python, if there are any.
+
+    One called `typing` or `docs` may inherit the test command, or run doctests, and lack what the tests need.
+    """
+
+    def is_stray(leaf: LeafCommand) -> bool:
+        name = leaf.environment.name if leaf.environment else "py"
+        return leaf.purpose is Purpose.TEST and environment_purpose(name) is not Purpose.TEST
+
+    if all(is_stray(leaf) for leaf in leaves if leaf.purpose is Purpose.TEST):
+        return list(leaves)
+    return [leaf for leaf in leaves if not is_stray(leaf)]
 
 
 def _for_this_interpreter(environment: ToolEnvironment, leaf: LeafCommand) -> ToolEnvironment:

@@ -190,3 +190,16 @@ def test_uv_fetches_the_very_environment_that_the_tests_use(recipe, command, fet
 def test_a_conda_environment_is_put_on_the_path(recipe):
     found = recipe(PYTHON, "uses: mamba-org/setup-micromamba@v2", "{run: pytest, shell: 'bash -el {0}'}")
     assert lines(found)[-1] == 'echo "$CONDA_PREFIX/bin" >> "$GITHUB_PATH"'
+
+
+def test_a_bare_tox_builds_an_environment_that_is_meant_for_tests(recipe):
+    config = "[tox]\nenvlist = typing, py{39,310}-{full,bare}\n[testenv]\ncommands = pytest\n"
+    assert lines(recipe({**PYTHON, "tox.ini": config}, "run: tox")) == ["tox -e py-full --notest"]
+
+
+def test_a_check_runs_in_the_environment_that_tox_builds_for_it(recipe):
+    config = TOX["tox.ini"] + "[testenv:lint]\ndeps = ruff\ncommands = ruff check\n"
+    lint = "on: push\njobs: {lint: {steps: [{run: tox -e lint}]}}"
+    found = recipe({**PYTHON, "tox.ini": config, ".github/workflows/lint.yml": lint}, "run: tox -e py")
+    assert lines(found) == ["tox -e py --notest", "tox -e lint --notest"]
+    assert [each.check.command for each in found.checks] == ['PATH="$PWD/.tox/lint/bin:$PATH" ruff check']
