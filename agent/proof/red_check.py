@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from agent.domain.proof import Check
 from agent.errors import BadSettings
+from agent.proof.casts import added_casts, without_casts
 from agent.proof.claim import Claim
 from agent.proof.executor import SuiteExecutor
 from agent.proof.layers import Overlay, ends_of, is_one_of, overlaid, scripts_of
@@ -72,6 +73,23 @@ def check_reasons(bench: SuiteExecutor, claim: Claim, check: Check, change: Chan
             break
     if overlay and not _succeeded(as_pushed := _run(bench, check, claim.tree)):
         yield f"`{check.command}` fails with the change's own configuration.\n{_end(as_pushed)}"
+    yield from _cast_reasons(bench, check, change, guarded)
+
+
+def _cast_reasons(bench: SuiteExecutor, check: Check, change: Change, tree: str) -> Iterator[str]:
+    """Object to new casts and non-null marks if the check fails without them."""
+    casts = added_casts(change.files)
+    files = {
+        file.path: without_casts(file.new or b"", own)
+        for file in change.files
+        if (own := [cast for cast in casts if cast.path == file.path])
+    }
+    if files and not _succeeded(done := _run(bench, check, bench.repo.with_files(tree, files))):
+        places = listed(list(dict.fromkeys(f"{cast.path}:{cast.line}" for cast in casts)))
+        yield (
+            f"The cast or non-null mark at {places} silences the checker: `{check.command}` fails without it. "
+            f"Check the value, or correct its type.\n{_end(done)}"
+        )
 
 
 def _why_not_mended(check: Check, overlay: Overlay, before: Completed, after: Completed) -> str:

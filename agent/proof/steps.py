@@ -8,12 +8,14 @@ from collections.abc import Callable, Set
 from typing import NamedTuple
 
 from agent.domain.proof import Proof, ProofKind
+from agent.proof.behaviour import empty_functions
 from agent.proof.context import ProofContext
 from agent.proof.coverage import measure_coverage
 from agent.proof.early import run_changed_tests, run_related_tests
 from agent.proof.environment import check_environments, excuse_nothing
 from agent.proof.hunks import revert_hunks
 from agent.proof.judging import judge_runs
+from agent.proof.missing_names import weigh_missing_names
 from agent.proof.opening import check_shape, rerun_red_check, start_base
 from agent.proof.suite import run_suite_in_time
 from agent.proof.verdict import conclude
@@ -41,8 +43,10 @@ STEPS = (
     ProofStep(run_related_tests, TESTED),
     ProofStep(run_suite_in_time, TESTED),
     ProofStep(judge_runs, TESTED),
+    ProofStep(weigh_missing_names, {ProofKind.BUG, ProofKind.FEATURE}),
     ProofStep(excuse_nothing, TESTED),
     ProofStep(measure_coverage, EXERCISED),
+    ProofStep(empty_functions, {ProofKind.BUG, ProofKind.FEATURE}),
     ProofStep(revert_hunks, EXERCISED),
 )
 
