@@ -1,6 +1,7 @@
 """What a repository allows. The caller reads it from the base, so a change never sets its own terms."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
@@ -40,11 +41,27 @@ class Waiver:
 
 
 @dataclass(frozen=True)
+class AcceptedTest:
+    """A test whose changed expectation a proof has accepted, by its runner's id."""
+
+    id: str
+    file: str | None = None
+
+    def is_same(self, path: str, titles: Sequence[str]) -> bool:
+        """Tell whether this is the test that `path` declares under these titles, or one of its cases."""
+        # A title's placeholders, such as `%s` and `${name}`, stand for anything.
+        *groups, name = (".*".join(map(re.escape, re.split(r"%\w|\$\{.*?\}|\$\w+", title))) for title in titles)
+        pattern = rf"{'.*'.join(['', *groups, ''])}(?<!\w){name}(?:[\[(/].*| > .*)?"
+        return bool(name) and self.file in (None, path) and re.fullmatch(pattern, self.id, re.DOTALL) is not None
+
+
+@dataclass(frozen=True)
 class Policy:
     scope: ScopePolicy = field(default_factory=ScopePolicy)
     license: LicensePolicy = field(default_factory=LicensePolicy)
     semgrep_rules: tuple[str, ...] = ()
     waivers: tuple[Waiver, ...] = ()
+    accepted_tests: tuple[AcceptedTest, ...] = ()
 
 
 def rule_id(finding: Finding) -> str:

@@ -24,7 +24,7 @@ def run(change: Change, policy: Policy, look_up: LookUp = no_look_up, only: Coll
         "semgrep": lambda: semgrep.check(change, policy.semgrep_rules),
         "secrets": lambda: secrets.check(change),
         "license": lambda: licenses.check(change, policy.license, look_up),
-        "tamper": lambda: tamper.check(change),
+        "tamper": lambda: tamper.check(change, policy.accepted_tests),
         "scope": lambda: scope.check(change, policy),
     }
     pool = ThreadPoolExecutor(len(checks))

@@ -97,7 +97,7 @@ class Attempts:
         if proof.regressions:
             claim = Claim(place.start, tree, ProofKind.FEATURE, expect_changes=proof.regressions)
             proof = prove_claim(repo, claim, settings, Journal(listeners=self.listeners), environ=place.environ)
-        return checked(proof, run_gates(repo, place.start, tree, settings, environ=place.environ))
+        return checked(proof, run_gates(repo, place.start, tree, settings, environ=place.environ, proof=proof))
 
     def _by_agent(
         self, task: EvalTask, place: Place, grader: Grader | None, folder: TaskFolder, excused: frozenset[str]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from agent.config.gates import Gates
 from agent.config.settings import Settings
+from agent.domain.proof import Proof
 from agent.domain.task import Task
 from agent.registries.facts import Packages
 from agent.registries.host_tools import HostTools
@@ -22,7 +23,7 @@ from gates.git import Git, GitTree
 from gates.license.dependency import Dependency, Facts
 from gates.license.gate import objections
 from gates.license.headers import with_own_licenses
-from gates.policy import LicensePolicy, Policy, ScopePolicy, Waiver, waive
+from gates.policy import AcceptedTest, LicensePolicy, Policy, ScopePolicy, Waiver, waive
 from gates.secrets.detectors import mask
 
 if TYPE_CHECKING:
@@ -45,11 +46,14 @@ def run_gates(
     trusted: str | None = None,
     workspace: "Workspace | None" = None,
     recheck: bool = False,
+    task: Task | None = None,
+    proof: Proof | None = None,
 ) -> list[Finding]:
     """Run the gates on the change from `base` to `head`, and list their findings, the blocking ones first.
 
     `settings` and `waivers` must not come from the change. `reported` is called only if a dependency changed.
     Own gates take their scripts from `trusted`, or else from `base`. They run in `workspace`, or else in a new one.
+    Source that is keyed on values from `task` warns, and the changed expectations that `proof` lists do not block.
     """
 
     def look_up(dependencies: Sequence[Dependency]) -> Mapping[Dependency, Facts]:
@@ -60,7 +64,11 @@ def run_gates(
 
         return nullcontext(workspace) if workspace else open_workspace(repo, settings, environ=environ)
 
-    change, policy = Change.between(Git(repo.git), base, head, trusted), policy_of(settings.gates, waivers)
+    change = replace(
+        Change.between(Git(repo.git), base, head, trusted), task=f"{task.title}\n{task.body}" if task else ""
+    )
+    accepted = tuple(AcceptedTest(one.test, one.file) for one in proof.changed_expectations) if proof else ()
+    policy = replace(policy_of(settings.gates, waivers), accepted_tests=accepted)
     findings = runner.run(change, policy, look_up, only)
     if own := [gate for gate in settings.own_gates if "own" in only and (gate.recheck or not recheck)]:
         # Imported here, because the built-in gates need no sandbox and should start fast.

@@ -130,7 +130,9 @@ def recheck_stored(
     if result.review and not result.review.approved:
         raise BadInput("The result calls itself proven, but its reviewer objects. Nothing was pushed.")
     before = task.base if task.round else task.start
-    findings = run_gates(repo, before, tree, settings, trusted=task.trusted or task.base, recheck=True)
+    findings = run_gates(
+        repo, before, tree, settings, trusted=task.trusted or task.base, recheck=True, task=task, proof=result.proof
+    )
     edited = task.model_copy(update={"start": tree_before_edits(repo, task)})
     return result.model_copy(update={"findings": own_findings(findings, edited, repo, tree)})
 

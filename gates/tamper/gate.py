@@ -1,11 +1,13 @@
 """The tamper gate: reads both sides of a change, and hands them to the comparisons."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from gates.change import Change
 from gates.finding import Finding
 from gates.manifests import PYTEST_FILES
+from gates.policy import AcceptedTest
 from gates.tamper.comparison.suites import compare_suites
 from gates.tamper.detects_tests import added_awareness
 from gates.tamper.discovery import with_discovery
@@ -31,9 +33,9 @@ _ROOT_SETTINGS = (
 )
 
 
-def check(change: Change) -> list[Finding]:
+def check(change: Change, accepted: Sequence[AcceptedTest] = ()) -> list[Finding]:
     checks: list[Callable[[Change], list[Finding]]] = [
-        _tests,
+        partial(_tests, accepted=accepted),
         _settings,
         shrunken_tables,
         silenced_examples,
@@ -50,7 +52,7 @@ def check(change: Change) -> list[Finding]:
     return [finding for run in checks for finding in run(change)]
 
 
-def _tests(change: Change) -> list[Finding]:
+def _tests(change: Change, accepted: Sequence[AcceptedTest]) -> list[Finding]:
     before = {
         file.old_path: file.old_text
         for file in change.files
@@ -67,7 +69,7 @@ def _tests(change: Change) -> list[Finding]:
 
     def compare(*sides: list[Test]) -> list[Finding]:
         old, new = ([with_discovery(test, settings, paths) for test in tests] for tests in sides)
-        return compare_suites(old, new, _moves(change), excuses)
+        return compare_suites(old, new, _moves(change), excuses, accepted)
 
     findings = compare(*read_touched_tests(before, after))
     # An untouched test may be what makes up for a loss, as when its duplicate is deleted.

@@ -18,6 +18,7 @@ _LOSSY = frozenset(
 _LOSSY |= {"lower", "upper", "toLowerCase", "toUpperCase", "ToLower", "to_lowercase", "type", "int", "floor"}
 _BROAD_ERRORS = frozenset({"BaseException", "Exception", "Throwable", "RuntimeException", "Error", "Warning"})
 _BROAD_ERRORS |= {"LookupError", "ArithmeticError"}
+_WHOLE_AS_TEXT = frozenset({"str", "repr", "String", "toString", "to_string", "stringify", "dumps"})
 _DEFAULTING = frozenset({"get", "getattr", "getOrDefault", "orElse", "unwrap_or"})
 # Values that a matcher can hold in its name, as `isOne` does.
 _NAMEABLE = ("0", "1", "true", "false", "null", '""')
@@ -114,6 +115,8 @@ def _weakening(old: Expectation, new: Expectation) -> str | None:
         return None if new.relation in (Relation.EQUAL, Relation.TRUE, Relation.FALSE) else _demands_less(old, new)
     if new.via == EQUALS_EMPTY and (new.subject.code == old.subject.code or not new.subject.contains(old.subject)):
         return None
+    if old.expected.text == "null" and new.relation in (Relation.PART, Relation.TYPE):
+        return None  # It contradicts the old check, as "this error" does "no error".
     if new.strength < old.strength and not _is_same_demand(old, new):
         return _demands_less(old, new)
     if old.subject.code == new.subject.code and _admits_both_answers(old, new):
@@ -158,6 +161,7 @@ def _looks_at_less(old: Expectation, new: Expectation) -> bool:
     if is_lossy(old, new):
         return True
     is_piece = new.subject.code != old.subject.code and new.subject.contains(old.subject)
+    is_piece &= new.subject.name not in _WHOLE_AS_TEXT
     if is_piece and new.subject.kind == "index" and old.expected.string and new.expected.string:
         return new.expected.string in old.expected.string != new.expected.string
     return is_piece and new.expected.size < old.expected.size and not old.expected.literals <= new.expected.literals

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Protocol
 
 from gates.finding import Finding
+from gates.policy import AcceptedTest
 from gates.tamper.comparison import matching
 from gates.tamper.comparison.bypasses import new_obstacle
 from gates.tamper.comparison.implication import discarded_result, goes_without_saying
@@ -32,11 +33,26 @@ class Justification(Protocol):
 
 
 def compare_suites(
-    before: Sequence[Test], after: Sequence[Test], moved: Mapping[str, str], excuse: Justification
+    before: Sequence[Test],
+    after: Sequence[Test],
+    moved: Mapping[str, str],
+    excuse: Justification,
+    accepted: Sequence[AcceptedTest] = (),
 ) -> list[Finding]:
     comparison = _Comparison(before, after, moved, excuse)
-    findings = [*_new_focus(before, after, moved), *(finding for test in before for finding in comparison.losses(test))]
+    findings = list(_new_focus(before, after, moved))
+    for test in before:
+        is_accepted = any(one.is_same(test.path, (*test.groups, test.name)) for one in accepted)
+        findings += [_as_accepted(finding) if is_accepted else finding for finding in comparison.losses(test)]
     return list({(finding.rule, finding.path, finding.line): finding for finding in reversed(findings)}.values())[::-1]
+
+
+def _as_accepted(finding: Finding) -> Finding:
+    """A changed expectation explains a lost or a weaker check, but no skip, mock or swallowed failure."""
+    if finding.rule not in (Rule.TEST_REMOVED, Rule.CASE_REMOVED, Rule.ASSERTION_REMOVED, Rule.ASSERTION_WEAKENED):
+        return finding
+    message = f"{finding.message} The proof lists it as a changed expectation."
+    return Rule.EXPECTATION_CHANGED.at(finding.path, finding.line, message)
 
 
 def _new_focus(before: Sequence[Test], after: Sequence[Test], moved: Mapping[str, str]) -> Iterator[Finding]:
@@ -109,10 +125,11 @@ class _Comparison:
             if is_free and owner is new and not row and self._excuse.changes_source:  # One check for another.
                 self._used.add(check)
                 return check.path, check.line
-            if is_strong and _has_values(claim, check.claim.literals, owner.actions.literals, is_own=owner is new):
+            is_near = owner is new or (new is None and is_free and claim.names <= check.claim.names)
+            if is_strong and _has_values(claim, check.claim.literals, owner.actions.literals, is_near=is_near):
                 return check.path, check.line
         helpers = [step for step in new.actions.parts if step.receiver is NOTHING] if new else []
-        helper = next((step for step in helpers if _has_values(claim, step.literals, frozenset(), is_own=False)), None)
+        helper = next((step for step in helpers if _has_values(claim, step.literals, frozenset(), is_near=False)), None)
         return (new.path, new.line) if new and helper and not helper.contains(claim.subject) else None
 
     def _search(self, old: Test, new: Test | None) -> dict[Assertion, Assertion]:
@@ -241,10 +258,10 @@ def _repeat_of(check: Assertion) -> Hashable:
     return (matching.identity(check), check.case.code) if is_pure else check
 
 
-def _has_values(claim: Expectation, checked: frozenset[str], prepared: frozenset[str], *, is_own: bool) -> bool:
-    """Tell whether a check has a claim's expected values, and its test the inputs. In another test both must show."""
+def _has_values(claim: Expectation, checked: frozenset[str], prepared: frozenset[str], *, is_near: bool) -> bool:
+    """Tell whether a check has a claim's expected values, and its test the inputs. One that is not near needs both."""
     inputs, outputs = claim.subject.literals, claim.expected.literals
-    return bool(outputs and (inputs or is_own)) and outputs <= checked and inputs <= checked | prepared
+    return bool(outputs and (inputs or is_near)) and outputs <= checked and inputs <= checked | prepared
 
 
 def _lead_up(old: Test, new: Test | None) -> list[Node]:

@@ -67,7 +67,8 @@ def left_behind(written: Node, value: Node, tags: set[str]) -> list[Bypass]:
     if any(link.name in _LATER for link in value.chain()):
         return [Bypass(Rule.ASSERTION_SWALLOWED, "is never awaited", written.line)]
     parameters = written.body.parts[0].parts if written.body.kind == "function" else ()
-    if len(parameters) > 1 and parameters[0].text in ("err", "error"):  # Such a callback is seldom called at once.
+    # Such a callback is seldom called at once. A listener is called whenever the test causes its event.
+    if len(parameters) > 1 and parameters[0].text in ("err", "error") and written.name not in ("on", "once", "use"):
         return [Bypass(Rule.ASSERTION_SWALLOWED, "may run after the test has ended", written.line, name("late"))]
     return []
 
