@@ -129,7 +129,7 @@ def review_change(
         suites: list[Suite] = []
         proof = prove_claim(repo, claim, loaded, Journal(listeners=listeners), environ=environ, on_suites=suites.extend)
         proof, folder = note_uncommitted(proof, repo), ResultFolder(Path(out))
-        warnings = warnings_for_review(repo, claim.base, claim.tree, loaded)
+        warnings = warnings_for_review(repo, task, proof, loaded)
         return review_proved_change(
             task, proof, warnings, suites, loaded, repo, folder, environ=environ, listeners=listeners
         )

@@ -56,7 +56,16 @@ def _check(run: TaskRun, plan: Plan, candidate: Candidate) -> Verdict:
 
     run.enter("gates")
     trusted, workspace = run.task.trusted or run.task.base, run.services.workspace
-    findings = run_gates(run.repo, claim.before, candidate.tree, run.settings, trusted=trusted, workspace=workspace)
+    findings = run_gates(
+        run.repo,
+        claim.before,
+        candidate.tree,
+        run.settings,
+        trusted=trusted,
+        workspace=workspace,
+        task=run.task,
+        proof=proof,
+    )
     findings = own_findings(findings, run.task, run.repo, candidate.tree)
     run.journal.append(GatesRan(findings=findings))
     return Verdict(candidate, proof, findings)

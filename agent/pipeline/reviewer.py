@@ -14,6 +14,7 @@ from agent.config.settings import Settings
 from agent.domain.proof import Proof
 from agent.domain.proof_facts import all_facts
 from agent.domain.review import AnsweredWarning, IndependentTests, Review, ReviewItem
+from agent.domain.task import Task
 from agent.errors import BadInput, LimitReached, ServiceFailed
 from agent.pipeline import briefing
 from agent.pipeline.agent_loop.agent import Agent, AgentSpec
@@ -114,9 +115,9 @@ def conclude_review(
     )
 
 
-def warnings_for_review(repo: Repository, base: str, tree: str, settings: Settings) -> list[Finding]:
+def warnings_for_review(repo: Repository, task: Task, proof: Proof, settings: Settings) -> list[Finding]:
     """Run only the gate that looks for a change which games its tests, for a caller that blocks on no gate."""
-    findings = run_gates(repo, base, tree, settings, only=["tamper"])
+    findings = run_gates(repo, proof.base, proof.tree, settings, only=["tamper"], task=task, proof=proof)
     return [replace(finding, blocking=False) for finding in findings]
 
 

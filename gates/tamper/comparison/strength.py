@@ -44,7 +44,7 @@ def judge(old: Assertion, new: Assertion) -> StrengthChange | None:
         return StrengthChange(obstacle.rule, obstacle.reason, obstacle.line)
     if new.claim.relation is Relation.RUNS and old.claim.relation is not Relation.RUNS:
         return StrengthChange(Rule.ASSERTION_REMOVED, "only runs the code", new.line)
-    if reason := _weakening(old.claim, new.claim):
+    if reason := _circularity(old.claim, new.claim) or _weakening(old.claim, new.claim):
         return StrengthChange(Rule.ASSERTION_WEAKENED, reason, new.line)
     if 0 < _turns(new.claim) < _turns(old.claim):
         return StrengthChange(Rule.CASE_REMOVED, "runs for fewer values", new.line)
@@ -91,11 +91,15 @@ def is_lossy(old: Expectation, new: Expectation) -> bool:
     return wraps and not _LOSSY.isdisjoint(new.subject.names - old.subject.names)
 
 
-def _weakening(old: Expectation, new: Expectation) -> str | None:
+def _circularity(old: Expectation, new: Expectation) -> str | None:
     if _falls_back_on_expected(new) and not _falls_back_on_expected(old):
         return "takes the expected value where there is none"
     if _copies_result(new) and not _copies_result(old) and old.expected.literals - new.expected.literals:
         return "takes what it expects from the result"
+    return None
+
+
+def _weakening(old: Expectation, new: Expectation) -> str | None:
     if new.relation is Relation.CUSTOM and new.subject.code == old.subject.code and new.subject is not NOTHING:
         is_valueless = (
             not new.expected.parts
