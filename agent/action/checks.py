@@ -17,6 +17,8 @@ from agent.errors import BadInput, Cancelled, ServiceFailed
 from agent.hosts.github.checks import CheckRun
 from agent.hosts.github.dependencies import reported_dependencies
 from agent.hosts.github.records import PullRequest
+from agent.install.declarations import declares_packages, version_changes
+from agent.install.tree_manifests import TreeManifests
 from agent.journal.log import Journal
 from agent.llm.access import find_access
 from agent.pipeline.gating import run_gates
@@ -29,7 +31,7 @@ from agent.testing.suites import Suite
 from agent.triggers.access import labelled_kind
 from agent.wiring.proving import prove_claim
 from agent.wiring.reviewing import review_proved_change
-from gates.paths import is_docs
+from gates.paths import is_docs, is_test_file
 
 CHECK_NAME = "Darner"
 
@@ -66,7 +68,9 @@ def _judge(job: ActionJob, pull: PullRequest, settings: Settings) -> CheckVerdic
     found = [(finding_id(each, job.repo.read(head, each.path) if each.path else None), each) for each in findings]
     job.runner.group("prove")
     kind = labelled_kind(job.github, pull.number, pull.labels, settings) or _evident_kind(job, base, head)
-    proof, suites = _prove(job, Claim(base=base, tree=job.repo.tree_of(head), kind=kind), settings)
+    proof, suites = _prove(
+        job, Claim(base=base, tree=job.repo.tree_of(head), kind=kind), settings, from_fork=pull.from_fork
+    )
     verdict = CheckVerdict(proof, found, read_waivers(job.github, pull.number))
     # A key in the step is no consent to spend it, and what is refused or waived already needs no model.
     if settings.independent_tests and verdict.outcome.is_accepted and not verdict.review_waiver:
@@ -98,17 +102,22 @@ def _with_review(job: ActionJob, pull: PullRequest, verdict: CheckVerdict, suite
 
 
 def _evident_kind(job: ActionJob, base: str, head: str) -> ProofKind:
-    changes = job.repo.changes(base, head)
-    only_docs = all(is_docs(change.path) and is_docs(change.old_path or change.path) for change in changes)
-    return ProofKind.DOCS if only_docs else ProofKind.FEATURE
+    """Tell a pull request's kind from its files, where no label does."""
+    paths = {path for change in job.repo.changes(base, head) for path in (change.path, change.old_path) if path}
+    if not (code := [path for path in paths if not is_docs(path)]):
+        return ProofKind.DOCS
+    manifests = TreeManifests(job.repo, [])
+    if all(map(declares_packages, code)) and version_changes(manifests.of(base), manifests.of(head)):
+        return ProofKind.DEPENDENCY
+    return ProofKind.TESTS if all(map(is_test_file, code)) else ProofKind.FEATURE
 
 
-def _prove(job: ActionJob, claim: Claim, settings: Settings) -> tuple[Proof, list[Suite]]:
+def _prove(job: ActionJob, claim: Claim, settings: Settings, *, from_fork: bool) -> tuple[Proof, list[Suite]]:
     job.folder.create()
     journal = Journal(job.folder.journal_path, listeners=[job.runner.listen], redactor=job.github.connection.redactor)
     suites: list[Suite] = []
     prove = partial(prove_claim, job.repo, claim, settings, journal, environ=job.environ, trusted=job.trusted)
-    return prove(on_suites=suites.extend), suites
+    return prove(from_fork=from_fork, on_suites=suites.extend), suites
 
 
 def _show(job: ActionJob, check: CheckRun) -> None:

@@ -17,6 +17,8 @@ _MESSAGE_LINES = 12
 
 def show_proof(console: Console, proof: Proof) -> None:
     verdict = Text("✓ Proven", "bold green") if proof.proven else Text("✗ Not proven", "bold red")
+    if proof.holds and not proof.proven:
+        verdict = Text("○ Untested: no test shows that it works, and it breaks nothing", "bold yellow")
     details = f"  {proof.kind.replace('_', ' ')}, against {proof.base[:10]}, in {proof.seconds:.1f} s"
     console.print(Text.assemble("\n", verdict, (details, "dim")))
     for reason in proof.reasons:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from agent.domain.proof import Coverage, Hunks, Proof, ProofKind, RedToGreen
+from agent.domain.proof import Breakage, Coverage, Hunks, Proof, ProofKind, RedToGreen
 from agent.text import counted, listed, truncate
 
 WARNING = "⚠️"
@@ -17,6 +17,12 @@ CLAIMS = {
     ProofKind.TESTS: "only tests change; they pass steadily, and fail when the code that they cover is broken",
     ProofKind.DEPENDENCY: "the new versions were installed, the lock files agree, and all that passed still passes",
     ProofKind.UNTESTED: "no test shows that the change works, but all that passed still passes",
+}
+_CHECK_STATES = {
+    "passed": "Passed:",
+    "broken": f"{WARNING} Broken by the change:",
+    "already_red": "Red before the change too, so not counted:",
+    "not_run": "Could not run here, so not counted:",
 }
 _MESSAGE_CHARACTERS = 300
 
@@ -37,7 +43,7 @@ class ProofFact(NamedTuple):
 
 def all_facts(proof: Proof, most_tests: int = 10) -> Iterator[ProofFact]:
     """Everything but the verdict and its reasons."""
-    if proof.proven:
+    if proof.holds:
         yield ProofFact("Claim", f"{CLAIMS[proof.kind].capitalize()}.")
     if proof.proven and proof.check:
         yield ProofFact("Check", "Failed before, and now succeeds:", [proof.check.command])
@@ -68,7 +74,16 @@ def summary_facts(proof: Proof) -> Iterator[ProofFact]:
         yield _coverage(proof.coverage)
     if proof.hunks and proof.hunks.total:
         yield _hunks(proof.hunks)
+    breakage = proof.breakage or Breakage()
+    checks = {state: [each.command for each in proof.checks if each.state == state] for state in _CHECK_STATES}
     lists = (
+        ProofFact("Versions", "Tested with", proof.versions, "."),
+        ProofFact("Lock files", "In step with the manifests:", proof.lock_files, "."),
+        ProofFact("Broken on purpose", "The new tests fail when this is broken:", breakage.caught, "."),
+        ProofFact(
+            "Not noticed", f"{WARNING} Some new tests run this, and pass when it does nothing:", breakage.missed, "."
+        ),
+        *(ProofFact("Checks", opening, checks[state], ".") for state, opening in _CHECK_STATES.items()),
         ProofFact("Already red", "Red before, and still red:", proof.already_red, "."),
         ProofFact("Flaky", "Flaky, and counted neither way:", proof.flaky, "."),
         ProofFact("Moved", "Moved or renamed, and the old version still passes:", proof.moved, "."),

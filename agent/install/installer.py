@@ -1,5 +1,6 @@
 """The sandbox in which packages are fetched, and what comes out of it."""
 
+import re
 import shlex
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
@@ -19,6 +20,8 @@ from agent.workspace.workspace import Workspace
 from gates.license.dependency import Dependency
 
 OUTPUT_CHARACTERS = 2000
+# pip lists every release of a package for which it finds no match. The last three stay.
+_PIPS_LISTS = re.compile(r"ERROR: Ignored the following yanked .*\n|(?<=from versions: ).*, (?=\S+, \S+, \S+\))")
 
 Vet = Callable[[Sequence[Dependency]], None]
 """Raises NotSupplied unless every one of these packages may be used."""
@@ -82,7 +85,8 @@ class FetchSandbox:
     def said(self, done: Completed) -> str:
         """Return a command's output, short and without the relay's address."""
         text = strip_ansi(done.output).strip().replace(self.relay.url.rstrip("/"), "<mirror>")
-        return shorten(text.replace(self.relay.root, "<mirror>"), OUTPUT_CHARACTERS)
+        text = _PIPS_LISTS.sub("", text.replace(self.relay.root, "<mirror>"))
+        return shorten(text, OUTPUT_CHARACTERS)
 
     def inside(self, name: str) -> str:
         """Return the path, quoted for the shell, of a file that is handed in or out."""

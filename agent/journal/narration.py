@@ -54,7 +54,8 @@ def _verdict(event: Event) -> str | None:
         case PlanMade(plan=plan):
             return f"plan ({plan.kind}): {plan.approach}"
         case ProofMade(proof=proof):
-            return "proven" if proof.proven else "not proven: " + " ".join(proof.reasons)
+            held = "proven" if proof.proven else "untested, and breaks nothing"
+            return held if proof.holds else "not proven: " + " ".join(proof.reasons)
         case GatesRan(findings=findings):
             blocking = sum(finding.blocking for finding in findings)
             return f"gates: {blocking} blocking, {len(findings) - blocking} other findings"

@@ -17,6 +17,7 @@ from agent.domain.result import Outcome
 from agent.llm.access import has_credentials
 from agent.pipeline.checkpoint import PartReport
 from agent.pipeline.coder import WHOLE_TASK, Assignment, Coder, Reserve
+from agent.pipeline.finishing import finish
 from agent.pipeline.judge import check, judge, second_opinion
 from agent.pipeline.parallel.contest import pick_best
 from agent.pipeline.parallel.parts import Part, merge_subtasks, report_on, run_in_parallel, split_plan
@@ -51,7 +52,7 @@ def make_change(run: TaskRun) -> Ending:
 
 def _code_in_rounds(run: TaskRun, plan: Plan, coder: Coder, judged_by: Judge) -> Verdict:
     while True:
-        verdict = judged_by(run, plan, coder.work())
+        verdict = judged_by(run, plan, finish(run, coder.work()))
         if verdict.is_final or coder.rounds + 1 >= run.settings.max_rounds:
             return verdict
         coder.send_back(verdict)

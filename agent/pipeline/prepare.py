@@ -29,7 +29,10 @@ def prepare(run: TaskRun) -> TaskRun:
     try:
         tried = try_tests(run)
     except BadSettings:
-        if run.task.kind not in (ProofKind.DOCS, ProofKind.RED_CHECK) and run.task.rollout != "explain":
+        if (
+            run.task.kind not in (ProofKind.DOCS, ProofKind.RED_CHECK, ProofKind.UNTESTED)
+            and run.task.rollout != "explain"
+        ):
             raise
         return run.using(suites=[])
     run, baseline = with_tests(run, tried)

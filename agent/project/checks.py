@@ -9,7 +9,7 @@ from dataclasses import replace
 from agent.ci.workflow.resolve import ResolvedStep
 from agent.ci.workflow.script import NotRunnable, as_check
 from agent.domain.proof import Check
-from agent.project.ci_job import CiJob, ShellCommand, from_folder, tasks_for
+from agent.project.ci_job import CiJob, CiStep, ShellCommand, from_folder, in_folder, tasks_for
 from agent.project.files import is_own_project
 from agent.project.recipe import Origin, RecipeCheck
 from gates.commands.programs import Purpose
@@ -18,6 +18,12 @@ from gates.manifests import load, package_scripts, text_of
 
 # CI may repeat `cargo check` for dozens of sets of features, and every proof would wait for them all.
 _MOST_VARIANTS = 3
+_WRITES = {Purpose.FIX, Purpose.BUILD, Purpose.UNKNOWN}
+_ASKS_GIT = re.compile(
+    r"\bgit (?:--no-pager )?"
+    r"(?:diff(?:-index|-files)?(?= .*--(?:exit-code|quiet))|(?P<status>status)(?= .*(?:--porcelain|-s)))"
+    r"(?: +(?:--?\w[\w=-]*|HEAD))*(?P<paths>(?: +--)?(?: +(?:[\w./][\w./*-]*(?![\w>])|'[^']+'))+)?"
+)
 # A file, what it must hold, and the command that this implies. The first match wins.
 _SIGNS = (
     ("ruff.toml", "", "ruff check ."),
@@ -35,7 +41,8 @@ _SIGNS = (
 
 def job_checks(job: CiJob) -> Iterator[RecipeCheck]:
     """Yield the checks of a job, those chained to its tests included."""
-    for step in job.all_steps:
+    steps = job.all_steps
+    for earlier, step in zip([None, *steps], steps, strict=False):
         if step.step.raw.get("continue-on-error") is True or job.leg.may_fail:
             continue
         if step.step.uses:
@@ -43,6 +50,36 @@ def job_checks(job: CiJob) -> Iterator[RecipeCheck]:
                 action = ResolvedStep(step.label, uses=step.step.uses, inputs=step.step.inputs)
                 yield RecipeCheck(as_check(action), job.origin)
         yield from command_checks(step.commands, job.origin)
+        if generated := _generated_files_check(step, earlier):
+            yield RecipeCheck(generated, job.origin)
+
+
+def _generated_files_check(step: CiStep, earlier: CiStep | None) -> Check | None:
+    """Make one check of a generator and the git command, in its step or the next, that asks what it wrote."""
+    if not (asking := _ASKS_GIT.search(step.script)):
+        return None
+    before = [each for each in step.commands if each.text in step.script[: asking.start()]]
+    writing = _writing(before) or _writing(earlier.commands if earlier else ())
+    if not writing:
+        return None
+    paths = asking["paths"] or ""
+    lines = [in_folder(from_folder(each.text, each.folder), each.folder) for each in writing]
+    lines.append(in_folder(f"git diff --exit-code{paths}", step.commands[0].folder if step.commands else "."))
+    if asking["status"]:
+        lines.append(f"! git ls-files --others --exclude-standard{paths} | grep .")
+    return Check(command=" && ".join(lines))
+
+
+def _writing(commands: Iterable[ShellCommand]) -> list[ShellCommand]:
+    """Pick the commands that may write files and need no network."""
+    plain = (each for each in commands if each.is_portable and not each.call.is_conditional)
+    return [each for each in plain if each.purposes & _WRITES and each.purposes <= {*_WRITES, Purpose.CHECK}]
+
+
+def with_project_programs(command: str) -> str:
+    """Let a check or fixer find the project's own programs, as it does when a package manager starts it."""
+    top = "$(git rev-parse --show-toplevel)"
+    return f'export PATH="$PWD/node_modules/.bin:{top}/node_modules/.bin:$PATH:{top}/.venv/bin"\n{command}'
 
 
 def command_checks(commands: Iterable[ShellCommand], origin: Origin) -> Iterator[RecipeCheck]:

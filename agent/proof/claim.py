@@ -1,7 +1,12 @@
+"""What a proof is asked to show."""
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent.domain.proof import Check, ProofKind
+
+# The kinds that rest on a test which fails without the change.
+NEEDS_RED_TESTS = (ProofKind.BUG, ProofKind.FEATURE, ProofKind.RED_TEST)
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from posixpath import dirname
 
-from agent.domain.proof import ChangedExpectation, ProofKind, RedToGreen
-from agent.proof.claim import Claim
+from agent.domain.proof import ChangedExpectation, RedToGreen
+from agent.proof.claim import NEEDS_RED_TESTS, Claim
 from agent.proof.evidence import Difference, Evidence, Side, TreeRun
 from agent.proof.layers import Layers
 from agent.proof.names import any_named, without_parameters
@@ -65,7 +65,7 @@ class Comparison:
 
     @cached_property
     def turned_green(self) -> dict[Difference, RedToGreen]:
-        if self.claim.kind in (ProofKind.REFACTOR, ProofKind.RED_CHECK):
+        if self.claim.kind not in NEEDS_RED_TESTS:
             return {}
         rows = filter(None, map(self._red_to_green, self.candidate.passing))
         return {self._difference(row.test, Side.CANDIDATE, self.red_side): row for row in rows}

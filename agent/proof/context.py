@@ -9,7 +9,7 @@ from agent.config.settings import Settings
 from agent.domain.proof import ProofKind
 from agent.project.trial import TriedRecipe
 from agent.proof.base_run import BaseRun
-from agent.proof.claim import Claim
+from agent.proof.claim import NEEDS_RED_TESTS, Claim
 from agent.proof.comparison import Comparison
 from agent.proof.evidence import Evidence, Side, TreeRun
 from agent.proof.executor import Selection, SuiteExecutor, SuiteJob
@@ -63,7 +63,7 @@ class ProofContext:
     def trees(self) -> dict[Side, str]:
         base, tree = self.claim.before, self.claim.tree
         trees = {Side.BASE: base, Side.CANDIDATE: tree}
-        if self.layers.tests_first and self.claim.kind not in (ProofKind.REFACTOR, ProofKind.RED_CHECK):
+        if self.layers.tests_first and self.claim.kind in NEEDS_RED_TESTS:
             trees[Side.TESTS_FIRST] = overlaid(self.repo, base, self.layers.tests_first, tree)
         if self.layers.old_tests:
             trees[Side.OLD_TESTS] = overlaid(self.repo, tree, self.layers.old_tests, base)
@@ -97,8 +97,8 @@ class ProofContext:
 
     @property
     def has_tests(self) -> bool:
-        """False only where a check may be fixed with no test to run. Any other change may bring the first tests."""
-        if self.claim.kind is not ProofKind.RED_CHECK:
+        """False only where the kind needs no test, and there is none. Any other change may bring the first tests."""
+        if self.claim.kind not in (ProofKind.RED_CHECK, ProofKind.UNTESTED):
             return True
         return bool(self.base.cases) or self.base.timed_out or self.base.exit_code not in NO_TESTS_CODES
 

@@ -5,14 +5,13 @@ from collections.abc import Iterator, Sequence
 from agent.domain.proof import Proof, ProofKind
 from agent.install.declarations import declares_packages
 from agent.install.environments import LockState, TreeEnvironments, environments_of
+from agent.proof.claim import NEEDS_RED_TESTS
 from agent.proof.context import ProofContext
 from agent.proof.evidence import Side
 from agent.proof.verdict import amend
 from agent.text import listed
 from gates.paths import is_docs
 
-# The kinds that rest on something being red without the change.
-_NEEDS_RED = (ProofKind.BUG, ProofKind.FEATURE, ProofKind.RED_TEST, ProofKind.RED_CHECK)
 _NO_VERSIONS = (
     "The change alters no package or submodule that this job installs, so it cannot be proven as a dependency change. "
     "Darner reads the manifests of Python, JavaScript, Go, Rust, Maven and Gradle."
@@ -30,7 +29,7 @@ def check_environments(context: ProofContext, proof: Proof) -> Proof:
         return amend(
             proof, reasons=[f"The change cannot be tested with its own versions: {why}" for why in own.missing]
         )
-    if claim.kind in _NEEDS_RED and (why := what_the_base_lacks(context)):
+    if claim.kind in (*NEEDS_RED_TESTS, ProofKind.RED_CHECK) and (why := what_the_base_lacks(context)):
         return amend(proof, reasons=[f"Nothing can be shown to fail without the change. {why}"])
 
     changed = [each.name for each in environments.changed(claim.before, claim.tree)]

@@ -1,6 +1,7 @@
 """What can be said of a claim from its files alone, before anything runs."""
 
 from agent.domain.proof import ProofKind
+from agent.install.declarations import ManifestFile, declares_packages
 from agent.proof.claim import Claim
 from agent.proof.layers import Layers, ends_of
 from agent.proof.syntax import same_code
@@ -15,6 +16,13 @@ def shape_reasons(claim: Claim, change: Change, layers: Layers) -> list[str]:
     if claim.kind is ProofKind.DOCS:
         code = [end.path for file in change.files for end in ends_of(file) if not _is_prose(end)]
         return [f"A docs-only change may not touch code, and this one changes {listed(code)}."] if code else []
+    if claim.kind is ProofKind.TESTS:
+        code = [file.path for file in layers.source if not _is_prose(file) and not _only_equips_tests(file)]
+        return (
+            [f"A change of the kind `tests` may not touch source, and this one changes {listed(code)}."] if code else []
+        )
+    if claim.kind in (ProofKind.DEPENDENCY, ProofKind.UNTESTED):
+        return []
     # What is red may be a test file's lint, or a test that was named as wrong.
     if claim.kind is ProofKind.RED_CHECK or (claim.kind is ProofKind.RED_TEST and claim.expect_changes):
         return []
@@ -22,7 +30,7 @@ def shape_reasons(claim: Claim, change: Change, layers: Layers) -> list[str]:
         return []
     return [
         "The change edits no source: only tests, their configuration, docs or comments. The fix must be in a file that "
-        "git tracks; an ignored or uncommitted one is not tested."
+        "git tracks; an ignored or uncommitted one is not tested. Tests alone are of the kind `tests`."
     ]
 
 
@@ -32,6 +40,14 @@ def _is_prose(file: FileChange) -> bool:
     return is_docs(file.path) or (
         file.old != file.new and same_code(file.path, file.old, file.new, docstrings_count=False)
     )
+
+
+def _only_equips_tests(file: FileChange) -> bool:
+    """Tell whether a file is ignore rules, or a manifest that at most gains packages, such as a test helper."""
+    if not declares_packages(file.path):
+        return file.path.rpartition("/")[2] == ".gitignore"
+    old, new = (ManifestFile(file.path, text) for text in (file.old_text, file.new_text))
+    return new.is_lock or old.entries < new.entries
 
 
 def _is_edit(file: FileChange, kind: ProofKind) -> bool:

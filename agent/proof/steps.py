@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from agent.domain.proof import Proof, ProofKind
 from agent.proof.behaviour import empty_functions
+from agent.proof.breaking import break_covered_code
+from agent.proof.ci_checks import run_ci_checks
 from agent.proof.context import ProofContext
 from agent.proof.coverage import measure_coverage
 from agent.proof.early import run_changed_tests, run_related_tests
@@ -41,10 +43,12 @@ STEPS = (
     ProofStep(start_base, TESTED, needs_tests=False),
     ProofStep(run_changed_tests, TESTED),
     ProofStep(run_related_tests, TESTED),
+    ProofStep(run_ci_checks, ALL, needs_tests=False),
     ProofStep(run_suite_in_time, TESTED),
     ProofStep(judge_runs, TESTED),
     ProofStep(weigh_missing_names, {ProofKind.BUG, ProofKind.FEATURE}),
     ProofStep(excuse_nothing, TESTED),
+    ProofStep(break_covered_code, {ProofKind.TESTS}),
     ProofStep(measure_coverage, EXERCISED),
     ProofStep(empty_functions, {ProofKind.BUG, ProofKind.FEATURE}),
     ProofStep(revert_hunks, EXERCISED),

@@ -13,7 +13,8 @@ _DETAILED = 5
 
 
 def conclude(claim: Claim, reasons: list[str], **fields: object) -> Proof:
-    head = {"proven": not reasons, "kind": claim.kind, "base": claim.before, "tree": claim.tree, "reasons": reasons}
+    proven = not reasons and claim.kind is not ProofKind.UNTESTED
+    head = {"proven": proven, "kind": claim.kind, "base": claim.before, "tree": claim.tree, "reasons": reasons}
     return Proof.model_validate(head | fields)
 
 
@@ -170,7 +171,9 @@ def _kind_reasons(seen: Comparison, counted: list[RedToGreen], *, explained: boo
             return [] if counted or explained else [why_nothing_turned_green(seen)]
         case ProofKind.RED_TEST:
             return list(_red_test_reasons(seen, counted))
-        case ProofKind.REFACTOR if not any(map(seen.base.passed, [*seen.candidate.passing, *seen.moved])):
+        case ProofKind.REFACTOR | ProofKind.DEPENDENCY if not any(
+            map(seen.base.passed, [*seen.candidate.passing, *seen.moved])
+        ):
             return ["No test passes both before and after, so nothing shows that behaviour is kept. Add tests first."]
     return []
 

@@ -8,9 +8,9 @@ from agent.tools.tool import Tool, ToolContext, ToolError
 
 
 class AddPackage(Tool):
-    """Install a Python or npm package that the change needs. Declare it in the project's manifest first: that decides
-    the version, and the package stays available only while it is declared. Its licence is checked, and nothing is
-    built from source. Prefer what the project already depends on."""
+    """Install a Python or npm package that the change needs, or another version of one. Declare it in the project's
+    manifest first: that decides the version, and the package stays available only while it is declared. Its licence is
+    checked, and nothing is built from source. Darner renews lock files. Prefer what the project already depends on."""
 
     name = "add_package"
     tier = "network"

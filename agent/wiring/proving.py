@@ -3,12 +3,13 @@
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 
 from agent.config.settings import Settings
 from agent.domain.proof import Check, Proof, ProofKind
 from agent.errors import BadSettings
+from agent.install.environments import TreeEnvironments
 from agent.journal.log import Journal
 from agent.project.trial import TriedRecipe
 from agent.proof.claim import Claim
@@ -29,11 +30,20 @@ def prove_claim(
     *,
     environ: Mapping[str, str] = os.environ,
     trusted: str | None = None,
+    from_fork: bool = False,
     on_suites: Callable[[Sequence[Suite]], None] = lambda _: None,
 ) -> Proof:
     """Workflows are read from the `trusted` commit, or else from the base: the change has no say in them."""
     deadline = time.monotonic() + settings.max_minutes * 60
-    with open_workspace(repo, settings, environ=environ) as workspace:
+    # Nobody's required check may turn red because of a check that Darner inferred.
+    settings = settings.model_copy(update={"proof_checks": settings.proof_checks or "warn"})
+    trees = [claim.base, claim.tree]
+    with (
+        open_workspace(repo, settings, environ=environ) as workspace,
+        closing(
+            TreeEnvironments(workspace, settings, journal, trees, from_fork=from_fork, trusted=trusted, environ=environ)
+        ),
+    ):
         attempt = partial(
             try_on_base, workspace, settings, journal, trusted=trusted or claim.base, seconds=settings.max_minutes * 60
         )
@@ -83,7 +93,7 @@ def _tried(attempt: Callable[[str], TriedRecipe], claim: Claim) -> TriedRecipe |
     try:
         return attempt(claim.tree)
     except BadSettings:
-        if claim.kind is ProofKind.RED_CHECK:
+        if claim.kind in (ProofKind.RED_CHECK, ProofKind.UNTESTED):
             return None
         raise
 

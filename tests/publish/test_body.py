@@ -7,8 +7,10 @@ from markdown_it import MarkdownIt
 
 from agent.domain.plan import FailedAttempt
 from agent.domain.proof import (
+    Breakage,
     ChangedExpectation,
     Check,
+    CheckResult,
     Counts,
     Coverage,
     Extent,
@@ -53,6 +55,10 @@ PROOF_FIELDS = {
         Hunks(total=3, tried=2, unneeded=[LINES]),
         "2 of 3 hunks reverted in turn: ⚠️ no test needs `shop.py:3-4`",
     ),
+    "checks": ([CheckResult(command="mypy", state="already_red")], "not counted: `mypy`"),
+    "versions": (["attrs 25.1"], "Tested with `attrs 25.1`"),
+    "lock_files": (["uv.lock"], "with the manifests: `uv.lock`"),
+    "breakage": (Breakage(caught=["shop.py::total"]), "when this is broken: `shop.py::total`"),
     "seconds": (61, "it took 1 min 1 s"),
     "repeats": (3, "seen 3 times"),
 }

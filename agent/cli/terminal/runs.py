@@ -121,7 +121,7 @@ def task_for(exchange: Exchange, earlier: Sequence[Exchange], repo: Repository) 
             # Never `start`: that may hold the session's own edits to scripts and guides.
             "trusted": trusted_commit(repo) or _commit(repo, exchange.checkout),
             "rollout": "plan" if exchange.kind == "plan" else "pr",
-            "failures": work[-1].failures if work and work[-1].outcome is not Outcome.PROVEN else [],
+            "failures": work[-1].failures if work and not (work[-1].outcome and work[-1].outcome.is_accepted) else [],
         }
     )
 
