@@ -159,14 +159,14 @@ class TreeEnvironments:
         return pinned
 
     def lock_states(self, before: str, tree: str) -> list[LockState]:
-        """Check the lock files of the projects whose dependencies differ from those of `before`."""
+        """Check the lock files of the projects whose dependencies or lock files differ from those of `before`."""
         before, tree = map(self._repo.tree_of, (before, tree))
-        return [
-            state
-            for each in self._manifests.wanted(tree, [before])
-            if each.changed
-            for state in self._check(tree, each)
-        ]
+        states: list[LockState] = []
+        for wanted in self._manifests.wanted(tree, [before]):
+            old = self._manifests.of(before)
+            if wanted.changed or any(file.is_lock and file != old.get(file.path) for file in wanted.files):
+                states += self._check(tree, wanted)
+        return states
 
     def renew_locks(self, before: str, tree: str, *, permitted: bool = False) -> str:
         """Return the tree with its stale lock files renewed, where manifests differ from `before`. Raises NotSupplied.

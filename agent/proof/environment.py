@@ -36,7 +36,8 @@ def check_environments(context: ProofContext, proof: Proof) -> Proof:
     names = {*changed, *(file.path for file in context.change.files if file.is_submodule)}
     versions = [each for each in own.versions if any(each.startswith(f"{name} ") for name in names)]
     proof = _with_locks(context, environments, amend(proof, versions=versions))
-    if is_bump and not versions and not proof.reasons:
+    only_renews = not changed and any(file.path in proof.lock_files for file in context.change.files)
+    if is_bump and not (versions or only_renews or proof.reasons):
         return amend(proof, reasons=[_NO_VERSIONS])
     return amend(proof, caveats=list(_caveats(context, changed, versions)))
 
