@@ -1,10 +1,14 @@
 """What a command costs, as a whole process."""
 
+import ctypes
 import os
+import platform
+import struct
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +20,7 @@ code = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
 usage = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(code, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 """
+_PERF_EVENT_OPEN = {"x86_64": 298, "aarch64": 241}
 
 
 class Cost(NamedTuple):
@@ -35,6 +40,23 @@ def cost_of(command: Sequence[str | Path], *, cwd: Path | None = None, codes: tu
     if int(code) not in codes:
         sys.exit(f"{command[0]} exited with {code}:\n{done.stderr[-2000:]}")
     return Cost(time.perf_counter() - started, float(cpu), int(kilobytes) / 1024)
+
+
+@contextmanager
+def whole_cpu() -> Iterator[Callable[[], float]]:
+    """Count the CPU seconds of this thread and of every process that it starts, by the kernel's task clock.
+
+    `getrusage` misses what runs in a sandbox, since the first process of a PID namespace is not waited for.
+    """
+    software, size, task_clock, inherit = 1, 128, 1, 2
+    attributes = struct.pack("IIQ24xQ", software, size, task_clock, inherit).ljust(size, b"\0")
+    counter = ctypes.CDLL(None, use_errno=True).syscall(_PERF_EVENT_OPEN[platform.machine()], attributes, 0, -1, -1, 0)
+    if counter < 0:
+        sys.exit(f"perf_event_open: {os.strerror(ctypes.get_errno())}. Run this benchmark as root.")
+    try:
+        yield lambda: struct.unpack("Q", os.read(counter, 8))[0] / 1e9
+    finally:
+        os.close(counter)
 
 
 def print_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

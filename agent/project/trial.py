@@ -21,6 +21,9 @@ from agent.workspace.workspace import Workspace
 QUICK_SECONDS = 30
 """Long enough to see that a command runs tests, for a caller that has no use for their results."""
 
+COMPILE_SECONDS = 120
+"""How long a runner that compiles may take to reach its first test."""
+
 _MOST_CANDIDATES = 4
 
 
@@ -144,7 +147,7 @@ class _RecipeTrial:
         suites = [replace(suite, build="") if left_out else suite for suite in candidate.suites]
         tried = TriedRecipe(self._recipe, self._tree, suites, candidate.origin, left_out=left_out)
         started = time.monotonic()
-        with self._workspace.copy(self._tree) as copy:
+        with self._workspace.copy(self._tree, keep_caches=True) as copy:
             built = build(copy, suites, self._settings, timeout=max(self.seconds_left, 1))
             if built is None or not (built.exit_code or built.timed_out):
                 tried = replace(tried, set_up_seconds=time.monotonic() - started)
@@ -161,7 +164,7 @@ class _RecipeTrial:
 
     def _run(self, copy: Copy, suite: Suite) -> tuple[Suite, SuiteRun]:
         """The suite's run, and the suite as it is to be judged from now on."""
-        run = self._run_for(copy, suite, self._run_seconds)
+        run = self._run_until_started(copy, suite)
         if may_lack_report(suite):
             patience = min(self.seconds_left / 3, self._settings.test_timeout_seconds)
             if run.completed.timed_out and not run.report.cases and patience > self._run_seconds:
@@ -172,6 +175,16 @@ class _RecipeTrial:
                 run = self._run_for(copy, suite, self._run_seconds) if by_file else judge_whole(suite, run.completed)
         self._journal.append(journal_entry("base", suite.name, [], run))
         return suite, run
+
+    def _run_until_started(self, copy: Copy, suite: Suite) -> SuiteRun:
+        """Give a runner that is still compiling ever more time. What it has compiled stays in the copy."""
+        seconds = self._run_seconds
+        while True:
+            run = self._run_for(copy, suite, seconds)
+            is_compiling = suite.compiles and run.completed.timed_out and not run.report.cases
+            if not is_compiling or seconds >= min(COMPILE_SECONDS, self.seconds_left):
+                return run
+            seconds *= 2
 
     def _run_for(self, copy: Copy, suite: Suite, seconds: float) -> SuiteRun:
         return run_suite(copy, suite, self._settings, timeout=max(min(seconds, self.seconds_left), 0.1))

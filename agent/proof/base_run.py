@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from agent.errors import Cancelled
-from agent.project.trial import TriedRecipe
+from agent.project.trial import COMPILE_SECONDS, TriedRecipe
 from agent.proof.evidence import Side, TreeRun, run_of
 from agent.proof.executor import SuiteExecutor, SuiteJob
 from agent.proof.progress import RunProgress, Sizes, declared_tests, expected_seconds
@@ -16,8 +16,8 @@ from agent.testing.suites import Suite
 
 # Long enough to see that tests start, and for a small suite to end.
 START_SECONDS = 5
-# Runners that compile get this long to reach their first test.
-COMPILE_SECONDS = 120
+# A suite that is on course for this long is not waited for at all.
+_SLOW_SECONDS = 30
 
 
 class BaseRun:
@@ -69,15 +69,18 @@ class BaseRun:
             threading.Thread(target=self._run, args=[self._future], daemon=True).start()
 
     def glimpse(self) -> None:
-        """Wait until the run has ended, or has shown that it is slow and not merely building."""
-        was_tried = self.has_results
+        """Wait until the run has ended, or has shown that its tests start and that it is slow."""
+        was_cut_off = self.has_results and self.so_far().timed_out
         self.start()
-        compiles = any(suite.compiles for suite in self.executor.suites)
-        while self.is_running and not (was_tried and self.so_far().timed_out):
-            run = self.so_far()
-            if run.seconds >= (COMPILE_SECONDS if compiles and not run.cases else START_SECONDS):
-                return
-            self.wait(1)
+        while self.is_running and not was_cut_off and not self._is_slow():
+            self.wait(0.5)
+
+    def _is_slow(self) -> bool:
+        run = self.so_far()
+        if not run.cases:
+            compiles = any(suite.compiles for suite in self.executor.suites)
+            return run.seconds >= (COMPILE_SECONDS if compiles else START_SECONDS)
+        return run.seconds >= START_SECONDS or (run.seconds >= 2 and expected_seconds(run, self.sizes) > _SLOW_SECONDS)
 
     def wait(self, seconds: float) -> None:
         if self._future:
@@ -110,7 +113,12 @@ class BaseRun:
         pending = [suite for suite in self.executor.suites if self._progress.of(suite.name).timed_out]
         if pending:
             job = SuiteJob(
-                Side.BASE, self.tree, suites=pending, progress=self._progress, expected=self.expected_seconds
+                Side.BASE,
+                self.tree,
+                suites=pending,
+                progress=self._progress,
+                expected=self.expected_seconds,
+                keeps_caches=True,
             )
             run = self.executor.run(job)
             if run.unbuilt:

@@ -112,6 +112,10 @@ class ProofContext:
         """The seconds that the first run of a few test files may take."""
         return min(self.whole_hang_limit, self.executor.seconds_left / 3)
 
+    @property
+    def related_limit(self) -> float:
+        return self.hang_limit if self.is_quick else min(5 + self.expected_seconds / 10, self.narrow_limit / 3)
+
     def hangs(self, run: TreeRun) -> bool:
         """Whether a run was cut off long after the base's whole suite had ended, and not just for want of time."""
         return run.timed_out and not self.base.problem and run.seconds > 20 + 4 * self.base.seconds
@@ -131,10 +135,12 @@ class ProofContext:
     @cached_property
     def related_tests(self) -> list[str]:
         """The other test files that may notice the change, likeliest first."""
-        paths = [file.path for file in (*self.layers.source, *self.layers.support, *self.layers.tests)]
-        known = set() if self.base.timed_out else set(self.base.files)
-        found = self.related(paths) if self.related else []
-        return [path for path in found if path not in self.changed_tests and (path in known or not known)]
+        base = self.base
+        others = None if base.problem or not base.files else set(base.files) - set(self.changed_tests)
+        if self.related is None or others == set():
+            return []
+        found = self.related([file.path for file in (*self.layers.source, *self.layers.support, *self.layers.tests)])
+        return [path for path in found if (path not in self.changed_tests if others is None else path in others)]
 
     def run_on(self, subject: str, tree: str, selection: Selection | None) -> TreeRun:
         """Run these tests on any tree, in a clean copy. `subject` names the tree in the journal."""
@@ -155,7 +161,7 @@ class ProofContext:
             selection = None if files is None else Selection(files=files)
             expected = (lambda: self.expected_seconds) if files is None else None
             limit = self.hang_limit if limit is None else limit
-            job = SuiteJob(side, self.trees[side], selection, limit, expected=expected)
+            job = SuiteJob(side, self.trees[side], selection, limit, expected=expected, keeps_caches=True)
             self._first_runs[key] = run = self.executor.run(job)
             if not run.narrowed and not run.timed_out and len(self.executor.suites) == 1:
                 self._first_runs[side, None] = run
@@ -213,8 +219,7 @@ class ProofContext:
     def related_run(self) -> TreeRun:
         """What those files give on the new source, without whatever the change's own tests set up."""
         side = Side.OLD_TESTS if Side.OLD_TESTS in self.trees else Side.CANDIDATE
-        limit = self.hang_limit if self.is_quick else min(5 + self.expected_seconds / 8, self.narrow_limit / 3)
-        return self.first_run(side, self.related_tests_to_run, limit).ended_part
+        return self.first_run(side, self.related_tests_to_run, self.related_limit).ended_part
 
 
 def first_within(files: Sequence[str], cost: Callable[[str], float], most: float) -> list[str]:

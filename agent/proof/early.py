@@ -10,8 +10,9 @@ from posixpath import dirname
 
 from agent.domain.proof import Proof, ProofKind
 from agent.proof.comparison import Comparison
-from agent.proof.context import ProofContext
-from agent.proof.evidence import Difference, Side, TreeRun
+from agent.proof.context import MOST_SELECTED, ProofContext
+from agent.proof.evidence import Difference, Side, TreeRun, joined
+from agent.proof.executor import Selection
 from agent.proof.judging import explain_refusal, rerun
 from agent.proof.luck import steady_alone
 from agent.proof.names import any_named
@@ -70,13 +71,22 @@ def _object_to_idle_tests(context: ProofContext, proof: Proof) -> Proof:
     candidate, without_fix = runs[Side.CANDIDATE], runs.get(Side.TESTS_FIRST, TreeRun())
     if candidate.failing or not all(map(without_fix.passed, candidate.passing)):
         return proof
-    base = context.base
-    red = {base.cases[test].file or "" for test in base.failing}
-    files = list(dict.fromkeys([*context.changed_tests, *sorted(red), *context.related_run.files]))
-    seen = None if "" in red else _compare(context, files, Side.TESTS_FIRST)
-    if seen is None or seen.turned_green or not any(map(seen.candidate.passed, seen.written)):
+    seen = _compare(context, context.changed_tests, Side.TESTS_FIRST)
+    if seen is None or not seen.written or seen.turned_green or _fixes_red_test(context):
         return proof
     return explain_refusal(context, seen, _refuse(proof, seen, [why_nothing_turned_green(seen)]))
+
+
+def _fixes_red_test(context: ProofContext) -> bool:
+    """Whether a test that was red already may prove the change: one that the base has failed, or a related one."""
+    base = context.base
+    if base.timed_out:
+        base = joined(base.ended_part, context.first_run(Side.BASE, context.related_run.files, context.related_limit))
+    red = [test for test in base.failing if test not in base.interrupted]
+    if not red or len(red) > MOST_SELECTED:
+        return bool(red)
+    with_change = context.run_on(Side.CANDIDATE, context.claim.tree, Selection.of(base, red))
+    return not all(map(with_change.failed, red))
 
 
 def _compare(context: ProofContext, files: Sequence[str], *more: Side) -> Comparison | None:

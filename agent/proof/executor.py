@@ -1,8 +1,8 @@
 """Runs the suites on any tree, from a clean copy, before a deadline."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
@@ -31,6 +31,14 @@ class Selection:
     cases: Mapping[str, Sequence[Case]] = field(default_factory=dict)
     files: Sequence[str] = ()
 
+    @classmethod
+    def of(cls, run: TreeRun, tests: Iterable[str]) -> "Selection":
+        """Select single tests of an earlier run."""
+        cases: dict[str, list[Case]] = {}
+        for test in tests:
+            cases.setdefault(run.suite_of[test], []).append(run.cases[test])
+        return cls(cases)
+
 
 @dataclass(frozen=True)
 class SuiteJob:
@@ -46,6 +54,8 @@ class SuiteJob:
     progress: RunProgress | None = None
     # Estimates the seconds that the job takes, for its reports of progress.
     expected: Callable[[], float] | None = None
+    # Whether the tree will be run again, so that its build caches are worth keeping.
+    keeps_caches: bool = False
 
 
 class SuiteExecutor(CopyPool):
@@ -67,7 +77,9 @@ class SuiteExecutor(CopyPool):
         return run_in_threads(tasks, self.workers)
 
     def run(self, job: SuiteJob, *, reuse: bool = False) -> TreeRun:
-        with self.borrow(job.tree, self.build, reuse=reuse) as (copy, failure):
+        # A whole run compiles more than an earlier narrow one did.
+        keep = job.keeps_caches and (job.selection is None or not self.workspace.has_caches_of(job.tree))
+        with self.borrow(job.tree, self.build, reuse=reuse, keep_caches=keep) as (copy, failure):
             return failure or self.run_in(copy, job)
 
     def build(self, copy: Copy) -> TreeRun | None:
@@ -84,7 +96,7 @@ class SuiteExecutor(CopyPool):
         """Run the job in a copy that is built already. A long run reports its progress in the journal."""
         progress, whole = job.progress or RunProgress(), TreeRun()
         limit = min(job.limit, self.seconds_left, self.settings.test_timeout_seconds * len(self.suites))
-        with now_and_then(partial(self._report, job, progress, limit)):
+        with now_and_then(partial(self._report, job, progress, limit, self.elapsed)):
             for suite in job.suites or self.suites:
                 select = self._select(copy, suite, job.selection) if job.selection else []
                 if job.selection is not None and not select:
@@ -97,9 +109,10 @@ class SuiteExecutor(CopyPool):
                 whole = joined(whole, run)
         return whole
 
-    def _report(self, job: SuiteJob, progress: RunProgress, limit: float) -> None:
+    def _report(self, job: SuiteJob, progress: RunProgress, limit: float, started: float) -> None:
         expected = job.expected() if job.expected else 0
-        text = describe_progress(job.subject, progress.so_far(self.suites), expected=expected, limit=limit)
+        run = replace(progress.so_far(self.suites), seconds=self.elapsed - started)
+        text = describe_progress(job.subject, run, expected=expected, limit=limit)
         self.journal.append(Notice(topic="progress", text=text))
 
     def _select(self, copy: Copy, suite: Suite, selection: Selection) -> list[Case | str]:

@@ -82,7 +82,7 @@ def _old_tests(context: ProofContext) -> TreeRun:
 def _misses_old_tests(context: ProofContext, run: TreeRun) -> bool:
     """Whether the runner's selection by file left out tests that the changed files have on the base."""
     base, versions = context.base, Versions(context.layers.tests)
-    return any(test not in run.cases and versions.in_changed_file(base.cases[test]) for test in base.passing)
+    return any(test not in run.cases and versions.may_differ(base.cases[test]) for test in base.passing)
 
 
 def _base(context: ProofContext) -> TreeRun:
@@ -100,7 +100,7 @@ def _base(context: ProofContext) -> TreeRun:
         test: None
         for run in context.runs.values()
         for test, case in run.cases.items()
-        if test not in known.cases and not run.passed(test) and not versions.in_changed_file(case)
+        if test not in known.cases and not run.passed(test) and not versions.may_differ(case)
     }
     if doubtful:  # They are in unchanged files, so they have the same names on the base.
         selection = context.select(list(doubtful), Side.CANDIDATE)
@@ -134,9 +134,7 @@ def _filled(context: ProofContext, run: TreeRun, like: TreeRun) -> TreeRun:
     """Complete a narrow run: a test that it left out, and that the change does not touch, is as in the run `like`."""
     versions, unloadable = Versions(context.layers.tests), {case.file for case in run.load_failures.values()} - {None}
     untouched = {
-        test: case
-        for test, case in like.cases.items()
-        if not versions.in_changed_file(case) and case.file not in unloadable
+        test: case for test, case in like.cases.items() if not versions.may_differ(case) and case.file not in unloadable
     }
     return replace(run, cases=untouched | dict(run.cases), suite_of={**like.suite_of, **run.suite_of})
 

@@ -3,6 +3,7 @@
 from agent.domain.proof import Proof, ProofKind
 from agent.errors import BadInput
 from agent.proof.context import ProofContext
+from agent.proof.evidence import Side
 from agent.proof.shape import shape_reasons
 from agent.proof.verdict import amend
 from agent.workspace.pool import shares_state
@@ -40,6 +41,7 @@ def rerun_red_check(context: ProofContext, proof: Proof) -> Proof:
 
 def start_base(context: ProofContext, proof: Proof) -> Proof:
     """Start the base's whole run, if that is still to be done, and wait a few seconds to learn whether it is quick."""
+    _warm_caches(context)
     base_run, is_shared = context.base_run, shares_state(context.settings)
     if not (is_shared and base_run.has_results):
         base_run.glimpse()
@@ -48,3 +50,12 @@ def start_base(context: ProofContext, proof: Proof) -> Proof:
     if not context.has_tests:
         return amend(proof, caveats=["No tests were found, so nothing shows that behaviour is kept."])
     return proof
+
+
+def _warm_caches(context: ProofContext) -> None:
+    """Have one test file of the base compiled first. Otherwise each run beside the base's starts from nothing."""
+    compiles = any(suite.compiles for suite in context.executor.suites)
+    if compiles and not context.workspace.has_caches_of(context.claim.before) and not shares_state(context.settings):
+        sizes = context.base_run.sizes
+        edited = [file.path for file in context.layers.tests if file.old is not None]
+        context.first_run(Side.BASE, edited or sorted(sizes, key=sizes.__getitem__)[:1], context.narrow_limit)

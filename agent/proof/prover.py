@@ -29,7 +29,7 @@ from gates.git import Git
 from gates.paths import is_test_file
 
 # How long each way to run the tests is tried. A suite that needs more then runs in the background.
-_TRIAL_SECONDS = 120
+_TRIAL_SECONDS = 8
 # How long a base that shares services with the other runs may keep them waiting.
 _SHARED_SECONDS = 120
 
@@ -54,6 +54,7 @@ def try_on_base(
     workspace: Workspace, settings: Settings, journal: Journal, base: str, *, trusted: str | None, seconds: float
 ) -> TriedRecipe:
     """Try the recipe briefly. `Prover.adopt` reuses the run of any suite that ends in that time."""
+    workspace.share_caches_of(base)
     return try_recipe(
         workspace, settings, base, trusted=trusted, journal=journal, seconds=seconds, run_seconds=_TRIAL_SECONDS
     )
@@ -111,7 +112,7 @@ class Prover:
 
     def baseline(self, base: str) -> Baseline:
         """Say what the base's run has shown so far, without waiting."""
-        base_run = self._base_run(base, self._suites, 0)
+        base_run = self._base_run(base, self._suites)
         run, executor = base_run.so_far(), base_run.executor
         red = [test for test in run.failing if test not in run.interrupted]
         if run.timed_out:
@@ -123,7 +124,7 @@ class Prover:
 
     def when_base_ends(self, base: str, callback: Callable[[Baseline], None]) -> None:
         """Call back with all that the run which `preflight` started has shown: at once, or from its thread."""
-        self._base_run(base, self._suites, 0).when_ended(lambda: callback(self.baseline(base)))
+        self._base_run(base, self._suites).when_ended(lambda: callback(self.baseline(base)))
 
     def free_services(self) -> None:
         """See to it that no run of a base uses services any more, since other tests are about to."""
@@ -131,13 +132,15 @@ class Prover:
             base_run.wait(min(_SHARED_SECONDS, base_run.executor.seconds / 10) - base_run.elapsed)
             base_run.stop()
 
-    def _base_run(self, tree: str, suites: Sequence[Suite], seconds: float) -> BaseRun:
+    def _base_run(self, tree: str, suites: Sequence[Suite], seconds: float | None = None) -> BaseRun:
         """Find the base's run that has these suites, or prepare one that may take `seconds`."""
         with self._lock:
             for known in self._bases:
                 if known.tree == tree and set(suites) <= set(known.executor.suites):
                     return known
-            self._bases.append(base_run := BaseRun(self._executor(suites, seconds), tree))
+            self.workspace.share_caches_of(tree)
+            executor = self._executor(suites, self._settings.max_minutes * 60 if seconds is None else seconds)
+            self._bases.append(base_run := BaseRun(executor, tree))
             if self._tried and self._tried.tree == tree:
                 base_run.adopt(self._tried)
             return base_run

@@ -75,7 +75,7 @@ def _run_in_parts(context: ProofContext, proof: Proof, cut_off: TreeRun | None) 
         reason = "Not even the changed tests fit in the time. Look for one that hangs, or raise max_minutes."
         return amend(proof, reasons=[reason], scope="partial")
     base = context.base
-    every = context.base_run.sizes if base.timed_out else base.files
+    every = context.base_run.sizes if base.problem else base.files
     files = list(dict.fromkeys([*context.changed_tests, *context.related_tests, *every]))
     parts = _Parts(context, changed)
     if cut_off:
@@ -135,17 +135,17 @@ class _Parts:
     def _ended_files(self, run: TreeRun) -> set[str]:
         """Find the files that a run got through before it was cut off. With parallel workers, several may be open."""
         base = self._context.base
-        sizes = self._context.base_run.sizes if base.timed_out else Counter(case.file for case in base.cases.values())
+        sizes = self._context.base_run.sizes if base.problem else Counter(case.file for case in base.cases.values())
         done = Counter(case.file for case in run.cases.values())
         return {path for path in run.files[:-1] if done[path] >= sizes.get(path, 0)}
 
     def _hanging(self, cut_off: TreeRun) -> TreeRun:
         """Tell a hang from a test that merely was running when the time was up. Only a hang gives a result."""
         context, executor = self._context, self._context.executor
-        cases = {cut_off.suite_of[test]: [cut_off.cases[test]] for test in cut_off.interrupted}
-        if not cases:
+        if not cut_off.interrupted:
             return TreeRun()
-        job = SuiteJob(Side.BASE, context.claim.before, Selection(cases), executor.seconds_left / 20)
+        selection = Selection.of(cut_off, cut_off.interrupted)
+        job = SuiteJob(Side.BASE, context.claim.before, selection, executor.seconds_left / 20)
         before = executor.run(job)
         if before.problem or not before.passing:
             return TreeRun()

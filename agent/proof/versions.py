@@ -41,6 +41,10 @@ class Versions:
     def in_changed_file(self, case: Case) -> bool:
         return case.file in self._new if case.file else bool(self.old(case) or self.new(case))
 
+    def may_differ(self, case: Case) -> bool:
+        """Whether the change's edits to tests can concern this one. Rust's doctests count as source, and so cannot."""
+        return self.in_changed_file(case) and ".rs - " not in case.name
+
     def is_edited(self, case: Case) -> bool:
         return "".join((self.old(case) or "").split()) != "".join((self.new(case) or "").split())
 

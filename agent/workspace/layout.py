@@ -3,7 +3,7 @@
 import posixpath
 import shutil
 import stat
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -32,22 +32,25 @@ class Layer:
 
 
 class Layout:
-    def __init__(self, folder: Path, sandbox: Sandbox) -> None:
+    def __init__(self, folder: Path, sandbox: Sandbox, warm: Mapping[str, Sequence[Path]] = {}) -> None:
+        """`warm` gives layers of build caches to lay beneath writable mounts, by their paths in the sandbox."""
         self.folder = folder
         self.root = folder / "tree"
         self.exchange = folder / "exchange"
         self.temporary = {"/tmp": folder / "tmp", "/var/tmp": folder / "var-tmp"} if sandbox.isolated else {}
         self.path = sandbox.workspace_path if sandbox.isolated else str(self.root)
         self.exchange_path = f"{OWN}/exchange" if sandbox.isolated else str(self.exchange)
+        self.home = sandbox.toolchain.home
         self._sandbox = sandbox
+        self._warm = warm
         self._mounts: dict[str, Mount | Overlay] = {}
-        self._writable: dict[str, Path] = {}
+        self.writable: dict[str, Path] = {}
         self._file_targets = set(sandbox.toolchain.files)
-        self._overlays = False
+        self.overlays = False
         self._layers: dict[Layer, Mount | Overlay] = {}
 
     def lay_out(self, *, overlays: bool, tree_layers: Sequence[Path]) -> None:
-        toolchain, self._overlays = self._sandbox.toolchain, overlays
+        toolchain, self.overlays = self._sandbox.toolchain, overlays
         for path in (*toolchain.folders, *toolchain.files):
             self._mounts[path] = Mount(path, path)
         for number, cache in enumerate(toolchain.caches):
@@ -87,12 +90,12 @@ class Layout:
 
         The last command could have put a link on the way to it, which whoever mounts would follow.
         """
-        for folder in self._writable.values():
+        for folder in self.writable.values():
             self._make_usable(folder)
         for target in (*self._mounts, *(mount.target for mount in shared)):
             outer = next((str(parent) for parent in PurePosixPath(target).parents if str(parent) in self._mounts), "")
-            if outer in self._writable:
-                path = self._writable[outer]
+            if outer in self.writable:
+                path = self.writable[outer]
                 *folders, last = PurePosixPath(target).relative_to(outer).parts
                 for name in folders:
                     path = self._make(path / name, stat.S_IFDIR)
@@ -100,7 +103,7 @@ class Layout:
 
     def _mount_layer(self, layer: Layer, own: Path) -> Mount | Overlay:
         source, target = self._sandbox.source, posixpath.join(self.path, layer.target)
-        if self._overlays:
+        if self.overlays:
             for name in ("written", "work"):
                 (own / name).mkdir(parents=True)
             hand_over(own, self._sandbox.owner)
@@ -114,8 +117,8 @@ class Layout:
     def _add_writable(self, folder: Path, target: str, layers: Sequence[str] = ()) -> None:
         folder.mkdir(exist_ok=True)
         source = self._sandbox.source(folder)
-        self._writable[target] = folder
-        if layers:
+        self.writable[target] = folder
+        if layers := [*map(self._sandbox.source, self._warm.get(target, ())), *layers]:
             work = folder.with_name(f"{folder.name}-work")
             work.mkdir()
             self._mounts[target] = Overlay(source, target, tuple(layers), self._sandbox.source(work))

@@ -65,7 +65,12 @@ class CopyPool(ExitStack):
 
     @contextmanager
     def borrow(
-        self, tree: str, build: Callable[[Copy], T | None] | None = None, *, reuse: bool = False
+        self,
+        tree: str,
+        build: Callable[[Copy], T | None] | None = None,
+        *,
+        reuse: bool = False,
+        keep_caches: bool = False,
     ) -> Iterator[tuple[Copy, T | None]]:
         """A clean copy of the tree, and what `build` says of its failure, if it fails.
 
@@ -81,7 +86,7 @@ class CopyPool(ExitStack):
                 copy.restore(as_built or tree)
             else:
                 started = time.monotonic()
-                copy = stack.enter_context(self.workspace.copy(tree))
+                copy = stack.enter_context(self.workspace.copy(tree, keep_caches=keep_caches))
                 self._lent.add(copy)
                 stack.callback(self._lent.discard, copy)
                 failure = build(copy) if build else None

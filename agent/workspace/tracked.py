@@ -3,7 +3,7 @@
 import os
 import shutil
 import stat
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -14,7 +14,7 @@ from agent.workspace.files import forget_bytecode
 from agent.workspace.repository import Repository
 from agent.workspace.scan import Stamp, folders_of, scan, stamp
 from agent.workspace.scratch import give, remove
-from agent.workspace.trees import SUBMODULE
+from agent.workspace.trees import SUBMODULE, Entry
 from gates.git import join_names
 
 
@@ -57,8 +57,17 @@ class TrackedFiles:
             self._stamps = found
         return self._tree
 
-    def restore(self, tree: str, *, save_index: Path | None = None) -> None:
-        """Write only the files that differ from `tree`, so that they alone look new to a build tool."""
+    def survey(self) -> tuple[dict[str, tuple[Entry, int]], set[str]]:
+        """Find the files that nothing has written to, each with its time, and all the files that are not ignored."""
+        found, entries = self._scan(), self._entries(self._tree)
+        intact = [path for path, now in found.items() if self._stamps.get(path) == now and path in entries]
+        return {path: (entries[path], os.lstat(f"{self._root}/{path}").st_mtime_ns) for path in intact}, set(found)
+
+    def restore(self, tree: str, *, save_index: Path | None = None, times: Mapping[str, int] = {}) -> None:
+        """Write only the files that differ from `tree`, so that they alone look new to a build tool.
+
+        Those in `times` get that time, in nanoseconds, and do not look new either.
+        """
         tree = self._repo.tree_of(tree)
         self._repo.fetch_files(tree)
         before, entries = self._entries(self._tree) if self._stamps else {}, self._entries(tree)
@@ -71,7 +80,7 @@ class TrackedFiles:
         }
         outdated, folders = found.keys() - self._stamps.keys(), folders_of(wanted)
         self._remove(outdated, keep=folders)
-        self._write(tree, sorted(wanted - self._stamps.keys()), save_index)
+        self._write(tree, sorted(wanted - self._stamps.keys()), save_index, times)
         self._tree = tree
         self.submodules.clear()
         self.submodules.update(entries.keys() - wanted)
@@ -95,9 +104,13 @@ class TrackedFiles:
             with suppress(OSError):
                 (self._root / emptied).rmdir()
 
-    def _write(self, tree: str, paths: list[str], save_index: Path | None) -> None:
+    def _write(self, tree: str, paths: list[str], save_index: Path | None, times: Mapping[str, int]) -> None:
         with self._repo.index(tree, self._root) as index:
             index.git("checkout-index", "--force", "--index", "-z", "--stdin", stdin=join_names(paths))
+            for path in times.keys() & paths:
+                os.utime(f"{self._root}/{path}", ns=(times[path], times[path]), follow_symlinks=False)
+            if times:
+                index.git("update-index", "-q", "--refresh")
             if save_index:
                 give(index.path.rename(save_index), self._owner)
         if store := self._repo.lfs_store():

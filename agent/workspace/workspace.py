@@ -15,6 +15,7 @@ from agent.errors import BadSettings, Cancelled, SandboxFailed
 from agent.sandbox import selftest
 from agent.sandbox.base import Mount, Sandbox
 from agent.sandbox.choose import candidates, describe_job, open_sandbox
+from agent.workspace.caches import BuildCaches, WarmCaches
 from agent.workspace.copy import Copy, Provision, Shared
 from agent.workspace.files import PathRefused
 from agent.workspace.history import History
@@ -53,6 +54,7 @@ class Workspace:
         self._shared = Shared(sandbox, settings)
         self._ignored = ignored
         self._history = history
+        self._caches = BuildCaches(repo, folder, sandbox.owner)
         self._stores = [self._share_store(store) for store in history.stores]
         self._copy_ignored = ignored.are_small()
         # An overlay can only copy up files that belong to the user who runs the command.
@@ -62,17 +64,27 @@ class Workspace:
         self._cleaner = ThreadPoolExecutor(max_workers=1)
 
     @contextmanager
-    def copy(self, tree: str) -> Iterator[Copy]:
-        """The tree, laid over the ignored files that the checkout had when the workspace was opened."""
+    def copy(self, tree: str, *, keep_caches: bool = False) -> Iterator[Copy]:
+        """Lay the tree over warm build caches, and the ignored files that the checkout had at the start.
+
+        With `keep_caches`, what its commands add to those caches serves later copies.
+        """
         folder = Path(tempfile.mkdtemp(prefix="copy-", dir=self._folder))
         copy = None
         try:
-            copy = self._build(folder, tree)
+            tree_id = self.repo.tree_of(tree)
+            warm = self._caches.for_tree(tree_id)
+            layout = Layout(folder, self._sandbox, warm.layers)
+            tracked = self._fill(layout, tree, warm)
+            copy = Copy(layout, tracked, self._shared)
             with self._lock:
                 if self._copies is None:
                     raise Cancelled("The workspace was closed.")
                 self._copies.add(copy)
             yield copy
+            if keep_caches:
+                copy.close()
+                self._caches.keep(tree_id, layout, tracked, warm)
         finally:
             if copy:
                 copy.close()
@@ -89,6 +101,13 @@ class Workspace:
     @layers_of.setter
     def layers_of(self, layers_of: Callable[[str], Sequence[Layer]]) -> None:
         self._shared.layers_of = layers_of
+
+    def share_caches_of(self, base: str) -> None:
+        """Let the caches that copies of this tree keep serve the copies of every other."""
+        self._caches.base = self.repo.tree_of(base)
+
+    def has_caches_of(self, tree: str) -> bool:
+        return self._caches.has(self.repo.tree_of(tree))
 
     def source_of(self, folder: str) -> str | None:
         """Return the source for an overlay on a folder that commands see. None if there can be no such overlay."""
@@ -174,8 +193,8 @@ class Workspace:
             self._shared.mounts.append(Mount(self._sandbox.source(blank), f"{path}/info"))
         return path
 
-    def _build(self, folder: Path, tree: str) -> Copy:
-        layout = Layout(folder, self._sandbox)
+    def _fill(self, layout: Layout, tree: str, warm: WarmCaches) -> TrackedFiles:
+        folder = layout.folder
         layered = self.overlays and not self._copy_ignored
         layout.lay_out(overlays=self.overlays, tree_layers=[folder / "mask", self.repo.checkout] if layered else [])
         git_dir = layout.root / ".git"
@@ -187,11 +206,12 @@ class Workspace:
         hand_over(folder, self._sandbox.owner)
         foreign = self._ignored.paths | layout.mount_points()
         tracked = TrackedFiles(self.repo, layout.root, self._sandbox.owner, foreign, self._ignored.excludes)
-        tracked.restore(tree, save_index=git_dir / "index" if self.repo.user.git_dir else None)
+        tracked.restore(tree, save_index=git_dir / "index" if self.repo.user.git_dir else None, times=warm.times)
         if not layered:
             self._ignored.copy_into(layout.root, self._sandbox.owner)
         self._ignored.write_cleaned(layout.root, self._sandbox.owner)
-        return Copy(layout, tracked, self._shared)
+        warm.copy_into(layout.root, self._sandbox.owner)
+        return tracked
 
 
 @contextmanager
