@@ -5,6 +5,7 @@ from dataclasses import replace
 from agent.domain.plan import Plan
 from agent.journal.events import AttemptSaved, GatesRan, ProofMade, Reviewed
 from agent.pipeline.gating import own_findings, run_gates
+from agent.pipeline.reserve import time_for_proof, using_reserve
 from agent.pipeline.reviewer import review
 from agent.pipeline.run import TaskRun
 from agent.pipeline.tester.tester import Tester
@@ -17,13 +18,14 @@ DIFF_CHARACTERS = 200_000
 
 def judge(run: TaskRun, plan: Plan, candidate: Candidate, tester: Tester | None = None) -> Verdict:
     """Check the candidate. If it passes, run the independent tests on it and have it reviewed."""
-    # Tests that caught a fault join the change first. If that fails, they may be why, so it is also checked as it came.
-    verdict = check(run, plan, replace(candidate, tree=tester.joined_to(candidate.tree)) if tester else candidate)
-    if verdict.objections:
-        verdict = check(run, plan, candidate)
-    if verdict.objections:
-        return verdict
-    return second_opinion(run, _claim_for(run, plan, candidate).before, verdict, tester)
+    with using_reserve(run):
+        # Tests that caught a fault join the change first. If that fails, they may be why, so it is checked as it came.
+        verdict = check(run, plan, replace(candidate, tree=tester.joined_to(candidate.tree)) if tester else candidate)
+        if verdict.objections:
+            verdict = check(run, plan, candidate)
+        if verdict.objections:
+            return verdict
+        return second_opinion(run, _claim_for(run, plan, candidate).before, verdict, tester)
 
 
 def second_opinion(run: TaskRun, before: str, verdict: Verdict, tester: Tester | None) -> Verdict:
@@ -50,7 +52,7 @@ def _check(run: TaskRun, plan: Plan, candidate: Candidate) -> Verdict:
     run.journal.append(AttemptSaved(tree=candidate.tree, label="candidate", diff=diff))
 
     run.enter("prove")
-    proof = run.prover.prove(claim, seconds=run.budget.seconds_left)
+    proof = run.prover.prove(claim, seconds=time_for_proof(run))
     run.services.tests.note_reruns(flaky=proof.flaky)
     run.journal.append(ProofMade(proof=proof))
 

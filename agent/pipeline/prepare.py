@@ -4,20 +4,14 @@ import re
 from functools import partial
 
 from agent.domain.proof import ProofKind
-from agent.domain.task import Task
 from agent.errors import BadInput, BadSettings
 from agent.pipeline.briefing import task_text
+from agent.pipeline.reserve import keep_time_for_proof, shrink_reserve, tested_start
 from agent.pipeline.run import TaskRun
 from agent.project.causes import cannot_start
 from agent.project.trial import TriedRecipe
 from agent.proof.prover import Baseline, try_on_base
 from agent.safety.untrusted import injection_signs
-
-# Of the time that is left. A proof that wants more runs only part of the suite, and says so.
-MOST_TIME_FOR_PROOF = 0.4
-# A proof ends this long before the run must, so that the review has its turn; or this share of a shorter run.
-_REVIEW_SECONDS = 180
-_REVIEW_SHARE = 0.1
 
 
 def prepare(run: TaskRun) -> TaskRun:
@@ -43,40 +37,18 @@ def prepare(run: TaskRun) -> TaskRun:
     return run
 
 
-def keep_time_for_proof(run: TaskRun) -> None:
-    """Make the coder stop early enough for its next candidate to be proven and reviewed."""
-    if run.services.suites:
-        wanted = run.prover.baseline(_tested_start(run.task)).reserve_seconds + _review_seconds(run)
-        run.budget.keep_seconds(min(wanted, run.budget.seconds_left * MOST_TIME_FOR_PROOF))
-
-
-def time_for_proof(run: TaskRun) -> float:
-    """Return the seconds that a proof may take now: all that are left, but for the review's."""
-    left = run.budget.seconds_left
-    return left - min(_review_seconds(run), left / 4)
-
-
-def _review_seconds(run: TaskRun) -> float:
-    return min(_REVIEW_SECONDS, run.settings.max_minutes * 60 * _REVIEW_SHARE)
-
-
 def _note_baseline(run: TaskRun, baseline: Baseline) -> None:
     run.services.tests.note_baseline(set(baseline.red) - set(run.task.red_tests), baseline.files)
-    run.budget.release_seconds(down_to=baseline.reserve_seconds + _review_seconds(run))
+    shrink_reserve(run, baseline)
     if baseline.stopped:
         run.warn("tests", f"The tests stop half way, which no proof accepts. {baseline.stopped}")
-
-
-def _tested_start(task: Task) -> str:
-    """The start of a merge may hold conflict markers, so its tests are tried on the base."""
-    return task.base if task.merges else task.start
 
 
 def try_tests(run: TaskRun) -> TriedRecipe:
     """Try the recipe on the start. Raises BadSettings if the project has no tests."""
     task, workspace, seconds = run.task, run.services.workspace, run.budget.seconds_left
     trusted = task.trusted or task.base
-    return try_on_base(workspace, run.settings, run.journal, _tested_start(task), trusted=trusted, seconds=seconds)
+    return try_on_base(workspace, run.settings, run.journal, tested_start(task), trusted=trusted, seconds=seconds)
 
 
 def with_tests(run: TaskRun, tried: TriedRecipe) -> tuple[TaskRun, Baseline]:
