@@ -20,6 +20,8 @@ from agent.workspace.repository import Repository
 from agent.workspace.scan import folders_of
 from agent.workspace.scratch import give
 from agent.workspace.trees import SUBMODULE
+from gates.grammars import language_of
+from gates.license.manifests import is_lock_file
 
 # Remembered results could outlive the code that gave them.
 LEFT_OUT = (
@@ -34,6 +36,7 @@ LEFT_OUT = (
 )
 # Below these, a `credentials` folder or a `.pem` file is part of a library.
 DEPENDENCIES = ("node_modules", "site-packages", "vendor", "target", ".tox", ".nox", ".yarn", ".bundle")
+COMPILED = (".so", ".a", ".o", ".node", ".wasm", ".jar", ".class", ".dll")
 SEARCH_DEPTH = 3
 SMALL_FILES, SMALL_BYTES = 200, 16 * MEGABYTE
 MAX_SEARCHED_BYTES = 64 * 1024
@@ -136,11 +139,15 @@ class IgnoredFiles:
 
 
 def is_installed(untracked: Path, environ: Mapping[str, str]) -> bool:
-    """Whether an untracked file or folder comes from an install step. In a workflow, every one does.
+    """Whether an untracked file or folder comes from an install step.
 
-    Elsewhere it may be work that someone forgot to commit, which must not help a test to pass.
+    Outside a workflow it may be work that someone forgot to commit, which must not help a test to pass. In one, a
+    single file of text or data may be a secret that a step wrote down, and that Darner was never told of.
     """
-    return environ.get("GITHUB_ACTIONS") == "true" or _holds_libraries(untracked)
+    if environ.get("GITHUB_ACTIONS") != "true":
+        return _holds_libraries(untracked)
+    is_code = language_of(untracked.name) or untracked.suffix in COMPILED or os.access(untracked, os.X_OK)
+    return bool(is_code) or untracked.is_dir() or is_lock_file(untracked.name)
 
 
 def _copy(source: Path, target: Path, mode: int, owner: Owner) -> None:

@@ -18,7 +18,7 @@ import pytest
 
 from tests.support.shared import ROOT
 
-CACHE = ROOT / ".cache/engine"
+CACHE = (ROOT / ".cache/engine").resolve()  # runc refuses a root that lies behind a link.
 PACKAGES = ("docker.io", "containerd", "runc", "tini")
 DEBIAN_RELEASE = "trixie"
 BASE_IMAGE = f"darner-test-base:{DEBIAN_RELEASE}"

@@ -80,6 +80,15 @@ def test_untracked_secrets_stay_outside(project, large):
         assert copy.snapshot() == workspace.repo.tree_of("HEAD")
 
 
+def test_a_single_file_of_data_that_a_step_left_may_be_a_secret(project):
+    project.commit({"src/main.py": ""})
+    shown, data = ["package-lock.json", "src/_speedups.so", "src/_version.py"], ["login", "src/cloud.json", "token.txt"]
+    project.write(dict.fromkeys(shown + data, "unknown to Darner"))
+    with workspace_of(project, environ=IN_WORKFLOW) as workspace, workspace.copy("HEAD") as copy:
+        assert output(copy, "grep -rl unknown * | sort").split() == shown
+        assert workspace.withheld == data
+
+
 def test_outside_a_workflow_uncommitted_work_is_withheld_and_installed_folders_are_not(project):
     project.commit({"server/main.py": ""})
     project.write({"server/forgotten.py": ""})
