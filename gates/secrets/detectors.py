@@ -201,7 +201,8 @@ def _parameters(text: str) -> Iterator[Secret]:
 
 def _named_values(text: str, is_code: bool) -> Iterator[Secret]:
     for match in _AUTHORIZATION.finditer(text):
-        if looks_random(match[1]) and not is_stand_in(match[1]) and not match[1].startswith("eyJ"):
+        is_judged = match[1].startswith("eyJ") or _LOGIN.fullmatch(_in_clear(match[1]))  # As a token, or as a login.
+        if looks_random(match[1]) and not is_stand_in(match[1]) and not is_judged:
             yield Secret("assigned-secret", "authorization header", match[1], match.start(1))
     # Matches may overlap: in `key = env.KEY || "…"` the first value holds the second name.
     for match in filter(None, (_ASSIGNMENT.match(text, name.start()) for name in _SECRET_NAME.finditer(text))):

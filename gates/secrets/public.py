@@ -9,8 +9,12 @@ _NEARBY_LINES = 8
 _GOOGLE_CLIENT_FILE = re.compile(
     r"(?:^|/)(?:google-services\.json|GoogleService-Info[\w-]*\.plist|firebase_options\.dart)$"
 )
-_GOOGLE_CLIENT_LINE = re.compile(r"firebase|maps\.googleapis\.com/maps/api/js|GMSServices|geo\.API_KEY", re.IGNORECASE)
-_FIREBASE_CONFIG = re.compile(r"authDomain|messagingSenderId|\.firebaseapp\.com|\.firebaseio\.com|geo\.API_KEY")
+_GOOGLE_CLIENT_LINE = re.compile(
+    r"firebase|googleapis\.com/maps/api/(?:js|staticmap)|google\.com/maps/embed|GMSServices|geo\.API_KEY", re.IGNORECASE
+)
+_FIREBASE_CONFIG = re.compile(
+    r"authDomain|messagingSenderId|\.firebase(?:app|io)\.com|firebaseConfig|initializeApp|\d:web:|geo\.API_KEY"
+)
 _API_KEY = re.compile(r"""(?:^|[\s{,("':])(?:apiKey|value)["']?\s*[:=]\s*["'`]?$""")
 _SEARCH_WIDGET = re.compile(r"docsearch|\balgolia\W{0,2}\s*[:=]\s*\{", re.IGNORECASE)
 # Bundlers copy variables with these prefixes into the page.

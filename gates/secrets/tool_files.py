@@ -27,6 +27,7 @@ _FILES = {
     r"\.aws/(?:credentials|config)|\.s3cfg|\.boto": _setting("aws_secret_access_key|aws_session_token|secret_key"),
     r"\.kube/config|kubeconfig(?:\.ya?ml)?": _setting("token|password"),
     r"\.curlrc": r"""^[ \t]*(?:-u|(?:--)?user)[ \t=:]+["']?[^\s:"']+:(?P<value>[^\s"']+)""",
+    r"rclone\.conf": _setting("pass|password2?|secret_access_key"),
     r"\.vault-token": rf"^{_VALUE}",
 }
 

@@ -196,6 +196,8 @@ GOOGLE = "AI" + "za" + noise(35)
         (".cargo/credentials.toml", 'token = "%s"', PLAIN, "your-token"),
         (".mvn/settings.xml", "<password>%s</password>", PLAIN, "${env.REPO_PASSWORD}"),
         ("NuGet.Config", '<add key="ClearTextPassword" value="%s" />', PLAIN, "%FEED_PASSWORD%"),
+        ("rclone.conf", "[backup]\npass = %s", PLAIN, ""),
+        ("a.js", 'auth("Basic %s")', LOGIN, encoded("user:password")),
         ("Dockerfile", "RUN npm config set _auth %s", LOGIN, "$NPM_AUTH"),
         ("a.py", 'headers = {"Authorization": "Basic %s"}', encoded("ci:k9mq2x"), encoded("ci:secret")),
         ("kube.yml", "client-key-data: %s", encoded(f"{BEGIN}\n{noise(64)}\n{END}"), encoded(BEGIN)),
@@ -212,6 +214,8 @@ def test_a_tools_login_blocks_and_its_placeholder_does_not(path, template, value
     ("path", "content"),
     [
         ("firebase.js", f'const config = {{\n  apiKey: "{GOOGLE}",\n  authDomain: "shop.firebaseapp.com",\n}};'),
+        ("app.ts", f'initializeApp({{ apiKey: "{GOOGLE}", projectId: "shop" }})'),
+        ("map.html", f'<iframe src="https://www.google.com/maps/embed/v1/place?key={GOOGLE}&q=Oslo">'),
         ("app/google-services.json", f'"current_key": "{GOOGLE}"'),
         (".env", f"VITE_FIREBASE_API_KEY={GOOGLE}"),
         ("index.html", f'<script src="https://maps.googleapis.com/maps/api/js?key={GOOGLE}"></script>'),
