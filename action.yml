@@ -192,6 +192,8 @@ inputs:
     description: The time for the experiments that find out why CI is red. In the Action it is at most half of `max_minutes`.
   workers:
     description: Above 1, the planner may split a task into subtasks, and this many coders work on them at a time.
+  writers_may_edit_workflows:
+    description: Whether the mode `verify` lets a person with write access change `.github/workflows/` and `.github/actions/`. Darner's own changes never may.
 outputs:
   outcome:
     description: How the run ended, such as `proven`, `unproven`, `needs_answers`, `skipped` or `failed`.

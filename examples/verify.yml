@@ -30,6 +30,7 @@ jobs:
         uses: OWNER/darner@main
         with:
           mode: verify
+          writers_may_edit_workflows: true # anyone else's edit to a workflow needs a waiver
 
       - if: always() && steps.darner.outputs.sarif
         uses: github/codeql-action/upload-sarif@v4

@@ -12,10 +12,10 @@ from gates.license.manifests import is_lock_file
 from gates.paths import is_docs, is_test_support
 from gates.policy import Policy, ScopePolicy, path_matcher
 
+WORKFLOW_PATHS = ("/.github/workflows/", "/.github/actions/")
 # What decides how a change is tested, scanned and approved.
 ALWAYS_PROTECTED = (
-    "/.github/workflows/",
-    "/.github/actions/",
+    *WORKFLOW_PATHS,
     "/.github/darner.y*ml",
     "/.github/darner/",
     "/CODEOWNERS",

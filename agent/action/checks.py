@@ -22,6 +22,7 @@ from agent.install.tree_manifests import TreeManifests
 from agent.journal.log import Journal
 from agent.llm.access import find_access
 from agent.pipeline.gating import run_gates
+from agent.pipeline.reviewer import warnings_for_review
 from agent.proof.claim import Claim
 from agent.publish.check_run import CheckVerdict, finding_id, read_waivers
 from agent.publish.render import render
@@ -32,6 +33,9 @@ from agent.triggers.access import labelled_kind
 from agent.wiring.proving import prove_claim
 from agent.wiring.reviewing import review_proved_change
 from gates.paths import is_docs, is_test_file
+from gates.policy import Waiver
+from gates.scope import WORKFLOW_PATHS
+from gates.tamper.rules import SHORTCUTS
 
 CHECK_NAME = "Darner"
 
@@ -64,7 +68,10 @@ def _judge(job: ActionJob, pull: PullRequest, settings: Settings) -> CheckVerdic
     base = job.repo.merge_base(job.repo.resolve(pull.base.sha), head)
     job.runner.group("gates")
     reported = partial(reported_dependencies, job.github, base, head)
-    findings = run_gates(job.repo, base, head, settings, reported=reported, trusted=job.trusted, environ=job.environ)
+    waivers = _workflow_waivers(job, pull) if settings.writers_may_edit_workflows else []
+    findings = run_gates(
+        job.repo, base, head, settings, waivers=waivers, reported=reported, trusted=job.trusted, environ=job.environ
+    )
     found = [(finding_id(each, job.repo.read(head, each.path) if each.path else None), each) for each in findings]
     job.runner.group("prove")
     kind = labelled_kind(job.github, pull.number, pull.labels, settings) or _evident_kind(job, base, head)
@@ -78,6 +85,14 @@ def _judge(job: ActionJob, pull: PullRequest, settings: Settings) -> CheckVerdic
     return verdict
 
 
+def _workflow_waivers(job: ActionJob, pull: PullRequest) -> list[Waiver]:
+    """Let the author edit workflows, if that is a person with write access and no outsider owns the branch."""
+    is_own_branch = not pull.from_fork or pull.head.user == pull.user
+    if not (pull.user and not pull.user.is_bot and is_own_branch and job.github.accounts.can_write(pull.author)):
+        return []
+    return [Waiver("scope/protected-path", f"{pull.author} has write access", "the settings", WORKFLOW_PATHS)]
+
+
 def _with_review(job: ActionJob, pull: PullRequest, verdict: CheckVerdict, suites: Sequence[Suite]) -> CheckVerdict:
     """Add the tester's and the reviewer's opinion. Where it cannot be had, as for a fork with no key, say why."""
     try:
@@ -85,10 +100,12 @@ def _with_review(job: ActionJob, pull: PullRequest, verdict: CheckVerdict, suite
         task = task_of_pull(job.github, pull).model_copy(update={"trusted": job.trusted})
     except (BadInput, ServiceFailed) as error:
         return replace(verdict, no_review=str(error))
+    # The gates ran before the issue was known, so a branch that is keyed on its values has not warned yet.
+    warnings = warnings_for_review(job.repo, task, verdict.proof, job.settings())
     result = review_proved_change(
         task,
         verdict.proof,
-        verdict.findings,
+        [*verdict.findings, *(one for one in warnings if one.rule in SHORTCUTS and one not in verdict.findings)],
         suites,
         job.settings(),
         job.repo,

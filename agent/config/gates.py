@@ -70,3 +70,7 @@ class Gates(Section):
 class GateKeys(Section):
     gates: Gates = Field(default_factory=Gates)
     """The policy of the gates. It is read from the base, so a change cannot loosen it."""
+
+    writers_may_edit_workflows: bool = False
+    """Whether the mode `verify` lets a person with write access change `.github/workflows/` and `.github/actions/`.
+    Darner's own changes never may."""

@@ -22,7 +22,7 @@ NEW_TEST = "from shop import total\n\n\ndef test_one():\n    assert total([3]) =
 def propose(server, hub, project, repo, tmp_path):
     """Opens a pull request while main moves on, and returns a way to verify it."""
 
-    def open_pull(files, *, fork=False, issue=None):
+    def open_pull(files, *, fork=False, issue=None, author="reporter", fork_of=None):
         project.commit({"test_shop.py": OLD_TEST})
         project.git("switch", "--create", "topic")
         project.commit(files)
@@ -30,11 +30,13 @@ def propose(server, hub, project, repo, tmp_path):
         project.commit({"later.py": "LATER = 1\n"})
         server.push(project, "main", "topic")
         body = issue and f"Fixes #{hub.open_issue(*issue)}"
-        event = events.pull_request_opened(hub, hub.open_pull("topic", body=body, fork=fork), by="reporter")
+        number = hub.open_pull("topic", body=body, author=author, fork=fork or bool(fork_of))
+        hub.pulls[number]["head"] |= {"user": hub.user(fork_of)} if fork_of else {}
+        event = events.pull_request_opened(hub, number, by=author)
 
-        def verify(model=None, independent_tests="", **job):
-            step = Job(server, tmp_path, event, **job)
-            return step.run(model and model.environ, mode="verify", independent_tests=independent_tests)
+        def verify(model=None, independent_tests="", inputs=None, **job):
+            step, environ = Job(server, tmp_path, event, **job), model and model.environ
+            return step.run(environ, mode="verify", independent_tests=independent_tests, **inputs or {})
 
         return verify
 
@@ -81,6 +83,25 @@ def test_only_a_writer_can_waive_and_it_shows(hub, propose):
     step = verify()
     assert (step.exit_code, "**Waived:** maintainer: Agreed" in step.summary) == (0, True)
     assert "(1 waived)" in hub.checks[-1]["output"]["title"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("setting", "author", "fork_of", "is_waived"),
+    [
+        ("true", "maintainer", None, True),
+        ("true", "maintainer", "maintainer", True),
+        ("true", "maintainer", "reporter", False),
+        ("true", "triager", None, False),
+        ("", "maintainer", None, False),
+    ],
+)
+def test_a_setting_lets_a_writer_edit_workflows_and_nothing_else(hub, propose, setting, author, fork_of, is_waived):
+    workflow = ".github/workflows/docs.yml"
+    verify = propose(PROTECTED | {workflow: "on: push\n"}, author=author, fork_of=fork_of)
+    verify(inputs={"writers_may_edit_workflows": setting})
+    levels = {one["path"]: one["annotation_level"] for one in hub.checks[0]["output"]["annotations"]}
+    assert levels == {"docs/CODEOWNERS": "failure", workflow: "notice" if is_waived else "failure"}
 
 
 @pytest.mark.slow

@@ -106,6 +106,8 @@ class PullRef(GitHubRecord):
     sha: str
     # None once the fork is deleted.
     repo: RepositoryId | None
+    # The owner of that repository.
+    user: Account | None = None
 
 
 class ChangedFile(GitHubRecord):

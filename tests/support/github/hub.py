@@ -138,12 +138,13 @@ class Hub:
         number = self.open_issue(title, body, author=author, page="pull")
         repository = self.repository_object()
         source = repository | {"id": self.repository_id + 1} if fork else repository
+        owner = {"user": self.user(author)} if fork else {}
         self.pulls[number] = self.issues[number] | {
             "url": f"{self.api}/pulls/{number}",
             "draft": draft,
             "merged_at": None,
             "closed_at": None,
-            "head": {"ref": branch, "sha": self.branches()[branch], "repo": source},
+            "head": {"ref": branch, "sha": self.branches()[branch], "repo": source} | owner,
             "base": {"ref": target, "sha": self.branches()[target], "repo": repository},
         }
         self.git("update-ref", f"refs/pull/{number}/head", self.pulls[number]["head"]["sha"])
