@@ -123,7 +123,8 @@ def review_change(
     from agent.wiring.reviewing import review_proved_change
 
     with open_repository(Path(checkout).absolute()) as repo:
-        task = task_from_text(issue, repo)
+        # The branch that is checked out is the change itself, and its name could tell the tester of the fix.
+        task = task_from_text(issue, repo).model_copy(update={"target": base})
         claim, loaded = claim_of_head(repo, base, kind, expect_changes, red_tests, check_command, settings)
         find_access(loaded, environ)  # A missing key is said before the proof, which may take minutes.
         suites: list[Suite] = []

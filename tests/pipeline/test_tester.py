@@ -254,7 +254,7 @@ def test_the_reviewer_runs_code_on_both_trees_and_its_finding_is_in_the_pull_req
 @pytest.mark.parametrize(("fix", "exit_code"), [("a + b", 0), ("abs(a) + b", 1)])
 def test_prove_with_an_issue_file_tests_and_reviews_someone_elses_change(project, tmp_path, fix, exit_code):
     project.commit(FILES)
-    project.git("switch", "--create", "fix")
+    project.git("switch", "--create", "CANARY-fix")
     own = OWN_TEST.content[0]["input"]
     project.commit({"calc.py": f"def add(a, b):\n    return {fix}\n", own["path"]: own["content"]}, "CANARY")
     (tmp_path / "issue.md").write_text(ISSUE)
@@ -266,5 +266,6 @@ def test_prove_with_an_issue_file_tests_and_reviews_someone_elses_change(project
     assert (done.returncode, done.json["proven"]) == (exit_code, not exit_code), done.stderr
     assert done.json["reasons"] == [f"An independent test fails. {FAULT}"] * exit_code
     seen = json.dumps([asked for asked in server.requests if "submit_tests" in asked.tools])
+    assert "goes into the branch `main`" in seen
     assert "a - b" in server.requests[1].last
     assert ("CANARY" in seen, fix in seen) == (False, False)
