@@ -23,13 +23,16 @@ _MARKS = {"ok": ("✓", "green"), "failed": ("✗", "red"), "unknown": ("?", "ye
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_settings_flags(parser, "test_command", "build_command", "sandbox")
+    parser.add_argument(
+        "--live", action="store_true", help="spend a few cents to try each role's model with its real prompt and tools"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     console, checks = stderr() if args.json else stdout(), []
     with open_repository(Path.cwd()) as repo:
         load, connect = partial(local_settings, repo, overrides(args)), partial(github_of, repo)
-        for check in examine(repo, load, connect, os.environ, trusted=trusted_commit(repo)):
+        for check in examine(repo, load, connect, os.environ, trusted=trusted_commit(repo), live=args.live):
             _show_recipe(console, check.recipe)
             mark, colour = _MARKS[check.status]
             console.print(f"{mark} {check.name:<14}", style=colour, end="")

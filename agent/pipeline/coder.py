@@ -75,7 +75,7 @@ class Coder:
         self._attempts = AttemptTracker(run, self._working_copy, run.store.now.coders.get(name, fresh))
         self._working_copy.restore(self._attempts.state.tree)
         explorer = partial(ask_explorer, run, name, self._working_copy)
-        tools = self._tools()
+        tools = coder_tools(run.task, is_main=name == MAIN)
         spec = AgentSpec("coder", "coder", tools, self._briefing, self._watch, self._save, explorer, self._keep_reserve)
         self._agent = Agent(run, name, spec, self._working_copy)
         self._left_out: list[str] = []
@@ -130,16 +130,6 @@ class Coder:
     def _first_tree(self) -> str:
         is_whole = self._name == MAIN and not self._assignment.tree
         return (kept_tree(self._run) if is_whole else self._assignment.tree) or self._working_copy.tree
-
-    def _tools(self) -> Sequence[type[Tool]]:
-        """Only the main coder speaks for the whole task, so only it may ask, or change the kind of proof."""
-        task, is_main = self._run.task, self._name == MAIN
-        finish = finish_tool(task)
-        if self._late_kinds:
-            opening = "Only if the plan's kind of proof does not fit what the task turned out to need."
-            finish = with_kinds(finish, self._late_kinds, opening, required=False)
-        asking = [AskAndPause] if is_main and task.origin in ("issue", "text") else []
-        return [*CODING, Explore, UpdatePlan, *asking, finish, GiveUp]
 
     def _drop_scratch_files(self, keep: Sequence[str]) -> None:
         run, tree = self._run, self._working_copy.tree
@@ -212,6 +202,16 @@ class Coder:
                 "Code that the plan names": briefing.describe_code(context, ranges),
             }
         )
+
+
+def coder_tools(task: Task, *, is_main: bool = True) -> Sequence[type[Tool]]:
+    """List a coder's tools. Only the main coder speaks for the whole task, so only it may ask, or change the kind."""
+    finish = finish_tool(task)
+    if is_main and (kinds := late_kinds(task)):
+        opening = "Only if the plan's kind of proof does not fit what the task turned out to need."
+        finish = with_kinds(finish, kinds, opening, required=False)
+    asking = [AskAndPause] if is_main and task.origin in ("issue", "text") else []
+    return [*CODING, Explore, UpdatePlan, *asking, finish, GiveUp]
 
 
 def _describe_plan(plan: Plan, state: CoderState, task: Task) -> str:

@@ -43,6 +43,9 @@ class GiveAnswer(Tool):
     text: str = Field(min_length=1)
 
 
+TOOLS: tuple[type[Tool], ...] = (*READING, GiveAnswer)
+
+
 def ask_explorer(run: TaskRun, asker: str, working_copy: WorkingCopy, question: str) -> str:
     turns = count(1)
 
@@ -52,7 +55,7 @@ def ask_explorer(run: TaskRun, asker: str, working_copy: WorkingCopy, question: 
             raise ToolError("no_answer", f"The explorer found no answer in {MAX_TURNS} turns.")
         return TurnFeedback(["Answer now, with what you have."] if turn >= MAX_TURNS - 1 else [])
 
-    spec = AgentSpec("helper", "explorer", (*READING, GiveAnswer), lambda _: question, watch)
+    spec = AgentSpec("helper", "explorer", TOOLS, lambda _: question, watch)
     name = f"{asker}/explorer-{hashlib.sha256(ascii((working_copy.tree, question)).encode()).hexdigest()[:8]}"
     try:
         answer = Agent(run, name, spec, working_copy).work()

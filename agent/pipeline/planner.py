@@ -6,6 +6,7 @@ from functools import partial
 
 from pydantic import Field
 
+from agent.config.settings import Settings
 from agent.domain.plan import Plan
 from agent.domain.proof import ProofKind
 from agent.domain.result import Outcome
@@ -106,12 +107,15 @@ def stops_at(task: Task, plan: Plan) -> Ending | None:
     return None
 
 
+def planner_tools(task: Task, settings: Settings) -> Sequence[type[Tool]]:
+    submit = SubmitDividedPlan if settings.workers > 1 else SubmitPlan
+    submit = with_kinds(submit, planned_kinds(task, settings), "What will count as proof.", required=True)
+    return (*READING, *(() if _may_await_approval(task) else TRYING), submit, Ask)
+
+
 def _ask_planner(run: TaskRun) -> Plan:
     screen(run)
-    submit = SubmitDividedPlan if run.settings.workers > 1 else SubmitPlan
-    submit = with_kinds(submit, planned_kinds(run.task, run.settings), "What will count as proof.", required=True)
-    trying = () if _may_await_approval(run.task) else TRYING
-    tools: Sequence[type[Tool]] = (*READING, *trying, submit, Ask)
+    tools = planner_tools(run.task, run.settings)
     spec = AgentSpec("planner", "planner", tools, partial(_briefing, run), partial(_watch, run))
     answer = work_or_ask(run, Agent(run, "planner", spec, run.working_copy()))
     return Plan.model_validate(answer.model_dump())
@@ -153,7 +157,10 @@ def _briefing(run: TaskRun, context: ToolContext) -> str:
         for rank, symbol in enumerate(best)
         for lines in code_ranges(symbol, run.repo.read(tree, symbol.path) or b"", LATER_LINES if rank else FIRST_LINES)
     ]
-    tests = context.working_copy.related_tests([hit.path for hit in hits[:1]])[:3]
+    # In a small project every test is as close to the code as any other, so those that match the task go first.
+    ranks = {hit.path: rank for rank, hit in enumerate(hits)}
+    related = context.working_copy.related_tests([hit.path for hit in hits[:1]])
+    tests = sorted(related, key=lambda path: ranks.get(path, len(ranks)))[:3]
     return briefing.document(
         {
             "Task": briefing.describe_task(task),

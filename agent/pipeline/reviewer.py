@@ -71,13 +71,16 @@ class SubmitReview(Tool):
     """A sentence or two for the maintainer: what you checked, and what deserves their look."""
 
 
+TOOLS: tuple[type[Tool], ...] = (*READING, *TRYING, SubmitReview)
+
+
 def review(run: TaskRun, before: str, verdict: Verdict, independent: IndependentTests | None = None) -> Review:
     """Have a candidate reviewed. `independent` says how the tester's tests did on it."""
     tree = verdict.candidate.tree
     # Named for the tree, so that handing in the same change again cannot buy a second opinion.
     name = f"reviewer-{run.store.number_of(tree)}" + (f"-{verdict.proof.kind}" if _planned_kind(run, verdict) else "")
     brief = partial(_briefing, run, before, verdict, independent)
-    spec = AgentSpec("reviewer", "reviewer", (*READING, *TRYING, SubmitReview), brief, old_tree=before)
+    spec = AgentSpec("reviewer", "reviewer", TOOLS, brief, old_tree=before)
     agent = Agent(run, name, spec, run.working_copy(name, tree))
     answer, warnings = agent.work(), _to_answer(verdict.findings)
     assert isinstance(answer, SubmitReview)

@@ -1,4 +1,4 @@
-"""Tries each thing that a run needs, and says how to fix what fails. It spends no tokens and changes nothing."""
+"""Tries each thing that a run needs, and says how to fix what fails. It changes nothing."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -8,19 +8,14 @@ from agent.config.settings import Settings
 from agent.errors import Cancelled, DarnerError
 from agent.hosts.github.client import WRITES, GitHub, may_open_pull_requests, may_write
 from agent.journal.log import Journal
-from agent.llm.access import find_access
-from agent.llm.budget import Budget
-from agent.llm.endpoint import RequestFailed
-from agent.llm.model import Role
-from agent.llm.roles import models_for
 from agent.project.trial import try_checks, try_recipe
 from agent.proof.prover import Prover
 from agent.safety.redaction import Redactor
 from agent.setup.findings import Answer, RecipeLine, Status, judge_checks, judge_tests, recipe_lines
+from agent.setup.models import check_key, try_roles
 from agent.workspace.repository import Repository
 from agent.workspace.workspace import Workspace, open_workspace
 
-_ROLES: tuple[Role, ...] = ("planner", "coder", "reviewer", "helper")
 _PULL_REQUEST_SETTING = '"Allow GitHub Actions to create and approve pull requests", under Settings, Actions, General'
 
 
@@ -40,8 +35,9 @@ def examine(
     environ: Mapping[str, str],
     *,
     trusted: str | None = None,
+    live: bool = False,
 ) -> Iterator[Checked]:
-    """A check that fails does not keep the others from running."""
+    """Run the checks, all of them even if one fails. Only `live` spends tokens."""
     redact = Redactor.from_environ(environ).text
 
     def attempt(name: str, check: Callable[[], Answer]) -> Checked:
@@ -56,7 +52,11 @@ def examine(
     loaded = attempt("settings", lambda: ("ok", f"They are valid, with {len(load().model_fields_set)} keys set."))
     yield loaded
     settings = load() if loaded.status == "ok" else Settings()
-    yield attempt("key", lambda: _key(settings, environ))
+    key = attempt("key", lambda: check_key(settings, environ))
+    yield key
+    if live and key.status != "failed":
+        for role, answer in try_roles(settings, environ):
+            yield attempt(role, answer)
     has_token = environ.get("GITHUB_TOKEN") or environ.get("GH_TOKEN")
     no_token: Answer = ("unknown", "There is no GITHUB_TOKEN here. Start the workflow by hand to check it there.")
     yield attempt("permissions", lambda: _permissions(connect()) if has_token else no_token)
@@ -77,22 +77,6 @@ def examine(
         for check in _try_recipe(workspaces[0], settings, trusted):
             lines = [replace(line, command=redact(line.command), note=redact(line.note)) for line in check.recipe]
             yield replace(check, message=redact(check.message), recipe=lines)
-
-
-def _key(settings: Settings, environ: Mapping[str, str]) -> Answer:
-    access = find_access(settings, environ)
-    from agent.llm.sdk import SdkEndpoint  # The SDK takes seconds to import.
-
-    endpoint = SdkEndpoint(access, settings.model_timeout_seconds, Budget(settings), Redactor.from_environ(environ))
-    models = list(dict.fromkeys(models_for(settings, role)[0] for role in _ROLES))
-    for model in models:
-        try:
-            endpoint.count_tokens({"model": model, "messages": [{"role": "user", "content": "."}]})
-        except RequestFailed as failure:
-            if failure.cause == "rejected":
-                return "unknown", f"{access.address} does not count tokens, which is the only free way to try a key."
-            return "failed", f"Asking for {model} failed: {failure}"
-    return "ok", f"{access.key_variable} may use {', '.join(models)}."
 
 
 def _permissions(github: GitHub) -> Answer:

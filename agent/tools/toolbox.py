@@ -9,6 +9,7 @@ from typing import Any, Literal, Protocol
 
 from pydantic import ValidationError
 
+from agent.config.settings import Settings
 from agent.errors import BadInput, BadSettings
 from agent.journal.events import ToolCalled
 from agent.llm.model import ToolCall
@@ -77,9 +78,7 @@ class Toolbox:
         return call.name in self._tools and self._tools[call.name].tier == "read"
 
     def _granted(self, tool: type[Tool]) -> bool:
-        settings = self.context.working_copy.services.settings
-        is_permitted = tool.tier is None or tool.tier in settings.permissions
-        return is_permitted and (settings.shell or not issubclass(tool, RunCommand))
+        return is_granted(tool, self.context.working_copy.services.settings)
 
     def _answer(self, call: ToolCall, earlier: Sequence[Answer]) -> Answer:
         started = time.monotonic()
@@ -134,6 +133,11 @@ class Toolbox:
         working_copy, tree = self.context.working_copy, self.context.working_copy.tree
         result = _run(tool, self.context)
         return [result, *(self._hooks.after(call, tool, result, working_copy, tree) if self._hooks else ())]
+
+
+def is_granted(tool: type[Tool], settings: Settings) -> bool:
+    is_permitted = tool.tier is None or tool.tier in settings.permissions
+    return is_permitted and (settings.shell or not issubclass(tool, RunCommand))
 
 
 def _run(tool: Tool, context: ToolContext) -> str:
