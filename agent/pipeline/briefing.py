@@ -8,7 +8,8 @@ from agent.errors import BadInput
 from agent.pipeline.run import TaskRun
 from agent.safety.untrusted import as_data, strip_hidden
 from agent.text import escape_unprintable, strip_ansi
-from agent.tools.cutting import cut_list, cut_middle
+from agent.tools.commands import describe_check
+from agent.tools.cutting import cut_line, cut_list, cut_middle
 from agent.tools.reading import show_lines
 from agent.tools.tool import ToolContext, ToolError
 
@@ -58,6 +59,13 @@ def describe_tests(run: TaskRun) -> str:
     return "\n".join(lines)
 
 
+def describe_checks(run: TaskRun) -> str:
+    if not (checks := run.services.ci_checks):
+        return ""
+    heading = "Each of these that passes now must pass with the change. run_lint runs them."
+    return f"{heading}\n{bullets(cut_line(describe_check(check)) for check in checks)}"
+
+
 def describe_failures(failures: Sequence[FailedAttempt]) -> str:
     if not failures:
         return ""
@@ -70,11 +78,13 @@ def describe_failures(failures: Sequence[FailedAttempt]) -> str:
 
 
 def describe_code(context: ToolContext, ranges: Iterable[tuple[str, int, int | None]]) -> str:
-    """As many of the ranges as fit, in order. One that does not exist is left out."""
+    """Show as many of the ranges as fit, in order, but for those that do not exist or lie within earlier ones."""
     shown: list[str] = []
     for path, first, last in ranges:
         if sum(map(len, shown)) > CODE_CHARACTERS:
             break
+        if last and context.shown.has_lines(path, first, last):
+            continue
         try:
             shown.append(show_lines(context, path, first, last))
         except (ToolError, BadInput):

@@ -192,6 +192,7 @@ class Coder:
                 "Your assignment": self._assignment.note,
                 "Conventions": briefing.root_guide(context),
                 "Tests": briefing.describe_tests(run),
+                "Checks": briefing.describe_checks(run),
                 "Attempts that failed": briefing.describe_failures(state.failures),
                 "Objections so far": as_data("objections", briefing.bullets(state.objections))
                 if state.objections

@@ -53,7 +53,10 @@ def try_tests(run: TaskRun) -> TriedRecipe:
 
 def with_tests(run: TaskRun, tried: TriedRecipe) -> tuple[TaskRun, Baseline]:
     """Derive a run that has the suites which were tried. Raises BadSettings if they do not start."""
-    run = run.using(suites=tried.suites)
+    checks = [each.check for each in tried.recipe.checks]
+    # A lint command that was only guessed from a manifest gives way to what CI runs.
+    is_guess = bool(checks) and not (run.task.check or run.settings.lint_command)
+    run = run.using(suites=tried.suites, ci_checks=checks, check=None if is_guess else run.services.check)
     run.prover.adopt(tried)
     return run, run.prover.preflight(tried.tree, seconds=run.budget.seconds_left)
 

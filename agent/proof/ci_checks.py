@@ -13,6 +13,7 @@ from agent.project.read import read_recipe
 from agent.project.recipe import RecipeCheck
 from agent.proof.context import ProofContext
 from agent.proof.environment import what_the_base_lacks
+from agent.proof.executor import SuiteExecutor
 from agent.proof.layers import overlaid
 from agent.proof.verdict import amend
 from agent.sandbox.base import Completed
@@ -37,7 +38,7 @@ def run_ci_checks(context: ProofContext, proof: Proof) -> Proof:
         return proof
     context.executor.journal.append(Notice(topic="progress", text=f"Running {counted(len(checks), 'check')} of CI."))
     results, reasons, caveats = list[CheckResult](), list[str](), list[str]()
-    with _CheckRuns(context) as runs:
+    with CheckRuns(context.executor, claim.before, _SHARE * context.executor.seconds_left) as runs:
         for each in checks:
             state, complaint = _judge(context, runs, each.check)
             results.append(CheckResult(command=each.check.command, folder=each.check.folder, state=state))
@@ -59,13 +60,13 @@ def state_of(change: Completed, base: Completed | None, *, base_is_trusted: bool
     return "already_red" if base_is_trusted else "broken"
 
 
-class _CheckRuns(ExitStack):
-    """Runs checks on any tree, each from the tree as it was built, before one deadline."""
+class CheckRuns(ExitStack):
+    """Runs checks on any tree, each from the tree as it was built, within `seconds` for them all."""
 
-    def __init__(self, context: ProofContext) -> None:
+    def __init__(self, executor: SuiteExecutor, base: str, seconds: float) -> None:
         super().__init__()
-        self._context = context
-        self._deadline = time.monotonic() + _SHARE * context.executor.seconds_left
+        self._executor, self._base = executor, base
+        self._deadline = time.monotonic() + seconds
         self._copies: dict[str, tuple[Copy, str]] = {}
 
     def run(self, check: Check, tree: str) -> Completed:
@@ -73,20 +74,20 @@ class _CheckRuns(ExitStack):
             return Completed(exit_code=1, output="", timed_out=True)
         copy, as_built = self._copies.get(tree) or self._copies.setdefault(tree, self._open(tree))
         copy.restore(as_built)
-        timeout = min(max(self._deadline - time.monotonic(), 1), self._context.settings.test_timeout_seconds)
+        timeout = min(max(self._deadline - time.monotonic(), 1), self._executor.settings.test_timeout_seconds)
         return copy.run(with_project_programs(check.command), folder=check.folder, env=check.env, timeout=timeout)
 
     def _open(self, tree: str) -> tuple[Copy, str]:
         """Check the tree out as a commit, as CI does: `git status` must show only what a check itself writes."""
-        repo, executor = self._context.repo, self._context.executor
-        parent = repo.lookup(f"{self._context.claim.before}^{{commit}}")
+        repo = self._executor.repo
+        parent = repo.lookup(f"{self._base}^{{commit}}")
         commit = repo.lookup(f"{tree}^{{commit}}") or repo.commit(tree, parent, "The change")
-        copy = self.enter_context(self._context.workspace.copy(commit))
-        executor.build(copy)  # If that fails and matters, the check says so.
+        copy = self.enter_context(self._executor.workspace.copy(commit))
+        self._executor.build(copy)  # If that fails and matters, the check says so.
         return copy, copy.snapshot()
 
 
-def _judge(context: ProofContext, runs: _CheckRuns, check: Check) -> tuple[CheckState, str]:
+def _judge(context: ProofContext, runs: CheckRuns, check: Check) -> tuple[CheckState, str]:
     """Run a check as CI will, and again with the base's configuration if the change edits that."""
     # Imported here, because it loads the tamper gate, which a project without checks need not wait for.
     from agent.proof.red_check import base_configuration

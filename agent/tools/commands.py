@@ -1,9 +1,13 @@
 """Tools that run a command in the sandbox."""
 
 import re
+from collections.abc import Iterator
 
 from pydantic import Field
 
+from agent.domain.proof import Check
+from agent.proof.ci_checks import CheckRuns, state_of
+from agent.proof.executor import SuiteExecutor
 from agent.sandbox.base import Completed
 from agent.text import strip_ansi
 from agent.tools.cutting import cut_list, cut_middle
@@ -18,6 +22,14 @@ _RISKY = {
     "asks for privileges": r"\b(sudo|su|chown|mount|mkfs|dd)\s",
     "tries to reach the network": r"\b(curl|wget|ssh|scp|nc)\s|\bgit\s+(push|fetch|pull|clone)\b",
     "installs software": r"\b(pip3?|npm|pnpm|yarn|cargo|apt(-get)?|gem|uv)\s+(pip\s+)?(install|add)\b",
+}
+# Of the time that is left.
+_CHECKS_SHARE = 0.25
+_CHECK_STATES = {
+    "passed": "passes.",
+    "broken": "fails with your change, and passes without it.",
+    "already_red": "fails without your change too, so it does not count.",
+    "not_run": "cannot start or end here, so it does not count.",
 }
 
 
@@ -51,18 +63,39 @@ class RunCommand(Tool):
 
 
 class RunLint(Tool):
-    """Run the repository's own lint, type or build check."""
+    """Run the repository's own lint, type and format checks."""
 
     name = "run_lint"
     tier = "execute"
 
     def run(self, context: ToolContext) -> str:
-        check = context.working_copy.services.check
-        if check is None:
-            raise ToolError("not_configured", "This repository has no lint check that Darner knows of.")
         working_copy = context.working_copy
-        done = working_copy.copy.run(check.command, folder=check.folder, timeout=working_copy.timeout(), env=check.env)
-        return describe_command(done) + _changes(working_copy)
+        check, parts = working_copy.services.check, []
+        if check:
+            timeout = working_copy.timeout()
+            done = working_copy.copy.run(check.command, folder=check.folder, timeout=timeout, env=check.env)
+            parts.append(describe_command(done) + _changes(working_copy))
+        parts += _run_ci_checks(working_copy)
+        if not parts:
+            raise ToolError("not_configured", "This repository has no lint check that Darner knows of.")
+        return "\n\n".join(parts)
+
+
+def _run_ci_checks(working_copy: WorkingCopy) -> Iterator[str]:
+    """Run CI's checks as the proof will: in a clean copy, and on the start too if they fail."""
+    services = working_copy.services
+    seconds = working_copy.timeout() * _CHECKS_SHARE
+    executor = SuiteExecutor(services.workspace, services.suites, services.settings, services.journal, seconds)
+    with executor, CheckRuns(executor, services.start, seconds) as runs:
+        for check in (each for each in services.ci_checks if each != services.check):
+            done = runs.run(check, working_copy.tree)
+            state = state_of(done, runs.run(check, services.start) if done.exit_code and not done.timed_out else None)
+            output = f" {describe_command(done)}" if state == "broken" else ""
+            yield f"{describe_check(check)} {_CHECK_STATES[state]}{output}"
+
+
+def describe_check(check: Check) -> str:
+    return f"`{check.command}`" + ("" if check.folder == "." else f" in `{check.folder}`")
 
 
 def describe_command(done: Completed) -> str:

@@ -17,6 +17,10 @@ class Shown:
             self._lines.update(wanted)
         return not known
 
+    def has_lines(self, path: str, first: int, last: int) -> bool:
+        with self._lock:
+            return all((path, number) in self._lines for number in range(first, last + 1))
+
     def first_sight_of_guide(self, path: str) -> bool:
         with self._lock:
             known = path in self._guides

@@ -67,6 +67,8 @@ class RunServices:
     build_index: Callable[[Path, str], Index]
     check: Check | None
     suites: Sequence[Suite] = ()
+    # What the proof holds a change to.
+    ci_checks: Sequence[Check] = field(default=(), kw_only=True)
     redactor: Redactor = field(default_factory=Redactor)
     # Fetches a package, by name and extras, as a tree declares it, for those suites, and says what was installed.
     supply: Callable[[str, Sequence[str], str, Sequence[Suite]], str] | None = None

@@ -46,6 +46,7 @@ def test_a_check_of_ci_that_a_run_breaks_goes_back_to_the_coder(project):
         project, Dial.ISSUE, Dial.script(coder=[breaking, FINISH, edit("neat.py", "import os", "A = 1"), FINISH])
     )
     assert [each.proof.checks[0].state for each in solved.events("proof_made")] == ["broken", "passed"]
+    assert "- `ruff check --select F .`" in solved.asked("coder")[0].first
     assert solved.result.outcome == "proven"
 
 

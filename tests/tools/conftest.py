@@ -48,7 +48,7 @@ class Hands:
 def hands(project):
     with ExitStack() as stack:
 
-        def start(files, approve=None, **overrides):
+        def start(files, approve=None, ci_checks=(), **overrides):
             commit = project.commit(files)
             settings = load_settings(None, {"test_command": "python -m unittest"} | overrides)
             repo = stack.enter_context(open_repository(project.root))
@@ -61,6 +61,7 @@ def hands(project):
                 seconds_left=lambda: 120,
                 build_index=lambda root, tree: Index.build(root, paths=repo.list_files(tree)),
                 check=find_lint(lambda path: repo.read(commit, path)),
+                ci_checks=ci_checks,
                 suites=find_suites(repo, commit, settings),
             )
             return Hands(stack.enter_context(closing(WorkingCopy(services, commit))), approve)

@@ -1,5 +1,6 @@
 import threading
 
+from agent.domain.proof import Check
 from agent.llm.model import ToolCall
 from agent.tools.catalog import CODING
 from agent.tools.tool import Tool
@@ -37,6 +38,19 @@ def test_the_shell_free_profile_still_lints(hands):
     do = hands(FILES, shell=False)
     assert do("run_command", command="true").startswith("error (denied)")
     assert do("run_lint").startswith("Exit code 2.\nuntidy")
+
+
+def test_lint_runs_cis_checks_on_a_clean_checkout_and_says_whose_fault_a_failure_is(hands):
+    lines = ["git diff --exit-code && touch left.txt", "! grep TODO notes.txt", "false", "no-such-linter"]
+    do = hands({"notes.txt": "done\n"}, ci_checks=[Check(command=line) for line in lines])
+    do.edit("notes.txt", "done", "TODO")
+    assert do("run_lint").split("\n\n") == [
+        "`git diff --exit-code && touch left.txt` passes.",
+        "`! grep TODO notes.txt` fails with your change, and passes without it. Exit code 1.\nTODO",
+        "`false` fails without your change too, so it does not count.",
+        "`no-such-linter` cannot start or end here, so it does not count.",
+    ]
+    assert do.working_copy.changed_paths() == ["notes.txt"]
 
 
 def test_a_risky_command_needs_a_yes_where_there_is_someone_to_ask(hands):
