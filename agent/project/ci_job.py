@@ -35,7 +35,7 @@ class ShellCommand:
     variables: Mapping[str, str] = field(default_factory=dict)
     """The plain variables of the workflow, the job and the step."""
     exports: tuple[str, ...] = ()
-    """The script's earlier lines that set a variable."""
+    """The script's earlier lines that always set a variable."""
     sourced: tuple[str, ...] = ()
     """The files that the script has sourced, such as `.venv/bin/activate`."""
 
@@ -160,7 +160,7 @@ def commands_of(script: str, folder: str, files: ProjectFiles, variables: Mappin
     for call in calls(script, folder):
         text, place = " ".join(call.words), _from_root(call.folder)
         if not call.argv or call.argv[0] == "export":
-            exports.append(text)
+            exports += [] if call.is_conditional else [text]  # Which branch CI takes is not known.
             leaves: tuple[LeafCommand, ...] = ()
         elif call.argv[0] in ("source", ".") and len(call.argv) > 1:
             sourced.append(_from_root(posixpath.join(place, unquote(call.words[call.program + 1]))))

@@ -20,9 +20,12 @@ _MASKED = re.compile(
     r"\$\{\{.*?\}\}"  # a workflow's expression
     r"|(?<![^\s;&|(])\{[\w:.,/-]+\}"  # a placeholder, such as {tests}
     r"|(?<=[/.*])[!@+*?]\([\w|.*-]+\)"  # an extended glob
-    r"|(?<!\S)(?:==|=~|\$)(?!\S)"
+    r"|(?<==~ \^)\([^\s()`$]+\)"  # the group that opens a regular expression
+    r"|(?<!\S)\$(?!\S)"
     r"|[^\x01-\x7f]"
 )
+# After these the grammar reads a regular expression, even in a plain command. `!=` is at home there and in a test.
+_COMPARISON = re.compile(r"(?<!\S)(?:==|=~)(?![^\s;])")
 _COMMANDS = frozenset({"command", "declaration_command", "unset_command", "variable_assignments", "test_command"})
 _SUBSTITUTIONS = frozenset({"command_substitution", "process_substitution"})
 _REDIRECTS = frozenset({"file_redirect", "heredoc_redirect", "herestring_redirect"})
@@ -131,7 +134,7 @@ def _inline_calls(line: str, outer: Call, word: str, nesting: int) -> Iterator[C
 
 def _commands(line: str) -> Iterator[Call]:
     """Walks the tree with a stack, since a long `&&` chain is as deep as it is long."""
-    masked = _MASKED.sub(lambda found: "_" * len(found[0]), line)
+    masked = _COMPARISON.sub("!=", _MASKED.sub(lambda found: "_" * len(found[0]), line))
     # Each node comes with what its place says of the commands in it, and with the words that follow its redirections.
     pending: list[tuple[Node, Call, list[Node]]] = [(parse("bash", masked.encode()).root_node, Call((), 0, 0, "."), [])]
     while pending:

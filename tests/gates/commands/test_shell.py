@@ -30,6 +30,15 @@ def test_finds_the_commands_of_a_line(line, commands):
     assert texts(line) == commands
 
 
+@pytest.mark.parametrize(
+    "condition",
+    ['[ "${{ matrix.a }}" == "b" ]', "[ $a == b ]", "[[ $a =~ ^(a|b)$ ]]", "[[ $a == @(x|y) ]]", "test a == b", "echo =="],
+)
+def test_a_comparison_does_not_swallow_the_lines_after_it(condition):
+    script = f"if {condition}; then\n  a\nfi\ncd build\nmake test\n"
+    assert texts(script) == [condition, "a", "make test"]
+
+
 def test_nested_commands_come_on_request_and_can_be_replaced():
     line = "echo é $(a 1) && bash -ec 'b; c'"
     found = list(calls(line, nested=True))
