@@ -13,7 +13,7 @@ from agent.project.python_env import activation, source_path
 from agent.testing.runners.python import FIND_INTERPRETER
 from agent.testing.runners.registry import recognise, runners_of
 from agent.testing.suites import Suite
-from gates.commands.programs import Purpose
+from gates.commands.programs import Purpose, script_started_by
 from gates.commands.wrappers import LeafCommand
 
 UNKNOWN_RUNNER = "command"
@@ -107,6 +107,7 @@ def _direct(command: ShellCommand, files: ProjectFiles) -> list[Suite]:
     tests = [
         leaf for leaf in command.tests if not (leaf.environment and leaf.program.name.startswith(leaf.environment.tool))
     ]
+    tests = [_without_own_launcher(leaf, files) for leaf in tests]
     readable = [leaf for leaf in tests if runner_of(leaf.text, leaf.folder, files) != UNKNOWN_RUNNER]
     leaves = readable or tests
     unconditional = [leaf for leaf in leaves if not leaf.is_conditional] or leaves[:1]
@@ -120,6 +121,15 @@ def _direct(command: ShellCommand, files: ProjectFiles) -> list[Suite]:
     is_built_apart = all(leaf.program.ecosystem in ("", *BUILT_APART) for leaf in leaves)
     build = " && ".join(in_folder(text, folder) for folder, text in builds) if is_built_apart else ""
     return [_of_leaf(leaf, command, files, build) for leaf in once.values() if not leaf.folder.startswith(("/", ".."))]
+
+
+def _without_own_launcher(leaf: LeafCommand, files: ProjectFiles) -> LeafCommand:
+    """Return the runner that a script of the project is handed, as in `node bin/wrap.js mocha test`."""
+    script = script_started_by(leaf.call)
+    if script is None or runner_of(leaf.text, leaf.folder, files) != UNKNOWN_RUNNER:
+        return leaf
+    rest = " ".join(leaf.call.words[script + 1 :])
+    return leaf if runner_of(rest, leaf.folder, files) == UNKNOWN_RUNNER else replace(leaf, text=rest)
 
 
 def _of_leaf(leaf: LeafCommand, command: ShellCommand, files: ProjectFiles, build: str) -> Suite:

@@ -7,6 +7,7 @@ from typing import Any
 
 from agent.ci.workflow.expressions import as_text
 from agent.ci.workflow.literal import foreign_references
+from agent.project.builds import manifest_build
 from agent.project.ci_job import CiJob
 from agent.project.files import ProjectFiles
 from agent.project.job_tests import variables_for_tests
@@ -36,8 +37,7 @@ class JobSetup:
 def job_setup(recipe: ProjectRecipe, job: CiJob | None, files: ProjectFiles, *, chosen_by_hand: bool) -> JobSetup:
     """Work out what to write. A setting only holds what a run could not find for itself, or would find the same."""
     setup = JobSetup([dict(step.step) for step in recipe.install], unknowns=list(recipe.unknowns))
-    builds = {suite.build for candidate in recipe.candidates for suite in candidate.suites}
-    if builds == {recipe.build_command}:
+    if _needs_build(recipe, job, files):
         setup.settings["build_command"] = recipe.build_command
     if job is None:
         return setup
@@ -49,6 +49,14 @@ def job_setup(recipe: ProjectRecipe, job: CiJob | None, files: ProjectFiles, *, 
     if candidate := _to_write_down(recipe, chosen_by_hand=chosen_by_hand):
         _write_tests(candidate, job, files, setup, whole=chosen_by_hand)
     return setup
+
+
+def _needs_build(recipe: ProjectRecipe, job: CiJob | None, files: ProjectFiles) -> bool:
+    """Tell whether no candidate can do without the build. A run drops a guessed one that fails, but never a setting."""
+    suites = [suite for candidate in recipe.candidates for suite in candidate.suites]
+    if {suite.build for suite in suites} != {recipe.build_command}:
+        return False
+    return bool(job and job.uses_artifacts) or all(manifest_build(suite, files) for suite in suites)
 
 
 def _copy_keys(job: CiJob, setup: JobSetup) -> None:
@@ -113,9 +121,11 @@ def _write_tests(candidate: SuiteCandidate, job: CiJob, files: ProjectFiles, set
     is_plain = is_plain and not any("$" in value for value in env.values())
     if not (is_plain or whole):
         return
-    if build := " && ".join(dict.fromkeys(suite.build for suite in candidate.suites if suite.build)):
-        setup.settings["build_command"] = build
     first, *more = candidate.suites
+    # A run infers the build only for a command that it would have found itself.
+    if whole or first.folder != ".":
+        builds = dict.fromkeys(suite.build for suite in candidate.suites if suite.build)
+        setup.settings |= {"build_command": " && ".join(builds)} if builds else {}
     if is_plain and not (more or first.skips):
         place = "" if first.folder == "." else f"cd {shlex.quote(first.folder)} && "
         setup.settings |= {"test_command": place + first.command} | ({"sandbox_env": env} if env else {})

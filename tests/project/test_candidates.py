@@ -80,6 +80,17 @@ def test_each_of_a_jobs_test_scripts_is_a_suite_but_a_repeat_is_not(recipe):
     assert commands(found) == [["npm run test:unit", "npm run test:spec"]]
 
 
+def test_a_runner_that_a_script_of_the_project_is_handed_is_tried_alone(recipe):
+    found = recipe({"package.json": {"test": "node bin/wrap.js mocha test/unit --exit"}}, "run: npm test")
+    assert commands(found) == [["mocha test/unit --exit"], ["npm test"]]
+
+
+def test_a_variable_that_only_one_branch_sets_is_not_carried_over(recipe, tmp_path):
+    script = "export A=1\\nif [ a == a ]; then export B=2; else export B=3; fi\\nnpx jest"
+    (suite,) = recipe({}, f'run: "{script}"').suites
+    assert in_setup(suite, tmp_path, 'echo "$A,$B"') == "1,"
+
+
 @pytest.mark.parametrize("folder", ["_examples/rest", "internal/testdata/m"])
 def test_a_go_module_that_go_passes_over_is_no_suite(recipe, folder):
     assert [suite.folder for suite in recipe({"go.mod": "", f"{folder}/go.mod": ""}).suites] == ["."]

@@ -216,13 +216,15 @@ def test_a_refusal_names_the_workflow_that_cannot_be_read(project, init, flags):
     assert "ci.yml, line 3: not valid YAML" in init(*flags, code=2)["error"]
 
 
-def test_the_build_moves_from_the_workflow_to_the_settings(project, init):
+@pytest.mark.parametrize(("imported", "setting"), [("../dist/a.js", "npm run build"), ("../src/a.js", None)])
+def test_the_build_leaves_the_workflow_and_is_a_setting_if_the_tests_need_it(project, init, imported, setting):
     scripts = {"build": "tsc", "test": "node --test"}
     workflow = one_job("run: npm ci", "run: npm run build", "run: npm test")
     project.write({".github/workflows/ci.yml": workflow, "package.json": json.dumps({"scripts": scripts})})
-    init()
+    project.write({"test/a.test.js": f'require("{imported}")', "src/a.js": ""})
+    wrote_settings = ".github/darner.yml" in init()["written"]
     assert runs_of(project) == ["npm ci"]
-    assert read(project, "darner.yml")["build_command"] == "npm run build"
+    assert (read(project, "darner.yml") if wrote_settings else {}).get("build_command") == setting
 
 
 def test_a_command_is_not_written_down_while_another_might_do_better(project, init):

@@ -32,7 +32,14 @@ def test_finds_the_commands_of_a_line(line, commands):
 
 @pytest.mark.parametrize(
     "condition",
-    ['[ "${{ matrix.a }}" == "b" ]', "[ $a == b ]", "[[ $a =~ ^(a|b)$ ]]", "[[ $a == @(x|y) ]]", "test a == b", "echo =="],
+    [
+        '[ "${{ matrix.a }}" == "b" ]',
+        "[ $a == b ]",
+        "[[ $a =~ ^(a|b)$ ]]",
+        "[[ $a == @(x|y) ]]",
+        "test a == b",
+        "echo ==",
+    ],
 )
 def test_a_comparison_does_not_swallow_the_lines_after_it(condition):
     script = f"if {condition}; then\n  a\nfi\ncd build\nmake test\n"
