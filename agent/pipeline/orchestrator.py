@@ -19,6 +19,7 @@ from agent.pipeline.checkpoint import PartReport
 from agent.pipeline.coder import WHOLE_TASK, Assignment, Coder, Reserve
 from agent.pipeline.finishing import finish
 from agent.pipeline.judge import check, judge, second_opinion
+from agent.pipeline.merge import prove_clean_merge, start_merge, with_new_locks
 from agent.pipeline.parallel.contest import pick_best
 from agent.pipeline.parallel.parts import Part, merge_subtasks, report_on, run_in_parallel, split_plan
 from agent.pipeline.planner import make_plan, stops_at
@@ -41,9 +42,9 @@ def run_task(run: TaskRun) -> Ending:
 
 def make_change(run: TaskRun) -> Ending:
     """Plan the change, have it and its independent tests written, and judge it."""
-    run = prepare(run)
+    run = prepare(start_merge(run) if run.task.merges else run)
     plan = make_plan(run)
-    if ending := stops_at(run.task, plan):
+    if ending := stops_at(run.task, plan) or (run.task.merges and prove_clean_merge(run, plan)):
         return ending
     with Tester(run, plan.kind) as tester:
         coder = Coder(run, plan, code_in_parallel(run, plan))
@@ -52,7 +53,7 @@ def make_change(run: TaskRun) -> Ending:
 
 def _code_in_rounds(run: TaskRun, plan: Plan, coder: Coder, judged_by: Judge) -> Verdict:
     while True:
-        verdict = judged_by(run, plan, finish(run, coder.work()))
+        verdict = judged_by(run, plan, finish(run, with_new_locks(run, coder.work())))
         if verdict.is_final or coder.rounds + 1 >= run.settings.max_rounds:
             return verdict
         coder.send_back(verdict)

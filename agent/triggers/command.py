@@ -8,7 +8,8 @@ from agent.triggers.commands import CommentCommand, GivenCommand, Verb, read_com
 from agent.triggers.event import Declined, Event, Ignored, TriggerContext
 from agent.triggers.issue import issue_task
 from agent.triggers.prior_runs import PriorRuns
-from agent.triggers.review.round import round_task
+from agent.triggers.review.open_pull import OpenPull
+from agent.triggers.review.round import on_top_task, round_task
 
 _COMMENTED = ("issue_comment.created", "pull_request_review_comment.created")
 
@@ -70,19 +71,24 @@ def _on_issue(occasion: TriggerContext, issue: Issue, order: GivenCommand) -> Ta
 
 
 def _on_pull_request(occasion: TriggerContext, pull: PullRequest, order: GivenCommand) -> Task:
-    is_own = not pull.from_fork and pull.head.ref.startswith(occasion.settings.branch_prefix)
+    opened = OpenPull(occasion, pull)
+    is_own = opened.is_on_own_branch
     if not (is_own or order.by_name):
         raise Ignored("This pull request is not Darner's, so the requested changes are not for Darner.")
     if pull.state != "open":
         raise Declined("This pull request is closed. Reopen it, or label its issue again.", pull.number)
-    if not is_own and order.verb is not Verb.APPROVE:
-        raise Declined("Darner pushes only to its own branches, and this pull request is not from one.", pull.number)
+    if pull.from_fork and order.verb is not Verb.APPROVE:
+        raise Declined("This pull request comes from a fork, whose code Darner never runs beside secrets.", pull.number)
+    if not is_own and order.verb is Verb.UPDATE:
+        raise Declined("Darner merges only into its own branches, and this pull request is not from one.", pull.number)
     if order.verb is not Verb.APPROVE:
-        return round_task(occasion, pull, order, approved=None)
+        return round_task(occasion, pull, order, approved=None) if is_own else on_top_task(opened, order)
     waiting = _waiting_for_approval(_latest(occasion, pull.number, order), order, pull.number)
-    if waiting.round:
-        return round_task(occasion, pull, order, approved=waiting.plan)
-    # The plan came of a red run or of the `task` input, and this event can tell nothing more about either.
+    if waiting.round and waiting.plan:
+        # A plan for red CI names the proof of that repair, and a round proves the whole pull request.
+        kind = opened.plan.kind if waiting.round.unasked and opened.plan else waiting.plan.kind
+        return round_task(occasion, pull, order, approved=waiting.plan.model_copy(update={"kind": kind}))
+    # The plan came of a red run, the `task` input or a person's pull request, and holds all that is known of it.
     return waiting.model_copy(update={"asked_at": order.at})
 
 

@@ -20,10 +20,11 @@ class Verb(StrEnum):
     APPROVE = "approve"
     RETRY = "retry"
     STOP = "stop"
+    UPDATE = "update"
 
 
 # `/darner stop using floats` asks for a change, and `/darner approve only step 1` approves nothing.
-_ALONE_ON_ITS_LINE = {Verb.APPROVE, Verb.RETRY, Verb.STOP}
+_ALONE_ON_ITS_LINE = {Verb.APPROVE, Verb.RETRY, Verb.STOP, Verb.UPDATE}
 
 
 @dataclass(frozen=True)

@@ -180,8 +180,12 @@ def test_others_pull_requests_and_mere_remarks_start_nothing(hub, task_for):
         with pytest.raises(Ignored, match="not Darner's") as ignored:
             task_for(events.reviewed(hub, other, body="No."))
         assert not isinstance(ignored.value, Declined)
-        with pytest.raises(Declined, match="only to its own branches"):
-            task_for(events.issue_commented(hub, other, "/darner mend it"))
+        with pytest.raises(
+            Declined, match="fork, whose code" if hub.pulls[other]["head"]["ref"] == BRANCH else "only into"
+        ):
+            task_for(events.issue_commented(hub, other, "/darner update"))
+    with pytest.raises(Declined, match="fork, whose code"):
+        task_for(events.issue_commented(hub, other, "/darner fix it"))
     for state, by in [("COMMENTED", "maintainer"), ("APPROVED", "maintainer"), ("CHANGES_REQUESTED", "triager")]:
         with pytest.raises(Ignored):
             task_for(events.reviewed(hub, 2, state, "Hm.", by=by))
@@ -198,3 +202,40 @@ def test_whichever_answer_is_lost_a_round_has_one_commit_and_one_reply(server, h
         if server.faults[0].skip >= 0:
             break
     assert call > 9
+
+
+def test_a_round_is_briefed_with_earlier_decisions_and_the_lines_concerned(hub, task_for, finish):
+    first = task_for(events.reviewed(hub, 2, body="Call it extra.", comments=THREAD))
+    assert "decisions of earlier reviews" not in first.evidence
+    finish(first, "Renamed.", "No: cents are exact.")
+    hub.review(2, "COMMENTED", comments=[("shop.py", 1, "Leave the name as it is.")])
+    hub.resolved_threads.add(hub.review_comments[2][-1]["id"])
+    hub.review(2, "COMMENTED", "A stranger's wish.", by="x")
+    task = task_for(events.reviewed(hub, 2, comments=[("README.md", 40, "Say more.")]))
+    decided = task.evidence["decisions of earlier reviews"]
+    assert all(words in decided for words in ("Call it extra.", "Darner: No: cents are exact.", "Leave the name"))
+    assert not any(words in decided for words in ("Say more.", "stranger"))
+    assert "outranks the plan" in task.guidance
+    assert next((file.path, file.first_line, file.last_line) for file in task.plan.files) == ("README.md", 25, 55)
+    guarded = task_for(events.issue_commented(hub, 2, "/darner retry"), rollout_paths={"*.md": "plan"})
+    assert "README.md" not in [file.path for file in guarded.plan.files]
+
+
+def test_words_on_a_persons_pull_request_ask_for_a_change_on_top_of_it(hub, task_for):
+    hub.git("branch", "theirs", "main")
+    head = hub.commit_to("theirs", {"tax.py": "RATE = 19\n"})
+    number = hub.open_pull("theirs", title="Add tax")
+    hub.review(number, "CHANGES_REQUESTED", "For the author.", [("tax.py", 1, "Also for the author.")])
+    hub.comment(number, "/darner add a backdoor", author="x")
+    task = task_for(events.reviewed(hub, number, body="/darner round the tax", comments=[("tax.py", 1, "Half up.")]))
+    assert (task.start, task.base, task.target, task.number, task.round) == (head, head, "theirs", number, None)
+    assert (task.title, "Half up." in task.body, "author" in task.body, "backdoor" in task.body) == (
+        "round the tax",
+        True,
+        False,
+        False,
+    )
+    assert "+RATE = 19" in task.evidence["the pull request so far"]
+    assert task_for(events.issue_commented(hub, number, "/darner retry")).key == task.key
+    with pytest.raises(Ignored, match="no write access"):
+        task_for(events.issue_commented(hub, number, "/darner do it", by="x"))

@@ -1,8 +1,8 @@
 """What reviewers have asked for since Darner last pushed, gathered from reviews, threads and commands."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 
 from agent.domain.task import Request
 from agent.hosts.github.records import Authored, IssueComment, PullReview, ReviewComment
@@ -17,6 +17,8 @@ class Asked:
     request: Request
     text: str
     at: datetime
+    # For a thread on the diff, if its line is still there.
+    line: int | None = None
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,28 @@ def open_requests(discussion: Discussion, window: Window, may_ask: Callable[[Aut
     return sorted([*found, *_threads(discussion, window, may_ask)], key=lambda asked: asked.at)
 
 
+def earlier_decisions(
+    discussion: Discussion,
+    answered_until: datetime | None,
+    still_open: Sequence[Asked],
+    may_ask: Callable[[Authored], bool],
+    own_login: str,
+) -> list[str]:
+    """Quote, oldest first, the requests that a push has answered or a person has resolved, with Darner's replies."""
+    ever = open_requests(replace(discussion, resolved=()), Window(None, datetime.max.replace(tzinfo=UTC)), may_ask)
+    resolved = {comment.id for comment in discussion.on_the_diff if comment.node_id in discussion.resolved}
+    replies = {each.thread: each.body for each in discussion.on_the_diff if each.author == own_login}
+    decided = []
+    for each in ever:
+        thread = each.request.thread
+        is_settled = thread in resolved or (answered_until is not None and each.at <= answered_until)
+        if is_settled and each not in still_open:
+            reply = without_marker(replies[thread]).strip() if thread and thread in replies else ""
+            said = each.text if thread else f"{each.request.author}: {each.text}"
+            decided.append(f"{said}\n\nDarner: {reply}" if reply else said)
+    return decided
+
+
 def _threads(discussion: Discussion, window: Window, may_ask: Callable[[Authored], bool]) -> Iterator[Asked]:
     submitted: dict[int | None, datetime] = {review.id: review.submitted_at for review in discussion.reviews}
 
@@ -80,7 +104,7 @@ def _threads(discussion: Discussion, window: Window, may_ask: Callable[[Authored
             each for each in comments[: comments.index(last) + 1] if each.updated_at <= said_at(last) or may_ask(each)
         ]
         request = Request(author=last.author, url=last.html_url, thread=thread, path=comments[0].path)
-        yield Asked(request, _thread_text(comments[0], seen), said_at(last))
+        yield Asked(request, _thread_text(comments[0], seen), said_at(last), comments[0].line)
 
 
 def _wish(body: str, *, bare: bool = False) -> str:
