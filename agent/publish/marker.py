@@ -45,6 +45,8 @@ class Marker(Record):
     start: str | None = None
     # In a pull request's body: a digest of its title, cause, change and risks, each as Darner last wrote it.
     written: dict[str, str] = {}
+    # There too: the test files that a partial proof left out, packed as bits over the sorted files of `tree`.
+    left_out: str | None = None
 
     @classmethod
     def running(cls, task: Task, run: str) -> "Marker":

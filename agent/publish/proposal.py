@@ -8,6 +8,7 @@ from agent.domain.proof import ProofKind
 from agent.domain.result import Result
 from agent.hosts.github.client import GitHub
 from agent.publish.body import as_subject, commit_message, pull_request_parts, pull_request_title
+from agent.publish.ci_report import pack_files
 from agent.publish.conventions.ci import CiStatus, start_ci
 from agent.publish.conventions.layout import size_around_parts
 from agent.publish.conventions.owners import code_owners, request_reviews
@@ -55,7 +56,13 @@ class Proposal:
     def marker(self) -> Marker:
         # A ticket may be private where the repository is not.
         with_text = self.result.task.ticket is None
-        return Marker.of(self.result, self.run.id, self.github.connection.redactor, pushed=True, with_text=with_text)
+        marker = Marker.of(self.result, self.run.id, self.github.connection.redactor, pushed=True, with_text=with_text)
+        extent = self.result.proof and self.result.proof.extent
+        if not (extent and extent.left_out):
+            return marker
+        return marker.model_copy(
+            update={"left_out": pack_files(extent.left_out, sorted(self.repo.list_files(self.tree)))}
+        )
 
     def start_ci(self, branch: str) -> CiStatus:
         return start_ci(self.github, self.repo, self.trusted, branch, self.settings.ci_workflows)

@@ -121,6 +121,14 @@ class Actions:
 
         return self._connection.call(Action("list earlier runs", "actions: read"), read)
 
+    def runs_of_commit(self, commit: str) -> list[WorkflowRun]:
+        def read(remote: Remote) -> list[WorkflowRun]:
+            return list(
+                map(WorkflowRun.model_validate, _wrapped(remote, "actions/runs", "workflow_runs", head_sha=commit))
+            )
+
+        return self._connection.call(Action(f"list the runs of {commit[:12]}", "actions: read"), read)
+
     def log(self, job: int) -> AbstractContextManager[BinaryIO]:
         return self._download(f"actions/jobs/{job}/logs", f"the log of job {job}")
 

@@ -36,14 +36,16 @@ _LIKELY_WORDS = ("junit", "test", "report", "result")
 _MESSAGE_CHARACTERS = 800
 
 
-def from_artifacts(actions: Actions, run: int, pattern: str, since: datetime | None, notes: list[str]) -> list[Report]:
+def from_artifacts(
+    actions: Actions, run: int, pattern: str, since: datetime | None, notes: list[str], *, keep_passed: bool = False
+) -> list[Report]:
     """Download a run's JUnit reports. Artifacts from before `since` are an earlier attempt's."""
     reports: list[Report] = []
     try:
         for artifact in _chosen(actions.artifacts(run), pattern, since):
             try:
                 with actions.artifact(artifact.id) as stream:
-                    reports += _in_artifact(stream, artifact.name)
+                    reports += _in_artifact(stream, artifact.name, keep_passed)
             except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
                 notes.append(f"The artifact {artifact.name} cannot be unpacked: {error}.")
     except ServiceFailed as error:
@@ -101,9 +103,9 @@ def _chosen(artifacts: Sequence[Artifact], pattern: str, since: datetime | None)
             yield artifact
 
 
-def _in_artifact(stream: BinaryIO, name: str) -> Iterator[Report]:
+def _in_artifact(stream: BinaryIO, name: str, keep_passed: bool) -> Iterator[Report]:
     if not zipfile.is_zipfile(stream):
-        yield from _if_report(stream, name)
+        yield from _if_report(stream, name, keep_passed)
         return
     with zipfile.ZipFile(stream) as archive:
         members = [member for member in archive.infolist() if member.filename.lower().endswith(".xml")]
@@ -112,12 +114,12 @@ def _in_artifact(stream: BinaryIO, name: str) -> Iterator[Report]:
         for member in members:
             with archive.open(member) as packed, tempfile.TemporaryFile() as unpacked:
                 shutil.copyfileobj(packed, unpacked)
-                yield from _if_report(unpacked, f"{name}/{member.filename}")
+                yield from _if_report(unpacked, f"{name}/{member.filename}", keep_passed)
 
 
-def _if_report(stream: BinaryIO, name: str) -> Iterator[Report]:
+def _if_report(stream: BinaryIO, name: str, keep_passed: bool) -> Iterator[Report]:
     stream.seek(0)
     if looks_like_junit(stream):
         stream.seek(0)
         with suppress(NotJUnit):
-            yield read_report(stream, name, keep_passed=False)
+            yield read_report(stream, name, keep_passed=keep_passed)
