@@ -19,6 +19,8 @@ inputs:
     description: 'In the mode `part`, which one to do: an item of the `parts` output of the mode `plan`.'
   issue:
     description: The number of a labelled issue to work on, for a workflow that works through a backlog.
+  pull_request:
+    description: 'On a push, the number of the conflicting pull request to update: an item of the `numbers` output of `route`.'
   result_folder:
     description: Where the result is written or read. The default is the folder `darner` in the runner's temporary folder.
   runner_temp:
@@ -211,6 +213,8 @@ outputs:
     description: In the mode `plan`, the parts of the work as a JSON list, for a job's matrix.
   ref:
     description: In the mode `route`, the commit to check out and set up. It is empty if the event asks for no work.
+  numbers:
+    description: In the mode `route`, the issues or pull requests to work on as a JSON list, for a job's matrix. 0 stands for a task that has none. Only a push can give several.
 runs:
   using: docker
   image: Dockerfile

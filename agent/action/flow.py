@@ -4,27 +4,33 @@ One job does all three, or two jobs share them. A `Result` is handed on in memor
 only where another job or an earlier attempt left it, and is then checked again.
 """
 
+import json
+import re
+
 from agent.action.job import ActionJob
 from agent.action.runner import Outputs, StepResult, outcome_of
 from agent.action.stopping import StopWatcher
 from agent.config.settings import Settings
 from agent.domain.result import Outcome, Result
 from agent.domain.task import Task
-from agent.errors import BadInput, DarnerError, LimitReached
+from agent.errors import BadInput, BadSettings, DarnerError, LimitReached, ServiceFailed
 from agent.publish.branch import find_open_pull_request, require_start_on_target
 from agent.publish.decision import already_proposed, decide, differences, gather_facts, recheck_stored
 from agent.publish.publisher import Publisher, describe
-from agent.publish.spending import within_daily_cap
+from agent.publish.spending import within_daily_cap, within_task_cap
 from agent.publish.status import StatusComment
+from agent.triggers.ci_ended import report_ci
 from agent.triggers.linked.gather import with_linked
 from agent.triggers.past_fixes.search import with_past_fixes
 from agent.triggers.red_ci.tasks import task_on_base
+from agent.triggers.unasked import conflicting_pulls
 from agent.wiring.solve import DEFAULT_OPTIONS, Options, solve
 
 _UNFINISHED = {Outcome.RUNNING, Outcome.CANCELLED, Outcome.FAILED}
 
 
 def full_mode(job: ActionJob) -> StepResult:
+    record_ci(job)
     task = job.task()
     status = StatusComment(job.github, task, job.run)
     result = solve_task(job, task, status)
@@ -38,6 +44,7 @@ def solve_mode(job: ActionJob) -> StepResult:
 
 def publish_mode(job: ActionJob) -> StepResult:
     """Publish another job's result. This job has no model, and runs none of the repository's code."""
+    record_ci(job)
     task = job.task()
     try:
         if not job.folder.result_path.exists():
@@ -55,15 +62,37 @@ def publish_mode(job: ActionJob) -> StepResult:
 
 def route_mode(job: ActionJob) -> StepResult:
     """Say whether the event asks for work, and at which commit, before a job spends minutes on installing."""
+    record_ci(job)
     task = job.task()
-    message = f"There is work to do on {task.key}, from the commit {task.start[:12]}."
-    return StepResult(Outputs(outcome=Outcome.RUNNING, ref=task.start), 0, message, "")
+    ref, numbers = task.start, [task.number or 0]
+    red = task.red_run
+    # The job installs from this commit, beside the secrets, and no person need have read Darner's own branch.
+    if task.merges:
+        ref = task.base
+    elif red and red.branch.startswith(job.settings().branch_prefix):
+        ref = (red.base_branch and job.github.git.head(red.base_branch)) or job.trusted
+    if task.round and task.round.unasked == "conflict":
+        numbers = [own.pull.number for own in conflicting_pulls(job.trigger_context(job.settings()))]
+    message = f"There is work to do on {task.key}, from the commit {ref[:12]}."
+    return StepResult(Outputs(outcome=Outcome.RUNNING, ref=ref, numbers=json.dumps(numbers)), 0, message, "")
+
+
+def record_ci(job: ActionJob) -> None:
+    """If CI has ended on Darner's pull request, say so there. A red run may still get its fix if that fails."""
+    try:
+        if job.event.name == "workflow_run" and (report := report_ci(job.trigger_context(job.settings()))):
+            job.runner.announce("notice", f"The description now says of CI on {report.commit[:12]}: {report.state}.")
+    except (ServiceFailed, BadSettings) as error:
+        job.runner.announce("warning", f"The description does not say how CI ended. {error}")
 
 
 def solve_task(job: ActionJob, task: Task, status: StatusComment | None, options: Options = DEFAULT_OPTIONS) -> Result:
     """Solve the task. If triage finds that CI was red on the base branch already, a second run fixes it there."""
     result = _solve_or_reuse(job, task, status, options)
     if not (result.outcome is Outcome.DIAGNOSED and result.diagnosis and result.diagnosis.next_step == "fix_base"):
+        return result
+    if task.round:
+        # One of Darner's pull requests must never give rise to another.
         return result
     try:
         on_base = task_on_base(task, result.diagnosis, job.github, job.repo, job.settings())
@@ -114,19 +143,23 @@ def save_failure(job: ActionJob, task: Task, error: DarnerError) -> Result:
 
 
 def task_as_solved(job: ActionJob, task: Task, solved: Task) -> Task:
-    """Give a red run's task what the other job's triage found: the base branch, if it went there, and what was red."""
+    """Give the task what the other job found: the commit that it merged, the base branch, or what was red."""
+    if task.merges and solved.merges and solved.base != task.base:
+        # The target has moved on since. The merge is still good if it was with an earlier commit of that branch.
+        is_earlier = re.fullmatch(r"[0-9a-f]{40,64}", solved.base) and job.github.git.contains(task.target, solved.base)
+        return task.model_copy(update={"base": job.repo.resolve(solved.base)}) if is_earlier else task
     if task.red_run is None:
         return task
-    if solved.red_run and solved.red_run.led_by and not task.red_run.no_fix:
+    if solved.red_run and solved.red_run.led_by and not (task.red_run.no_fix or task.round):
         task = task_on_base(task, solved.red_run.led_by, job.github, job.repo, job.settings(), solved.start) or task
     # A later round on the pull request has to prove the same thing.
     return task.model_copy(update={"red_tests": solved.red_tests, "check": solved.check})
 
 
 def apply_daily_cap(job: ActionJob, task: Task, settings: Settings) -> tuple[Task, Settings]:
-    """Lower the run's cap to what the day has left. With nothing left, a red run still gets its free diagnosis."""
+    """Lower the run's cap to what the day and the task have left. With nothing left, a red run is still diagnosed."""
     try:
-        return task, within_daily_cap(job.github, settings, job.run.id)
+        return task, within_daily_cap(job.github, within_task_cap(task, settings), job.run.id)
     except LimitReached as reason:
         if task.red_run is None:
             raise

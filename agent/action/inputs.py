@@ -30,6 +30,9 @@ class OwnInputs(Section):
     issue: str = ""
     """The number of a labelled issue to work on, for a workflow that works through a backlog."""
 
+    pull_request: str = ""
+    """On a push, the number of the conflicting pull request to update: an item of the `numbers` output of `route`."""
+
     result_folder: str = ""
     """Where the result is written or read. The default is the folder `darner` in the runner's temporary folder."""
 

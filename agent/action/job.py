@@ -65,12 +65,22 @@ class ActionJob:
                 text = render("notice", outcome=marker.outcome, text=declined)
                 self.github.issues.add_comment(declined.number, marker.heading(text))
 
-    def _task(self, settings: Settings) -> Task:
+    def trigger_context(self, settings: Settings) -> TriggerContext:
         own = self.inputs.own
-        occasion = TriggerContext(
-            self.event, own.task, self.github, self.repo, settings, self.default_branch, self.environ, own.issue
+        return TriggerContext(
+            self.event,
+            own.task,
+            self.github,
+            self.repo,
+            settings,
+            self.default_branch,
+            self.environ,
+            own.issue,
+            own.pull_request,
         )
-        return find_task(occasion).model_copy(update={"trusted": self.trusted})
+
+    def _task(self, settings: Settings) -> Task:
+        return find_task(self.trigger_context(settings)).model_copy(update={"trusted": self.trusted})
 
 
 @contextmanager
@@ -85,6 +95,8 @@ def open_job(
     if head is None:
         raise BadInput(f"The default branch, {default_branch}, has no commits that the token may read.")
     run_id = environ.get("GITHUB_RUN_ID")
-    run = RunLink(run_id, f"{github.url}/actions/runs/{run_id}") if run_id else RunLink()
+    # The jobs of one push work on a pull request each, and the daily cap must tell them apart.
+    leg = f".{inputs.own.pull_request}" if event.name == "push" and inputs.own.pull_request else ""
+    run = RunLink(run_id + leg, f"{github.url}/actions/runs/{run_id}") if run_id else RunLink()
     with open_repository(checkout, remote_url=f"{github.url}.git", token=github.connection.token) as repo:
         yield ActionJob(environ, inputs, event, run, runner, github, repo, folder, default_branch, repo.resolve(head))

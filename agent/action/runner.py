@@ -161,6 +161,10 @@ class Outputs(Record):
     ref: str = ""
     """In the mode `route`, the commit to check out and set up. It is empty if the event asks for no work."""
 
+    numbers: str = "[]"
+    """In the mode `route`, the issues or pull requests to work on as a JSON list, for a job's matrix. 0 stands for a
+    task that has none. Only a push can give several."""
+
 
 @dataclass(frozen=True)
 class StepResult:

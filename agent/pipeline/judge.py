@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from agent.domain.plan import Plan
+from agent.domain.proof import Proof
 from agent.journal.events import AttemptSaved, GatesRan, ProofMade, Reviewed
 from agent.pipeline.gating import own_findings, run_gates
+from agent.pipeline.red_ci.own_pull import prove_repair_and_whole, whole_claim
 from agent.pipeline.reserve import time_for_proof, using_reserve
 from agent.pipeline.reviewer import review
 from agent.pipeline.run import TaskRun
@@ -52,7 +54,8 @@ def _check(run: TaskRun, plan: Plan, candidate: Candidate) -> Verdict:
     run.journal.append(AttemptSaved(tree=candidate.tree, label="candidate", diff=diff))
 
     run.enter("prove")
-    proof = run.prover.prove(claim, seconds=time_for_proof(run))
+    is_own_red_ci = run.task.round and run.task.round.claim
+    proof = prove_repair_and_whole(run, plan, claim, _prove) if is_own_red_ci else _prove(run, claim)
     run.services.tests.note_reruns(flaky=proof.flaky)
     run.journal.append(ProofMade(proof=proof))
 
@@ -73,8 +76,14 @@ def _check(run: TaskRun, plan: Plan, candidate: Candidate) -> Verdict:
     return Verdict(candidate, proof, findings)
 
 
+def _prove(run: TaskRun, claim: Claim) -> Proof:
+    return run.prover.prove(claim, seconds=time_for_proof(run))
+
+
 def claim_of(run: TaskRun, plan: Plan, tree: str) -> Claim:
     task = run.task
+    if task.round and task.round.claim:
+        return whole_claim(run, task.round.claim, plan, tree)
     # A review round proves the whole pull request, and not only its own commits.
     start = None if task.round else task.start
     return Claim(task.base, tree, plan.kind, plan.expect_changes, task.red_tests, task.check, start)

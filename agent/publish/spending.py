@@ -1,10 +1,11 @@
-"""The daily cap. Darner has no database, so its comments are the ledger."""
+"""The caps on a day and on a task. Darner has no database, so its comments are the ledger."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from agent.config.settings import Settings
 from agent.domain.result import Outcome
+from agent.domain.task import Task
 from agent.errors import LimitReached
 from agent.hosts.github.actions import Actions
 from agent.hosts.github.client import GitHub
@@ -13,8 +14,21 @@ from agent.publish.marker import OwnComment, own_comments
 _ONE_CENT = 0.01
 
 
+def within_task_cap(task: Task, settings: Settings) -> Settings:
+    """Lower the cap of a run that nobody asked for to what is left of the last run that someone did ask for."""
+    spent = task.round.spent_usd if task.round else 0
+    if not spent:
+        return settings
+    if settings.max_cost_usd - spent < _ONE_CENT:
+        raise LimitReached(
+            f"This pull request has cost ${spent:.2f} since someone last asked for work on it, and `max_cost_usd` is "
+            f"${settings.max_cost_usd:.2f}. Comment `/darner {'update' if task.merges else 'WORDS'}` to have it go on."
+        )
+    return settings.model_copy(update={"max_cost_usd": settings.max_cost_usd - spent})
+
+
 def within_daily_cap(github: GitHub, settings: Settings, run: str) -> Settings:
-    """Lowers the run's cap to what is left for the day."""
+    """Lower the run's cap to what is left for the day."""
     if settings.max_daily_cost_usd is None:
         return settings
     since = datetime.now(UTC) - timedelta(days=1)
@@ -31,7 +45,7 @@ def within_daily_cap(github: GitHub, settings: Settings, run: str) -> Settings:
 
 
 def committed(comments: Sequence[OwnComment], run: str) -> float:
-    """The dollars that `run` cannot have.
+    """Sum the dollars that `run` cannot have.
 
     A run comments before it reads the ledger. Of runs that go on at once, each leaves room for the whole cap of those
     that commented before it, so that together they stay under the day's, and the first is never starved.

@@ -4,10 +4,9 @@ from typing import Protocol
 
 from agent.domain.task import Task
 from agent.hosts.github.records import Account
-from agent.triggers import answer, backlog, command, label, task_input, ticket
+from agent.triggers import answer, backlog, command, label, task_input, ticket, unasked
 from agent.triggers.access import may_direct
 from agent.triggers.event import Ignored, TriggerContext
-from agent.triggers.red_ci import trigger as red_ci
 from agent.triggers.rollout import under_rollout
 
 
@@ -26,10 +25,10 @@ TRIGGERS: tuple[Trigger, ...] = (
     command,
     answer,
     ticket,
-    red_ci,
+    unasked,
 )
 # These decide for themselves who may start them.
-SELF_CHECKING: tuple[Trigger, ...] = (answer, red_ci)
+SELF_CHECKING: tuple[Trigger, ...] = (answer, unasked)
 # Their triggers know of labels and commands, and have settled the rollout.
 _WITH_LABELS = ("issue", "review", "jira")
 
@@ -40,7 +39,8 @@ def find_task(occasion: TriggerContext) -> Task:
         raise Ignored(
             f"This {occasion.event} event asks nothing of Darner. It acts on the label "
             f"`{occasion.settings.label}` on an issue, on `/darner` in a comment, on requested changes, "
-            "on a dispatch with a `ticket`, on red CI, and on the `task` input."
+            "on a dispatch with a `ticket`, on red CI, on a push that conflicts with its pull request, "
+            "and on the `task` input."
         )
     if trigger not in SELF_CHECKING:
         _require_authority(occasion)

@@ -13,8 +13,10 @@ def number(hub):  # noqa: F811
 
 @pytest.fixture
 def task_for(github, repo):  # noqa: F811
-    def find(event, text="", *, environ=None, issue="", **settings):
-        occasion = TriggerContext(Event(*event), text, github, repo, Settings(**settings), "main", environ or {}, issue)
+    def find(event, text="", *, environ=None, issue="", pull_request="", **settings):
+        occasion = TriggerContext(
+            Event(*event), text, github, repo, Settings(**settings), "main", environ or {}, issue, pull_request
+        )
         return find_task(occasion)
 
     return find

@@ -27,6 +27,15 @@ def thread_answered(hub, number, thread, body, *, by="maintainer"):
     return "pull_request_review_comment", _payload(hub, by, action="created", **parts)
 
 
+def pushed(hub, branch, files, message="Change", *, by="maintainer"):
+    before, after = hub.branches()[branch], hub.commit_to(branch, files, message, by=by)
+    return "push", _payload(hub, by, ref=f"refs/heads/{branch}", before=before, after=after)
+
+
+def run_ended(run):
+    return "workflow_run", deepcopy({"action": "completed", "workflow_run": run, "sender": run["actor"]})
+
+
 def repository_dispatched(hub, *, by="maintainer", **client_payload):
     return "repository_dispatch", _payload(hub, by, action="darner", client_payload=client_payload)
 

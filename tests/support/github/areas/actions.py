@@ -103,6 +103,12 @@ def list_runs(hub, request, workflow_id):
     return page(request, chosen[::-1], key="workflow_runs")
 
 
+@routes.add("GET", REPO + "/actions/runs", "actions: read")
+def list_all_runs(hub, request):
+    runs = [run for run in ci_of(hub).runs.values() if request.query.get("head_sha") in (None, run["head_sha"])]
+    return page(request, runs[::-1], key="workflow_runs")
+
+
 @routes.add("GET", REPO + "/actions/jobs/{job_id}/logs", "actions: read")
 def get_log(hub, request, job_id):
     return _redirect(hub, job_id)
