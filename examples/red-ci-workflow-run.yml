@@ -5,6 +5,8 @@ on: # zizmor: ignore[dangerous-triggers] A fork's code is neither checked out no
   workflow_run:
     workflows: [CI]
     types: [completed]
+    # This job installs the red commit beside the key. team.yml answers for Darner's branches, and does not.
+    branches-ignore: [darner/**]
 permissions: {}
 
 jobs:

@@ -9,6 +9,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from agent.ci.workflow.job_legs import JobLeg
+from agent.ci.workflow.read import Workflow
 from agent.cli.output import print_json, stderr, stdout
 from agent.config.load import SETTINGS_PATH, load_settings
 from agent.config.settings import Settings
@@ -35,7 +36,12 @@ Next:
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--job", metavar="[FILE:]JOB", help="the CI job whose set-up to copy; by default, the plainest")
     parser.add_argument("--red-ci", action=argparse.BooleanOptionalAction, help="add a job to CI that answers red runs")
-    parser.add_argument("--team", action="store_true", help="also answer comments and reviews")
+    parser.add_argument(
+        "--team",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="look after each pull request until it is merged",
+    )
     parser.add_argument("--action", default=ACTION, metavar="OWNER/NAME@REF", help="where Darner is published")
     parser.add_argument("--pin", action="store_true", help="pin actions to commits; needs GITHUB_TOKEN")
     parser.add_argument("--force", action="store_true", help=f"replace an existing {WORKFLOW_PATH}")
@@ -48,6 +54,7 @@ def run(args: argparse.Namespace) -> int:
         root, project = repo.checkout, ProjectFiles.of_tree(repo, repo.working_tree())
         ci = read_ci(project, project, args.job)
         setup = job_setup(recipe_of(project, ci, Settings()), ci.chosen, project, chosen_by_hand=bool(args.job))
+        branch = repo.default_branch() or repo.branch() or "main"
     choice = ci.chosen.leg if ci.chosen else None
     own_settings = _read(root, SETTINGS_PATH) or _read(root, SETTINGS_PATH.replace(".yml", ".yaml"))
     settings = load_settings(own_settings)
@@ -56,16 +63,29 @@ def run(args: argparse.Namespace) -> int:
     sources = "\n".join(decode(_read(root, workflow.path) or b"") for workflow in ci.workflows)
     writer = Writer(setup, args.action, sources, _pin() if args.pin else lambda _: None)
 
-    files = {WORKFLOW_PATH: writer.workflow(settings, team=args.team).encode()}
+    files = {
+        WORKFLOW_PATH: writer.workflow(
+            settings, team=args.team, ci_names=_ci_names(ci.workflows, choice), branch=branch
+        ).encode()
+    }
     if _read(root, WORKFLOW_PATH) not in (None, files[WORKFLOW_PATH]) and not args.force:
         raise BadInput(f"{WORKFLOW_PATH} exists, and differs from what would be written. --force replaces it.")
     files |= _settings_file(setup, own_settings)
     if _wants_red_ci(args, choice):
-        files |= _red_ci_file(root, choice, writer, ci.errors)
+        files |= _red_ci_file(root, choice, writer, ci.errors, settings.branch_prefix)
     for path, data in files.items():
         _write(root, path, data)
     _report(args, choice, setup, list(files), list(writer.unpinned), settings.label)
     return 0
+
+
+def _ci_names(workflows: Sequence[Workflow], choice: JobLeg | None) -> list[str]:
+    """Name the workflows that may run on Darner's branches. GitHub calls one that has no name by its path."""
+    chosen = choice and choice.workflow.path
+    checks = [
+        each for each in workflows if "pull_request" in each.events or (each.path == chosen and "push" in each.events)
+    ]
+    return list(dict.fromkeys(str(each.raw.get("name") or each.path) for each in checks if each.path != WORKFLOW_PATH))
 
 
 def _read(root: Path, path: str) -> bytes | None:
@@ -93,7 +113,7 @@ def _pin() -> Pin:
 
 def _settings_file(setup: JobSetup, own: bytes | None) -> dict[str, bytes]:
     if own is None:
-        return {SETTINGS_PATH: dump({"version": 1, **setup.settings}).encode()} if setup.settings else {}
+        return {SETTINGS_PATH: dump({"version": 1, **setup.settings, "allow_untested": True}).encode()}
     given = load_settings(own).model_fields_set
     if missing := {key: value for key, value in setup.settings.items() if key not in given}:
         setup.unknowns.append(f"Whether your settings, which were left alone, should also have:\n{dump(missing)}")
@@ -110,7 +130,9 @@ def _wants_red_ci(args: argparse.Namespace, choice: JobLeg | None) -> bool:
     return answer.strip().lower() in ("y", "yes")
 
 
-def _red_ci_file(root: Path, choice: JobLeg | None, writer: Writer, errors: Sequence[str]) -> dict[str, bytes]:
+def _red_ci_file(
+    root: Path, choice: JobLeg | None, writer: Writer, errors: Sequence[str], branch_prefix: str
+) -> dict[str, bytes]:
     if choice is None or set(choice.workflow.events) == {"workflow_call"}:
         need = "--red-ci needs a workflow that runs the tests itself."
         raise BadInput(" ".join([need, *(errors or ["docs/red-ci.md has other ways in."])]))
@@ -122,7 +144,7 @@ def _red_ci_file(root: Path, choice: JobLeg | None, writer: Writer, errors: Sequ
         text = data.decode()
     except UnicodeDecodeError as error:
         raise BadInput(f"{workflow.path} is not UTF-8, so a job cannot be added without rewriting it.") from error
-    return {workflow.path: writer.with_red_ci_job(text, workflow.path, needs).encode()}
+    return {workflow.path: writer.with_red_ci_job(text, workflow.path, needs, branch_prefix).encode()}
 
 
 def _report(

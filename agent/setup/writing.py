@@ -3,10 +3,11 @@
 import io
 import re
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 from agent.ci.workflow.literal import literal
@@ -21,12 +22,18 @@ _UPLOAD = "actions/upload-artifact"
 _USES = re.compile(r"""(?m)^([ \t]*(?:- +)?uses: *)["']?([\w./-]+@[^\s"'#]+)["']?([ \t]+#[^\r\n]*)?""")
 _PINNED = re.compile(r"@[0-9a-f]{40}$")
 _WRITES = {"contents": "the code, and the branch", "pull-requests": "the pull request", "issues": "the comment"}
-_REASONS = _WRITES | {"actions": "the failed jobs' logs and reports"}
+_REASONS = _WRITES | {"actions": "CI's runs, logs and reports"}
 _BY_HAND = "github.event_name == 'workflow_dispatch'"
 _TEAM_EVENTS = {
     "issue_comment": "created",
     "pull_request_review": "submitted",
     "pull_request_review_comment": "created",
+}
+_COMMENTS = {
+    "  issue_comment:": "zizmor: ignore[dangerous-triggers] `route` checks the sender first.",
+    "  push:": "to resolve conflicts in Darner's pull requests",
+    "  workflow_run:": "to report on their CI, and fix it",
+    "  route:": "Says whether there is work, and which commit to install from.",
 }
 
 # The commit that an action's tag or branch stands for, if that can be found out.
@@ -42,49 +49,68 @@ class Writer:
         self._pin = pin
         self.unpinned: dict[str, None] = {}
 
-    def workflow(self, settings: Settings, *, team: bool) -> str:
+    def workflow(self, settings: Settings, *, team: bool, ci_names: Sequence[str] = (), branch: str = "main") -> str:
+        """Write Darner's workflow. With `team` it also follows the workflows `ci_names`, and pushes to `branch`."""
         labelled = f"github.event.label.name == {literal(settings.label)}"
-        job: Yaml = {
-            "if": f"{labelled} || {_BY_HAND}",
-            "concurrency": "darner-${{ github.event.issue.number || github.event.pull_request.number }}",
-            **self._job({}, {"mode": "${{ " + _BY_HAND + " && 'doctor' || 'full' }}"}),
-        }
+        mode = {"mode": "${{ " + _BY_HAND + " && 'doctor' || 'full' }}"}
         events: Yaml = {"issues": {"types": ["labeled"]}, "workflow_dispatch": None}
-        jobs = {"darner": job}
         if team:
             events |= {name: {"types": [kind]} for name, kind in _TEAM_EVENTS.items()}
-            own = next(step for step in job["steps"] if is_own_checkout(step))
-            at_ref = own | {"with": own["with"] | {"ref": "${{ needs.route.outputs.ref }}"}}
-            job["steps"] = [at_ref if step is own else step for step in job["steps"]]
-            job["if"] = f"${{{{ !cancelled() && (needs.route.outputs.ref || {_BY_HAND}) }}}}"
-            jobs = {"route": self._route_job(labelled, settings.branch_prefix), "darner": {"needs": "route", **job}}
-        text = self._annotated(dump({"name": "Darner", "on": events, "permissions": {}, "jobs": jobs}))
-        checked = "  issue_comment: # zizmor: ignore[dangerous-triggers] `route` checks the sender first."
+            events["push"] = {"branches": [_as_pattern(branch)]}
+            if ci_names:
+                own = {"types": ["completed"], "branches": [f"{settings.branch_prefix}**"]}
+                events["workflow_run"] = {"workflows": list(map(_as_pattern, ci_names)), **own}
+            jobs = {"route": self._route_job(labelled, settings.branch_prefix), "darner": self._routed_job(mode)}
+        else:
+            alone = {"if": f"{labelled} || {_BY_HAND}", "concurrency": "darner-${{ github.event.issue.number }}"}
+            jobs = {"darner": alone | self._job({}, mode)}
+        document = {"name": "Darner", "on": {name: each and _OneLine(each) for name, each in events.items()}}
+        text = self._annotated(dump(document | {"permissions": {}, "jobs": jobs}))
+        for line, comment in _COMMENTS.items():
+            text = re.sub(rf"(?m)^{line}.*$", rf"\g<0> # {comment}", text, count=1)
         heading = "# Label an issue, and get a draft pull request with proof. Started by hand, it checks the set-up.\n"
-        return heading + text.replace("  issue_comment:", checked, 1)
+        return heading + text
 
     def _route_job(self, labelled: str, branch_prefix: str) -> Yaml:
         own_branch = f"startsWith(github.event.pull_request.head.ref, {literal(branch_prefix)})"
-        occasions = [
+        conditions = [
             labelled,
             "contains(github.event.comment.body || github.event.review.body, '/darner')",
             "(github.event.comment && github.event.issue && !github.event.issue.pull_request)",
             f"(github.event.review.state == 'changes_requested' && {own_branch})",
+            "github.event_name == 'push' || github.event_name == 'workflow_run'",
         ]
         return {
-            "if": "\n|| ".join(occasions),
+            "if": "\n|| ".join(conditions),
             "runs-on": "ubuntu-latest",
             "timeout-minutes": 10,
-            "permissions": {"contents": "read", "pull-requests": "write", "issues": "write"},
-            "outputs": {"ref": "${{ steps.route.outputs.ref }}"},
-            "steps": [self._checkout(), {"id": "route", "uses": self._action, "with": {"mode": "route"}}],
+            "permissions": {"contents": "read", "pull-requests": "write", "issues": "write", "actions": "read"},
+            "outputs": {name: "${{ steps.route.outputs." + name + " }}" for name in ("ref", "numbers")},
+            "steps": [self._checkout(), {"id": "route", "uses": self._action, "with": _OneLine(mode="route")}],
+        }
+
+    def _routed_job(self, inputs: Yaml) -> Yaml:
+        job = self._job({"actions": "write"}, inputs | {"pull_request": "${{ matrix.number }}"})
+        *steps, upload = job["steps"]
+        own = next(step for step in steps if is_own_checkout(step))
+        at_ref = own | {"with": own["with"] | {"ref": "${{ needs.route.outputs.ref }}"}}
+        # Only a push can start several jobs, and the first keeps the name that `darner stats` looks for.
+        upload["with"]["name"] += "${{ strategy.job-index || '' }}"
+        numbers = "${{ fromJSON(needs.route.outputs.numbers || '[0]') }}"
+        return {
+            "needs": "route",
+            "if": f"${{{{ !cancelled() && (needs.route.outputs.ref || {_BY_HAND}) }}}}",
+            "strategy": {"fail-fast": False, "matrix": {"number": numbers}},
+            "concurrency": "darner-${{ matrix.number }}",
+            **job,
+            "steps": [*(at_ref if step is own else step for step in steps), upload],
         }
 
     def _checkout(self) -> Yaml:
         return {"uses": self._usual(CHECKOUT), "with": {"persist-credentials": False}}
 
-    def with_red_ci_job(self, text: str, path: str, needs: list[str]) -> str:
-        """The job goes in as text after the last one, so that every other byte of the file stays."""
+    def with_red_ci_job(self, text: str, path: str, needs: list[str], branch_prefix: str = "darner/") -> str:
+        """Add the job as text after the last one, so that every other byte of the file stays."""
         document = read_yaml(text.encode(), path)
         jobs, lines = document["jobs"], text.splitlines(keepends=True)
         if RED_CI_JOB in jobs:
@@ -98,7 +124,8 @@ class Writer:
             end -= 1
         job: Yaml = {
             "needs": needs,
-            "if": "failure()",
+            # On Darner's branches this job would install a model's code beside the key. Its own workflow answers there.
+            "if": f"failure() && !startsWith(github.head_ref || github.ref_name, {literal(branch_prefix)})",
             "concurrency": "darner-red-${{ github.ref }}",
             **self._job({"actions": "read"}, {}),
         }
@@ -148,6 +175,15 @@ class Writer:
         return f"{start}{uses} # zizmor: ignore[unpinned-uses]"
 
 
+class _OneLine(dict[str, Any]):
+    """A mapping that is written between braces."""
+
+
+def _as_pattern(name: str) -> str:
+    """Escape a branch's or a workflow's name, which GitHub reads as a pattern."""
+    return re.sub(r"[*?+\[\]!\\]", r"\\\g<0>", name)
+
+
 def dump(document: Mapping[str, Any]) -> str:
     yaml, text = YAML(), io.StringIO()
     yaml.width = 4096
@@ -157,7 +193,11 @@ def dump(document: Mapping[str, Any]) -> str:
 
 
 def _styled(value: Any) -> Any:
-    """Copies, so that nothing is written as an alias."""
+    """Copy a value, so that nothing is written as an alias."""
+    if isinstance(value, _OneLine):
+        line = CommentedMap(_styled(dict(value)))
+        line.fa.set_flow_style()
+        return line
     if isinstance(value, Mapping):
         return {key: _styled(item) for key, item in value.items()}
     if isinstance(value, list):

@@ -61,7 +61,7 @@ class FirstTry:
         self._git("checkout", "--quiet", "-B", "main", reference.tip)
         undo(runner, reference.fix, reference.paths, origin)
         self._git("commit", "--quiet", "--message", "The base")
-        self._score.warnings = self._ask(origin, "init", "--action", "owner/darner@main")["unknowns"]
+        self._score.warnings = self._ask(origin, "init", "--no-team", "--action", "owner/darner@main")["unknowns"]
         self._git("add", "--force", ".github")
         self._git("commit", "--quiet", "--message", "Add Darner")
         self._git("checkout", "--quiet", "-B", "the-fix")

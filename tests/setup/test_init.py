@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 from textwrap import dedent
@@ -76,6 +77,9 @@ def read(project, path):
     return plain(read_yaml((project.root / ".github" / path).read_bytes(), path))
 
 
+ROUTED = "${{ needs.route.outputs.ref }}"
+
+
 def darner_job(project):
     return read(project, "workflows/darner.yml")["jobs"]["darner"]
 
@@ -85,14 +89,28 @@ def test_the_set_up_of_one_linux_entry_is_written_in_literally(project, init):
     assert init()["source"]["matrix"] == {"os": "ubuntu-latest", "python": "3.10"}
     job = darner_job(project)
     checkout, python, cache, deps, install, darner, upload = job["steps"]
-    assert checkout["with"] == {"submodules": True, "persist-credentials": False}
+    assert checkout["with"] == {"submodules": True, "persist-credentials": False, "ref": ROUTED}
     assert python["with"] == {"python-version": "3.10"}
     assert cache["with"]["key"] == "3.10-${{ hashFiles('*.lock', 'ubuntu-latest') }}"
     assert deps["if"] == "${{ steps.cache.outputs.cache-hit != 'true' }}"
     assert (install["run"], install["working-directory"]) == ("pip install -e .", "server")
     assert (darner["uses"], upload["if"]) == ("OWNER/darner@main", "always()")
     assert (job["runs-on"], list(job["services"])) == ("ubuntu-latest", ["db"])
-    assert job["permissions"] == {"contents": "write", "pull-requests": "write", "issues": "write"}
+    assert job["permissions"] == {"contents": "write", "pull-requests": "write", "issues": "write", "actions": "write"}
+
+
+def test_the_workflow_follows_the_default_branch_and_each_workflow_that_checks_pull_requests(project, init):
+    others = {"lint.yml": "on: pull_request", "cpp.yml": "name: C++\non: [pull_request]", "release.yml": "on: release"}
+    project.write(
+        {f".github/workflows/{name}": f"{text}\njobs: {{a: {{steps: []}}}}\n" for name, text in others.items()}
+    )
+    project.git("switch", "--quiet", "--create", "trunk")
+    for flags in ((), ("--team",)):
+        init(*flags)
+    events = read(project, "workflows/darner.yml")["on"]
+    assert events["push"] == {"branches": ["trunk"]}
+    assert events["workflow_run"]["workflows"] == ["C\\+\\+", ".github/workflows/lint.yml"]
+    assert len((project.root / ".github/workflows/darner.yml").read_text().splitlines()) <= 75
 
 
 def test_the_settings_make_the_tests_run_as_in_ci_without_its_secrets(project, init):
@@ -116,7 +134,8 @@ def test_the_red_ci_job_is_added_and_every_other_byte_stays(project, init, saved
     assert after.endswith(before[cut:])
     assert after.count(b"\r") in (0, after.count(b"\n"))
     job = read(project, "workflows/ci.yml")["jobs"]["darner"]
-    assert (job["needs"], job["if"], job["permissions"]["actions"]) == (["lint", "test"], "failure()", "read")
+    assert (job["needs"], job["permissions"]["actions"]) == (["lint", "test"], "read")
+    assert job["if"] == "failure() && !startsWith(github.head_ref || github.ref_name, 'darner/')"
     assert "already has a job" in init("--red-ci", code=2)["error"]
 
 
@@ -124,7 +143,7 @@ def test_nothing_of_the_users_is_overwritten(project, init):
     project.write({".github/workflows/ci.yml": CI, ".github/darner.yml": "label: it's ready\n"})
     assert any("sandbox_ports" in unknown for unknown in init()["unknowns"])
     assert read(project, "darner.yml") == {"label": "it's ready"}
-    assert "'it''s ready'" in darner_job(project)["if"]
+    assert "'it''s ready'" in read(project, "workflows/darner.yml")["jobs"]["route"]["if"]
     init()
     project.write({".github/workflows/darner.yml": "# mine\n"})
     assert "--force" in init(code=2)["error"]
@@ -165,7 +184,7 @@ def test_what_a_runner_would_fetch_is_fetched_first(project, init, command, fetc
 def test_it_says_exactly_what_it_could_not_work_out(project, init, workflow, said):
     project.write({".github/workflows/ci.yml": workflow})
     assert any(said in unknown for unknown in init()["unknowns"])
-    assert "needs." not in (project.root / ".github/workflows/darner.yml").read_text()
+    assert not re.search(r"needs\.(?!route\.)", (project.root / ".github/workflows/darner.yml").read_text())
 
 
 def test_a_reusable_workflow_gets_its_callers_inputs(project, init):
@@ -189,7 +208,7 @@ def test_an_unknown_job_is_answered_with_the_known_ones(project, init):
 
 
 @pytest.mark.parametrize("linter", [["actionlint"], ["zizmor", "--offline"]], ids=lambda linter: linter[0])
-@pytest.mark.parametrize("flags", [(), ("--team",)], ids=["label", "team"])
+@pytest.mark.parametrize("flags", [("--no-team",), ()], ids=["label", "team"])
 def test_the_linters_pass_it(project, init, linter, flags):
     if not shutil.which(linter[0]):
         pytest.skip(f"{linter[0]} is not installed")
@@ -230,7 +249,8 @@ def test_the_build_leaves_the_workflow_and_is_a_setting_if_the_tests_need_it(pro
 def test_a_command_is_not_written_down_while_another_might_do_better(project, init):
     workflow = one_job("run: poetry install", 'run: ". .venv/bin/activate; pytest -x"')
     project.write({".github/workflows/ci.yml": workflow, "test_a.py": "def test_a(): ..."})
-    assert init()["written"] == [".github/workflows/darner.yml"]
+    init()
+    assert read(project, "darner.yml") == {"version": 1, "allow_untested": True}
 
 
 def test_a_job_that_is_chosen_by_hand_is_written_down_with_its_activation(project, init):
@@ -261,7 +281,7 @@ def test_a_checkout_under_a_path_moves_to_the_top_with_all_that_names_it(project
     job = darner_job(project)
     assert "env" not in job
     assert job["steps"][:4] == [
-        {"uses": "actions/checkout@v4", "with": {"persist-credentials": False}},
+        {"uses": "actions/checkout@v4", "with": {"persist-credentials": False, "ref": ROUTED}},
         {"uses": "actions/setup-go@v6", "with": {"go-version-file": "./go.mod"}},
         {"run": "./tools.sh", "continue-on-error": True},
         {"run": "go mod download"},

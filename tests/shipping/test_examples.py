@@ -27,7 +27,7 @@ def permissions_of(example, job):
 
 def inputs_of(example, job, **contexts):
     (step,) = [step for step in EXAMPLES[example]["jobs"][job]["steps"] if "/darner@" in step.get("uses", "")]
-    contexts["secrets"] = {"ANTHROPIC_API_KEY": KEY}
+    contexts = {"matrix": {"number": 0}, "secrets": {"ANTHROPIC_API_KEY": KEY}} | contexts
     return {name: render(str(value), contexts).text for name, value in step["with"].items()}
 
 
