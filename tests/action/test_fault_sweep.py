@@ -20,6 +20,7 @@ from agent.workspace import repository
 from tests.support import messages
 from tests.support.github import events
 from tests.support.github import server as fake
+from tests.support.github.faults import FirstTries
 from tests.support.github.routing import Reply
 from tests.support.github.workflow import Job
 from tests.support.messages import KEY, MessagesServer
@@ -44,18 +45,6 @@ CASES = [
     for service in SERVICES
     for fault in (FAULTS if IN_FULL else random.Random(service).sample(list(FAULTS), 1))
 ]
-
-
-class FirstTries:
-    """A fault of the GitHub fake that strikes every request but the repetition of one that it struck."""
-
-    def __init__(self, kind):
-        self.kind, self._struck = kind, set()
-
-    def strikes(self, request):
-        key = (request.method, request.path)
-        self._struck ^= {key}
-        return key in self._struck
 
 
 class World:
@@ -110,7 +99,7 @@ class World:
     def _shorten_waits(self, silent):
         """A time-out is real, and so it is short only for the services that are to fall silent."""
         patience = RetryPolicy(timeout=1 if "api" in silent else 30, pauses=(0, 0, 0, 0))
-        self._patch.setattr(client, "Patience", lambda: patience)
+        self._patch.setattr(client, "RetryPolicy", lambda: patience)
         if "git" in silent:
             self._patch.setattr(repository, "CONFIG", repository.CONFIG.replace("Time = 60", "Time = 1"))
         self._settings = {"model_timeout_seconds": 1} if "model" in silent else {}

@@ -1,13 +1,28 @@
 """The fake is only worth as much as it resembles GitHub."""
 
+import ast
+import inspect
 import subprocess
+from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
 from agent.config.settings import Settings
+from agent.hosts.github.actions import Actions
+from agent.hosts.github.attachments import Attachments
 from agent.hosts.github.checks import Annotation, CheckRun
-from agent.hosts.github.client import dispatch_workflow
+from agent.hosts.github.client import (
+    WRITES,
+    commit_of_action,
+    connect_github,
+    dispatch_workflow,
+    may_open_pull_requests,
+    may_write,
+)
+from agent.hosts.github.connection import Action
 from agent.hosts.github.dependencies import reported_dependencies
+from agent.hosts.github.history import HistoryApi
 from agent.hosts.github.issues import EDITS_QUERY
 from agent.hosts.github.pulls import THREADS_QUERY
 from agent.hosts.github.records import Account, Issue, IssueComment, Label, PullRequest, PullReview, ReviewComment
@@ -17,11 +32,14 @@ from agent.publish.status import RunLink, StatusComment
 from agent.triggers.dispatch import find_task
 from agent.triggers.event import Event, TriggerContext
 from tests.support.github import events
+from tests.support.github.areas.actions import add_artifact, add_job, add_run
 from tests.support.github.areas.dependencies import added_package
+from tests.support.github.areas.uploads import attach
 from tests.support.github.description import Description, graphql_faults, paths_in, published
 from tests.support.github.hub import READ_ONLY
 from tests.support.github.results import FIX, save_proven
 from tests.support.github.server import AREAS
+from tests.support.shared import ROOT
 
 
 def test_the_remote_checks_the_token(hub, project, repo):
@@ -38,7 +56,7 @@ def test_the_remote_checks_the_token(hub, project, repo):
 
 
 @pytest.mark.slow
-def test_routes_requests_and_replies_fit_githubs_description(server, github, hub, repo, folder):
+def test_every_call_and_its_reply_fit_githubs_description(server, github, hub, repo, folder, made):
     description = Description()
     number = hub.open_issue("The total is too low")
     hub.label(number, "agent")
@@ -64,10 +82,77 @@ def test_routes_requests_and_replies_fit_githubs_description(server, github, hub
     annotation = Annotation("shop.py", 1, "failure", "tamper/x", "Weaker.")
     github.checks.create(CheckRun("Darner", result.task.start, "id", False, "No", "No.", [annotation]))
 
-    rest = [request for request in server.requests if request.path != "/graphql"]
+    call_for_ci_and_history(github, hub)
+    call_for_links_and_set_up(server, github, hub)
+
+    # The check of the token's permissions sends empty bodies on purpose.
+    rest = [request for request in server.requests if request.path != "/graphql" and request.data != b"{}"]
     assert [fault for request in rest for fault in description.faults(request)] == []
-    routes = [route for area in AREAS for route in area.routes if route.template != "/graphql"]
-    assert [route.template for route in routes if not description.operation(route)] == []
+    routes = {route for area in AREAS for route in area.routes}
+    assert [
+        route.template for route in routes if route.template != "/graphql" and not description.operation(route)
+    ] == []
+    assert {route.template for route in routes - {request.route for request in server.requests}} == set()
+    assert sorted(call_sites() - made) == [], "Make these calls in this test, so that they are checked."
+
+
+def call_sites():
+    """Each call to GitHub builds an `Action`, so those are the places to cover."""
+    files = [path for path in (ROOT / "agent").rglob("*.py") if "hosts.github.connection import" in path.read_text()]
+    calls = ((path, node) for path in files for node in ast.walk(ast.parse(path.read_text())))
+    return {
+        (path.name, node.lineno)
+        for path, node in calls
+        if isinstance(node, ast.Call) and ast.unparse(node.func) == "Action"
+    }
+
+
+@pytest.fixture
+def made(monkeypatch):
+    """The call sites that have been reached."""
+    sites, build = set(), Action.__init__
+
+    def noting(self, *arguments):
+        caller = inspect.currentframe().f_back
+        sites.add((Path(caller.f_code.co_filename).name, caller.f_lineno))
+        build(self, *arguments)
+
+    monkeypatch.setattr(Action, "__init__", noting)
+    return sites
+
+
+def call_for_ci_and_history(github, hub):
+    actions, history, head = Actions(github), HistoryApi(github.connection), hub.resolve("main")
+    run, long_ago = add_run(hub, "main"), datetime(2000, 1, 1, tzinfo=UTC)
+    add_job(hub, run, "test", "Check", "It failed.")
+    add_run(hub, "main", conclusion="success")
+    artifact = add_artifact(hub, run, "darner", b"1")
+    (job,) = actions.jobs(run["id"], 1)
+    with actions.log(job.id) as log, actions.artifact(artifact["id"]) as packed:
+        assert (log.read(), packed.read()) == (b"It failed.", b"1")
+    assert len(actions.artifacts(run["id"])) == len(history.artifacts("darner", long_ago, 9)) == 1
+    assert (actions.green_commits("ci.yml", "main", 1), len(actions.runs_of_commit(head))) == ([head], 2)
+    assert actions.runs_on("ci.yml", "main", head)
+    actions.rerun_failed_jobs(run["id"])
+    actions.comment_on_commit(head, "Red.")
+    actions.comment_on_commit(head, "Still red.", replacing=actions.commit_comments(head)[0].id)
+    assert [comment.body for comment in actions.commit_comments_since(long_ago)] == ["Still red."]
+    assert (actions.open_pull_at("acme", "main", head), github.pulls.open_into("main")) == (None, [])
+    assert len(actions.pulls_since(long_ago)) == len(history.pulls_since(long_ago)) == 1
+    assert all([history.commits_of(2), history.commits_on("main", long_ago), history.files_of_commit(head)])
+
+
+def call_for_links_and_set_up(server, github, hub):
+    head, url = hub.resolve("main"), attach(hub, b"Bytes.", private=True)
+    hub.comment(1, f"![]({url})")
+    assert Attachments(github, 1).download(url, 99) == b"Bytes."
+    assert (github.git.file(head, "more.txt"), len(github.issues.first_comments(1, 1))) == (b"1\n", 1)
+    merge = github.git.create_commit("Merge", hub.resolve("main^{tree}"), head, merged=hub.resolve("main~2"))
+    assert len(github.git.commit(merge).parents) == 2
+    assert commit_of_action(github.connection, "acme/shop@main") == head
+    admin = connect_github(server.environ({"administration": "read"})).connection
+    assert (may_open_pull_requests(admin), may_open_pull_requests(github.connection)) == (True, None)
+    assert [(may_write(github.connection, each), may_write(admin, each)) for each in WRITES] == [(True, False)] * 3
 
 
 @pytest.mark.slow

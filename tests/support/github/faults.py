@@ -32,3 +32,15 @@ class Fault:
             return False
         self.skip -= 1
         return -self.times <= self.skip < 0
+
+
+class FirstTries:
+    """Strikes every request but the repetition of one that it struck."""
+
+    def __init__(self, kind):
+        self.kind, self._struck = kind, set()
+
+    def strikes(self, request):
+        key = (request.method, request.path)
+        self._struck ^= {key}
+        return key in self._struck
