@@ -90,7 +90,7 @@ def claim_of(run: TaskRun, plan: Plan, tree: str) -> Claim:
 
 
 def _claim_for(run: TaskRun, plan: Plan, candidate: Candidate) -> Claim:
-    return replace(claim_of(run, plan, candidate.tree), kind=candidate.kind or plan.kind)
+    return claim_of(run, plan.model_copy(update={"kind": candidate.kind or plan.kind}), candidate.tree)
 
 
 def _keep(run: TaskRun, verdict: Verdict) -> Verdict:
