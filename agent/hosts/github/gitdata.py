@@ -101,13 +101,15 @@ class GitData:
 
     def create_commit(self, message: str, tree: str, parent: str, *, merged: str | None = None) -> str:
         """Names no author or committer: only then does GitHub sign a bot's commit."""
-        message, parents = self._connection.redactor.text(message), [parent, *filter(None, [merged])]
-        return self._connection.call(
-            Action("create a commit", "contents: write"),
-            lambda remote: (
-                remote.create_git_commit(message, _tree(remote, tree), list(map(remote.get_git_commit, parents))).sha
-            ),
-        )
+        parents = [parent, *filter(None, [merged])]
+        commit = {"message": self._connection.redactor.text(message), "tree": tree, "parents": parents}
+
+        def create(remote: Remote) -> str:
+            return str(
+                remote.requester.requestJsonAndCheck("POST", f"{remote.url}/git/commits", input=commit)[1]["sha"]
+            )
+
+        return self._connection.call(Action("create a commit", "contents: write"), create)
 
     def create_branch(self, branch: str, sha: str) -> None:
         self._connection.create(
