@@ -145,7 +145,7 @@ def call_for_ci_and_history(github, hub):
 def call_for_links_and_set_up(server, github, hub):
     head, url = hub.resolve("main"), attach(hub, b"Bytes.", private=True)
     hub.comment(1, f"![]({url})")
-    assert Attachments(github, 1).download(url, 99) == b"Bytes."
+    assert Attachments(github, issue=1, pull=2).download(url, 99) == b"Bytes."
     assert (github.git.file(head, "more.txt"), len(github.issues.first_comments(1, 1))) == (b"1\n", 1)
     merge = github.git.create_commit("Merge", hub.resolve("main^{tree}"), head, merged=hub.resolve("main~2"))
     assert len(github.git.commit(merge).parents) == 2

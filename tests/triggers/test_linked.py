@@ -143,3 +143,15 @@ def test_what_was_written_or_edited_after_the_label_is_not_read(hub, gather):
 
     task = gather("#1 #2 #3 #4 #6", later)
     assert ("Sneaked" in text_of(task), text_of(task).count("As it was."), len(task.left_out)) == (False, 1, 4)
+
+
+def test_a_round_gets_private_screenshots_of_the_review_its_threads_and_the_issue(hub, github, repo, task_for):
+    shots = [f"![]({attach(hub, PNG + name, private=True)})" for name in (b"review", b"thread", b"issue")]
+    issue = hub.open_issue("It is wrong", shots[2])
+    hub.git("branch", "darner/issue-1", "main")
+    hub.commit_to("darner/issue-1", {"shop.py": "1\n"})
+    review = events.reviewed(hub, hub.open_pull("darner/issue-1"), body=shots[0], comments=[("shop.py", 1, shots[1])])
+    task = task_for(review).model_copy(update={"key": f"issue-{issue}", "body": shots[2]})
+    assert [image.data for image in with_linked(task, github, repo).images] == [
+        PNG + name for name in (b"review", b"thread", b"issue")
+    ]

@@ -3,7 +3,7 @@
 import html
 import re
 import time
-from functools import cached_property
+from functools import cache
 from http import HTTPStatus
 from urllib.parse import urljoin, urlsplit
 
@@ -19,6 +19,7 @@ _PUBLIC_SERVER = "https://github.com"
 _PUBLIC_STORAGE = re.compile(r"[\w.-]+\.githubusercontent\.com|github-production-[\w-]+\.s3\.amazonaws\.com")
 _OLD_IMAGE = re.compile(r"https://user-images\.githubusercontent\.com/\d+/[\w.-]+")
 _FILE = r"files/\d+/(?!\.|%2[eE])(?:[\w.+~()-]|%(?!2[fF]|5[cC])[0-9a-fA-F]{2})+"
+_IMAGE = re.compile(r'<img [^<>]*?\bsrc="([^"]+)"')
 _MOST_REDIRECTS = 4
 _MOST_SECONDS = 60
 _AS_HTML = "application/vnd.github.html+json"
@@ -43,11 +44,13 @@ def is_storage(url: str, server_url: str) -> bool:
 
 
 class Attachments:
-    def __init__(self, github: GitHub, number: int) -> None:
-        """`number` is the issue or pull request that they are attached to."""
+    def __init__(self, github: GitHub, *, issue: int | None = None, pull: int | None = None) -> None:
+        """`issue` and `pull` are where they may have been attached."""
         self._connection = github.connection
         self._server_url = github.server_url
-        self._number = number
+        of_pull = [f"pulls/{pull}/reviews", f"pulls/{pull}/comments", f"issues/{pull}/comments"] if pull else []
+        self._pages = of_pull + ([f"issues/{issue}", f"issues/{issue}/comments"] if issue else [])
+        self._shown = cache(self._images_on)
 
     def download(self, url: str, most_bytes: int) -> bytes:
         """Fetch an address for which `is_attachment` holds. Raises ServiceFailed, with the reason."""
@@ -56,22 +59,26 @@ class Attachments:
         except NotFound:
             # A private repository's uploads are closed to a workflow's token, but its pages show signed addresses.
             name = url.rpartition("/")[2]
-            signed = next((each for each in self._shown if name in each and each != url), None)
+            shown = (each for page in self._pages for each in self._shown(page))
+            signed = next((each for each in shown if name in each and each != url), None)
             if signed is None:
                 raise
             return self._fetch(signed, most_bytes, with_token=False)
 
-    @cached_property
-    def _shown(self) -> list[str]:
-        """List the addresses of the images on the issue's page."""
+    def _images_on(self, page: str) -> list[str]:
+        """List the signed addresses of the images in an issue, or in a list of comments or reviews."""
 
         def read(remote: Remote) -> list[str]:
-            path = f"issues/{self._number}"
-            issue = remote.requester.requestJsonAndCheck("GET", f"{remote.url}/{path}", None, {"Accept": _AS_HTML})[1]
-            pages = (each.get("body_html") or "" for each in [issue, *paginate(remote, f"{path}/comments", _AS_HTML)])
-            return [html.unescape(each) for page in pages for each in re.findall(r'<img [^<>]*?\bsrc="([^"]+)"', page)]
+            if page[-1].isdigit():
+                texts = [
+                    remote.requester.requestJsonAndCheck("GET", f"{remote.url}/{page}", None, {"Accept": _AS_HTML})[1]
+                ]
+            else:
+                texts = list(paginate(remote, page, _AS_HTML))
+            return [html.unescape(url) for each in texts for url in _IMAGE.findall(each.get("body_html") or "")]
 
-        shown = self._connection.call(Action(f"read issue {self._number}", "issues: read"), read)
+        permission = "pull-requests: read" if page.startswith("pulls") else "issues: read"
+        shown = self._connection.call(Action(f"read {page}", permission), read)
         return [url for url in shown if "jwt=" in url and is_storage(url, self._server_url)]
 
     def _fetch(self, url: str, most_bytes: int, *, with_token: bool) -> bytes:

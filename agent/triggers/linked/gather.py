@@ -48,7 +48,7 @@ def with_linked(task: Task, github: GitHub, repo: Repository) -> Task:
     """Add the task's attachments and links. The run can do without each, so a failure is only noted."""
     if task.number is None or task.red_run or (task.round and task.round.unasked):
         return task
-    gathered = _Gathered(task, task.number, github, repo)
+    gathered = _Gathered(task, github, repo)
     for link in _links_of(task, github):
         gathered.take(link)
     notes = gathered.notes()
@@ -73,13 +73,21 @@ def _links_of(task: Task, github: GitHub) -> list[Link]:
     return [link for link in links if link != IssueLink(task.number or 0)]
 
 
+def _attachments_of(task: Task, github: GitHub) -> Attachments:
+    if not (task.round or task.key.startswith("pull-")):
+        return Attachments(github, issue=task.number)
+    # A round also gets the screenshots of the issue that the pull request is for.
+    issue = re.fullmatch(r"issue-(\d+)", task.key)
+    return Attachments(github, issue=int(issue[1]) if issue else None, pull=task.number)
+
+
 class _Gathered:
-    def __init__(self, task: Task, number: int, github: GitHub, repo: Repository) -> None:
+    def __init__(self, task: Task, github: GitHub, repo: Repository) -> None:
         self.evidence: dict[str, str] = {}
         self.images: list[Image] = []
         self.outside: list[str] = []
         self._task, self._github, self._repo = task, github, repo
-        self._attachments = Attachments(github, number)
+        self._attachments = _attachments_of(task, github)
         self._failures: list[str] = []
         self._seen: Counter[str] = Counter()
 

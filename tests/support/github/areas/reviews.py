@@ -1,5 +1,6 @@
 from tests.support.github.areas.issues import checked_body
 from tests.support.github.areas.pulls import pull_of
+from tests.support.github.areas.uploads import as_accepted
 from tests.support.github.hub import ACTIONS_BOT
 from tests.support.github.routing import REPO, Refusal, Reply, Routes, found, page
 
@@ -10,12 +11,12 @@ _PULL = REPO + "/pulls/{pull_number}"
 
 @routes.add("GET", _PULL + "/reviews", "pull-requests: read")
 def list_reviews(hub, request, pull_number):
-    return page(request, hub.reviews[int(pull_number)])
+    return page(request, [as_accepted(hub, request, each) for each in hub.reviews[int(pull_number)]])
 
 
 @routes.add("GET", _PULL + "/comments", "pull-requests: read")
 def list_review_comments(hub, request, pull_number):
-    return page(request, hub.review_comments[int(pull_number)])
+    return page(request, [as_accepted(hub, request, each) for each in hub.review_comments[int(pull_number)]])
 
 
 @routes.add("POST", _PULL + "/comments/{comment_id}/replies", "pull-requests: write")
