@@ -1,5 +1,6 @@
 """Compares everything that the changed test files checked with everything that they check now."""
 
+import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Protocol
 
@@ -120,7 +121,7 @@ class _Comparison:
             is_strong = check.claim.strength >= claim.strength or check.claim.relation is Relation.CUSTOM
             is_free = is_strong and check not in self._used and not new_obstacle(lost.obstacles, check.obstacles)
             owner = self._owner[check]
-            if is_free and row and row <= check.case.literals:
+            if is_free and row and (row <= check.case.literals or (owner is new and _is_respelled(lost, check))):
                 return check.path, check.line
             if is_free and owner is new and not row and self._excuse.changes_source:  # One check for another.
                 self._used.add(check)
@@ -256,6 +257,12 @@ def _repeat_of(check: Assertion) -> Hashable:
     subject = check.claim.subject
     is_pure = check.case is not NOTHING or (subject.kind == "call" and subject.receiver is NOTHING and subject.literals)
     return (matching.identity(check), check.case.code) if is_pure else check
+
+
+def _is_respelled(old: Assertion, new: Assertion) -> bool:
+    """Tell whether a table's new row has an old one's values, but for white space."""
+    before, after = ({re.sub(r"\s|\\[nrt]", "", value) for value in one.case.literals} for one in (old, new))
+    return before <= after
 
 
 def _has_values(claim: Expectation, checked: frozenset[str], prepared: frozenset[str], *, is_near: bool) -> bool:

@@ -27,7 +27,8 @@ def language_for(path: str) -> Language | None:
     return _BY_GRAMMAR.get(language_of(path) or "")
 
 
-@lru_cache(maxsize=64)
+# Several rules read each file, so the cache holds both sides of a large change.
+@lru_cache(maxsize=512)
 def read_source(path: str, text: str) -> ParsedFile:
     """Parse a file into neutral nodes. One in a language that the gate does not know has no statements."""
     grammar, language = language_of(path), language_for(path)

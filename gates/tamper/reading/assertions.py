@@ -14,7 +14,7 @@ from gates.tamper.syntax.node import NOTHING, NULL, Node, listed, name, op
 _HANDLES = frozenset({"t", "tb", "b", "f", "T"})
 _LIBRARIES = frozenset({"assert", "require", "Assert", "Require", "Assertions", "strict", "t", "s", "suite"})
 _FAILS = frozenset({"Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow"})
-_FLUENT_START = re.compile(r"expect|assert_?that\w*|assertWithMessage|then|verify|should|soft", re.I)
+_FLUENT_START = re.compile(r"expect|assert_?that\w*|assertWithMessage|then|verify|should|soft|poll", re.I)
 _CHECK_NAME = re.compile(r"_*(?:debug_)?(?:assert|check|verify|expect|andExpect)(?![a-z])\w*|Assert\w+")
 # Often imported by name.
 _NODE_ASSERT = re.compile(r"(?:not)?(?:[dD]eep)?(?:[sS]trict)?[eE]qual|ok|match|throws|rejects|doesNot\w+")
@@ -70,6 +70,8 @@ def _is_toothless(node: Node) -> bool:
 def _starts_fluent(link: Node, index: int, links: list[Node]) -> bool:
     if link.name == "should" and links[0].name != "then":
         return link.kind == "attr" or (index == 0 and len(links) > 1)
+    if link.name == "poll" and link.receiver.name != "expect":
+        return False
     is_owned = links[0].kind == "name" or links[0].name in ("inOrder", "NewWithT", "NewGomegaWithT")
     is_near_root = index == 0 or (index == 1 and is_owned and link.name != "then")
     has_matcher = index + 1 < len(links) or (len(link.arguments) > 1 and link.name.lower().startswith("assert"))
@@ -78,6 +80,8 @@ def _starts_fluent(link: Node, index: int, links: list[Node]) -> bool:
 
 def _fluent(start: Node, links: list[Node]) -> Iterator[Expectation]:
     subject = start.receiver if start.kind == "attr" else next(iter(start.arguments), NOTHING)
+    if start.name == "poll":  # vitest and Playwright call a function until its result matches.
+        subject = _inside(subject)
     if not links:
         yield from _hamcrest(*start.arguments[-2:])
     if "Thrown" in start.name or "Exception" in start.name:

@@ -15,6 +15,7 @@ EQUALS_EMPTY = "== empty"
 # The `via` of `x not in text`, which says more than `x != text`.
 LACKS = "lacks"
 _FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+_PREDICATES = {"Is": "contains", "has": "contains", "As": "isinstance", "isclose": "close", "search": "match"}
 _LENGTHS = frozenset({"len", "length", "size", "count"})
 _WILDCARD = re.compile(
     r"ANY|_|any(?:[A-Z]\w*)?|[aA]nything\w*|isA|notNull|(?:object|array|string)(?:Containing|Matching)"
@@ -146,7 +147,7 @@ def _predicate(node: Node) -> Node | None:
         return None
     if node.name in ("bool", "Boolean") and node.arguments:
         return node.arguments[0]
-    spelled = {"Is": "contains", "As": "isinstance", "isclose": "close", "search": "match"}.get(node.name, node.name)
+    spelled = _PREDICATES.get(node.name, node.name)
     meaning = meaning_of(spelled)
     given = node.arguments if len(node.arguments) > 1 or node.receiver is NOTHING else (node.receiver, *node.arguments)
     if (

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from posixpath import dirname
 
 from gates.paths import is_test_code, is_test_file
 from gates.tamper.languages.language import ParsedFile
@@ -58,10 +59,11 @@ class _File:
 
 def _prepare(files: Mapping[str, str]) -> dict[str, _File]:
     sources = [read_source(path, text) for path, text in files.items()]
+    shared = {source.path: _is_shared(source.path) for source in sources if is_test_code(source.path)}
     prepared = {}
     for source in sources:
         if language := language_for(source.path):
-            visible = [other for other in sources if _is_visible(other.path, source.path)]
+            visible = [other for other in sources if _is_visible(other.path, source.path, shared)]
             library = {key: helper for other in visible for key, helper in _exports(other)}
             outline = [*(table for other in visible for table in _tables(other, source)), *language.outline(source)]
             if not any(node.kind == "test" for statement in outline for node in statement.walk()):
@@ -71,13 +73,16 @@ def _prepare(files: Mapping[str, str]) -> dict[str, _File]:
     return prepared
 
 
-def _is_visible(library: str, user: str) -> bool:
-    if library == user or language_for(library) is not language_for(user) or not is_test_code(library):
+def _is_shared(path: str) -> bool:
+    return not is_test_file(path) or bool(re.search(r"(?i)helper|util|base|common|support", path))
+
+
+def _is_visible(library: str, user: str, shared: Mapping[str, bool]) -> bool:
+    """`shared` says of each file of the suite whether other folders may use it."""
+    if library == user or library not in shared:
         return False
-    shares_package = library.endswith((".go", ".java")) and PurePosixPath(library).parent == PurePosixPath(user).parent
-    return (
-        shares_package or not is_test_file(library) or bool(re.search(r"(?i)helper|util|base|common|support", library))
-    )
+    shares_package = library.endswith((".go", ".java")) and dirname(library) == dirname(user)
+    return (shares_package or shared[library]) and language_for(library) is language_for(user)
 
 
 def _tables(library: ParsedFile, user: ParsedFile) -> Iterator[Node]:

@@ -165,7 +165,9 @@ def _dropped_commands(before: Sequence[Setting], after: Sequence[Setting]) -> It
             is_lost = bool(commands) and not moved_or_new and (was_the_last or task in _MAIN_TASKS)
         else:
             is_emptied = bool(commands) and not remaining and task in _MAIN_TASKS
-            is_lost = is_emptied or (len(remaining) < len(commands) and not moved_or_new)
+            # A prerequisite such as `testdata` is taken for a test run by its name, though its recipe has none.
+            idle = {one for one in commands if re.fullmatch(r"make \S+", one) and not old_tasks.get((path, one[5:]))}
+            is_lost = is_emptied or (len(remaining - idle) < len(commands - idle) and not moved_or_new)
         if is_lost:
             setting = Setting(Kind.COMMAND, task, path=path, task=task)
             yield Loss(Rule.SUITE_NARROWED, setting, f"`{task}` no longer runs the tests that it ran.")

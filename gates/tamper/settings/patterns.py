@@ -22,7 +22,7 @@ def steers(setting: Setting, path: str) -> bool:
 
 def names(setting: Setting, path: str) -> bool:
     pattern = setting.value.replace("<rootDir>", "").removeprefix("./").removesuffix("...")
-    is_regex = setting.key.endswith(("Patterns", "Regex"))
+    is_regex = setting.key.endswith(("Patterns", "Regex")) or re.search(r"\\\.|\$$", pattern) is not None
     expression = pattern if is_regex else rf"(?:^|/){_from_glob(pattern.strip('/'))}(?:$|[/.])"
     if _REPEATED_GROUP.search(expression) or len(re.findall(r"(?<!\\)[*+]", expression)) > _MAX_REPEATS:
         return setting.kind is not Kind.INCLUDE
