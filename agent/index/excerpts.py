@@ -1,8 +1,8 @@
 """Parts of a file that the index does not keep, read when a model is shown the file: test blocks and docstrings."""
 
 import re
-from collections.abc import Iterator
-from itertools import groupby, islice
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from tree_sitter import Node
 
@@ -15,6 +15,7 @@ _WITH_BLOCKS = ("javascript", "typescript", "tsx", "ruby", "go")
 _BODIES = ("arrow_function", "function_expression", "func_literal", "do_block", "block")
 _LONGEST_TITLE = 120
 _SHORT_DOCSTRING = 5
+_SLACK = 1.5
 
 
 def titled_blocks(path: str, source: bytes) -> list[Symbol]:
@@ -45,11 +46,19 @@ def _heading(node: Node, source: bytes) -> str | None:
     return truncate(" ".join(text.decode(errors="replace").split()), _LONGEST_TITLE)
 
 
-def code_ranges(symbol: Symbol, source: bytes, most_lines: int) -> list[tuple[int, int]]:
-    """Give the first lines of a definition, with only the opening line of each long docstring."""
+def code_lines(symbol: Symbol, source: bytes, most_lines: int) -> list[int]:
+    """Number a definition's first lines, with only the opening line of each long docstring.
+
+    One that is only a little longer is given whole: its last lines would cost the reader a turn.
+    """
     root = parse("python", source).root_node if language_of(symbol.path) == "python" else None
     prose = {line for first, last in (_docstrings(root) if root else ()) for line in range(first + 1, last + 1)}
-    lines = islice((line for line in range(symbol.first_line, symbol.last_line + 1) if line not in prose), most_lines)
+    lines = [line for line in range(symbol.first_line, symbol.last_line + 1) if line not in prose]
+    return lines if len(lines) <= most_lines * _SLACK else lines[:most_lines]
+
+
+def ranges_of(lines: Sequence[int]) -> list[tuple[int, int]]:
+    """Give the first and the last of each run of consecutive numbers."""
     runs = ([line for _, line in run] for _, run in groupby(enumerate(lines), lambda pair: pair[1] - pair[0]))
     return [(run[0], run[-1]) for run in runs]
 

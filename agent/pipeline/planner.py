@@ -11,7 +11,6 @@ from agent.domain.plan import Plan
 from agent.domain.proof import ProofKind
 from agent.domain.result import Outcome
 from agent.domain.task import PAST_FIXES, Task
-from agent.index.excerpts import code_ranges
 from agent.index.locate import load_semantic, locate
 from agent.index.repomap import render_map
 from agent.journal.events import FilesLocated, Located, PlanMade
@@ -19,6 +18,7 @@ from agent.pipeline import briefing
 from agent.pipeline.agent_loop.agent import Agent, AgentSpec, TurnFeedback
 from agent.pipeline.agent_loop.conversation import ask_helper
 from agent.pipeline.kinds import planned_kinds, with_kinds
+from agent.pipeline.likely import likely_code, likely_tests
 from agent.pipeline.questions import Ask, work_or_ask
 from agent.pipeline.run import TaskRun
 from agent.pipeline.verdict import Ending, StopRun
@@ -31,10 +31,6 @@ from agent.tools.toolbox import Answer
 
 MAP_TOKENS = 1_000
 LIKELY_FILES = 8
-FILES_SHOWN = 3
-# Of the best match, and of each later one.
-FIRST_LINES = 90
-LATER_LINES = 35
 OUTLINE_CHARACTERS = 2_000
 # The rest of the turns and dollars are the coder's and the reviewer's.
 SHARE = 0.3
@@ -66,7 +62,8 @@ class SubmitPlan(Tool):
     verification: str = Field(min_length=1)
     """The test that will show that it works."""
     expect_changes: list[str] = []
-    """Existing tests whose expectation really has to change, such as `tests/test_a.py::test_b`."""
+    """Existing tests whose expectation really has to change, each as `FILE::NAME`. NAME is a function, which covers
+    all its parameters, or the title of an `it` block."""
 
 
 class Piece(Arguments):
@@ -142,25 +139,11 @@ def _describe_tests(context: ToolContext, paths: Sequence[str]) -> str:
 
 
 def _briefing(run: TaskRun, context: ToolContext) -> str:
-    task, index, tree = run.task, context.working_copy.index, context.working_copy.tree
+    task, index = run.task, context.working_copy.index
     query = "\n\n".join([briefing.task_text(task), *briefing.evidence(task).values()])
     semantic = load_semantic(run.settings.embedding_model) if run.settings.semantic_search else None
     hits = locate(index, query, top=LIKELY_FILES, semantic=semantic)
     run.journal.append(FilesLocated(files=[Located(path=hit.path, why=hit.why) for hit in hits]))
-    best = [
-        symbol._replace(path=hit.path)
-        for hit in hits[:FILES_SHOWN]
-        for symbol in hit.symbols[: 2 if hit is hits[0] else 1]
-    ]
-    ranges = [
-        (symbol.path, *lines)
-        for rank, symbol in enumerate(best)
-        for lines in code_ranges(symbol, run.repo.read(tree, symbol.path) or b"", LATER_LINES if rank else FIRST_LINES)
-    ]
-    # In a small project every test is as close to the code as any other, so those that match the task go first.
-    ranks = {hit.path: rank for rank, hit in enumerate(hits)}
-    related = context.working_copy.related_tests([hit.path for hit in hits[:1]])
-    tests = sorted(related, key=lambda path: ranks.get(path, len(ranks)))[:3]
     return briefing.document(
         {
             "Task": briefing.describe_task(task),
@@ -172,8 +155,8 @@ def _briefing(run: TaskRun, context: ToolContext) -> str:
             "Tests": briefing.describe_tests(run),
             "Map": render_map(index, hits=hits, tokens=MAP_TOKENS),
             "Likely files": briefing.bullets(f"{hit.path}: {hit.why}" for hit in hits),
-            "Tests of the first": _describe_tests(context, tests),
-            "Likely code": briefing.describe_code(context, ranges),
+            "Likely tests": _describe_tests(context, likely_tests(context, hits)[:3]),
+            "Likely code": likely_code(context, hits),
         }
     )
 

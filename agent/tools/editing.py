@@ -69,6 +69,8 @@ class CreateFile(Tool):
         working_copy = context.working_copy
         path = relative_path(working_copy, self.path)
         files = working_copy.files_at(path)
+        if path != path.strip():
+            raise ToolError("invalid_arguments", f"{path!r} starts or ends with white space.")
         if not path.startswith("/") and files.exists(path) and load_text_file(working_copy, path).text.strip():
             raise ToolError("exists", f"{path} exists. Edit it, or delete it first.")
         if not self.allow_syntax_errors:

@@ -42,7 +42,7 @@ class ListFiles(Tool):
 
 
 class ReadFile(Tool):
-    """Read a range of lines, at most 300 at a time. Each line comes after its number and a tab."""
+    """Read a range of lines, at most 300 or 12,000 characters. Each line comes after its number and a tab."""
 
     name = "read_file"
     tier = "read"

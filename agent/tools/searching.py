@@ -4,17 +4,22 @@ import re
 import shutil
 import subprocess
 import sysconfig
+from collections import Counter
 from pathlib import Path
 
 from pydantic import Field
 
 from agent.errors import DarnerError
-from agent.tools.cutting import MAX_LINE, cut_list
+from agent.text import listed
+from agent.tools.cutting import MAX_LINE, cut_line, cut_list
 from agent.tools.textfile import relative_path
 from agent.tools.tool import Tool, ToolContext, ToolError
 
 MAX_MATCHES = 80
+MAX_FILES_NAMED = 15
 SECONDS = 20
+# A line of context has hyphens where a match has colons.
+_MATCH = re.compile(r"((?:(?!-\d+-)[^:])+):\d+:")
 
 # This runs outside the sandbox, on files that the sandbox wrote. It follows no link, reads nothing above the copy,
 # and quotes no ignore file in a message.
@@ -54,7 +59,17 @@ class Search(Tool):
         options += [f"--glob={self.glob}"] if self.glob else []
         lines = [line.removeprefix("./") for line in _ripgrep(root, [*options, "--glob=!.git", "--", path])]
         limit = MAX_MATCHES * (2 if self.context_lines else 1)
-        return cut_list(lines, limit, "Narrow `pattern`, `path` or `glob`.") or "No match."
+        shown = cut_list(lines, limit, "Narrow `pattern`, `path` or `glob`.")
+        return shown + _dropped_files(lines, shown) or "No match."
+
+
+def _dropped_files(lines: list[str], shown: str) -> str:
+    """Name the files whose matches were dropped, so that the next search can go straight to one."""
+    kept = shown.split("\n")
+    dropped = [] if kept[-1:] == [cut_line(line) for line in lines[-1:]] else lines[len(kept) - 1 :]
+    counts = Counter(match[1] for line in dropped if (match := _MATCH.match(line)))
+    files = [f"{path} ({count})" for path, count in counts.most_common()]
+    return f"\nThe dropped matches are in: {listed(files, MAX_FILES_NAMED)}" if files else ""
 
 
 def _is_plainly_inside(root: Path, path: str) -> bool:

@@ -1,6 +1,6 @@
 import pytest
 
-from agent.index.excerpts import code_ranges, titled_blocks
+from agent.index.excerpts import code_lines, ranges_of, titled_blocks
 from agent.index.facts import Symbol
 
 SCRIPT = """\
@@ -34,4 +34,6 @@ def test_tests_that_are_calls_are_outlined(path, source, rows):
 
 def test_a_long_docstring_gives_way_to_the_code():
     source = 'def f():\n    """Adds.\n' + "    More.\n" * 50 + '    """\n' + "    step()\n" * 10
-    assert code_ranges(Symbol("f", "function", "", "a.py", 1, 63), source.encode(), 5) == [(1, 2), (54, 56)]
+    symbol = Symbol("f", "function", "", "a.py", 1, 63)
+    assert ranges_of(code_lines(symbol, source.encode(), 5)) == [(1, 2), (54, 56)]
+    assert ranges_of(code_lines(symbol, source.encode(), 9)) == [(1, 2), (54, 63)]

@@ -79,6 +79,14 @@ def test_a_matching_test_leads_to_a_source_that_shares_no_word_with_the_task(sho
     assert "tested by tests/test_mail.py" in reasons["shop/mail.py"]
 
 
+def test_the_function_that_holds_a_quoted_message_is_shown(index_of):
+    others = "".join(f"def read_address_{n}(address):\n    return address.read()\n" for n in range(4))
+    index = index_of({"net.py": others + "def convert(text):\n    raise ValueError(f'no such host as {text}')\n"})
+    task = "Reading an address fails\n\nWhen I read the address: `ValueError: no such host as None`"
+
+    assert "convert" in [symbol.name for symbol in locate(index, task)[0].symbols]
+
+
 def test_a_frames_function_is_trusted_before_its_line_from_another_version(shop):
     best = locate(shop, 'It fails\n  File "shop/cart.py", line 3, in total')[0]
 

@@ -15,7 +15,9 @@ def test_listing_and_searching(hands):
     assert do("search", pattern=r"def \w+\(self", glob="*.py") == "shop/cart.py:2:    def total(self):"
     assert do("search", pattern="--version") == "No match."
     assert do("search", pattern="(").startswith("error (bad_pattern)")
-    assert "more dropped after the first 80" in do("search", pattern="line")
+    cut = do("search", pattern="line|class")
+    assert "more dropped after the first 80" in cut
+    assert cut.endswith("The dropped matches are in: long.txt (420), shop/cart.py (1)")
 
 
 def test_reading_is_cut_and_never_repeated(hands):

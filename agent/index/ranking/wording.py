@@ -19,7 +19,7 @@ def quoted_message(shortlist: Shortlist) -> SignalScore:
 
 
 def shared_wording(shortlist: Shortlist) -> SignalScore:
-    return _shared_phrases(shortlist, shortlist.search.clues.text.splitlines(), "has the same wording")
+    return _shared_phrases(shortlist, shortlist.search.clues.text.splitlines(), "shares a phrase with the task's")
 
 
 def word_pairs(shortlist: Shortlist) -> SignalScore:
@@ -54,6 +54,13 @@ def joined_words(shortlist: Shortlist) -> SignalScore:
         return f'has "{" ".join(joined[max(strengths[path], key=strengths[path].__getitem__)])}" as one name'
 
     return SignalScore({path: math.log1p(sum(each.values())) for path, each in strengths.items()}, explain)
+
+
+def share_of_message(messages: Iterable[str], code: bytes) -> float:
+    """Give the largest share of a quoted message's phrases that the code holds."""
+    held = set(_phrases(words(code)))
+    wanted = (set(_phrases(words(message.encode(errors="replace")))) for message in messages)
+    return max((len(phrases & held) / len(phrases) for phrases in wanted if phrases), default=0.0)
 
 
 def _shared_phrases(shortlist: Shortlist, lines: Iterable[str], verb: str) -> SignalScore:

@@ -15,6 +15,7 @@ from agent.index.syntax import analyse
 from agent.pipeline import briefing
 from agent.pipeline.agent_loop.agent import Agent, AgentSpec, TurnFeedback
 from agent.pipeline.checkpoint import Checkpoint, TesterState
+from agent.pipeline.likely import likely_code, likely_tests
 from agent.pipeline.run import TaskRun
 from agent.pipeline.tester.running import check_on_base, dropped
 from agent.pipeline.verdict import StopRun
@@ -37,7 +38,6 @@ MAX_FILE_CHARACTERS = 20_000
 MIN_QUOTE_WORDS = 2
 MAX_SIGNATURES = 40
 LIKELY_FILES = 5
-CODE_LINES = 90
 EXAMPLE_LINES = 40
 
 
@@ -195,19 +195,14 @@ def _declaration(symbol: Symbol) -> str:
 
 def _briefing(run: TaskRun, context: ToolContext) -> str:
     hits = locate(context.working_copy.index, briefing.task_text(run.task), top=LIKELY_FILES)
-    code = [
-        (hit.path, symbol.first_line, min(symbol.last_line, symbol.first_line + CODE_LINES))
-        for hit in hits[:2]
-        for symbol in hit.symbols[:2]
-    ]
-    tests = context.working_copy.related_tests([hit.path for hit in hits[:2]])[:LIKELY_FILES]
+    tests = likely_tests(context, hits)[:LIKELY_FILES]
     return briefing.document(
         {
             "Task": briefing.describe_task(run.task),
             "Conventions": briefing.root_guide(context),
             "Tests": briefing.describe_tests(run),
             "Likely files": briefing.bullets(hit.path for hit in hits),
-            "Likely code": briefing.describe_code(context, code),
+            "Likely code": likely_code(context, hits),
             "Their tests": briefing.bullets(tests),
             "How the first begins": briefing.describe_code(context, [(path, 1, EXAMPLE_LINES) for path in tests[:1]]),
         }
