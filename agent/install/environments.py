@@ -52,6 +52,8 @@ class LockState(NamedTuple):
     # How it disagrees; or, if it could not be `checked`, why not.
     problem: str = ""
     checked: bool = True
+    # Why Darner could not renew it, if it tried.
+    not_renewed: str = ""
 
 
 class TreeEnvironments:
@@ -84,6 +86,7 @@ class TreeEnvironments:
         self._by_tree = {repo.empty_tree(): TreeEnvironment()}
         self._by_need: dict[tuple[object, bool], TreeEnvironment] = {}
         self._lock_states: dict[tuple[object, ...], LockState] = {}
+        self._not_renewed: dict[tuple[object, ...], str] = {}
         self._installing = threading.Lock()
         workspace.layers_of = self
 
@@ -184,6 +187,7 @@ class TreeEnvironments:
                         box.require_mirror([each for each in wanted.direct if each.name in wanted.changed])
                         text = manager.renew(box, lock, manifests)
                 except NotSupplied as why:
+                    self._not_renewed[lock.path, *manifests.values()] = str(why)
                     raise NotSupplied(f"{lock.path} cannot be renewed. {why}") from why
                 has_crlf = b"\r\n" in (self._repo.read(tree, lock.path) or b"")
                 files[lock.path] = text.replace("\n", "\r\n" if has_crlf else "\n").encode()
@@ -207,7 +211,7 @@ class TreeEnvironments:
                         self._lock_states[key] = state._replace(problem=manager.disagreement(box, lock, manifests))
                 except NotSupplied as why:
                     self._lock_states[key] = state._replace(problem=str(why), checked=False)
-            yield self._lock_states[key]
+            yield self._lock_states[key]._replace(not_renewed=self._not_renewed.get((lock.path, *key[2:]), ""))
 
     def _prepare(self, tree: str, vet: Vet | None) -> TreeEnvironment:
         """With `vet`, packages may be fetched whoever declared them."""

@@ -6,13 +6,12 @@ from contextlib import ExitStack, contextmanager
 
 from agent.config.settings import Settings
 from agent.errors import BadSettings, Cancelled, SandboxFailed
-from agent.install.installer import FetchSandbox, NotSupplied
+from agent.install.installer import MAX_SECONDS, FetchSandbox, NotSupplied
 from agent.install.mirror_proxy import Link, open_relay
 from agent.install.mirrors import PackageIndex, find_index
 from agent.workspace.repository import Repository
 from agent.workspace.workspace import Workspace, open_workspace
 
-MAX_SECONDS = 300
 NOT_PERMITTED = (
     "Darner fetches packages for the model's changes and for a fork's only if `permissions` in the settings "
     "includes `network`."

@@ -20,6 +20,8 @@ from agent.workspace.workspace import Workspace
 from gates.license.dependency import Dependency
 
 OUTPUT_CHARACTERS = 2000
+# The sandbox's limit. No tool may give up on a slow mirror sooner: pip would say that the version does not exist.
+MAX_SECONDS = 300
 # pip lists every release of a package for which it finds no match. The last three stay.
 _PIPS_LISTS = re.compile(r"ERROR: Ignored the following yanked .*\n|(?<=from versions: ).*, (?=\S+, \S+, \S+\))")
 

@@ -1,17 +1,20 @@
 """The package managers: how each one renews and checks its lock file, with the relay as its only index."""
 
+import json
 import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
 from agent.install import addresses
 from agent.install.declarations import ManifestFile, Manifests, Wanted
-from agent.install.installer import FetchSandbox, NotSupplied
+from agent.install.installer import MAX_SECONDS, FetchSandbox, NotSupplied
 from agent.install.python import find_sites, pip_install
 from agent.install.python_needs import is_locked
-from gates.manifests import load, table_at, text_at, text_of
+from gates.manifests import load, read_toml, table_at, text_at, text_of
 
 _NOT_FOUND = 127
 
@@ -51,6 +54,9 @@ class PythonManager(PackageManager):
     def variables(self, box: FetchSandbox, folder: str) -> dict[str, str]:
         """Return the variables to run the tool with. It is fetched too, if the job has not installed it."""
         env = {"UV_PYTHON_DOWNLOADS": "never", "UV_NO_BUILD": "1", "UV_CACHE_DIR": "/tmp/uv", "UV_FROZEN": "0"}
+        # UV_NO_BUILD exempts the project itself. Without isolation, no build backend is fetched and run for it.
+        env["UV_NO_BUILD_ISOLATION"] = "1"
+        env |= dict.fromkeys(("PIP_TIMEOUT", "UV_HTTP_TIMEOUT", "POETRY_REQUESTS_TIMEOUT"), str(MAX_SECONDS))
         if box.refusal or box.attempt(f"PATH=.venv/bin:$PATH command -v {self.program}", folder=folder).exit_code == 0:
             return env | {"PATH": f"{box.copy.path}/{folder}/.venv/bin:{box.copy.environment()['PATH']}"}
         tools = f"{box.copy.exchange_path}/{self.package}"
@@ -68,8 +74,33 @@ class Uv(PythonManager):
         if len(registries) != 1:
             raise NotSupplied(f"Darner renews a uv.lock that names one index, and this names {len(registries)}.")
         box.copy.files.write(lock.path, addresses.uv_to_relay(lock.text, url).encode())
+        unversioned = self._state_versions(box, lock, manifests)
         box.run(f"uv lock --default-index={url}", self.variables(box, lock.folder) | _ONLINE, lock.folder)
-        return addresses.uv_from_relay(_read(box, lock.path), lock.text, box.relay.original, *registries)
+        renewed = _read(box, lock.path)
+        for name in unversioned:
+            renewed = re.sub(rf'(?m)^(name = "{re.escape(name)}"\n)version = .*\n', r"\1", renewed)
+        return addresses.uv_from_relay(renewed, lock.text, box.relay.original, *registries)
+
+    def _state_versions(self, box: FetchSandbox, lock: ManifestFile, manifests: Manifests) -> list[str]:
+        """Write a version into each manifest whose own is dynamic, or uv would build the project to learn it.
+
+        Returns the names of those that the lock file has without a version.
+        """
+        locked = {text_at(each, "name"): each for each in table_at(read_toml(lock.text)).get("package", [])}
+        unversioned: list[str] = []
+        for file in (file for file in manifests.values() if file.name == "pyproject.toml"):
+            project = table_at(load(file.path, file.text), "project")
+            name, dynamic = canonicalize_name(text_at(project, "name") or ""), project.get("dynamic", [])
+            if "version" not in dynamic or name not in locked:
+                continue
+            if not (version := text_at(locked[name], "version")):
+                installed = find_sites(box, lock.folder, "")[0].installed.get(name)
+                version = installed.version if installed else "0"
+                unversioned.append(name)
+            static = f"version = {json.dumps(version)}\ndynamic = {json.dumps([*set(dynamic) - {'version'}])}"
+            text = re.sub(r"(?m)^[ \t]*dynamic\s*=\s*\[[^]]*]", static.replace("\\", r"\\"), file.text, count=1)
+            box.copy.files.write(file.path, text.encode())
+        return unversioned
 
 
 class Poetry(PythonManager):
@@ -124,7 +155,7 @@ class PipCompile(PythonManager):
         output, *sources = (
             shlex.quote(posixpath.relpath(path, self.folder or ".")) for path in (lock.path, *self.sources)
         )
-        start = "uv pip compile" if self.program == "uv" else "pip-compile --no-emit-options"
+        start = "uv pip compile" if self.program == "uv" else "pip-compile --no-emit-options --no-build-isolation"
         line = [start, "--quiet", f"--index-url={box.relay.url}", f"--output-file={output}", *options, *sources]
         env = dict.fromkeys(("CUSTOM_COMPILE_COMMAND", "UV_CUSTOM_COMPILE_COMMAND"), self.command)
         line += [] if self.command else ["--no-header"]
@@ -197,6 +228,7 @@ class Yarn(NodeManager):
     def __init__(self, lock: str) -> None:
         self._is_classic = "__metadata:" not in lock
         classic = 'yarn install --ignore-scripts --ignore-engines --non-interactive --registry "$npm_config_registry"'
+        classic += ' --network-timeout "$npm_config_fetch_timeout"'
         self.installing = classic if self._is_classic else "yarn install --mode=skip-build"
         self.renewing = classic if self._is_classic else "yarn install --mode=update-lockfile"
 
@@ -205,6 +237,7 @@ class Yarn(NodeManager):
             "YARN_NPM_REGISTRY_SERVER": box.relay.url,
             "YARN_UNSAFE_HTTP_WHITELIST": "127.0.0.1",
             "YARN_ENABLE_NETWORK": "1",
+            "YARN_HTTP_TIMEOUT": str(MAX_SECONDS * 1000),
             "YARN_ENABLE_SCRIPTS": "0",
             "YARN_ENABLE_IMMUTABLE_INSTALLS": "0",
             "YARN_GLOBAL_FOLDER": "/tmp/yarn",
@@ -233,6 +266,7 @@ _NODE_OPTIONS = {
     "audit": "false",
     "fund": "false",
     "fetch_retries": "0",
+    "fetch_timeout": str(MAX_SECONDS * 1000),
     "loglevel": "error",
     "manage_package_manager_versions": "false",
     "confirm_modules_purge": "false",

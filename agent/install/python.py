@@ -14,7 +14,7 @@ from typing import Any
 from packaging.version import Version
 
 from agent.install.declarations import Wanted
-from agent.install.installer import FetchSandbox, NotSupplied, TreeEnvironment, Vet, cannot_install
+from agent.install.installer import MAX_SECONDS, FetchSandbox, NotSupplied, TreeEnvironment, Vet, cannot_install
 from agent.install.python_needs import PythonNeeds, PythonSite, find_needs
 from agent.registries.python import license_in_metadata
 from agent.workspace.layout import Layer
@@ -75,7 +75,8 @@ def pip_install(box: FetchSandbox, site: PythonSite) -> str:
             raise NotSupplied("The project's Python has no pip, and Darner's own is missing.")
         shutil.copytree(Path(own.origin).parent, box.copy.exchange.root / "lent/pip", dirs_exist_ok=True)
         pip = "lent/pip/__pip-runner__.py"
-    return f"cd {box.inside('')} && {shlex.quote(site.executable)} {pip} {_INSTALL} --index-url={box.relay.url}"
+    options = f"--timeout={MAX_SECONDS} --index-url={box.relay.url}"
+    return f"cd {box.inside('')} && {shlex.quote(site.executable)} {pip} {_INSTALL} {options}"
 
 
 def described(metadata: Mapping[str, Any]) -> Dependency:

@@ -79,6 +79,8 @@ def _with_locks(context: ProofContext, environments: TreeEnvironments, proof: Pr
 
 
 def _describe(state: LockState) -> str:
+    if state.not_renewed:
+        return f"{state.path} must follow the manifests, and Darner cannot renew it. {state.not_renewed}"
     if not state.checked:
         return f"Whether {state.path} agrees with the manifests is unknown. {state.problem}"
     return f"{state.path} does not agree with the manifests. Renew it with {state.tool}.\n{state.problem}"

@@ -7,9 +7,11 @@ import venv
 
 import pytest
 
+from agent.install.environments import LockState
+from agent.install.installer import NotSupplied
 from gates.license.dependency import Dependency
 from tests.support.packages import npm_package, wheel
-from tests.support.toolchains import require
+from tests.support.toolchains import package_manager, require
 
 SHOW = (
     "PYTHONPATH= .venv/bin/python -I -c \"import fancy, importlib.metadata as m; print(fancy.V, m.version('fancy'))\""
@@ -19,6 +21,13 @@ INSTALLS = {
     "pnpm": "pnpm install --no-frozen-lockfile --store-dir ../store",
     "yarn": "yarn install --cache-folder ../store",
 }
+
+
+def provide(program, mirrors):
+    if program in ("npm", "uv"):
+        require(program)
+    else:
+        mirrors["PATH"] += f":{package_manager(program)}"
 
 
 @pytest.fixture
@@ -78,7 +87,7 @@ def test_a_dropped_package_cannot_be_imported(attach, bumped, project):
 @pytest.mark.slow
 @pytest.mark.parametrize("tool", INSTALLS)
 def test_a_javascript_bump_is_installed_and_its_lock_file_renewed(attach, project, registry, mirrors, tool):
-    require("node", tool)
+    provide(tool, mirrors)
     scripts = {"postinstall": "exit 1"}
     registry.publish(npm_package(registry, "plain", "module.exports = 'plain'"))
     registry.publish(npm_package(registry, "@acme/fancy", "module.exports = 1"))
@@ -100,9 +109,13 @@ def test_a_javascript_bump_is_installed_and_its_lock_file_renewed(attach, projec
     (state,) = world.environments.lock_states(base, stale)
     assert (state.tool, bool(state.problem), state.checked) == (tool, True, True)
 
+    with pytest.raises(NotSupplied):
+        world.environments.renew_locks(base, stale)
+    assert "`network`" in world.environments.lock_states(base, stale)[0].not_renewed
+
     renewed = world.environments.renew_locks(base, stale, permitted=True)
     assert world.environments.allow(renewed).versions == ["@acme/fancy 2.0.0"]
-    assert world.environments.lock_states(base, renewed) == [(state.path, tool, "", True)]
+    assert world.environments.lock_states(base, renewed) == [LockState(state.path, tool)]
     use = """touch node_modules/.written && node -p 'require("@acme/fancy") + require("plain")'"""
     assert [world.run(tree, use) for tree in (base, renewed)] == ["1plain", "2plain"]
     old, new = (world.repo.read(tree, state.path).decode() for tree in (base, renewed))
@@ -113,10 +126,10 @@ PYPROJECT = '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.9"\n
 LOCKING = {
     "uv.lock": ("pyproject.toml", PYPROJECT, "uv lock --no-config --default-index {index}"),
     "requirements.txt": ("requirements.in", "fancy{}\nplain\n", "uv pip compile requirements.in -o requirements.txt"),
-    "pinned.requirements.txt": (
-        "pyproject.toml",
-        PYPROJECT,
-        "pip-compile --no-emit-index-url -o pinned.requirements.txt pyproject.toml",
+    "requirements-dev.txt": (
+        "requirements-dev.in",
+        "fancy{}\nplain\n",
+        "pip-compile --no-emit-options requirements-dev.in",
     ),
 }
 
@@ -127,7 +140,7 @@ def test_a_python_lock_file_is_renewed_with_its_own_addresses_and_other_versions
     attach, project, registry, mirrors, lock
 ):
     manifest, text, line = LOCKING[lock]
-    require(line.split()[0])
+    provide(line.split()[0], mirrors)
     registry.publish(wheel("fancy"), wheel("plain"))
     project.write({manifest: text.format(">=1")})
     own = {"UV_DEFAULT_INDEX": mirrors["PIP_INDEX_URL"], "UV_NO_CACHE": "1", "UV_PYTHON": sys.executable}
@@ -143,6 +156,43 @@ def test_a_python_lock_file_is_renewed_with_its_own_addresses_and_other_versions
     old, new = (world.repo.read(tree, lock).decode().splitlines() for tree in (base, renewed))
     assert [line for line in new if line not in old and "fancy" not in line and "2.0" not in line] == []
     assert str(new).count("http") == str(new).count(registry.url) == str(old).count("http")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dynamic", ['"version"', '"version", "optional-dependencies"'])
+def test_uv_builds_nothing_for_a_project_with_dynamic_metadata(attach, project, registry, dynamic):
+    require("uv")
+    registry.publish(wheel("fancy"), wheel("fancy", version="2.0"), wheel("plain"), wheel("backend"))
+    manifest = PYPROJECT.replace('version = "1"', f"dynamic = [{dynamic}]")
+    manifest += '[build-system]\nrequires = ["backend"]\nbuild-backend = "backend"\n'
+    own = '[[package]]\nname = "app"\nsource = { editable = "." }\n'
+    fancy = f'[[package]]\nname = "fancy"\nversion = "1.0"\nsource = {{ registry = "{registry.url}/simple" }}\n'
+    lock = f'version = 1\nrequires-python = ">=3.9"\n{own}{fancy}'
+    world = attach(base := project.commit({"pyproject.toml": manifest.format(">=1"), "uv.lock": lock}))
+    stale = world.repo.with_files(base, {"pyproject.toml": manifest.format(">=2").encode()})
+    if "optional" in dynamic:
+        with pytest.raises(NotSupplied, match="cannot be renewed"):
+            world.environments.renew_locks(base, stale, permitted=True)
+    else:
+        renewed = world.environments.renew_locks(base, stale, permitted=True)
+        assert own in world.repo.read(renewed, "uv.lock").decode()
+        assert world.environments.lock_states(base, renewed) == [LockState("uv.lock", "uv")]
+    assert "backend" not in str(registry.asked)
+
+
+@pytest.mark.slow
+def test_poetry_renews_its_lock_file_with_no_trace_of_the_mirror(attach, project, registry, mirrors):
+    provide("poetry", mirrors)
+    registry.publish(*(wheel(name, version=version) for name in ("fancy", "plain") for version in ("1.0", "2.0")))
+    entry = '[[package]]\nname = "{}"\nversion = "1.0"\noptional = false\npython-versions = "*"\nfiles = []\n\n'
+    lock = entry.format("fancy") + entry.format("plain") + '[metadata]\nlock-version = "2.0"\ncontent-hash = "0"\n'
+    world = attach(base := project.commit({"pyproject.toml": PYPROJECT.format(">=1"), "poetry.lock": lock}))
+    stale = world.repo.with_files(base, {"pyproject.toml": PYPROJECT.format(">=2").encode()})
+
+    renewed = world.environments.renew_locks(base, stale, permitted=True)
+    assert world.environments.changed(stale, renewed) == [("python", "fancy", "1.0", "2.0")]
+    assert world.environments.lock_states(base, renewed) == [LockState("poetry.lock", "poetry")]
+    assert b"http" not in world.repo.read(renewed, "poetry.lock")
 
 
 def test_a_go_module_that_the_cache_lacks_is_named(attach, project):
