@@ -1,5 +1,6 @@
 """What is done to a candidate before it is judged, for no tokens: the project's formatter, and its lock files."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,6 +14,8 @@ from agent.pipeline.verdict import Candidate
 from agent.project.checks import with_project_programs
 from agent.project.read import read_recipe
 from agent.text import listed
+from gates.commands.wrappers import Read
+from gates.manifests import text_of
 
 # The fixers that only lay code out. A linter's fixes can change what it does, so they are left to the coder.
 _FORMATTERS = [
@@ -28,7 +31,12 @@ _FORMATTERS = [
     "rustfmt",
     "deno fmt",
     "dprint check",
+    "oxfmt",
 ]
+_FORMATTING_HOOKS = re.compile(
+    r"(?m)^[ -]*id: *[\"']?(ruff-format|black|isort|prettier|biome-format|(?:go|cargo)-?fmt|fmt|trailing-whitespace"
+    r"|end-of-file-fixer)[\"']? *(?:#.*)?\r?$"
+)
 _SHARE = 0.1
 
 
@@ -38,12 +46,24 @@ def finish(run: TaskRun, candidate: Candidate) -> Candidate:
     return replace(candidate, tree=_formatted(run, tree))
 
 
+def formatters_of(checks: Sequence[Check], read: Read) -> list[Check]:
+    """List the commands that format code as these checks want it. Of pre-commit's hooks, only formatters run."""
+    hooks = _FORMATTING_HOOKS.findall(text_of(read(".pre-commit-config.yaml")))
+    found = []
+    for fixer in (fixer for check in checks for fixer in fixers_for(check, "", read)):
+        if name_of(fixer) in _FORMATTERS:
+            found.append(fixer)
+        elif name_of(fixer) == "pre-commit run":
+            start = fixer.command.rpartition(" run")[0]
+            found += [fixer.model_copy(update={"command": f"{start} run {hook} --all-files"}) for hook in hooks]
+    return list({(each.command, each.folder): each for each in found}.values())
+
+
 def _formatted(run: TaskRun, tree: str) -> str:
     """Format the files that the run wrote. One that was not formatted before is left alone, to keep the diff small."""
     task, repo = run.task, run.repo
     checks = read_recipe(repo, task.start, run.settings, trusted=task.trusted or task.base).checks
-    fixers = [fixer for each in checks for fixer in fixers_for(each.check, "", partial(repo.read, task.start))]
-    formatters = list({(each.command, each.folder): each for each in fixers if name_of(each) in _FORMATTERS}.values())
+    formatters = formatters_of([each.check for each in checks], partial(repo.read, task.start))
     own = {change.path: change.status for change in repo.changes(task.start, tree) if change.status != "deleted"}
     if not formatters or not own:
         return tree

@@ -17,7 +17,7 @@ from agent.journal.events import FilesLocated, Located, PlanMade
 from agent.pipeline import briefing
 from agent.pipeline.agent_loop.agent import Agent, AgentSpec, TurnFeedback
 from agent.pipeline.agent_loop.conversation import ask_helper
-from agent.pipeline.kinds import planned_kinds, with_kinds
+from agent.pipeline.kinds import allows_untested, describe_packages, planned_kinds, with_kinds
 from agent.pipeline.likely import likely_code, likely_tests
 from agent.pipeline.questions import Ask, work_or_ask
 from agent.pipeline.run import TaskRun
@@ -91,6 +91,7 @@ def make_plan(run: TaskRun) -> Plan:
     run.prover.free_services()
     run.journal.append(PlanMade(plan=plan))
     run.store.report(plan=plan)
+    _require_allowed_kind(run, plan)
     return plan
 
 
@@ -104,9 +105,21 @@ def stops_at(task: Task, plan: Plan) -> Ending | None:
     return None
 
 
+def _require_allowed_kind(run: TaskRun, plan: Plan) -> None:
+    """Stop before any coding is paid for, if what the plan leads to could not be published."""
+    if plan.kind is not ProofKind.UNTESTED or allows_untested(run.task, run.settings):
+        return
+    if run.task.rollout_of(plan) != "explain":
+        question = (
+            f"May it be made without a test? If so, add the label `{run.settings.label}:untested`, give "
+            "`--kind untested`, or set `allow_untested: true`, and start Darner again. If not, how can a test show it?"
+        )
+        raise StopRun(Outcome.NEEDS_ANSWERS, "The planner finds that no test can show this change.", [question])
+
+
 def planner_tools(task: Task, settings: Settings) -> Sequence[type[Tool]]:
     submit = SubmitDividedPlan if settings.workers > 1 else SubmitPlan
-    submit = with_kinds(submit, planned_kinds(task, settings), "What will count as proof.", required=True)
+    submit = with_kinds(submit, planned_kinds(task), "What will count as proof.", required=True)
     return (*READING, *(() if _may_await_approval(task) else TRYING), submit, Ask)
 
 
@@ -148,6 +161,7 @@ def _briefing(run: TaskRun, context: ToolContext) -> str:
         {
             "Task": briefing.describe_task(task),
             "Kind of proof": f"It is fixed: `{task.kind}`." if task.kind else "",
+            "Packages": describe_packages(run.settings),
             "Existing tests": "" if task.allows_late_changes else _TESTS_STAY,
             "Earlier attempts that failed": briefing.describe_failures(task.failures),
             "Past fixes": as_data(PAST_FIXES, task.evidence[PAST_FIXES]) if PAST_FIXES in task.evidence else "",

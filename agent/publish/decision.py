@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 from agent.config.settings import Settings
 from agent.domain.plan import Plan, PlannedFile
-from agent.domain.proof import ProofKind
 from agent.domain.result import Outcome, Result
 from agent.domain.task import Task
 from agent.errors import BadInput
 from agent.hosts.github.client import GitHub
 from agent.hosts.github.records import PullRequest
 from agent.pipeline.gating import own_findings, run_gates
+from agent.pipeline.kinds import allows_untested
 from agent.publish.branch import find_open_pull_request, moved_on
 from agent.safety.redaction import Redactor
 from agent.text import listed
@@ -124,8 +124,7 @@ def recheck_stored(
     tree = proven_tree(repo, result, patch)
     if result.proof and task.kind not in (None, result.proof.kind):
         raise BadInput(f"The task needs a proof of the kind {task.kind}, but has one of the kind {result.proof.kind}.")
-    may_be_untested = task.kind is ProofKind.UNTESTED or (settings.allow_untested and not task.red_run)
-    if result.outcome is Outcome.UNTESTED and not may_be_untested:
+    if result.outcome is Outcome.UNTESTED and not allows_untested(task, settings):
         raise BadInput("The result is an untested change, which neither the settings nor a label allow.")
     if result.review and not result.review.approved:
         raise BadInput("The result calls itself proven, but its reviewer objects. Nothing was pushed.")

@@ -11,7 +11,7 @@ from tests.support.github import events
 from tests.support.github.hub import READ_ONLY
 from tests.support.github.workflow import Job
 from tests.support.messages import KEY, MessagesServer, endless
-from tests.support.scripts import FINISH, Calc, Dial, role_of
+from tests.support.scripts import FINISH, Calc, Dial, edit, plan, role_of
 
 
 @pytest.fixture
@@ -70,6 +70,18 @@ def test_without_proof_the_comment_keeps_the_best_patch(hub, issue_about, labell
         step = job.run(**using(model))
     assert (step.exit_code, hub.pulls, list(hub.branches())) == (1, {}, ["main"])
     assert all(part in hub.comments[0]["body"] for part in ("does not hold", "+aby"))
+
+
+@pytest.mark.slow
+def test_a_label_allows_an_untested_change_and_its_pull_request_says_so_first(hub, project, issue_about, labelled):
+    project.commit({"deploy.sh": "echo finsihed\n"})
+    hub.label(number := issue_about(Calc), "agent:untested")
+    script = Calc.script(planner=[plan("untested", ["deploy.sh"])], coder=[edit("deploy.sh", "sih", "ish"), FINISH])
+    with MessagesServer(script) as model:
+        step = labelled(number).run(**using(model))
+    assert (step.exit_code, step.outputs["outcome"]) == (0, "untested"), step.log
+    body = hub.pulls[2]["body"]
+    assert body.index("This change is untested") < body.index("Fixes #1") < body.index("only that nothing breaks")
 
 
 @pytest.mark.slow

@@ -56,6 +56,16 @@ def test_a_fix_with_its_test_passes(hub, propose):
     assert re.search(r"test_one` \| ❌ fails.* \| ✅ passes", hub.checks[0]["output"]["summary"])
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("files", "kind"), [({"test_one.py": NEW_TEST}, "tests"), ({"requirements.txt": "pytest>=1\n"}, "dependency")]
+)
+def test_the_files_tell_the_kind_where_no_label_does(hub, project, propose, files, kind):
+    project.commit({"shop.py": "def total(prices):\n    return sum(prices)\n"})
+    step = propose(files)()
+    assert (step.exit_code, f"Proof ({kind}): holds" in step.summary) == (0, True), step.summary
+
+
 def test_findings_become_annotations_and_sarif(hub, propose):
     step = propose(PROTECTED)()
     assert (step.exit_code, step.outputs["outcome"], hub.checks[0]["conclusion"]) == (1, "blocked", "failure")

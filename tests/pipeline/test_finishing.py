@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from agent.domain.proof import Check
+from agent.pipeline.finishing import formatters_of
 from tests.support.messages import call, calls
 from tests.support.packages import wheel
 from tests.support.registry import serve_registry
@@ -38,6 +40,19 @@ def test_the_formatter_runs_on_the_models_files_that_were_formatted_before(proje
     ]
 
 
+@pytest.mark.parametrize(
+    ("check", "formatters"),
+    [
+        ("uv run pre-commit run --show-diff-on-failure -a", ["uv run pre-commit run ruff-format --all-files"]),
+        ("oxlint src && oxfmt --check src", ["oxfmt src"]),
+        ("ruff check .", []),
+    ],
+)
+def test_only_what_lays_code_out_counts_as_a_formatter(check, formatters):
+    files = {".pre-commit-config.yaml": b"repos:\n- hooks:\n  - id: ruff\n  - id: ruff-format\n  - id: blacken-docs\n"}
+    assert [each.command for each in formatters_of([Check(command=check)], files.get)] == formatters
+
+
 @pytest.mark.slow
 def test_a_check_of_ci_that_a_run_breaks_goes_back_to_the_coder(project):
     project.commit(with_check("ruff check --select F .") | {"neat.py": "A = 1\n"})
@@ -57,6 +72,15 @@ def test_an_untested_change_has_an_outcome_of_its_own(project):
         project, "The script that deploys has a typo in its last message", script, allow_untested=True
     ).result
     assert (result.outcome, result.proof.proven, result.exit_code) == ("untested", False, 0)
+
+
+def test_an_untested_plan_that_is_not_allowed_stops_before_any_coding(project):
+    project.commit(Dial.FILES | {"deploy.sh": "echo finsihed\n"})
+    script = Dial.script(planner=[plan("untested", ["deploy.sh"])])
+    solved = solve_in(project, "The script that deploys has a typo in its last message", script)
+    assert (solved.result.outcome, solved.asked("coder")) == ("needs_answers", [])
+    assert "`agent:untested`" in solved.result.questions[0]
+    assert "must add `network`" in solved.asked("planner")[0].first
 
 
 @pytest.mark.slow

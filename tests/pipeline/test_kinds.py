@@ -1,7 +1,7 @@
 from agent.config.settings import Settings
 from agent.domain.proof import ProofKind
 from agent.domain.task import Task
-from agent.pipeline.kinds import late_kinds, planned_kinds, with_kinds
+from agent.pipeline.kinds import allows_untested, late_kinds, planned_kinds, with_kinds
 from agent.pipeline.planner import SubmitPlan
 
 
@@ -10,15 +10,16 @@ def task(**fields):
 
 
 def test_a_plan_may_give_the_kind_that_it_is_told():
-    kinds = planned_kinds(task(kind="red_check"), Settings())
+    kinds = planned_kinds(task(kind="red_check"))
     schema = with_kinds(SubmitPlan, kinds, "", required=True).spec().schema["properties"]["kind"]
     assert "red_check" in schema["enum"]
     assert [line.partition(":")[0] for line in schema["description"].split("\n")[1:]] == schema["enum"]
 
 
 def test_untested_needs_its_setting_and_is_never_a_late_choice():
-    assert ProofKind.UNTESTED not in planned_kinds(task(), Settings())
-    assert ProofKind.UNTESTED in planned_kinds(task(), Settings(allow_untested=True))
+    assert not allows_untested(task(), Settings())
+    assert allows_untested(task(), Settings(allow_untested=True))
+    assert allows_untested(task(kind="untested"), Settings())
     assert ProofKind.UNTESTED not in late_kinds(task())
 
 

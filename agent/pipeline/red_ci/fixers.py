@@ -49,6 +49,7 @@ FIXERS = (
     Fixer("black", "", "--check --diff", "", r"\bwould reformat "),
     Fixer("prettier", "", "--check -c --list-different -l", "--write", r"Code style issues found"),
     Fixer("biome", "format", "", "--write"),
+    Fixer("oxfmt", "", "--check --list-different"),
     Fixer("gofmt", "", "-l -d", "-w"),
     Fixer("goimports", "", "-l -d", "-w"),
     Fixer("gofumpt", "", "-l -d", "-w"),
