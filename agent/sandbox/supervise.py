@@ -8,6 +8,8 @@ from agent.errors import Cancelled
 from agent.sandbox.base import KILLED, Completed, Limit, Process, Stream
 
 TICK_SECONDS = 0.01
+# A command that has run for long is looked at less often, since each look costs CPU.
+_LONGEST_TICK_SECONDS = 0.1
 TIMED_OUT = 124
 
 Listener = Callable[[Stream, bytes], None]
@@ -49,7 +51,7 @@ def supervise(
     output = BoundedOutput(output_bytes)
     limit: Limit | None = None
     try:
-        while limit is None and (chunks := process.read(TICK_SECONDS)) is not None:
+        while limit is None and (chunks := process.read(_tick(time.monotonic() - started))) is not None:
             for stream, data in chunks:
                 output.add(data)
                 if listener:
@@ -73,3 +75,7 @@ def supervise(
         seconds=time.monotonic() - started,
         limit=limit,
     )
+
+
+def _tick(elapsed: float) -> float:
+    return min(max(elapsed / 30, TICK_SECONDS), _LONGEST_TICK_SECONDS)

@@ -78,12 +78,14 @@ class WarmCaches:
 class BuildCaches:
     """The warm caches of one workspace, by tree."""
 
-    def __init__(self, repo: Repository, folder: Path, owner: Owner) -> None:
+    def __init__(self, repo: Repository, folder: Path, owner: Owner, installed: Iterable[str]) -> None:
+        """`installed` names the checkout's ignored folders, which may hold virtual environments."""
         # The tree whose caches serve all others.
         self.base: str | None = None
         self._repo = repo
         self._folder = folder
         self._owner = owner
+        self._installed = list(installed)
         self._kept: dict[str, WarmCaches] = {}
         self._lock = threading.Lock()
 
@@ -101,12 +103,13 @@ class BuildCaches:
         bytecode = dict(_take_bytecode(layout.root, sources, visible, folder / "bytecode"))
         layers, in_tree = dict(started_from.layers), dict(started_from.in_tree)
         manifests = _caches_in_tree(sources, visible)
-        places = [*((layout.path, path) for path in manifests), *_caches_elsewhere(layout)] if layout.overlays else []
+        inside = [*manifests, *_bytecode_of_packages(layout.root, self._installed)]
+        places = [*((layout.path, path) for path in inside), *_caches_elsewhere(layout)] if layout.overlays else []
         for mount, path in places:
             layer = folder / layout.writable[mount].name
             if self._move(layout.writable[mount] / path, layer / path):
                 layers[mount] = (layer, *started_from.layers.get(mount, ()))
-                in_tree |= {path: manifests[path]} if mount == layout.path else {}
+                in_tree |= {path: manifests[path]} if mount == layout.path and path in manifests else {}
         needed = sources if in_tree else {path: sources[path] for path in bytecode}
         warm = WarmCaches(layers, in_tree, bytecode, needed, started_from)
         weakref.finalize(warm, remove, folder).atexit = False
@@ -146,6 +149,14 @@ def _caches_elsewhere(layout: Layout) -> Iterator[tuple[str, str]]:
         path = Path(layout.home, name)
         mount = next(str(each) for each in (path, *path.parents) if str(each) in layout.writable)
         yield mount, str(path.relative_to(mount))
+
+
+def _bytecode_of_packages(root: Path, installed: Iterable[str]) -> Iterator[str]:
+    """List what Python compiled in virtual environments. uv leaves that to each package's first import."""
+    for top in filter(_is_plain_folder, (root / path for path in installed)):
+        for folder, names, _ in os.walk(top):
+            if _BYTECODE in names and "site-packages" in Path(folder).parts:
+                yield os.path.relpath(f"{folder}/{_BYTECODE}", root)
 
 
 def _take_bytecode(

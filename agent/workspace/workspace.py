@@ -54,7 +54,7 @@ class Workspace:
         self._shared = Shared(sandbox, settings)
         self._ignored = ignored
         self._history = history
-        self._caches = BuildCaches(repo, folder, sandbox.owner)
+        self._caches = BuildCaches(repo, folder, sandbox.owner, ignored.paths)
         self._stores = [self._share_store(store) for store in history.stores]
         self._copy_ignored = ignored.are_small()
         # An overlay can only copy up files that belong to the user who runs the command.

@@ -76,3 +76,18 @@ def test_a_link_in_place_of_a_cache_is_not_followed(run, base, tmp_path):
 def test_a_tree_without_the_package_does_not_get_its_folder(project, run, base):
     run(base, FILL.format("base"), keep=True)
     assert "target" not in run(project.commit({"Cargo.toml": None}), "ls")
+
+
+def test_bytecode_of_installed_packages_is_kept_and_nothing_else_of_theirs(project, monkeypatch):
+    monkeypatch.setattr("agent.workspace.ignored.SMALL_FILES", 0)
+    base, packages = project.commit({".gitignore": "env/\n"}), "env/lib/site-packages"
+    project.write({f"{packages}/lib.py": "A = 1"})
+    with workspace_of(project) as workspace:
+        if not workspace.overlays:
+            pytest.skip("needs overlays")
+        workspace.share_caches_of(base)
+        with workspace.copy(base, keep_caches=True) as copy:
+            output(copy, f"cd {packages} && python3 -c 'import lib' && touch other.py")
+        with workspace.copy(workspace.repo.with_files(base, {"new.py": b""})) as copy:
+            command = f"cd {packages} && ls && python3 -v -c 'import lib' 2>&1 | grep -c '/lib[.].*pyc matches'"
+            assert output(copy, command).split() == ["__pycache__", "lib.py", "1"]
