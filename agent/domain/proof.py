@@ -107,6 +107,8 @@ class Hunks(Record):
     total: int
     tried: int
     unneeded: list[Lines] = []
+    # Whether only the red-to-green tests were asked, so that another test may still need such a hunk.
+    narrow: bool = False
 
 
 class Breakage(Record):

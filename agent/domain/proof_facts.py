@@ -141,5 +141,6 @@ def _hunks(hunks: Hunks) -> ProofFact:
     tried = f"{hunks.tried} of {counted(hunks.total, 'hunk')} reverted in turn"
     ending = "." if hunks.tried == hunks.total else ". There was no time for the rest."
     if hunks.unneeded:
-        return ProofFact("Hunks", f"{tried}: {WARNING} no test needs", hunks.unneeded, ending)
+        tests = "red-to-green test" if hunks.narrow else "test"
+        return ProofFact("Hunks", f"{tried}: {WARNING} no {tests} needs", hunks.unneeded, ending)
     return ProofFact("Hunks", f"{tried}{': a test needs each' if hunks.tried else ''}{ending}")

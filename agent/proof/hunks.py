@@ -65,4 +65,4 @@ def try_hunks(context: ProofContext, tests: Sequence[str]) -> Hunks | None:
             tried += not run.timed_out or limit == context.hang_limit
             if all(map(run.passed, expected)):
                 unneeded.append(one.lines)
-    return Hunks(total=total, tried=tried, unneeded=unneeded)
+    return Hunks(total=total, tried=tried, unneeded=unneeded, narrow=set(expected) == set(tests))

@@ -56,6 +56,7 @@ def test_whole_suite_runs_once_on_each_of_two_trees(project):
     assert (proof.proven, proof.scope, proof.fail_to_pass, whole) == (True, "full", [NEGATIVE], ["base", "candidate"])
     assert (proof.coverage.tests, proof.coverage.before, proof.coverage.after) == (1, None, None)
     assert proof.hunks.tried == 2
+    assert any("no red-to-green test needs calc.py" in fact.sentence() for fact in summary_facts(proof))
 
 
 @pytest.mark.parametrize(

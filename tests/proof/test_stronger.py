@@ -13,7 +13,8 @@ STALE = BASE | {
 TIDIED = {"calc.py": CALC.replace("a * 2", "a + a")}
 
 
-def test_lines_that_did_not_run_and_hunks_that_no_test_needs(project):
+def test_lines_that_did_not_run_and_hunks_that_no_test_needs(project, monkeypatch):
+    monkeypatch.setattr("agent.proof.context._TINY_SECONDS", 600)  # Even on a busy machine.
     change = HONEST | {"calc.py": FIXED + "\n\ndef unused(a):\n    b = a\n    return b\n"}
     proof = prove(project, change, proof_coverage=True, proof_hunk_seconds=600)
     assert proof.proven, proof.reasons
