@@ -90,6 +90,11 @@ def describe_progress(subject: str, run: TreeRun, *, expected: float, limit: flo
     return f"tests on {subject}: {done} {_duration(run.seconds)}; {left} left"
 
 
+def describe_parts(ended: int, files: int, *, seconds_left: float) -> str:
+    """Say how far a suite has got that is run a few files at a time."""
+    return f"the whole suite does not fit: {ended:,} of {files:,} test files done; {_duration(seconds_left)} left"
+
+
 def _duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds >= 100 else f"{max(seconds, 0):.0f} s"
 

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agent.domain.proof import Extent, Proof
+from agent.journal.events import Notice
 from agent.project.causes import cannot_start
 from agent.proof.context import ProofContext, first_within
 from agent.proof.evidence import Side, TreeRun, joined
 from agent.proof.executor import Selection, SuiteJob
+from agent.proof.progress import describe_parts
 from agent.proof.verdict import amend, unfinished
 from agent.workspace.pool import shares_state
 
@@ -118,6 +120,8 @@ class _Parts:
                 pending, lambda path: sizes.get(path, 1), self._seconds_left / 2 / (seconds_a_test or 1)
             )
             pending = pending[len(part) :]
+            text = describe_parts(len(self.ended), len(files), seconds_left=self._seconds_left)
+            context.executor.journal.append(Notice(topic="progress", text=text))
             run = context.first_run(Side.CANDIDATE, part, self._seconds_left)
             self.add(run, part)
             seconds_a_test = run.seconds / sum(sizes.get(path, 1) for path in part)
