@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
 from agent.config.settings import Settings
 from agent.domain.proof import Proof
@@ -14,12 +15,15 @@ from agent.project.trial import TriedRecipe, try_recipe
 from agent.proof.base_run import BaseRun
 from agent.proof.claim import Claim
 from agent.proof.context import ProofContext, Related
+from agent.proof.evidence import TreeRun
 from agent.proof.executor import SuiteExecutor
 from agent.proof.layers import ends_of, split_change
+from agent.proof.progress import declared_tests, expected_seconds
 from agent.proof.stale import find_stale_build
 from agent.proof.steps import run_steps
 from agent.proof.suite import WHOLE_SHARE
 from agent.proof.verdict import amend
+from agent.testing.report import Case
 from agent.testing.result import NO_TESTS_CODES
 from agent.testing.suites import Suite, suites_for
 from agent.workspace.pool import shares_state
@@ -30,6 +34,7 @@ from gates.paths import is_test_file
 
 # How long each way to run the tests is tried. A suite that needs more then runs in the background.
 _TRIAL_SECONDS = 8
+_LEAST_TRIAL_SECONDS = 2
 # How long a base that shares services with the other runs may keep them waiting.
 _SHARED_SECONDS = 120
 
@@ -55,9 +60,14 @@ def try_on_base(
 ) -> TriedRecipe:
     """Try the recipe briefly. `Prover.adopt` reuses the run of any suite that ends in that time."""
     workspace.share_caches_of(base)
-    return try_recipe(
-        workspace, settings, base, trusted=trusted, journal=journal, seconds=seconds, run_seconds=_TRIAL_SECONDS
-    )
+    sizes = cache(lambda suite: declared_tests(workspace.repo, base, [suite]))
+
+    def is_slow(suite: Suite, cases: Sequence[Case], elapsed: float) -> bool:
+        run = TreeRun({case.id: case for case in cases}, seconds=elapsed)
+        return elapsed >= _LEAST_TRIAL_SECONDS and expected_seconds(run, sizes(suite)) > 2 * _TRIAL_SECONDS
+
+    attempt = partial(try_recipe, workspace, settings, base, trusted=trusted, journal=journal)
+    return attempt(seconds=seconds, run_seconds=_TRIAL_SECONDS, is_slow=is_slow)
 
 
 class Prover:

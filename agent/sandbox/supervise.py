@@ -45,8 +45,12 @@ def supervise(
     disk_is_full: Callable[[], bool],
     stop: threading.Event,
     listener: Listener | None = None,
+    cut_off: threading.Event | None = None,
 ) -> Completed:
-    """Wait for the command. However this function is left, the command and its children are gone."""
+    """Wait for the command. However this function is left, the command and its children are gone.
+
+    `stop` raises Cancelled. `cut_off` ends the command as its timeout would.
+    """
     started = time.monotonic()
     output = BoundedOutput(output_bytes)
     limit: Limit | None = None
@@ -58,7 +62,7 @@ def supervise(
                     listener(stream, data)
             if stop.is_set():
                 raise Cancelled("The command was stopped, because its workspace was closed.")
-            if time.monotonic() - started > timeout:
+            if time.monotonic() - started > timeout or (cut_off and cut_off.is_set()):
                 limit = "time"
             else:
                 limit = "disk" if disk_is_full() else process.passed_limit()

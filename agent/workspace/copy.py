@@ -60,6 +60,7 @@ class Copy:
         self._disk = DiskGauge(layout.folder, shared.settings.sandbox_disk_mb * MEGABYTE)
         self._turn = threading.Lock()
         self._closed = threading.Event()
+        self._cut_off = threading.Event()
         self._session = ExitStack()
         self._launch: Launch | None = None
         self._shared_mounts: Sequence[Mount | Overlay] = ()
@@ -120,6 +121,10 @@ class Copy:
             self._check_open()
             self._tracked.restore(tree)
 
+    def cut_off(self) -> None:
+        """End the command that another thread is running, as if its time were up."""
+        self._cut_off.set()
+
     def close(self) -> None:
         """End the command that is running, in whichever thread, and refuse any other."""
         self._closed.set()
@@ -128,6 +133,7 @@ class Copy:
 
     def _run(self, command: Command, timeout: float | None, listener: Listener | None) -> Completed:
         self._check_open()
+        self._cut_off.clear()
         settings = self._shared.settings
         # Of two at one place, the later counts.
         provided = {mount.target: mount for provision in self._provisions() for mount in provision.mounts}
@@ -146,6 +152,7 @@ class Copy:
             disk_is_full=self._disk.is_full,
             stop=self._closed,
             listener=listener,
+            cut_off=self._cut_off,
         )
 
     def _layers(self) -> Sequence[Layer]:

@@ -110,3 +110,18 @@ def test_a_suite_that_was_left_out_blocks_only_changes_in_its_folder(attempt, to
         proof = prover.prove(Claim(tried.tree, tree, ProofKind.REFACTOR), seconds=900)
     assert proof.proven is proven
     assert "no-such-runner" in (proof.caveats if proven else proof.reasons)[-1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("first", "is_cut_off"), [("pass", True), ("self.fail()", False)], ids=["green", "red"])
+def test_only_a_green_trial_is_cut_off_when_it_is_seen_to_be_slow(project, first, is_cut_off):
+    tests = f"""
+        import time, unittest
+        class T(unittest.TestCase):
+            def test_a(self): {first}
+            def test_b(self): time.sleep(3)
+    """
+    head, settings = project.commit({"test_it.py": tests}), Settings(test_command=RUN)
+    with open_repository(project.root) as repo, open_workspace(repo, settings) as workspace:
+        (run,) = trial.try_recipe(workspace, settings, head, always=True, is_slow=lambda *_: True).runs.values()
+    assert run.completed.timed_out is is_cut_off
