@@ -215,6 +215,8 @@ outputs:
     description: In the mode `route`, the commit to check out and set up. It is empty if the event asks for no work.
   numbers:
     description: In the mode `route`, the issues or pull requests to work on as a JSON list, for a job's matrix. 0 stands for a task that has none. Only a push can give several.
+  versions:
+    description: "In the mode `route`, the versions that a red run's failed leg sets up, as JSON such as `{\"python\": \"3.9\"}`."
 runs:
   using: docker
   image: Dockerfile

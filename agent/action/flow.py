@@ -22,6 +22,7 @@ from agent.publish.status import StatusComment
 from agent.triggers.ci_ended import report_ci
 from agent.triggers.linked.gather import with_linked
 from agent.triggers.past_fixes.search import with_past_fixes
+from agent.triggers.red_ci.steps import versions_to_set_up
 from agent.triggers.red_ci.tasks import task_on_base
 from agent.triggers.unasked import conflicting_pulls
 from agent.wiring.solve import DEFAULT_OPTIONS, Options, solve
@@ -74,7 +75,9 @@ def route_mode(job: ActionJob) -> StepResult:
     if task.round and task.round.unasked == "conflict":
         numbers = [own.pull.number for own in conflicting_pulls(job.trigger_context(job.settings()))]
     message = f"There is work to do on {task.key}, from the commit {ref[:12]}."
-    return StepResult(Outputs(outcome=Outcome.RUNNING, ref=ref, numbers=json.dumps(numbers)), 0, message, "")
+    versions = json.dumps(versions_to_set_up(red.steps) if red else {})
+    outputs = Outputs(outcome=Outcome.RUNNING, ref=ref, numbers=json.dumps(numbers), versions=versions)
+    return StepResult(outputs, 0, message, "")
 
 
 def record_ci(job: ActionJob) -> None:
@@ -88,6 +91,8 @@ def record_ci(job: ActionJob) -> None:
 
 def solve_task(job: ActionJob, task: Task, status: StatusComment | None, options: Options = DEFAULT_OPTIONS) -> Result:
     """Solve the task. If triage finds that CI was red on the base branch already, a second run fixes it there."""
+    if task.applies:
+        return Result(task=task, outcome=Outcome.SKIPPED, message="There is nothing to solve: the fix is made already.")
     result = _solve_or_reuse(job, task, status, options)
     if not (result.outcome is Outcome.DIAGNOSED and result.diagnosis and result.diagnosis.next_step == "fix_base"):
         return result
@@ -136,7 +141,7 @@ def save_failure(job: ActionJob, task: Task, error: DarnerError) -> Result:
     """Record the error. The patch and the cost of a run of this task are kept, but none of its claims."""
     earlier = _stored_result(job, task)
     ended = {"task": task, "outcome": outcome_of(error), "message": str(error), "error_code": error.exit_code}
-    unchecked = dict.fromkeys(["proof", "review", "branch", "pull_request"])
+    unchecked = dict.fromkeys(["proof", "review", "branch", "pull_request", "offer"])
     result = (earlier or Result(task=task)).model_copy(update=ended | unchecked)
     job.folder.save(result, None if earlier else b"")
     return result

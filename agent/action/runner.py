@@ -165,6 +165,9 @@ class Outputs(Record):
     """In the mode `route`, the issues or pull requests to work on as a JSON list, for a job's matrix. 0 stands for a
     task that has none. Only a push can give several."""
 
+    versions: str = "{}"
+    """In the mode `route`, the versions that a red run's failed leg sets up, as JSON such as `{"python": "3.9"}`."""
+
 
 @dataclass(frozen=True)
 class StepResult:

@@ -15,7 +15,7 @@ from agent.config.load import SETTINGS_PATH, load_settings
 from agent.config.settings import Settings
 from agent.config.text import decode
 from agent.errors import BadInput, file_error
-from agent.project.choose_job import OWN_WORKFLOW, read_ci
+from agent.project.choose_job import OWN_WORKFLOW, ProjectCi, read_ci
 from agent.project.files import ProjectFiles
 from agent.project.read import recipe_of
 from agent.setup.job import JobSetup, job_setup
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
         raise BadInput(f"{WORKFLOW_PATH} exists, and differs from what would be written. --force replaces it.")
     files |= _settings_file(setup, own_settings)
     if _wants_red_ci(args, choice):
-        files |= _red_ci_file(root, choice, writer, ci.errors, settings.branch_prefix)
+        files |= _red_ci_file(root, choice, writer, ci, settings.branch_prefix)
     for path, data in files.items():
         _write(root, path, data)
     _report(args, choice, setup, list(files), list(writer.unpinned), settings.label)
@@ -131,11 +131,11 @@ def _wants_red_ci(args: argparse.Namespace, choice: JobLeg | None) -> bool:
 
 
 def _red_ci_file(
-    root: Path, choice: JobLeg | None, writer: Writer, errors: Sequence[str], branch_prefix: str
+    root: Path, choice: JobLeg | None, writer: Writer, ci: ProjectCi, branch_prefix: str
 ) -> dict[str, bytes]:
     if choice is None or set(choice.workflow.events) == {"workflow_call"}:
         need = "--red-ci needs a workflow that runs the tests itself."
-        raise BadInput(" ".join([need, *(errors or ["docs/red-ci.md has other ways in."])]))
+        raise BadInput(" ".join([need, *(ci.errors or ["docs/red-ci.md has other ways in."])]))
     workflow = choice.workflow
     data = _read(root, workflow.path) or b""
     # Jobs that wait for the tests, such as a deployment, are skipped when those are red.
@@ -144,7 +144,8 @@ def _red_ci_file(
         text = data.decode()
     except UnicodeDecodeError as error:
         raise BadInput(f"{workflow.path} is not UTF-8, so a job cannot be added without rewriting it.") from error
-    return {workflow.path: writer.with_red_ci_job(text, workflow.path, needs, branch_prefix).encode()}
+    legs = [job for job in ci.jobs if job.leg.workflow.path == workflow.path and job.leg.job.id in needs]
+    return {workflow.path: writer.with_red_ci_job(text, workflow.path, needs, branch_prefix, legs).encode()}
 
 
 def _report(

@@ -7,7 +7,7 @@ from agent.domain.plan import FailedAttempt, Plan
 from agent.domain.proof import Proof
 from agent.domain.record import Record
 from agent.domain.review import Review
-from agent.domain.task import Task
+from agent.domain.task import Offer, Task
 from agent.domain.usage import Usage
 from gates.finding import Finding
 
@@ -32,6 +32,8 @@ class Outcome(StrEnum):
     HANDED_IN = "handed_in"
     EXPLAINED = "explained"
     DIAGNOSED = "diagnosed"
+    # An offered fix was put on its pull request's branch.
+    APPLIED = "applied"
     SKIPPED = "skipped"
     CANCELLED = "cancelled"
     FAILED = "failed"
@@ -42,7 +44,7 @@ class Outcome(StrEnum):
         return self in (Outcome.PROVEN, Outcome.UNTESTED)
 
 
-_DONE = {Outcome.PLANNED, Outcome.HANDED_IN, Outcome.EXPLAINED, Outcome.DIAGNOSED, Outcome.SKIPPED}
+_DONE = {Outcome.PLANNED, Outcome.HANDED_IN, Outcome.EXPLAINED, Outcome.DIAGNOSED, Outcome.APPLIED, Outcome.SKIPPED}
 
 
 class Description(Record):
@@ -91,6 +93,7 @@ class Result(Record):
 
     branch: str | None = None
     pull_request: str | None = None
+    offer: Offer | None = None
 
     @property
     def exit_code(self) -> int:

@@ -72,6 +72,16 @@ class Round(Record):
     spent_usd: float = 0.0
 
 
+class Offer(Record):
+    """A tested commit that a person's pull request can take by a fast-forward."""
+
+    parent: str
+    commit: str
+    tree: str
+    # How many suggestions on the diff hold the same change.
+    suggestions: int = 0
+
+
 class Task(Record):
     """What to do. `title`, `body`, `comments`, `evidence` and `images` are untrusted."""
 
@@ -116,6 +126,8 @@ class Task(Record):
     number: int | None = None
     url: str | None = None
     round: Round | None = None
+    # Set by `/darner apply`, for which nothing is solved.
+    applies: Offer | None = None
     # The key of the Jira ticket to report on.
     ticket: str | None = None
     # When someone asked for this run, by the host's clock. What was written later is not part of the task.

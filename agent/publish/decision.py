@@ -115,7 +115,7 @@ def recheck_stored(
             f"The result folder is for another task than this event's: {', '.join(fields)} differ. "
             "Give both jobs the same checkout and inputs, and download the artifact of this workflow run."
         )
-    result = claimed.model_copy(update={"task": task, "branch": None, "pull_request": None})
+    result = claimed.model_copy(update={"task": task, "branch": None, "pull_request": None, "offer": None})
     if result.outcome is Outcome.RUNNING:
         return _ended(result, Outcome.FAILED, "The job that worked on this stopped before it had a result.")
     if not result.outcome.is_accepted:

@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError
 
 from agent.domain.record import Record
 from agent.domain.result import Outcome, Result
-from agent.domain.task import PAST_FIXES, Task, Unasked
+from agent.domain.task import PAST_FIXES, Offer, Task, Unasked
 from agent.hosts.github.client import GitHub
 from agent.hosts.github.records import IssueComment
 from agent.safety.redaction import Redactor
@@ -38,6 +38,8 @@ class Marker(Record):
     earlier_usd: float = Field(default=0, ge=0, allow_inf_nan=False)
     # The proven tree, if it was pushed.
     tree: str | None = None
+    # What `/darner apply` takes.
+    offer: Offer | None = None
     # The task, with the plan and the failures that the run came to, for a later run to go on from.
     task: Task | None = None
     # For a run that no person asked for: what started it, and on which commit. Limits on such runs count these.
@@ -58,7 +60,7 @@ class Marker(Record):
         cost = max(0.0, result.cost_usd) if math.isfinite(result.cost_usd) else 0.0
         task = remembered(result, redactor, with_text=with_text)
         ended = {"outcome": result.outcome, "cost_usd": cost, "tree": result.tree if pushed else None, "task": task}
-        return cls.running(result.task, run).model_copy(update=ended)
+        return cls.running(result.task, run).model_copy(update=ended | {"offer": result.offer})
 
     @property
     def awaiting_approval(self) -> Task | None:

@@ -21,6 +21,7 @@ from agent.publish.decision import PublishFacts, ask_github, decide, gather_fact
 from agent.publish.description import DRAFT, PullText
 from agent.publish.ending import ending_text
 from agent.publish.marker import Marker, own_comments
+from agent.publish.offer import apply_offer, find_offer, suggest
 from agent.publish.proposal import Proposal
 from agent.publish.rounds import answer_threads, continue_pull_request
 from agent.publish.status import RunLink, StatusComment
@@ -51,9 +52,13 @@ class Publisher:
             finally:
                 # Even the report of an error must keep to the rollout.
                 self._keep(decide(self.result, facts))
-            if self.result.outcome.is_accepted and self.result.task.rollout != "shadow":
+            task = self.result.task
+            if task.applies and task.number and task.rollout != "shadow":
+                self._keep(apply_offer(self._github, self.result, task.number, task.applies))
+            elif self.result.outcome.is_accepted and task.rollout != "shadow":
                 tree = proven_tree(repo, self.result, patch)
                 self._propose(Proposal(self._github, repo, settings, self._status.run, self.result, tree), facts)
+            self._offer(repo)
             self.rerun_ci(settings)
         except DarnerError as error:
             self.report(error)
@@ -112,6 +117,16 @@ class Publisher:
         if task.ticket and settings.jira_transition:
             with self._failure_as_warning():
                 connect_jira(self._environ).move(task.ticket, settings.jira_transition)
+
+    def _offer(self, repo: Repository) -> None:
+        """Offer a change to the person's pull request that it goes into. Its own pull request stands if that fails."""
+        result, number = self.result, self.result.task.number
+        if not (number and result.outcome.is_accepted and result.branch):
+            return
+        with self._failure_as_warning():
+            if offer := find_offer(self._github, result, result.branch):
+                self._note(offer=offer)
+                self._note(offer=suggest(self._github, repo, result, number, offer))
 
     def _rerun(self, red: RedRun, settings: Settings) -> str:
         if red.attempt > 1:

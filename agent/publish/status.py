@@ -108,19 +108,22 @@ class StatusComment:
         # An issue's text can be read again, and a pull request's body has its own copy.
         with_text = result.outcome is Outcome.PLANNED and result.task.origin not in ("issue", "review")
         marker = Marker.of(result, self.run.id, github.connection.redactor, pushed=pushed, with_text=with_text)
-        if self._comment_id is None:
-            self._take_over(github, self._number, marker.cost_usd)
+        earlier = self._take_over(github, self._number, marker.cost_usd) if self._comment_id is None else None
+        if earlier and earlier.offer and result.outcome is Outcome.SKIPPED:
+            return  # A re-run that had nothing to add must not withdraw the offer.
         marker = marker.model_copy(update={"earlier_usd": self._marker.earlier_usd})
         self._write(github, self._number, marker.heading(text))
 
-    def _take_over(self, github: GitHub, number: int, cost_so_far: float) -> None:
+    def _take_over(self, github: GitHub, number: int, cost_so_far: float) -> Marker | None:
         """Reuse the comment of an earlier job or attempt, keeping on the ledger what that one spent."""
+        found = None
         for own in own_comments(github, github.issues.comments(number, since=self._asked_at)):
             if own.marker.run == self.run.id:
-                self._comment_id = own.comment.id
+                self._comment_id, found = own.comment.id, own.marker
                 still_counted = math.isclose(own.marker.cost_usd, cost_so_far)
                 earlier = own.marker.earlier_usd + (0 if still_counted else own.marker.cost_usd)
                 self._marker = self._marker.model_copy(update={"earlier_usd": earlier})
+        return found
 
     def _keep_updating(self) -> None:
         shown = None

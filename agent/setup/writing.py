@@ -15,7 +15,9 @@ from agent.ci.workflow.standalone import CHECKOUT, is_own_checkout
 from agent.config.settings import Settings
 from agent.config.yamlfile import line_of, read_yaml
 from agent.errors import BadInput
+from agent.project.ci_job import CiJob
 from agent.setup.job import JobSetup, Yaml
+from agent.setup.red_ci_job import red_ci_steps
 
 RED_CI_JOB = "darner"
 _UPLOAD = "actions/upload-artifact"
@@ -109,8 +111,13 @@ class Writer:
     def _checkout(self) -> Yaml:
         return {"uses": self._usual(CHECKOUT), "with": {"persist-credentials": False}}
 
-    def with_red_ci_job(self, text: str, path: str, needs: list[str], branch_prefix: str = "darner/") -> str:
-        """Add the job as text after the last one, so that every other byte of the file stays."""
+    def with_red_ci_job(
+        self, text: str, path: str, needs: list[str], branch_prefix: str = "darner/", legs: Sequence[CiJob] = ()
+    ) -> str:
+        """Add the job as text after the last one, so that every other byte of the file stays.
+
+        `legs` are those of the jobs that it needs.
+        """
         document = read_yaml(text.encode(), path)
         jobs, lines = document["jobs"], text.splitlines(keepends=True)
         if RED_CI_JOB in jobs:
@@ -130,8 +137,8 @@ class Writer:
             **self._job({"actions": "read"}, {}),
         }
         del job["permissions"]["issues"]
-        # The set-up may be what failed, and Darner should still say so.
-        job["steps"] = [step | {"continue-on-error": True} if "run" in step else step for step in job["steps"]]
+        *set_up, darner, upload = job["steps"]
+        job["steps"] = [*red_ci_steps(set_up, legs, self._action, self._recipe), darner, upload]
         block = "# When CI is red, find out why, and propose a fix if one is needed.\n"
         block += self._annotated(dump({RED_CI_JOB: job}))
         newline = "\r\n" if "\r\n" in text else "\n"

@@ -4,6 +4,7 @@ from agent.domain.rollout import Rollout
 from agent.domain.task import Task
 from agent.hosts.github.records import Issue, IssueComment, PullRequest, PullReview
 from agent.publish.marker import OwnComment
+from agent.triggers.apply import apply_task
 from agent.triggers.commands import CommentCommand, GivenCommand, Verb, read_command
 from agent.triggers.event import Declined, Event, Ignored, TriggerContext
 from agent.triggers.issue import issue_task
@@ -51,6 +52,8 @@ def _order_in(event: Event) -> GivenCommand | None:
 def _on_issue(occasion: TriggerContext, issue: Issue, order: GivenCommand) -> Task:
     if issue.state != "open":
         raise Declined("This issue is closed. Reopen it, then ask again.", issue.number)
+    if order.verb is Verb.APPLY:
+        raise Declined("`/darner apply` belongs on the pull request to which Darner has offered a fix.", issue.number)
     latest = _latest(occasion, issue.number, order)
     earlier = latest.marker.task if latest else None
     asked: Rollout | None = order.rollout
@@ -71,6 +74,8 @@ def _on_issue(occasion: TriggerContext, issue: Issue, order: GivenCommand) -> Ta
 
 
 def _on_pull_request(occasion: TriggerContext, pull: PullRequest, order: GivenCommand) -> Task:
+    if order.verb is Verb.APPLY:
+        return apply_task(occasion, pull, order)
     opened = OpenPull(occasion, pull)
     is_own = opened.is_on_own_branch
     if not (is_own or order.by_name):

@@ -21,10 +21,11 @@ class Verb(StrEnum):
     RETRY = "retry"
     STOP = "stop"
     UPDATE = "update"
+    APPLY = "apply"
 
 
 # `/darner stop using floats` asks for a change, and `/darner approve only step 1` approves nothing.
-_ALONE_ON_ITS_LINE = {Verb.APPROVE, Verb.RETRY, Verb.STOP, Verb.UPDATE}
+_ALONE_ON_ITS_LINE = {Verb.APPROVE, Verb.RETRY, Verb.STOP, Verb.UPDATE, Verb.APPLY}
 
 
 @dataclass(frozen=True)

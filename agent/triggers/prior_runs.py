@@ -12,7 +12,7 @@ from agent.publish.marker import Marker, OwnComment, own_comments, read_marker
 from agent.triggers.access import may_direct
 
 # These leave the conversation where it was.
-_ASIDES = {Outcome.SKIPPED, Outcome.EXPLAINED}
+_ASIDES = {Outcome.SKIPPED, Outcome.EXPLAINED, Outcome.APPLIED}
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A repository on the stand-in whose CI goes red, and Darner started by it in each of the three ways."""
+"""A repository on the fake GitHub whose CI goes red, and Darner started by it in each of the three ways."""
 
 import os
 import subprocess
@@ -38,10 +38,13 @@ def ci_files(command):
     return {".github/workflows/ci.yml": workflow, ".github/darner.yml": SETTINGS, ".gitignore": ignored}
 
 
-def job_log(command, output):
+def step_log(command, output):
     lines = [f"##[group]Run {command}", command, "shell: /usr/bin/bash -e {0}", "##[endgroup]", *output.splitlines()]
-    lines.append("##[error]Process completed with exit code 1.")
-    return "\ufeff" + "".join(f"2026-01-01T00:00:00.0000000Z {line}\n" for line in lines)
+    return "".join(f"2026-01-01T00:00:00.0000000Z {line}\n" for line in lines)
+
+
+def job_log(command, output):
+    return "\ufeff" + step_log(command, f"{output.rstrip()}\n##[error]Process completed with exit code 1.".lstrip("\n"))
 
 
 def using(model):

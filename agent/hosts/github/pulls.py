@@ -9,7 +9,7 @@ from github.Repository import Repository as Remote
 from agent.hosts.github.accounts import Accounts
 from agent.hosts.github.connection import Action, Connection, graphql_node, paginate
 from agent.hosts.github.errors import Refused
-from agent.hosts.github.records import ChangedFile, PullRequest, PullReview, ReviewComment
+from agent.hosts.github.records import ChangedFile, DiffComment, PullRequest, PullReview, ReviewComment
 
 # REST does not say whether a thread is resolved.
 THREADS_QUERY = """
@@ -111,11 +111,10 @@ class Reviews:
         self._accounts = accounts
 
     def submitted(self, number: int) -> list[PullReview]:
-        def read(remote: Remote) -> list[PullReview]:
-            reviews = paginate(remote, f"pulls/{number}/reviews")
-            return [PullReview.model_validate(review) for review in reviews if review.get("submitted_at")]
-
-        return self._connection.call(Action(f"read the reviews of pull request {number}", "pull-requests: read"), read)
+        return self._connection.call(
+            Action(f"read the reviews of pull request {number}", "pull-requests: read"),
+            lambda remote: _reviews(remote, number),
+        )
 
     def comments(self, number: int) -> list[ReviewComment]:
         return self._connection.call(
@@ -154,12 +153,40 @@ class Reviews:
             find,
         )
 
+    def comment_on_diff(self, number: int, commit: str, body: str, comments: Sequence[DiffComment]) -> None:
+        """Submit the comments as one review, unless the token's account has one with this body already."""
+        redact = self._connection.redactor.text
+        body = redact(body)
+        placed = [
+            {"path": each.path, "body": redact(each.body), "line": each.last, "side": "RIGHT"}
+            | ({"start_line": each.first, "start_side": "RIGHT"} if each.first < each.last else {})
+            for each in comments
+        ]
+        review = {"commit_id": commit, "event": "COMMENT", "body": body, "comments": placed}
+
+        def submit(remote: Remote) -> int:
+            url = f"{remote.url}/pulls/{number}/reviews"
+            return int(remote.requester.requestJsonAndCheck("POST", url, input=review)[1]["id"])
+
+        def find(remote: Remote) -> int | None:
+            alike = (each for each in _reviews(remote, number) if (each.body or "").split() == body.split())
+            return next((each.id for each in alike if each.author == self._accounts.own_login), None)
+
+        action = Action(f"suggest changes to pull request {number}", "pull-requests: write")
+        if self._connection.call(action, find) is None:
+            self._connection.create(action, submit, find)
+
     def request(self, number: int, *, people: Sequence[str] = (), teams: Sequence[str] = ()) -> None:
         """GitHub refuses the whole request if one of them cannot review."""
         self._connection.call(
             Action(f"request a review from {', '.join([*people, *teams])}", "pull-requests: write"),
             lambda remote: remote.get_pull(number).create_review_request(list(people), list(teams)),
         )
+
+
+def _reviews(remote: Remote, number: int) -> list[PullReview]:
+    reviews = paginate(remote, f"pulls/{number}/reviews")
+    return [PullReview.model_validate(review) for review in reviews if review.get("submitted_at")]
 
 
 def _comments(remote: Remote, number: int) -> list[ReviewComment]:

@@ -116,6 +116,15 @@ class ChangedFile(GitHubRecord):
     patch: str | None = None
 
 
+class DiffComment(GitHubRecord):
+    """A comment to be made on lines of a pull request's head."""
+
+    path: str
+    first: int
+    last: int
+    body: str
+
+
 class PullRequest(Authored):
     number: int
     title: str = ""

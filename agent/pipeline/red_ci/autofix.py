@@ -69,7 +69,7 @@ def _propose(run: TaskRun, red: RedRun, tree: str, fixers: Sequence[Check], chec
         run.store.report(plan=plan)
         return early
     if objections := judge.check(_with_tests(run), plan, Candidate(tree, description)).objections:
-        run.warn("fixer", f"What {commands} changed is not fit to propose. {objections[0]}")
+        run.warn("fixer", f"What {commands} changed is not fit to propose. {objections[0].splitlines()[0]}")
         return None
     run.store.report(plan=plan)
     return Ending(Outcome.PROVEN, "The repository's own tools fixed it. That is proven, and passed the gates.")

@@ -8,6 +8,7 @@ from functools import partial
 from agent.ci.logs.digest import Digest, digest_log
 from agent.ci.logs.installs import says_install_failed
 from agent.ci.workflow.expressions import Partial
+from agent.ci.workflow.job_legs import plainness
 from agent.ci.workflow.matrix import legs
 from agent.ci.workflow.naming import Located, locate_job
 from agent.ci.workflow.read import Workflow, read_workflow
@@ -203,3 +204,11 @@ def _echoed_script(log: Digest) -> str | None:
     first_word = next(iter(command.split()), "@")
     is_action = "@" in first_word or "\nwith:" in command or first_word.startswith("./.github/")
     return None if is_action or "***" in command or "Failed step:" not in log.text else command
+
+
+def versions_to_set_up(steps: Sequence[RedStep]) -> dict[str, str]:
+    """Pick the versions of one failed Linux leg: of a step that passed in other legs if there is one, the plainest."""
+    failed = [(step, leg) for step in steps for leg in step.legs if leg.versions and leg.system in (None, "Linux")]
+    ranked = (((bool(step.history.passed_in), "(" in leg.job, plainness(leg.versions)), leg) for step, leg in failed)
+    best = max(ranked, key=lambda pair: pair[0], default=None)
+    return {tool.split()[-1]: version for tool, version in best[1].versions.items()} if best else {}

@@ -1,3 +1,5 @@
+import re
+
 from tests.support.github.areas.issues import checked_body
 from tests.support.github.areas.pulls import pull_of
 from tests.support.github.areas.uploads import as_accepted
@@ -12,6 +14,19 @@ _PULL = REPO + "/pulls/{pull_number}"
 @routes.add("GET", _PULL + "/reviews", "pull-requests: read")
 def list_reviews(hub, request, pull_number):
     return page(request, [as_accepted(hub, request, each) for each in hub.reviews[int(pull_number)]])
+
+
+@routes.add("POST", _PULL + "/reviews", "pull-requests: write")
+def submit_review(hub, request, pull_number):
+    pull, comments = pull_of(hub, pull_number), request.json.get("comments", [])
+    for each in comments:
+        diff = hub.git("diff", f"{pull['base']['sha']}...{request.json['commit_id']}", "--", each["path"])
+        hunks = [(int(start), int(length or 1)) for start, length in re.findall(r"(?m)^@@ \S+ \+(\d+),?(\d*)", diff)]
+        first = each.get("start_line", each["line"])
+        if not any(start <= first <= each["line"] < start + length for start, length in hunks):
+            raise Refusal(422, "Unprocessable Entity", "Line could not be resolved")
+    threads = [(each["path"], each["line"], each["body"]) for each in comments]
+    return Reply(200, hub.review(pull["number"], "COMMENTED", checked_body(request), threads, by=request.token.login))
 
 
 @routes.add("GET", _PULL + "/comments", "pull-requests: read")
