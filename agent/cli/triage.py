@@ -8,7 +8,7 @@ from agent.cli.options import add_settings_flags, overrides
 from agent.cli.output import print_json
 from agent.cli.progress import terminal_progress
 from agent.config.settings import Settings
-from agent.domain.diagnosis import Diagnosis, Failure
+from agent.domain.diagnosis import Diagnosis, Failure, OnBase
 from agent.errors import BadInput, BadSettings
 from agent.install.environments import TreeEnvironments
 from agent.journal.events import StageStarted
@@ -18,8 +18,11 @@ from agent.testing.junit.read import read_reports
 from agent.testing.report import Report
 from agent.testing.suites import Suite
 from agent.text import listed, printable
+from agent.triage.decision import Circumstances, weigh
 from agent.triage.executor import ProbeExecutor
 from agent.triage.outage import find_outage
+from agent.triage.packages import PackageSearch
+from agent.triage.probes import SuiteProbe
 from agent.triage.triage import Triage
 from agent.wiring.settings import local_settings
 from agent.workspace.repository import Repository, open_repository
@@ -74,7 +77,7 @@ def _diagnose(repo: Repository, base: str, head: str, settings: Settings, report
         return Diagnosis(base=base, head=head, failures=[], notes=notes)
     with terminal_progress() as progress, open_workspace(repo, settings) as workspace:
         journal = Journal(listeners=[progress])
-        TreeEnvironments(workspace, settings, journal, [base, head])
+        environments = TreeEnvironments(workspace, settings, journal, [base, head])
         suites = _suites(workspace, base, head, settings, report)
         journal.append(StageStarted(stage="triage"))
         with ProbeExecutor(workspace, settings, journal, settings.triage_minutes * 60) as lab:
@@ -83,7 +86,19 @@ def _diagnose(repo: Repository, base: str, head: str, settings: Settings, report
                 failures = triage.of_report(suites, report.cases)
             else:
                 failures = [failure for suite in suites for failure in triage.of_suite(suite)]
+            packages = PackageSearch(lab, environments, base, head)
+            failures = [_with_versions(failure, lab, packages, suites, base) for failure in failures]
     return Diagnosis(base=base, head=head, failures=failures, notes=notes, runs=lab.runs, seconds=round(lab.elapsed, 1))
+
+
+def _with_versions(
+    failure: Failure, lab: ProbeExecutor, packages: PackageSearch, suites: Sequence[Suite], base: str
+) -> Failure:
+    """Name the bump behind a failure, and call no base red that could not be given its own dependencies."""
+    if failure.on_base is OnBase.UNUSABLE and (lacking := lab.lacks(base)):
+        return weigh(failure, Circumstances(base_lacks=lacking))
+    suite = next((suite for suite in suites if suite.name == failure.suite), None)
+    return packages.explain(failure, SuiteProbe(suite)) if suite and failure.id else failure
 
 
 def _suites(workspace: Workspace, base: str, head: str, settings: Settings, report: Report | None) -> Sequence[Suite]:

@@ -103,6 +103,10 @@ class Failure(Record):
     differences: list[str] = []
     # The packages whose new versions broke it.
     packages: list[PackageChange] = []
+    # The lock files that disagree with their manifests.
+    stale_locks: list[str] = []
+    # It stands for a file or a package whose tests never ran.
+    failed_to_load: bool = False
     # The command edits tracked files as it fails, as a generator or a pre-commit hook does.
     rewrites: bool = False
     # The job's earlier steps as one script, for a test that needs them.

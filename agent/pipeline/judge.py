@@ -6,6 +6,7 @@ from agent.domain.plan import Plan
 from agent.domain.proof import Proof
 from agent.journal.events import AttemptSaved, GatesRan, ProofMade, Reviewed
 from agent.pipeline.gating import own_findings, run_gates
+from agent.pipeline.red_ci.job import hold_to_job
 from agent.pipeline.red_ci.own_pull import prove_repair_and_whole, whole_claim
 from agent.pipeline.reserve import time_for_proof, using_reserve
 from agent.pipeline.reviewer import review
@@ -56,6 +57,7 @@ def _check(run: TaskRun, plan: Plan, candidate: Candidate) -> Verdict:
     run.enter("prove")
     is_own_red_ci = run.task.round and run.task.round.claim
     proof = prove_repair_and_whole(run, plan, claim, _prove) if is_own_red_ci else _prove(run, claim)
+    proof = hold_to_job(run, proof)
     run.services.tests.note_reruns(flaky=proof.flaky)
     run.journal.append(ProofMade(proof=proof))
 

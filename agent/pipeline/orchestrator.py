@@ -24,9 +24,10 @@ from agent.pipeline.parallel.contest import pick_best
 from agent.pipeline.parallel.parts import Part, merge_subtasks, report_on, run_in_parallel, split_plan
 from agent.pipeline.planner import make_plan, stops_at
 from agent.pipeline.prepare import prepare
-from agent.pipeline.red_ci.answers import NO_KEY, explain, failures_to_fix, take_on
+from agent.pipeline.red_ci.answers import NO_KEY, explain, failures_to_fix, take_on, why_on_base
 from agent.pipeline.red_ci.autofix import autofix, fixers_of
 from agent.pipeline.red_ci.diagnose import diagnose
+from agent.pipeline.red_ci.version_fixes import adapt_or_cap, has_version_fix, renew_locks
 from agent.pipeline.run import TaskRun
 from agent.pipeline.tester.tester import Tester
 from agent.pipeline.verdict import Candidate, Ending, Verdict, keep_attempt
@@ -92,20 +93,24 @@ def handle_red_ci(run: TaskRun, red: RedRun) -> Ending:
 def _fix_on_branch(run: TaskRun, red: RedRun, failures: Sequence[Failure]) -> Ending:
     if red.no_fix:
         return Ending(Outcome.DIAGNOSED, red.no_fix)
+    if any(failure.stale_locks for failure in failures):
+        return renew_locks(run, red, failures)
     has_model = has_credentials(run.settings, run.environ)
     fixers = fixers_of(run, failures)
     # A model fixes red tests first. Without one, the formatting can still be put right.
     if fixers and not (has_model and any(failure.id for failure in failures)):
-        fixing = take_on(run, failures, with_tests=False)
+        fixing = take_on(run, failures, with_tests=False, for_model=False)
         if fixing.task.check and (ending := autofix(fixing, red, fixing.task.check, fixers)):
             return ending
-    return make_change(take_on(run, failures)) if has_model else Ending(Outcome.DIAGNOSED, NO_KEY)
+    no_key = Ending(Outcome.DIAGNOSED, NO_KEY)
+    return adapt_or_cap(run, failures, lambda: make_change(take_on(run, failures)) if has_model else no_key)
 
 
 def _fix_on_base(run: TaskRun, red: RedRun, failures: Sequence[Failure]) -> Ending:
     """Ask the caller for a second run, which starts from the base branch and comes back through `handle_red_ci`."""
-    message = f"This is already red on {red.base_branch}, so it is to be fixed there, and not on {red.branch}."
-    if red.no_fix or not (has_credentials(run.settings, run.environ) or fixers_of(run, failures)):
+    message = why_on_base(red, failures)
+    can_fix = has_credentials(run.settings, run.environ) or fixers_of(run, failures) or has_version_fix(failures)
+    if red.no_fix or not can_fix:
         return Ending(Outcome.DIAGNOSED, f"{message} {red.no_fix or NO_KEY}")
     return Ending(Outcome.DIAGNOSED, message, next_step="fix_base")
 

@@ -37,6 +37,17 @@ def weigh(found: Failure, known: Circumstances) -> Failure:
     return found
 
 
+def weigh_stale_lock(on_base: OnBase, history: StepHistory) -> tuple[Kind, str]:
+    """Say whose doing a stale lock file is. It is a fact of each tree, whatever is installed."""
+    if on_base is OnBase.PASSED:
+        return Kind.REGRESSION, "It did not on the base."
+    if history.is_new or history.on_base == "green":
+        return Kind.REGRESSION, _from_github(history)[-1]
+    if on_base is OnBase.FAILED:
+        return Kind.PREEXISTING, "It does on the base too."
+    return Kind.UNDETERMINED, "The base's cannot be checked here."
+
+
 def may_pass_next_time(failure: Failure) -> bool:
     """Tell whether something shows that a re-run can be green with no change to the code."""
     passed = failure.kind is Kind.NOT_REPRODUCED and failure.here is Reproduction.PASSED

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from agent.config.settings import Settings
+from agent.install.environments import environments_of
 from agent.journal.events import Notice
 from agent.journal.log import Journal
 from agent.triage.probes import Probe, ProbeResult, Selection
@@ -31,6 +32,11 @@ class ProbeExecutor(CopyPool):
 
     def say(self, text: str) -> None:
         self._journal.append(Notice(topic="triage", text=text))
+
+    def lacks(self, tree: str) -> list[str]:
+        """Say why the tree's copies do not get the dependencies that it declares, if they do not."""
+        environments = environments_of(self.workspace)
+        return environments.of(tree).missing if environments else []
 
     def workers(self, probe: Probe) -> int:
         return 1 if self._reuses_copy(probe) else self.most_workers

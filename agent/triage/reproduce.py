@@ -209,6 +209,8 @@ class HistoryRuns:
         for name, test in then.items():
             says_nothing = not any_failure and seen[test.id].is_another_breakage(test)
             states[name] = CaseState.UNUSABLE if says_nothing else seen[test.id].state_in_the_past(test, self.errors)
+            if states[name] in (CaseState.FAILED, CaseState.OTHER_ERRORS) and self._lab.lacks(rev):
+                states[name] = CaseState.UNUSABLE
         return states
 
     def _as_they_were(self, rev: str) -> dict[str, Case]:

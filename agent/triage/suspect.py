@@ -144,6 +144,7 @@ class FailureUnderTest:
             message=case.message if case.broken else reported.message,
             runs=len(self.outcomes),
             failed_runs=sum(self.outcomes),
+            failed_to_load=case.failed_to_load,
             same_error=self.has_same_error,
             **self.verdict or {"kind": Kind.UNDETERMINED, "why": "The time ran out. Raise `triage_minutes`."},
         )

@@ -106,8 +106,9 @@ def _solve(
             model = replay(options.replies, budget, journal) if options.replies else _live_model(task, live)
             hide_after = task.start if options.hide_later_history else None
             workspace = resources.enter_context(open_workspace(repo, settings, environ=environ, hide_after=hide_after))
+            commits = [task.base, task.start, *([task.red_run.base, task.red_run.tested] if task.red_run else [])]
             environments = TreeEnvironments(
-                workspace, settings, journal, [task.base, task.start], trusted=task.trusted, environ=environ
+                workspace, settings, journal, commits, trusted=task.trusted, environ=environ
             )
             resources.callback(environments.close)
             services = RunServices(

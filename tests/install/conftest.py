@@ -1,4 +1,3 @@
-import json
 import os
 from contextlib import ExitStack
 from types import SimpleNamespace
@@ -10,35 +9,19 @@ from agent.install.environments import TreeEnvironments
 from agent.journal.log import Journal
 from agent.workspace.repository import open_repository
 from agent.workspace.workspace import open_workspace
-from tests.support.registry import serve_registry
+from tests.support.registry import mirror_variables, serve_registry
 
 
 @pytest.fixture
 def registry():
     with serve_registry() as server:
-
-        def publish(*releases):
-            """Add releases, keeping those that the listings already have."""
-            for path, body in (item for release in releases for item in release.items()):
-                old = server.files.get(path)
-                if old and path.startswith("/simple/"):
-                    server.files[path] = old + body
-                elif old and isinstance(body, str):
-                    new = json.loads(body)
-                    server.files[path] = json.dumps(new | {"versions": json.loads(old)["versions"] | new["versions"]})
-                else:
-                    server.files[path] = body
-
-        server.publish = publish
         yield server
 
 
 @pytest.fixture
 def mirrors(registry, tmp_path):
     """The variables of a machine whose only mirror is the registry."""
-    own = {"PIP_INDEX_URL": f"{registry.url}/simple", "npm_config_registry": f"{registry.url}/npm"}
-    none = {"PIP_EXTRA_INDEX_URL": "", "UV_EXTRA_INDEX_URL": "", "NPM_CONFIG_USERCONFIG": str(tmp_path / "no")}
-    return os.environ | own | none
+    return os.environ | mirror_variables(registry, tmp_path)
 
 
 @pytest.fixture

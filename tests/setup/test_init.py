@@ -6,6 +6,7 @@ from textwrap import dedent
 
 import pytest
 
+from agent.ci.workflow.expressions import render
 from agent.cli.main import main
 from agent.config.load import load_settings
 from agent.config.yamlfile import plain, read_yaml
@@ -137,6 +138,16 @@ def test_the_red_ci_job_is_added_and_every_other_byte_stays(project, init, saved
     assert (job["needs"], job["permissions"]["actions"]) == (["lint", "test"], "read")
     assert job["if"] == "failure() && !startsWith(github.head_ref || github.ref_name, 'darner/')"
     assert "already has a job" in init("--red-ci", code=2)["error"]
+
+
+@pytest.mark.parametrize(("versions", "python"), [('{"python": "3.9"}', "3.9"), ("{}", "3.10"), ("", "3.10")])
+def test_the_red_ci_job_sets_up_the_leg_that_failed(project, init, versions, python):
+    project.write({".github/workflows/ci.yml": CI})
+    init("--red-ci")
+    _, ask, set_up, *_ = read(project, "workflows/ci.yml")["jobs"]["darner"]["steps"]
+    assert (ask["with"], ask["continue-on-error"]) == ({"mode": "route"}, True)
+    contexts = {"steps": {ask["id"]: {"outputs": {"versions": versions}}}}
+    assert render(set_up["with"]["python-version"], contexts).text == python
 
 
 def test_nothing_of_the_users_is_overwritten(project, init):

@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 
 from agent.journal.folder import ResultFolder
+from agent.setup.writing import dump
 from tests.support.github.areas.actions import add_artifact, add_job, add_run, ci_of
 from tests.support.github.workflow import Job
 from tests.support.messages import KEY
@@ -147,6 +148,52 @@ class RedCi:
 
     def fixed(self, path):
         return self.hub.git("show", f"{self.fixes[-1]['head']['ref']}:{path}")
+
+
+class RealCi(RedCi):
+    """CI whose steps really run, on a new runner that Darner's job then takes over with all that they installed."""
+
+    def __init__(self, server, project, folder, env=None):
+        super().__init__(server, project, folder)
+        self.env, self.steps, self.job, self.output = env or {}, [], None, ""
+
+    def workflow(self, *steps):
+        self.steps = steps
+        written = [{"uses": "actions/checkout@v7"}, *({"run": step} for step in steps)]
+        job = {"runs-on": "ubuntu-latest", "steps": written}
+        return {".github/workflows/ci.yml": dump({"name": "CI", "on": ["push", "pull_request"], "jobs": {"test": job}})}
+
+    def begin(self, steps, files):
+        """The default branch, whose run is green."""
+        ignored = "__pycache__/\nnode_modules/\n.venv/\n"
+        self.push(self.workflow(*steps) | {".github/darner.yml": SETTINGS, ".gitignore": ignored} | files, "Start")
+        assert self.play() is None, self.output
+
+    def play(self, **more):
+        """Run CI on the branch. Returns the step that failed."""
+        run = add_run(self.hub, self.branch, event="pull_request" if self.number else "push", **more)
+        self.job, log, failed = self.after(run), "", None
+        for step in self.steps:
+            command, variables = ["bash", "-ec", f"exec 2>&1\n{step}"], os.environ | self._variables()
+            done = subprocess.run(command, cwd=self.job.workspace, env=variables, stdout=subprocess.PIPE)
+            self.output = done.stdout.decode(errors="replace")
+            log += job_log(step, self.output).lstrip("\ufeff") if done.returncode else step_log(step, self.output)
+            if done.returncode:
+                failed = step
+                break
+        subprocess.run(["git", "-C", self.job.workspace, "checkout", "--quiet", "--", "."], check=True)
+        run["conclusion"] = "failure" if failed else "success"
+        name = failed and f"Run {failed.splitlines()[0]}"
+        add_job(self.hub, run, "test", name, log, conclusion=run["conclusion"])
+        return failed
+
+    def darner(self, env=None, **inputs):
+        """Answer the last run."""
+        return self.job.run(self._variables() | (env or {}), **inputs)
+
+    def _variables(self):
+        venv = self.job.workspace / ".venv"
+        return {"CI": "true", "VIRTUAL_ENV": str(venv), "PATH": f"{venv}/bin:{os.environ['PATH']}"} | self.env
 
 
 def failures_of(job):

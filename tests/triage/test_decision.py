@@ -22,7 +22,7 @@ from agent.pipeline.red_ci.answers import explain, failures_to_fix, why_on_base
 from agent.pipeline.verdict import Ending
 from agent.publish.ending import ending_text
 from agent.safety.redaction import Redactor
-from agent.triage.decision import Circumstances, weigh
+from agent.triage.decision import Circumstances, weigh, weigh_stale_lock
 from agent.triggers.red_ci.tasks import red_task
 
 RED = RedRun(id=1, workflow="CI", url="http://ci", branch="topic", head="h", tested="h", base="b", base_branch="main")
@@ -116,6 +116,15 @@ def test_no_comment_calls_a_branch_red_or_clears_a_commit_without_evidence(pairs
 def test_a_base_that_fails_as_ci_did_is_never_passed_over(found, known):
     if base_fails_as_ci_did(found, known):
         assert weigh(found, known).kind in OF_THE_BASE
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.sampled_from([OnBase.PASSED, OnBase.FAILED, OnBase.UNUSABLE]), circumstances)
+def test_a_stale_lock_file_is_never_run_again_and_is_the_bases_only_if_it_is_stale_there(on_base, known):
+    kind, why = weigh_stale_lock(on_base, known.history)
+    text, next_step, _ = answer([steady(kind, on_base, why=why)])
+    was_stale = on_base is OnBase.FAILED and known.history.on_base != "green" and not known.history.is_new
+    assert ("already red" in text, next_step) == (was_stale, None)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from agent.domain.result import Outcome
 from agent.domain.task import Task
 from agent.pipeline.prompts import prompt
 from agent.pipeline.red_ci.suites import running
+from agent.pipeline.red_ci.versions import release_evidence
 from agent.pipeline.run import TaskRun
 from agent.pipeline.verdict import Ending
 from agent.testing.describe import describe_failures
@@ -61,7 +62,7 @@ def why_on_base(red: RedRun, failures: Sequence[Failure]) -> str:
     return f"This is already red on {red.base_branch}, so it is to be fixed there, and not on {red.branch}."
 
 
-def take_on(run: TaskRun, failures: Sequence[Failure], *, with_tests: bool = True) -> TaskRun:
+def take_on(run: TaskRun, failures: Sequence[Failure], *, with_tests: bool = True, for_model: bool = True) -> TaskRun:
     """Derive the run whose task is to fix these failures. It runs the tests with CI's own commands."""
     tests = [failure for failure in failures if failure.id and failure.check]
     settings = running([test.check for test in tests if test.check], run.settings) if tests else run.settings
@@ -71,10 +72,18 @@ def take_on(run: TaskRun, failures: Sequence[Failure], *, with_tests: bool = Tru
     task = with_failure_context(run.task, chosen, run.repo)
     # The kind is part of what makes it the event's task, so it stays as it was. The plan records it.
     run.store.report(task=task.model_copy(update={"kind": None}))
-    if red := task.red_run:
-        steps = [step for step in red.steps if any(failure.step == step.name for failure in chosen)]
-        task = task.model_copy(update={"red_run": red.model_copy(update={"steps": steps})})
-    return run.using(task, settings=settings, check=task.check or run.services.check)
+    if for_model and (releases := release_evidence(run, chosen)):
+        guidance = f"{task.guidance}\n\n{prompt('red_ci_versions')}"
+        task = task.model_copy(update={"evidence": task.evidence | releases, "guidance": guidance})
+    return narrowed_to(run.using(task, settings=settings, check=task.check or run.services.check), chosen)
+
+
+def narrowed_to(run: TaskRun, failures: Sequence[Failure]) -> TaskRun:
+    """Derive the run that answers only for the jobs of these failures."""
+    if not (red := run.task.red_run):
+        return run
+    steps = [step for step in red.steps if any(failure.step == step.name for failure in failures)]
+    return run.using(run.task.model_copy(update={"red_run": red.model_copy(update={"steps": steps})}))
 
 
 def with_failure_context(task: Task, failures: Sequence[Failure], repo: Repository) -> Task:

@@ -46,33 +46,34 @@ def autofix(run: TaskRun, red: RedRun, check: Check, fixers: Sequence[Check]) ->
     for other in (other for step in run.task.red_run.steps for other in step.others) if run.task.red_run else ():
         if its_fixers := fixers_for(other.check, "", partial(run.repo.read, run.task.start)):
             fixing.make_pass(other.check, its_fixers, anywhere=False)
-    return _propose(run, red, fixing.tree, fixing.used, check)
-
-
-def _propose(run: TaskRun, red: RedRun, tree: str, fixers: Sequence[Check], check: Check) -> Ending | None:
-    commands = _commands(fixers, red)
-    paths = [change.path for change in run.repo.changes(run.task.start, tree)]
+    paths = listed([change.path for change in run.repo.changes(run.task.start, fixing.tree)])
     description = Description(
-        title=f"Run {' and '.join(dict.fromkeys(map(name_of, fixers)))} on {listed(paths)}",
+        title=f"Run {' and '.join(dict.fromkeys(map(name_of, fixing.used)))} on {paths}",
         cause=f"{red.workflow} is red on {red.branch}, because of what the repository's own tools can fix.",
-        change=f"Ran {commands}, and kept what that changed in {listed(paths)}. No model took part.",
+        change=f"Ran {_commands(fixing.used, red)}, and kept what that changed in {paths}. No model took part.",
     )
+    return propose(run, fixing.tree, description, ProofKind.RED_CHECK)
+
+
+def propose(run: TaskRun, tree: str, description: Description, kind: ProofKind) -> Ending | None:
+    """Prove and gate a change that no model made. Returns None, with a warning, if it does not pass."""
+    paths = [change.path for change in run.repo.changes(run.task.start, tree)]
     plan = Plan(
         understanding=description.cause,
-        kind=ProofKind.RED_CHECK,
-        files=[PlannedFile(path=path, why="The fixer changes it.") for path in paths],
-        approach=f"Run {commands}.",
-        steps=[f"Run {commands}."],
-        verification=f"`{check.command}` succeeds.",
+        kind=kind,
+        files=[PlannedFile(path=path, why="The fix changes it.") for path in paths],
+        approach=description.change,
+        steps=[f"{description.title}."],
+        verification="The job that failed succeeds.",
     )
     if early := stops_at(run.task, plan):
         run.store.report(plan=plan)
         return early
     if objections := judge.check(_with_tests(run), plan, Candidate(tree, description)).objections:
-        run.warn("fixer", f"What {commands} changed is not fit to propose. {objections[0].splitlines()[0]}")
+        run.warn("fixer", f'The fix "{description.title}" is not fit to propose. {objections[0].splitlines()[0]}')
         return None
     run.store.report(plan=plan)
-    return Ending(Outcome.PROVEN, "The repository's own tools fixed it. That is proven, and passed the gates.")
+    return Ending(Outcome.PROVEN, "This needed no model. The fix is proven, and passed the gates.")
 
 
 class _Fixing:

@@ -6,11 +6,24 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 
 from agent.ci.logs.compare import main_error, places_named
-from agent.domain.diagnosis import Diagnosis, Failure, JobStep, Kind, RedRun, RedStep, ReportedFailure, Reproduction
+from agent.ci.logs.installs import says_lock_is_stale
+from agent.domain.diagnosis import (
+    Diagnosis,
+    Failure,
+    JobStep,
+    Kind,
+    OnBase,
+    RedRun,
+    RedStep,
+    ReportedFailure,
+    Reproduction,
+)
 from agent.domain.proof import Check
 from agent.errors import BadSettings
+from agent.install.environments import environments_of
 from agent.pipeline.red_ci.fixers import fixers_for
 from agent.pipeline.red_ci.suites import runs_tests, suite_of
+from agent.pipeline.red_ci.versions import stale_lock
 from agent.pipeline.run import TaskRun
 from agent.project.trial import try_recipe
 from agent.testing.report import Case
@@ -19,6 +32,7 @@ from agent.text import listed
 from agent.triage.decision import Circumstances, weigh
 from agent.triage.executor import OutOfTime, ProbeExecutor
 from agent.triage.outage import find_outage
+from agent.triage.packages import PackageSearch
 from agent.triage.probes import CaseState, CheckProbe, Probe, SuiteProbe
 from agent.triage.replay import after_steps, leg_differences, script_of, version_here, working_steps
 from agent.triage.suspect import RUNS
@@ -60,7 +74,14 @@ class _Study:
         self._read = partial(repo.read, tree)
         self._version_here = cache(partial(version_here, lab, tree))
         self._triage = Triage(lab, red.base, tree)
-        self._test_steps = [step for step in red.steps if runs_tests(step, repo, tree)]
+        environments = environments_of(lab.workspace)
+        self._packages = environments and PackageSearch(lab, environments, red.base, tree)
+        complaining = (step for step in red.steps if says_lock_is_stale(step.log))
+        locks = (stale_lock(environments, repo, red, step) for step in complaining) if environments else ()
+        self._of_locks = {failure.step: failure for failure in locks if failure}
+        self._test_steps = [
+            step for step in red.steps if step.name not in self._of_locks and runs_tests(step, repo, tree)
+        ]
         self._preparation = {step.name: working_steps(lab, tree, _preparing(step)) for step in red.steps if step.check}
         # CI's command may not start here, as tox does not with no network. Darner's own suites then take its place.
         self._steps = {suite: step for step in self._test_steps if (suite := self._suite_of(step))}
@@ -81,7 +102,7 @@ class _Study:
             if step.name not in explained:
                 seen = {failure.id for failure in (*reported, *found) if failure.id}
                 found += [failure for failure in self._of_tests(step) if failure.id not in seen]
-        return [self._on_the_branch(weigh(failure, self._circumstances(failure))) for failure in (*reported, *found)]
+        return [self._on_the_branch(self._weighed(failure)) for failure in (*reported, *found)]
 
     def _suite_of(self, step: RedStep) -> Suite | None:
         suite = suite_of(step, self._lab.repo, self._red.tested, self._lab.settings)
@@ -118,6 +139,8 @@ class _Study:
         return found
 
     def _of_check(self, step: RedStep) -> Failure:
+        if step.name in self._of_locks:
+            return self._of_locks[step.name]
         if step.check is None:
             return _by_log(step, Kind.NOT_REPRODUCED, step.obstacle)
         runs = _FORMATTER_RUNS if fixers_for(step.check, "", self._read) else RUNS
@@ -144,11 +167,22 @@ class _Study:
             update |= {"name": step.name, "check": after_steps(earlier, step.check)}
         return failure.model_copy(update=update)
 
-    def _circumstances(self, failure: Failure) -> Circumstances:
+    def _weighed(self, failure: Failure) -> Failure:
         step = next((step for step in self._red.steps if step.name == failure.step), RedStep(name=""))
+        if failure.stale_locks:
+            return failure
+        failure = weigh(failure, self._circumstances(failure, step))
+        if self._packages and failure.on_base and not failure.packages and (probe := self._probe_for(failure)):
+            return self._packages.explain(failure, probe, step.history.releases)
+        return failure
+
+    def _circumstances(self, failure: Failure, step: RedStep) -> Circumstances:
+        red, is_unusable = self._red, failure.on_base is OnBase.UNUSABLE
         return Circumstances(
             history=step.history,
             differences=self._differences(failure, step),
+            bumps=self._packages.bumps(red.base, red.tested) if self._packages and is_unusable else (),
+            base_lacks=self._lab.lacks(red.base) if is_unusable else (),
             hint=self._hint(failure.message if failure.id else step.log) if failure.kind is Kind.NOT_REPRODUCED else "",
         )
 
@@ -156,6 +190,7 @@ class _Study:
         if failure.here is Reproduction.CANNOT_RUN:
             return []
         differences = leg_differences(step.legs, self._version_here)
+        differences += [why.rstrip(".") for why in self._lab.lacks(self._red.tested)[:1]]
         if step.missing_env:
             differences.append(f"only CI has the value of {listed(step.missing_env)}")
         if left_out := [one.name for one in _preparing(step) if one not in self._preparation.get(step.name, ())]:

@@ -5,6 +5,7 @@ from functools import cache, partial
 
 from agent.domain.diagnosis import Failure, JobStep, RedRun, RedStep
 from agent.domain.proof import Proof
+from agent.pipeline.red_ci.versions import undone_bumps
 from agent.pipeline.run import TaskRun
 from agent.sandbox.base import Completed
 from agent.testing.run import build
@@ -23,7 +24,7 @@ def hold_to_job(run: TaskRun, proof: Proof) -> Proof:
         return proof
     names = {step.name for step in red.steps}
     fixed = [failure for failure in diagnosis.failures if failure.step in names]
-    reasons: list[str] = []
+    reasons = list(undone_bumps(run, fixed, proof.tree))
     caveats = list(_not_covered(fixed, [failure for failure in diagnosis.failures if failure not in fixed]))
     for step in red.steps:
         # The proof has shown the failed step itself, unless that is a check and tests were taken first.

@@ -8,7 +8,7 @@ from agent.publish.branch import moved_on
 from agent.testing.report import Report
 from agent.triggers.event import Ignored, TriggerContext
 from agent.triggers.red_ci import reports
-from agent.triggers.red_ci.guards import over_cap, why_no_fix
+from agent.triggers.red_ci.guards import advice_on_secrets, over_cap, why_no_fix
 from agent.triggers.red_ci.history import RunHistory
 from agent.triggers.red_ci.source import EVENTS, Source, last_green, nothing_failed, source_of, tested_commit
 from agent.triggers.red_ci.steps import Steps
@@ -26,7 +26,7 @@ def build(occasion: TriggerContext) -> Task:
     # A fork's commit is not even fetched.
     start = repo.resolve(github.git.head(occasion.default_branch) or "HEAD" if source.from_fork else source.head)
     tested = start if source.from_fork else tested_commit(source, repo)
-    notes: list[str] = []
+    notes = advice_on_secrets(source, occasion.settings, occasion.environ)
     base_branch = source.pull.base.ref if source.pull else occasion.default_branch
     is_default = source.branch == occasion.default_branch and not source.from_fork
     if is_default:
