@@ -14,7 +14,7 @@ from gates.tamper.syntax.node import Node
 from gates.text import split_lines
 
 # The neutral syntax has no types, so they are found in the text.
-_TYPE = re.compile(r"\b(?:type|interface|enum) ([A-Z]\w+)")
+_TYPE = re.compile(r"\b(?:type|interface|enum|struct|pub use \S+ as) ([A-Z]\w+)")
 _DEPRECATED = re.compile(r"(?is)[`'\"](?:\w+\.)?(\w+)[`'\"].{0,40}?deprecated|@deprecated\b.*?(\w+)(?:\(|\??:)")
 
 

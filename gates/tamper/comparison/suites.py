@@ -24,7 +24,7 @@ class Justification(Protocol):
         """Say why a lost check is no loss, given the code that it used and what it expected; None if it is one."""
 
     def for_whole_test(self, test: Test) -> str | None:
-        """Say why a test may go, where its checks do not show it."""
+        """Say why a test may go or lose checks, where those do not show it."""
 
     def introduces(self, name: str) -> bool:
         """Tell whether the change adds a function, class or constant of this name to the source."""
@@ -244,9 +244,7 @@ class _Comparison:
                 for check in lost
             ]
         for rule, what, line, used, expected in losses:
-            if reason := self._excuse(used, expected) or (
-                rule is Rule.TEST_REMOVED and self._excuse.for_whole_test(old)
-            ):
+            if reason := self._excuse(used, expected) or self._excuse.for_whole_test(old):
                 yield Rule.REMOVED_WITH_FEATURE.at(path, line, f"{what}; {reason}.")
             else:
                 yield rule.at(path, line, f"{what}.")
