@@ -47,7 +47,7 @@ class RedToGreen(Record):
 
 
 class ChangedExpectation(Record):
-    """An existing test that no longer holds as it was written. It was named beforehand, and a person must approve."""
+    """An existing test that no longer holds as it was written. A person must approve."""
 
     test: str
     file: str | None = None
@@ -56,6 +56,8 @@ class ChangedExpectation(Record):
     new: str = ""
     # How the old version fails on the new source.
     message: str = ""
+    # It was not named beforehand, so it stands only if the reviewer ties it to the task.
+    late: bool = False
 
 
 class Counts(Record):

@@ -65,6 +65,14 @@ class AnsweredWarning(Record):
     reason: str = ""
 
 
+class TiedTests(Record):
+    """Existing tests that share an edit which no plan foresaw."""
+
+    tests: list[str]
+    # The words of the task that call for it. Empty if the reviewer found none.
+    quote: str = ""
+
+
 class ReviewItem(Record):
     name: str
     holds: bool
@@ -81,6 +89,7 @@ class Review(Record):
     warnings: list[AnsweredWarning] = []
     # Behaviour that changed though the task did not ask for it, and that the reviewer finds acceptable.
     side_effects: list[str] = []
+    rewrites: list[TiedTests] = []
 
     @property
     def approved(self) -> bool:

@@ -142,6 +142,10 @@ class Task(Record):
         """Whether the coder may depart from the plan's kind and expectations. A repair may not rewrite its goal."""
         return not (self.origin == "red_ci" or self.red_run or self.merges or (self.round and self.round.claim))
 
+    def allows_rewrites(self, kind: ProofKind) -> bool:
+        """Whether the reviewer may accept a change to a test that the plan did not name."""
+        return self.allows_late_changes and kind not in (ProofKind.RED_TEST, ProofKind.RED_CHECK)
+
     def rollout_for(self, paths: Iterable[str]) -> Rollout:
         return most_cautious([self.rollout, self.path_rules.for_paths(map(posixpath.normpath, paths))])
 

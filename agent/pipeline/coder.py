@@ -226,6 +226,6 @@ def _describe_plan(plan: Plan, state: CoderState, task: Task) -> str:
         "Verification": plan.verification,
         "Kind of proof": plan.kind,
         "Existing tests whose expectation changes": briefing.bullets(plan.expect_changes),
-        "Other existing tests": _MAY_CHANGE if task.allows_late_changes else "They must pass as they are written.",
+        "Other existing tests": _MAY_CHANGE if task.allows_rewrites(plan.kind) else "They must pass as written.",
     }
     return "\n\n".join(f"{title}:\n{text}" for title, text in parts.items() if text)

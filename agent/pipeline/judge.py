@@ -88,7 +88,8 @@ def claim_of(run: TaskRun, plan: Plan, tree: str) -> Claim:
         return whole_claim(run, task.round.claim, plan, tree)
     # A review round proves the whole pull request, and not only its own commits.
     start = None if task.round else task.start
-    return Claim(task.base, tree, plan.kind, plan.expect_changes, task.red_tests, task.check, start)
+    may_rewrite = task.allows_rewrites(plan.kind)
+    return Claim(task.base, tree, plan.kind, plan.expect_changes, task.red_tests, task.check, start, may_rewrite)
 
 
 def _claim_for(run: TaskRun, plan: Plan, candidate: Candidate) -> Claim:

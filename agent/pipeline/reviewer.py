@@ -13,12 +13,13 @@ from pydantic import Field
 from agent.config.settings import Settings
 from agent.domain.proof import Proof
 from agent.domain.proof_facts import all_facts
-from agent.domain.review import AnsweredWarning, IndependentTests, Review, ReviewItem
+from agent.domain.review import AnsweredWarning, IndependentTests, Review, ReviewItem, TiedTests
 from agent.domain.task import Task
 from agent.errors import BadInput, LimitReached, ServiceFailed
 from agent.pipeline import briefing
 from agent.pipeline.agent_loop.agent import Agent, AgentSpec
 from agent.pipeline.gating import run_gates
+from agent.pipeline.rewrites import RewriteAnswer, describe_rewrites, objections_to, open_rewrites, tie_rewrites
 from agent.pipeline.run import TaskRun
 from agent.pipeline.tester.rulings import Ruling, apply_rulings, describe_tests, objections_from, unruled
 from agent.pipeline.verdict import StopRun, Verdict, describe_finding
@@ -61,6 +62,8 @@ class SubmitReview(Tool):
     """Only if independent tests fail. Each of them needs one."""
     warnings: list[WarningAnswer] = []
     """Only if there are numbered warnings. Each of them needs an answer."""
+    rewrites: list[RewriteAnswer] = []
+    """Only if there are numbered rewritten tests. Each of them needs an answer."""
     checklist: Checklist
     objections: list[str] = []
     """One for each other fault that must be fixed."""
@@ -84,17 +87,22 @@ def review(run: TaskRun, before: str, verdict: Verdict, independent: Independent
     agent = Agent(run, name, spec, run.working_copy(name, tree))
     answer, warnings = agent.work(), _to_answer(verdict.findings)
     assert isinstance(answer, SubmitReview)
-    if missing := _unanswered(answer, warnings, independent):
+    proof, words = verdict.proof, briefing.task_text(run.task)
+    if missing := [*_unanswered(answer, warnings, independent), *open_rewrites(proof, answer.rewrites, words)]:
         agent.send_back(f"You left these open: {', '.join(missing)}. Submit the whole review again.")
         # A review that was paid for is not lost for want of a second turn.
         with suppress(BadInput, LimitReached, ServiceFailed, StopRun):
             answer = agent.work()
         assert isinstance(answer, SubmitReview)
-    return conclude_review(agent.model, answer, warnings, independent)
+    return conclude_review(agent.model, answer, warnings, independent, tie_rewrites(proof, answer.rewrites, words))
 
 
 def conclude_review(
-    model: str, answer: SubmitReview, warnings: Sequence[str], independent: IndependentTests | None
+    model: str,
+    answer: SubmitReview,
+    warnings: Sequence[str],
+    independent: IndependentTests | None,
+    rewrites: Sequence[TiedTests] = (),
 ) -> Review:
     """Make the review of an answer. A failing test that stands, or a harmful warning, objects whatever else it says."""
     ruled = independent and apply_rulings(independent, answer.rulings)
@@ -103,6 +111,7 @@ def conclude_review(
     objections = [
         *(objections_from(ruled) if ruled else ()),
         *(f"{each.warning} {each.reason}" for each in answered if each.harmless is False),
+        *objections_to(rewrites),
         *answer.objections,
     ]
     items = [ReviewItem(name=item, holds=holds) for item, holds in answer.checklist]
@@ -115,6 +124,7 @@ def conclude_review(
         independent=ruled,
         warnings=answered,
         side_effects=answer.side_effects,
+        rewrites=list(rewrites),
     )
 
 
@@ -166,6 +176,7 @@ def _briefing(
             "Diff": as_data("diff", cut_middle(diff, DIFF_CHARACTERS)),
             "Proof": as_data("proof", describe_proof(verdict.proof)),
             "Kind of proof": _planned_kind(run, verdict),
+            "Rewritten tests": describe_rewrites(verdict.proof),
             "Independent tests": describe_tests(independent),
             "Warnings to answer": numbered and as_data("warnings", numbered),
             "Gate warnings": as_data("warnings", others) if others else "None.",

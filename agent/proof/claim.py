@@ -23,6 +23,8 @@ class Claim:
     check: Check | None = None
     # The commit on which CI was red, where it differs from `base`.
     start: str | None = None
+    # A reviewer will rule on the other tests that the change rewrites or removes, so the proof only lists them.
+    allows_rewrites: bool = False
 
     @property
     def before(self) -> str:

@@ -72,7 +72,7 @@ class Comparison:
 
     @cached_property
     def regressed(self) -> list[Difference]:
-        """Tests that passed on the base and no longer do, other than in ways that were named beforehand."""
+        """Tests that passed on the base and no longer do, other than by an expectation that may change."""
         return [one for one in self._lost if self.candidate.failed(one.test) or not self.is_expected(one.test)]
 
     @cached_property
@@ -86,7 +86,7 @@ class Comparison:
         ]
         if self.base.problem:  # Nothing says which of the old tests passed, so all of them must.
             old = [test for test in self.old_tests.failing if not self.candidate.failed(test)]
-            found += [Difference(test, None, Side.OLD_TESTS) for test in old if not self.is_expected(test)]
+            found += [Difference(test, None, Side.OLD_TESTS) for test in old if not self._is_named(test)]
         return found
 
     @cached_property
@@ -107,6 +107,19 @@ class Comparison:
         return [*self.turned_green, *self.regressed, *self.new_failures]
 
     def is_expected(self, test: str) -> bool:
+        return self._is_named(test) or self._is_rewritten(test)
+
+    def _is_rewritten(self, test: str) -> bool:
+        """Whether the reviewer may accept what was done to a test. Never if it is skipped, or left to configuration."""
+        is_skipped = test in self.candidate.cases and not self.candidate.passed(test)
+        if not self.claim.allows_rewrites or not self.base.passed(test) or is_skipped:
+            return False
+        case = self.base.cases[test]
+        # Its values may be in a table or a snapshot, outside its own text.
+        has_new_data = self.versions.in_changed_file(case) or bool(self.layers.support and self.candidate.passed(test))
+        return self.versions.is_edited(case) or (has_new_data and not self.layers.config)
+
+    def _is_named(self, test: str) -> bool:
         return any_named(self.claim.expect_changes, test, self.base.cases.get(test) or self.old_tests.cases[test])
 
     def how_it_fails(self, run: TreeRun, test: str) -> str:
@@ -170,12 +183,15 @@ class Comparison:
             return self.old_tests.passed(test)
         # A named change to an interface keeps old files from loading. Their other tests hold if they are word for word.
         is_unedited = self.candidate.passed(test) and not self.versions.is_edited(self.base.cases[test])
-        return is_unedited and self._named_change_breaks_loading and not self.is_expected(test)
+        return is_unedited and self._named_change_breaks_loading and not self._is_named(test)
 
     @cached_property
     def _named_change_breaks_loading(self) -> bool:
         absent = [test for test in self.base.passing if test not in self.old_tests.cases]
-        return bool(self.old_tests.load_failures) and any(map(self.is_expected, absent))
+        edited = (test for test in absent if self.versions.is_edited(self.base.cases[test]))
+        return bool(self.old_tests.load_failures) and (
+            any(map(self._is_named, absent)) or any(map(self._is_rewritten, edited))
+        )
 
     def _has_moved(self, test: str) -> bool:
         case, versions = self.base.cases[test], self.versions
@@ -205,7 +221,8 @@ class Comparison:
         case = self.base.cases[test]
         old, new = self.versions.assertions(case, self.layers.support)
         message = self.how_it_fails(self.old_tests, test)
-        return ChangedExpectation(test=test, file=case.file, old=old, new=new, message=message)
+        late = not self._is_named(test)
+        return ChangedExpectation(test=test, file=case.file, old=old, new=new, message=message, late=late)
 
 
 def _bare_name(case: Case) -> str:

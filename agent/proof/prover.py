@@ -18,6 +18,7 @@ from agent.proof.context import ProofContext, Related
 from agent.proof.evidence import TreeRun
 from agent.proof.executor import SuiteExecutor
 from agent.proof.layers import ends_of, split_change
+from agent.proof.names import without_parameters
 from agent.proof.progress import declared_tests, expected_seconds
 from agent.proof.stale import find_stale_build
 from agent.proof.steps import run_steps
@@ -102,6 +103,9 @@ class Prover:
             executor.set_up_seconds = base_run.executor.set_up_seconds
             proof = run_steps(ProofContext(executor, claim, change, layers, base_run, self._related, self._tried))
         elapsed = round(time.monotonic() - started, 1)
+        # `darner prove` has no reviewer, so to repeat this proof it must be given the tests that changed late.
+        late = dict.fromkeys(without_parameters(each.test) for each in proof.changed_expectations if each.late)
+        claim = replace(claim, expect_changes=[*claim.expect_changes, *late])
         return amend(proof, command=self._command(claim), check=claim.check, seconds=elapsed)
 
     def preflight(self, base: str, *, seconds: float) -> Baseline:

@@ -20,6 +20,7 @@ from agent.workspace.merging import tree_before_edits
 from agent.workspace.repository import Repository
 
 _IDENTITY = {"key", "origin", "number", "title", "body", "start", "base", "target", "kind"}
+_CHANGES_A_TEST = ("expectation-changed", "removed-with-feature")
 
 
 @dataclass(frozen=True)
@@ -128,6 +129,9 @@ def recheck_stored(
         raise BadInput("The result is an untested change, which neither the settings nor a label allow.")
     if result.review and not result.review.approved:
         raise BadInput("The result calls itself proven, but its reviewer objects. Nothing was pushed.")
+    tied = {test for each in (result.review.rewrites if result.review else ()) if each.quote for test in each.tests}
+    if result.proof and any(each.late and each.test not in tied for each in result.proof.changed_expectations):
+        raise BadInput("The result rewrites a test that no plan named and no reviewer accepted. Nothing was pushed.")
     before = task.base if task.round else task.start
     findings = run_gates(
         repo, before, tree, settings, trusted=task.trusted or task.base, recheck=True, task=task, proof=result.proof
@@ -154,6 +158,17 @@ def differences(stored: Task, task: Task, redactor: Redactor) -> list[str]:
     """List the fields by which a stored task is another task. Stored text is redacted, so both sides are."""
     theirs, ours = (redactor.data(each.model_dump(include=_IDENTITY)) for each in (stored, task))
     return [name for name in ours if theirs[name] != ours[name]]
+
+
+def changes_unplanned_tests(result: Result) -> bool:
+    """Tell whether a person must first approve tests that no plan named, before the change runs in their CI.
+
+    The findings count too: a job that only publishes has made those itself, but must take the proof on trust.
+    """
+    changed = result.proof.changed_expectations if result.proof else []
+    named = {each.file for each in changed}
+    found = (each for each in result.findings if each.gate == "tamper" and each.rule in _CHANGES_A_TEST)
+    return any(each.late for each in changed) or any(not named & {each.path, None} for each in found)
 
 
 def changed_paths(repo: Repository, old: str, new: str) -> list[str]:

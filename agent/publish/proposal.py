@@ -13,7 +13,7 @@ from agent.publish.conventions.ci import CiStatus, start_ci
 from agent.publish.conventions.layout import size_around_parts
 from agent.publish.conventions.owners import code_owners, request_reviews
 from agent.publish.conventions.subjects import ChangeSummary, subject_in
-from agent.publish.decision import changed_paths
+from agent.publish.decision import changed_paths, changes_unplanned_tests
 from agent.publish.marker import Marker
 from agent.publish.render import MAX_BYTES_WITH_MEMORY
 from agent.publish.status import RunLink
@@ -65,7 +65,8 @@ class Proposal:
         )
 
     def start_ci(self, branch: str) -> CiStatus:
-        return start_ci(self.github, self.repo, self.trusted, branch, self.settings.ci_workflows)
+        chosen = [] if changes_unplanned_tests(self.result) else self.settings.ci_workflows
+        return start_ci(self.github, self.repo, self.trusted, branch, chosen)
 
     def parts(self, ci: CiStatus, beside: str) -> dict[str, str]:
         """Render the parts of the body, short enough to fit beside that text."""

@@ -114,6 +114,19 @@ def test_an_expectation_changes_only_when_named():
     assert verdict(*runs, text=text, expect_changes=["old"]).proven
 
 
+def test_for_a_reviewer_a_rewritten_test_is_listed_but_a_skipped_or_failing_one_is_refused():
+    options = {"text": OLD.replace("8", "12") + NEW, "allows_rewrites": True}
+    proof = verdict("old", "old new", "old:x new:x", "old:x", **options)
+    assert (proof.proven, [(each.test, each.late) for each in proof.changed_expectations]) == (True, [("old", True)])
+    for outcome in ("old:s", "old:x"):
+        assert verdict("old", f"{outcome} new", "old:x new:x", "old:x", **options).regressions == ["old"]
+
+
+def test_a_late_change_of_an_interface_lists_only_the_tests_that_it_edits():
+    runs, text = ("old other", "old other", "load:x", "load:x"), OLD.replace("double", "twice")
+    assert [each.test for each in verdict(*runs, text=text, allows_rewrites=True).changed_expectations] == ["old"]
+
+
 def test_naming_a_test_does_not_let_it_fail():
     assert verdict("old", "old:x new", "old new:x", "old:x", expect_changes=["old"]).regressions == ["old"]
 
