@@ -56,6 +56,7 @@ class Search(Tool):
         if not (root / path).is_dir() and not (root / path).is_file():
             raise ToolError("not_found", f"There is no folder or file {path}.")
         options = [f"--regexp={self.pattern}", f"--context={self.context_lines}", f"--max-columns={MAX_LINE}"]
+        options += ["--multiline"] if "\\n" in self.pattern or "\n" in self.pattern else []
         options += [f"--glob={self.glob}"] if self.glob else []
         lines = [line.removeprefix("./") for line in _ripgrep(root, [*options, "--glob=!.git", "--", path])]
         limit = MAX_MATCHES * (2 if self.context_lines else 1)
