@@ -13,6 +13,7 @@ FAILURE_CHARACTERS = 520
 """The share of each cause when there are many: about 150 tokens."""
 
 _NAMES_SHOWN = 3
+_NAME_CHARACTERS = 60
 _MOST_SELECTED = 50
 _VOLATILE = (
     (re.compile(r"\b0x[\da-fA-F]+|\b[\da-f]{8}-[\da-f-]{27}\b|\b[\da-f]{12,}\b"), "<id>"),
@@ -113,7 +114,7 @@ def _describe_group(group: Sequence[Case], share: int) -> str:
     first = group[0]
     lines = [f"{'FAILED TO LOAD' if first.failed_to_load else first.status.upper()} {shorten(first.id, 200)}"]
     if others := group[1:]:
-        names = ", ".join(shorten(case.name or case.id, 60) for case in others[:_NAMES_SHOWN])
+        names = ", ".join(_end_of(case.name or case.id) for case in others[:_NAMES_SHOWN])
         lines.append(f"and {len(others):,} more with this cause: {names}{', ...' * (len(others) > _NAMES_SHOWN)}")
     places = [str(frame) for frame in first.frames]
     if share <= FAILURE_CHARACTERS and len(places) > 2:
@@ -134,3 +135,8 @@ def _normalised(text: str) -> str:
     for pattern, replacement in _VOLATILE:
         text = pattern.sub(replacement, text[:600])
     return text.strip()
+
+
+def _end_of(name: str) -> str:
+    """Keep the end of a long name: tests that fail alike mostly differ there."""
+    return name if len(name) <= _NAME_CHARACTERS else f"…{name[1 - _NAME_CHARACTERS :]}"

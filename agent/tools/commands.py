@@ -11,7 +11,7 @@ from agent.proof.executor import SuiteExecutor
 from agent.sandbox.base import Completed
 from agent.text import strip_ansi
 from agent.tools.cutting import cut_list, cut_middle
-from agent.tools.hints import hints_for
+from agent.tools.hints import cleans_ignored_files, hints_for
 from agent.tools.tool import Tool, ToolContext, ToolError
 from agent.tools.working_copy import WorkingCopy
 
@@ -50,6 +50,9 @@ class RunCommand(Tool):
         return next((f"`{self.command}` {why}" for why, sign in _RISKY.items() if re.search(sign, self.command)), None)
 
     def run(self, context: ToolContext) -> str:
+        if cleans_ignored_files(self.command):
+            advice = "Ignored files hold what was installed and built, which cannot be had again. Use `git clean -fd`."
+            raise ToolError("refused", f"Nothing was run. {advice}")
         working_copy = context.working_copy
         done = working_copy.copy.run(self.command, timeout=working_copy.timeout(self.timeout_seconds))
         return self.describe(working_copy, done) + _changes(working_copy)

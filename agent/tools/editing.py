@@ -155,4 +155,5 @@ def _callers(context: ToolContext, before: list[Symbol], after: list[Symbol]) ->
         ):
             places = cut_list([f"{call.path}:{call.line}: {call.text}" for call in calls], 15, "Use find_references.")
             notes.append(f"The signature of `{symbol.qualified_name}` changed, or it is gone. Its callers:\n{places}")
-    return "\n".join(notes)
+    # Overloads share a name, and would each say the same.
+    return "\n".join(dict.fromkeys(notes))

@@ -21,6 +21,13 @@ def hints_for(line: str, output: str, *, root: str, permissions: Collection[str]
     return list(dict.fromkeys(_hints(list(calls(f"{line}\npwd")), output, root, permissions)))
 
 
+def cleans_ignored_files(line: str) -> bool:
+    """Tell whether the line has a `git clean` that deletes ignored files, and with them what was installed or built."""
+    cleans = (each.argv for each in calls(line) if each.argv[:2] == ("git", "clean"))
+    flags = ("".join(word for word in argv if re.fullmatch(r"-[a-zA-Z]+", word)) for argv in cleans)
+    return any("x" in each.lower() and "n" not in each for each in flags)
+
+
 def _hints(commands: list[Call], output: str, root: str, permissions: Collection[str]) -> Iterator[str]:
     for command in commands:
         words = " ".join(command.argv).removeprefix("sudo ")

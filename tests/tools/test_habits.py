@@ -23,6 +23,13 @@ def test_git_and_sed_work_across_calls(hands):
     assert do.working_copy.untouched
 
 
+def test_git_clean_may_not_delete_what_was_installed(hands):
+    do = hands({".gitignore": "built.txt\n"})
+    do("run_command", command="touch built.txt stray.py")
+    assert "Use `git clean -fd`" in do("run_command", command="git status && git clean -f -dx | tail")
+    assert do("run_command", command="git clean -fdq && ls").startswith("Exit code 0.\nbuilt.txt\nIt changed")
+
+
 def test_git_diff_shows_work_from_before_the_copy_was_made(hands):
     do = hands(FILES)
     do.working_copy.restore(do.working_copy.repo.with_files(do.working_copy.tree, {"cart.py": b"TOTAL = 2\n"}))
