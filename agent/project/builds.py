@@ -58,6 +58,8 @@ def manifest_build(suite: Suite, files: ProjectFiles, *, is_used: bool = False) 
     if "package.json" in package.files and (graph := _graph_that_builds_first(files.root)):
         # Its packages' own test scripts are run here, and they expect their siblings to be built.
         return [BuildStep(_TASK_GRAPHS[graph], Origin("manifest", graph))]
+    if "package.json" in package.files and (shared := _workspace_build(folder, files)):
+        return shared
     if "package.json" not in package.files or not (is_used or _imports_built_files(package)):
         return []
     scripts = package_scripts(manifest(package, "package.json"))
@@ -72,6 +74,17 @@ def manifest_build(suite: Suite, files: ProjectFiles, *, is_used: bool = False) 
                 whole = parts if any(leaf.purpose is Purpose.CHECK for leaf in leaves) else [(folder, command)]
                 return [BuildStep(in_folder(text, place), Origin("manifest", path)) for place, text in whole]
     return []
+
+
+def _workspace_build(folder: str, files: ProjectFiles) -> list[BuildStep]:
+    """Return what the workspace's own `test` script builds before it gets to the tests of the package in `folder`."""
+    if folder == "." or not (command := usual_commands(files.root, "package.json").test):
+        return []
+    leaves = files.follow(command, ".")
+    own = (index for index, leaf in enumerate(leaves) if leaf.purpose is Purpose.TEST and leaf.folder == folder)
+    end = next(own, 0)
+    parts = tasks_for(Purpose.BUILD, [*leaves[:end], *(leaf for leaf in leaves[end:] if leaf.purpose is Purpose.TEST)])
+    return [BuildStep(in_folder(text, place), Origin("manifest", "package.json")) for place, text in parts]
 
 
 def _graph_that_builds_first(root: Folder) -> str | None:

@@ -102,6 +102,14 @@ def test_with_no_workflow_a_package_is_built_if_its_tests_import_the_result(reci
     assert recipe({**files, "src/a.js": ""}).build_command == build
 
 
+@pytest.mark.parametrize(("more", "build"), [({"pretest": "pnpm -r run build"}, "pnpm run pretest"), ({}, None)])
+def test_a_workspace_is_built_if_its_own_test_script_builds_first(recipe, more, build):
+    package = {"build": "tsc", "test": "vitest run"}
+    files = {"pnpm-workspace.yaml": "packages: [p/*]", "p/a/package.json": package, "p/b/package.json": package}
+    found = recipe({**files, "p/a/a.js": "", "package.json": {"test": "pnpm -r run test", **more}})
+    assert [(suite.folder, suite.build or None) for suite in found.suites] == [("p/a", build), ("p/b", build)]
+
+
 def test_an_out_of_source_build_runs_in_each_tree(recipe):
     found = recipe({}, 'run: "mkdir out\\ncd out\\ncmake ..\\nmake\\nctest"')
     assert found.build_command == "mkdir -p out && (cd out && cmake ..) && mkdir -p out && (cd out && make)"
