@@ -1,6 +1,6 @@
 """What `darner prove` costs, beside the project's own test command in the same run.
 
-    python -m benchmarks.proving cost CHECKOUT --native COMMAND [--base REF] [--runs N] [-- FLAGS OF PROVE]
+    python -m benchmarks.proving cost CHECKOUT --native COMMAND [--base REF] [--runs N] [--kind KIND]
     python -m benchmarks.proving start [CHECKOUT]
     python -m benchmarks.proving objection
     python -m benchmarks.proving files
@@ -118,10 +118,11 @@ def objection() -> None:
         for wrong, change in WRONG.items():
             project.commit(change)
             measured, proof = prove(project.root, "HEAD^")
-            figures = f"{measured.wall:.1f} s", f"{native.wall:.1f} s", f"{measured.wall / native.wall:.2f}"
+            times = (f"{seconds:.1f} s" for seconds in (measured.cpu, measured.wall, native.wall))
+            figures = *times, f"{measured.wall / native.wall:.2f}"
             rows.append([wrong, "proven" if proof["proven"] else "refused", *figures])
             project.git("reset", "--quiet", "--hard", "HEAD^")
-    print_table(["Wrong change", "Verdict", "Wall time", "One native run", "Share"], rows)
+    print_table(["Wrong change", "Verdict", "CPU", "Wall time", "One native run", "Share"], rows)
 
 
 def files(sizes: Sequence[int] = (10_000, 100_000)) -> None:
@@ -170,14 +171,14 @@ def main() -> None:
     of_checkout.add_argument("--native", required=True)
     of_checkout.add_argument("--base", default="HEAD^")
     of_checkout.add_argument("--runs", type=int, default=3)
-    of_checkout.add_argument("flags", nargs="*")
+    of_checkout.add_argument("--kind", default="bug")
     commands.add_parser("start").add_argument("checkout", type=Path, nargs="?")
     others: dict[str, Callable[[], None]] = {"objection": objection, "files": files, "slow": slow}
     for name in others:
         commands.add_parser(name)
     given = parser.parse_args()
     if given.command == "cost":
-        cost(given.checkout.resolve(), given.native, given.base, given.runs, given.flags)
+        cost(given.checkout.resolve(), given.native, given.base, given.runs, ["--kind", given.kind])
     elif given.command == "start":
         start(given.checkout and given.checkout.resolve())
     else:
