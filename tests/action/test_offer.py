@@ -8,7 +8,9 @@ from tests.support.github import events
 from tests.support.github.description import Description
 from tests.support.github.hub import ACTIONS_BOT, READ_ONLY
 from tests.support.github.workflow import Job
-from tests.support.red_ci import RedCi
+from tests.support.messages import MessagesServer
+from tests.support.red_ci import RedCi, using
+from tests.support.scripts import Dial
 
 
 @pytest.fixture
@@ -54,6 +56,23 @@ def test_a_fix_is_suggested_once_and_applied_on_command_by_the_job_that_may_writ
     step = Job(ci.server, ci.folder, event, run_id=2).run(mode="publish", result_folder=solving.result_folder)
     assert (step.exit_code, step.outputs["outcome"]) == (0, "applied"), step.log
     assert ci.hub.branches() == before | {"topic": before[ci.fixes[0]["head"]["ref"]]}
+
+
+@pytest.mark.slow
+def test_words_on_a_persons_pull_request_give_a_proven_change_that_is_offered_in_the_same_way(
+    server, project, tmp_path
+):
+    ci = RedCi(server, project, tmp_path)
+    ci.start("true", Dial.FILES)
+    head = ci.propose({"notes.txt": "one\n"})
+    asked = events.issue_commented(ci.hub, ci.number, "/darner make test_ends_with_c pass")
+    with MessagesServer(Dial.script()) as model:
+        step = Job(server, tmp_path, asked, ref="topic").run(**using(model), independent_tests="false")
+    assert (step.outputs["outcome"], ci.hub.resolve("topic")) == ("proven", head), step.log
+    assert "`/darner apply`" in ci.hub.comments_on(ci.number)[-1]["body"]
+    step = Job(server, tmp_path, command(ci), run_id=2).run()
+    assert (step.outputs["outcome"], ci.hub.resolve("topic^")) == ("applied", head), step.log
+    assert ci.hub.git("show", "topic:dial.dat") == "abc"
 
 
 def test_the_command_fast_forwards_the_branch_once(ci):
