@@ -8,6 +8,7 @@ on:
   pull_request_review_comment: { types: [created] }
   push: { branches: [main] } # to resolve conflicts in Darner's pull requests
   workflow_run: { workflows: [CI], types: [completed], branches: [darner/**] } # to report on their CI, and fix it
+  workflow_dispatch: { inputs: { ci_commit: { description: Darner sets it to wait for CI that it has started. } } }
 permissions: {}
 
 jobs:
@@ -18,9 +19,9 @@ jobs:
       || contains(github.event.comment.body || github.event.review.body, '/darner')
       || (github.event.comment && github.event.issue && !github.event.issue.pull_request)
       || (github.event.review.state == 'changes_requested' && startsWith(github.event.pull_request.head.ref, 'darner/'))
-      || github.event_name == 'push' || github.event_name == 'workflow_run'
+      || github.event_name == 'push' || github.event_name == 'workflow_run' || github.event.inputs.ci_commit
     runs-on: ubuntu-latest
-    timeout-minutes: 10
+    timeout-minutes: 70
     permissions:
       contents: read
       issues: write # to say why a command cannot be followed

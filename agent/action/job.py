@@ -17,6 +17,7 @@ from agent.journal.folder import ResultFolder
 from agent.publish.marker import Marker, own_comments
 from agent.publish.render import render
 from agent.publish.status import RunLink
+from agent.triggers.ci_wait import wait_for_ci
 from agent.triggers.dispatch import find_task
 from agent.triggers.event import Declined, Event, Ignored, TriggerContext, read_event
 from agent.wiring.settings import settings_at
@@ -89,6 +90,7 @@ def open_job(
 ) -> Iterator[ActionJob]:
     event = read_event(environ)
     github = connect_github(environ)
+    event = wait_for_ci(event, github)
     checkout = paths.checkout(environ)
     default_branch = github.git.default_branch()
     head = github.git.head(default_branch)

@@ -45,6 +45,8 @@ class Marker(Record):
     # For a run that no person asked for: what started it, and on which commit. Limits on such runs count these.
     unasked: Unasked | None = None
     start: str | None = None
+    # For such a run on red CI: the id and the attempt of the workflow run that it answers.
+    answers: tuple[int, int] | None = None
     # In a pull request's body: a digest of its title, cause, change and risks, each as Darner last wrote it.
     written: dict[str, str] = {}
     # There too: the test files that a partial proof left out, packed as bits over the sorted files of `tree`.
@@ -53,7 +55,10 @@ class Marker(Record):
     @classmethod
     def running(cls, task: Task, run: str) -> "Marker":
         unasked = task.round and task.round.unasked
-        return cls(run=run, outcome=Outcome.RUNNING, unasked=unasked, start=task.start if unasked else None)
+        if not unasked:
+            return cls(run=run, outcome=Outcome.RUNNING)
+        answers = (task.red_run.id, task.red_run.attempt) if task.red_run else None
+        return cls(run=run, outcome=Outcome.RUNNING, unasked=unasked, start=task.start, answers=answers)
 
     @classmethod
     def of(cls, result: Result, run: str, redactor: Redactor, *, pushed: bool, with_text: bool) -> "Marker":

@@ -16,6 +16,7 @@ from agent.hosts.github.records import PullRequest
 from agent.hosts.jira.client import connect_jira
 from agent.journal.folder import ResultFolder
 from agent.publish.branch import push, require_start_on_target
+from agent.publish.conventions.ci import follow_ci
 from agent.publish.conventions.layout import lay_out, read_template
 from agent.publish.decision import PublishFacts, ask_github, decide, gather_facts, proven_tree
 from agent.publish.description import DRAFT, PullText
@@ -29,6 +30,7 @@ from agent.publish.ticket import Unpublished, comment_on_ticket
 from agent.workspace.repository import Repository
 
 _RERUN_ADVICE = "Re-run the failed jobs."
+_RERUN_STARTED = "Darner has started the failed jobs again, which it does once."
 
 
 class Publisher:
@@ -60,6 +62,7 @@ class Publisher:
                 self._propose(Proposal(self._github, repo, settings, self._status.run, self.result, tree), facts)
             self._offer(repo)
             self.rerun_ci(settings)
+            self._follow_rerun(repo)
         except DarnerError as error:
             self.report(error)
             raise
@@ -137,7 +140,14 @@ class Publisher:
             Actions(self._github).rerun_failed_jobs(red.id)
         except DarnerError as error:
             return f"{_RERUN_ADVICE} {error}"
-        return "Darner has started the failed jobs again, which it does once."
+        return _RERUN_STARTED
+
+    def _follow_rerun(self, repo: Repository) -> None:
+        task, diagnosis = self.result.task, self.result.diagnosis
+        if not (task.round and diagnosis and diagnosis.rerun == _RERUN_STARTED):
+            return
+        if problem := follow_ci(self._github, repo, task.trusted or task.base, task.round.branch):
+            self._note(warnings=[*self.result.warnings, problem])
 
     def _note(self, **fields: object) -> None:
         self._keep(self.result.model_copy(update=fields))

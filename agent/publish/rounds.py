@@ -107,6 +107,7 @@ def _renew_description(proposal: Proposal, number: int, ci: CiStatus) -> list[st
         text, written, withheld = renewal.text, renewal.written, renewal.withheld
     # The body's marker accounts for the run that opened the pull request, and the round's comment for the round.
     ledger = {"run": first.run, "cost_usd": first.cost_usd} if first else {}
-    marker = proposal.marker.model_copy(update={**ledger, "written": written, "unasked": None, "start": None})
+    of_the_round = dict.fromkeys(("unasked", "start", "answers"))
+    marker = proposal.marker.model_copy(update={**ledger, **of_the_round, "written": written})
     github.pulls.set_body(number, marker.heading(text.body), title=text.title if text.title != pull.title else None)
     return [f"A person edited the {name}, so it stays. Darner's would now be: {new}" for name, new in withheld.items()]

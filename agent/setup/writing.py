@@ -16,6 +16,7 @@ from agent.config.settings import Settings
 from agent.config.yamlfile import line_of, read_yaml
 from agent.errors import BadInput
 from agent.project.ci_job import CiJob
+from agent.publish.conventions.ci import WAIT_INPUT
 from agent.setup.job import JobSetup, Yaml
 from agent.setup.red_ci_job import red_ci_steps
 
@@ -26,6 +27,8 @@ _PINNED = re.compile(r"@[0-9a-f]{40}$")
 _WRITES = {"contents": "the code, and the branch", "pull-requests": "the pull request", "issues": "the comment"}
 _REASONS = _WRITES | {"actions": "CI's runs, logs and reports"}
 _BY_HAND = "github.event_name == 'workflow_dispatch'"
+_WAITS = f"github.event.inputs.{WAIT_INPUT}"
+_WAIT_DESCRIPTION = "Leave empty. Darner sets it to wait for CI."
 _TEAM_EVENTS = {
     "issue_comment": "created",
     "pull_request_review": "submitted",
@@ -54,18 +57,18 @@ class Writer:
     def workflow(self, settings: Settings, *, team: bool, ci_names: Sequence[str] = (), branch: str = "main") -> str:
         """Write Darner's workflow. With `team` it also follows the workflows `ci_names`, and pushes to `branch`."""
         labelled = f"github.event.label.name == {literal(settings.label)}"
-        mode = {"mode": "${{ " + _BY_HAND + " && 'doctor' || 'full' }}"}
         events: Yaml = {"issues": {"types": ["labeled"]}, "workflow_dispatch": None}
         if team:
             events |= {name: {"types": [kind]} for name, kind in _TEAM_EVENTS.items()}
+            events["workflow_dispatch"] = {"inputs": {WAIT_INPUT: {"description": _WAIT_DESCRIPTION}}}
             events["push"] = {"branches": [_as_pattern(branch)]}
             if ci_names:
                 own = {"types": ["completed"], "branches": [f"{settings.branch_prefix}**"]}
                 events["workflow_run"] = {"workflows": list(map(_as_pattern, ci_names)), **own}
-            jobs = {"route": self._route_job(labelled, settings.branch_prefix), "darner": self._routed_job(mode)}
+            jobs = {"route": self._route_job(labelled, settings.branch_prefix), "darner": self._routed_job()}
         else:
             alone = {"if": f"{labelled} || {_BY_HAND}", "concurrency": "darner-${{ github.event.issue.number }}"}
-            jobs = {"darner": alone | self._job({}, mode)}
+            jobs = {"darner": alone | self._job({}, {"mode": "${{ " + _BY_HAND + " && 'doctor' || 'full' }}"})}
         document = {"name": "Darner", "on": {name: each and _OneLine(each) for name, each in events.items()}}
         text = self._annotated(dump(document | {"permissions": {}, "jobs": jobs}))
         for line, comment in _COMMENTS.items():
@@ -80,19 +83,20 @@ class Writer:
             "contains(github.event.comment.body || github.event.review.body, '/darner')",
             "(github.event.comment && github.event.issue && !github.event.issue.pull_request)",
             f"(github.event.review.state == 'changes_requested' && {own_branch})",
-            "github.event_name == 'push' || github.event_name == 'workflow_run'",
+            f"github.event_name == 'push' || github.event_name == 'workflow_run' || {_WAITS}",
         ]
         return {
             "if": "\n|| ".join(conditions),
             "runs-on": "ubuntu-latest",
-            "timeout-minutes": 10,
+            "timeout-minutes": 70,
             "permissions": {"contents": "read", "pull-requests": "write", "issues": "write", "actions": "read"},
             "outputs": {name: "${{ steps.route.outputs." + name + " }}" for name in ("ref", "numbers")},
             "steps": [self._checkout(), {"id": "route", "uses": self._action, "with": _OneLine(mode="route")}],
         }
 
-    def _routed_job(self, inputs: Yaml) -> Yaml:
-        job = self._job({"actions": "write"}, inputs | {"pull_request": "${{ matrix.number }}"})
+    def _routed_job(self) -> Yaml:
+        mode = "${{ needs.route.outputs.ref && 'full' || 'doctor' }}"
+        job = self._job({"actions": "write"}, {"mode": mode, "pull_request": "${{ matrix.number }}"})
         *steps, upload = job["steps"]
         own = next(step for step in steps if is_own_checkout(step))
         at_ref = own | {"with": own["with"] | {"ref": "${{ needs.route.outputs.ref }}"}}
@@ -101,7 +105,7 @@ class Writer:
         numbers = "${{ fromJSON(needs.route.outputs.numbers || '[0]') }}"
         return {
             "needs": "route",
-            "if": f"${{{{ !cancelled() && (needs.route.outputs.ref || {_BY_HAND}) }}}}",
+            "if": f"${{{{ !cancelled() && (needs.route.outputs.ref || ({_BY_HAND} && !{_WAITS})) }}}}",
             "strategy": {"fail-fast": False, "matrix": {"number": numbers}},
             "concurrency": "darner-${{ matrix.number }}",
             **job,

@@ -11,7 +11,7 @@ from agent.triggers.event import TriggerContext
 from agent.triggers.red_ci.reports import from_artifacts
 from agent.triggers.review.open_pull import OpenPull
 
-_CI_EVENTS = ("pull_request", "push", "workflow_dispatch")
+CI_EVENTS = ("pull_request", "push", "workflow_dispatch")
 
 
 def report_ci(context: TriggerContext) -> CiReport | None:
@@ -74,7 +74,7 @@ def _latest(runs: Sequence[WorkflowRun], ended: WorkflowRun, own_workflow: str) 
     newest: dict[tuple[str, str], WorkflowRun] = {}
     for run in sorted(runs, key=lambda run: (run.id, run.run_attempt, run.conclusion is not None)):
         is_darners = f"/{run.path.partition('@')[0]}@" in own_workflow
-        if run.event in _CI_EVENTS and run.head_branch == ended.head_branch and not is_darners:
+        if run.event in CI_EVENTS and run.head_branch == ended.head_branch and not is_darners:
             newest[run.path, run.event] = run
     ran = {run.path for run in newest.values() if run.conclusion != "action_required"}
     return [run for run in newest.values() if run.conclusion != "action_required" or run.path not in ran]

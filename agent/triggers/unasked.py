@@ -82,6 +82,8 @@ def _as_round_if_own(task: Task, occasion: TriggerContext) -> Task:
     own = OpenPull(occasion, occasion.github.pulls.get(task.number))
     if not (own.marker and own.marker.task and own.plan and own.head == task.start):
         return task
+    if any(each.answers == (red.id, red.attempt) for each in _earlier_runs(own)):
+        raise Ignored(f"Darner has already answered this run of {red.workflow}.")
     first = own.marker.task
     claim = PullClaim(plan=own.plan, red_tests=first.red_tests, check=first.check)
     whole = own.task(_round(own, "red_ci").model_copy(update={"claim": claim}))

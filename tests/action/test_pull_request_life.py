@@ -12,7 +12,7 @@ from agent.publish.conventions.layout import part_of
 from agent.publish.description import PullText
 from agent.publish.marker import read_marker
 from tests.support.github import events
-from tests.support.github.areas.actions import add_job, add_run
+from tests.support.github.areas.actions import add_job, add_run, ci_of
 from tests.support.github.hub import ACTIONS_BOT
 from tests.support.messages import call, calls
 from tests.support.played_workflow import PlayedWorkflow
@@ -57,7 +57,9 @@ def play(server, project, tmp_path):
 
 
 def run_ci(hub, project):
-    """Really run CI's steps on the branch, and return the event that ends the run."""
+    """Really run CI's steps on the branch. GitHub would send no event, so return Darner's dispatch of itself."""
+    inputs = {"ci_commit": hub.resolve(BRANCH)}
+    assert hub.dispatches[-2:] == [("ci.yml", BRANCH), ("darner.yml", "main", inputs)]
     project.git("fetch", "--quiet", hub.git_dir, BRANCH)
     project.git("checkout", "--quiet", "FETCH_HEAD")
     env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
@@ -70,7 +72,7 @@ def run_ci(hub, project):
     for name, each in done.items():
         failed = ("Check", job_log(STEPS[name], each.stdout)) if each.returncode else (None,)
         add_job(hub, run, name, *failed, conclusion="failure" if each.returncode else "success")
-    return events.run_ended(run)
+    return events.workflow_dispatched(hub, by=ACTIONS_BOT, **inputs)
 
 
 def assert_true_of_the_head(hub, base, title, change):
@@ -86,7 +88,7 @@ def test_a_pull_requests_whole_life(server, hub, project, play):
     base, issue = hub.resolve("main"), hub.open_issue(*Calc.ISSUE.split("\n\n"))
     coder = [calls(Calc.ADD_TEST, Calc.FIX), finish("Make add() add", "It adds.")]
     played = play(events.issue_labeled(hub, issue), Calc.script(coder=coder))
-    assert (played.outcomes, hub.dispatches) == (["proven"], [("ci.yml", BRANCH)]), played.log
+    assert played.outcomes == ["proven"], played.log
     assert_true_of_the_head(hub, base, "Make add() add", "It adds.")
     pull, opened = hub.pulls[2], hub.resolve(BRANCH)
 
@@ -142,7 +144,8 @@ def test_a_pull_requests_whole_life(server, hub, project, play):
     green = run_ci(hub, project)
     assert play(green).outcomes == []
     writes = len(server.writes())
-    assert (play(green).outcomes, len(server.writes())) == ([], writes)
+    ended = events.run_ended(list(ci_of(hub).runs.values())[-1])
+    assert (play(ended).route.exit_code, len(server.writes())) == (0, writes)
     assert all(words in part_of(pull["body"], "ci") for words in (f"`{hub.resolve(BRANCH)[:12]}`: passed", "2 passed"))
     assert_true_of_the_head(hub, main, "Add, at last", "It rounds what sum() gives.")
 

@@ -25,7 +25,16 @@ from agent.hosts.github.dependencies import reported_dependencies
 from agent.hosts.github.history import HistoryApi
 from agent.hosts.github.issues import EDITS_QUERY
 from agent.hosts.github.pulls import THREADS_QUERY
-from agent.hosts.github.records import Account, Issue, IssueComment, Label, PullRequest, PullReview, ReviewComment
+from agent.hosts.github.records import (
+    Account,
+    DiffComment,
+    Issue,
+    IssueComment,
+    Label,
+    PullRequest,
+    PullReview,
+    ReviewComment,
+)
 from agent.publish.publisher import publish
 from agent.publish.spending import within_daily_cap
 from agent.publish.status import RunLink, StatusComment
@@ -132,6 +141,8 @@ def call_for_ci_and_history(github, hub):
         assert (log.read(), packed.read()) == (b"It failed.", b"1")
     assert len(actions.artifacts(run["id"])) == len(history.artifacts("darner", long_ago, 9)) == 1
     assert (actions.green_commits("ci.yml", "main", 1), len(actions.runs_of_commit(head))) == ([head], 2)
+    hub.commit_to("main", {".github/workflows/own.yml": "on: workflow_dispatch\n"})
+    dispatch_workflow(github, "own.yml", "main", ci_commit=head)
     assert actions.runs_on("ci.yml", "main", head)
     actions.rerun_failed_jobs(run["id"])
     actions.comment_on_commit(head, "Red.")
@@ -149,6 +160,8 @@ def call_for_links_and_set_up(server, github, hub):
     assert (github.git.file(head, "more.txt"), len(github.issues.first_comments(1, 1))) == (b"1\n", 1)
     merge = github.git.create_commit("Merge", hub.resolve("main^{tree}"), head, merged=hub.resolve("main~2"))
     assert len(github.git.commit(merge).parents) == 2
+    suggestion = DiffComment(path="shop.py", first=1, last=2, body="Like this.")
+    github.reviews.comment_on_diff(2, hub.pulls[2]["head"]["sha"], "A suggestion.", [suggestion])
     assert commit_of_action(github.connection, "acme/shop@main") == head
     admin = connect_github(server.environ({"administration": "read"})).connection
     assert (may_open_pull_requests(admin), may_open_pull_requests(github.connection)) == (True, None)

@@ -61,7 +61,8 @@ class PlayedWorkflow:
         run = payload.get("workflow_run", {})
         branch = run.get("head_branch") or payload.get("ref", "").removeprefix("refs/heads/")
         given = {"types": payload.get("action"), "workflows": run.get("name"), "branches": branch}
-        return all(any(fnmatch(given[key], each) for each in allowed) for key, allowed in (filters or {}).items())
+        filters = {key: allowed for key, allowed in (filters or {}).items() if key != "inputs"}
+        return all(any(fnmatch(given[key], each) for each in allowed) for key, allowed in filters.items())
 
     def _run(self, job, event, run_id, contexts, commit, env):
         runner = Job(self._server, self._folder, event, permissions=job["permissions"], run_id=run_id)

@@ -3,6 +3,7 @@
 import pytest
 
 from agent.config.settings import Settings
+from agent.domain.diagnosis import Diagnosis
 from agent.domain.proof import Extent, ProofKind
 from agent.domain.result import Outcome
 from agent.errors import BadInput, LimitReached
@@ -12,6 +13,7 @@ from agent.publish.publisher import publish
 from agent.publish.spending import within_task_cap
 from agent.publish.status import RunLink, StatusComment
 from agent.testing.report import Case, Report
+from agent.triggers import ci_wait
 from agent.triggers.ci_ended import report_ci
 from agent.triggers.event import Declined, Event, Ignored, TriggerContext
 from agent.triggers.review.merge_words import asks_only_to_merge, asks_to_merge
@@ -152,6 +154,40 @@ def test_red_ci_on_its_own_pull_request_is_a_round_twice_and_no_more(hub, pull, 
     assert "twice" in red().red_run.no_fix
     asked = task_for(events.issue_commented(hub, 2, "/darner retry"))
     assert (len(hub.pulls), asked.plan.kind, asked.kind, len(asked.comments)) == (1, "bug", None, 1)
+
+
+def test_one_red_run_is_answered_once_and_its_rerun_is_followed(hub, pull, task_for, finish):
+    hub.commit_to("main", {".github/workflows/own.yml": "on: {workflow_dispatch: {inputs: {ci_commit: {}}}}\n"})
+    run = add_run(hub, BRANCH, event="workflow_dispatch", by=ACTIONS_BOT)
+    add_job(hub, run, "test", "Check")
+    task = task_for(events.run_ended(run)).model_copy(update={"trusted": hub.resolve("main")})
+    finish(task, "2", outcome=Outcome.DIAGNOSED, diagnosis=Diagnosis(base="", head="", failures=[], next_step="rerun"))
+    assert hub.dispatches == [("own.yml", "main", {"ci_commit": hub.resolve(BRANCH)})]
+    with pytest.raises(Ignored, match="already answered"):
+        task_for(events.run_ended(run))
+    assert task_for(events.run_ended(run | {"run_attempt": 2})).red_run.attempt == 2
+
+
+def test_a_dispatch_waits_for_every_workflow_and_becomes_the_red_ones_event(hub, github, pull, monkeypatch):
+    def wait(commit):
+        return ci_wait.wait_for_ci(Event(*events.workflow_dispatched(hub, ci_commit=commit)), github)
+
+    head, slept = hub.resolve(BRANCH), []
+    monkeypatch.setattr(ci_wait, "sleep", slept.append)
+    monkeypatch.setattr(ci_wait, "_PAUSES", [1] * 5)
+    assert wait("").name == "workflow_dispatch"
+    with pytest.raises(BadInput, match="full commit id"):
+        wait("main")
+    add_run(hub, BRANCH, event="pull_request", conclusion="action_required")
+    with pytest.raises(Ignored, match="No CI has started"):
+        wait(head)
+    add_run(hub, BRANCH, event="workflow_dispatch", conclusion="success")
+    slow = add_run(hub, BRANCH, event="workflow_dispatch", conclusion=None, path=".github/workflows/slow.yml")
+    with pytest.raises(Ignored, match="has not ended"):
+        wait(head)
+    monkeypatch.setattr(ci_wait, "sleep", lambda _: slow.update(conclusion="failure", status="completed"))
+    ended = wait(head)
+    assert (str(ended), ended.payload["workflow_run"]["id"]) == ("workflow_run.completed", slow["id"])
 
 
 def junit(**statuses):

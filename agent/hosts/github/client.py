@@ -125,11 +125,12 @@ def commit_of_action(connection: Connection, uses: str) -> str | None:
         return None
 
 
-def dispatch_workflow(github: GitHub, file_name: str, branch: str) -> None:
-    """It is tried once: nothing tells which run a lost request has started."""
+def dispatch_workflow(github: GitHub, file_name: str, branch: str, **inputs: str) -> None:
+    """Start a workflow. It is tried once: nothing tells which run a lost request has started."""
+    body = {"ref": branch, "inputs": inputs} if inputs else {"ref": branch}
     github.hurried(_TIMEOUT).connection.call(
         Action(f"start the workflow {file_name}", "actions: write"),
         lambda remote: remote.requester.requestJsonAndCheck(
-            "POST", f"{remote.url}/actions/workflows/{quote(file_name, safe='')}/dispatches", input={"ref": branch}
+            "POST", f"{remote.url}/actions/workflows/{quote(file_name, safe='')}/dispatches", input=body
         ),
     )

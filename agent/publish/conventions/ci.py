@@ -11,6 +11,9 @@ from agent.errors import BadInput, ServiceFailed
 from agent.hosts.github.client import GitHub, dispatch_workflow
 from agent.workspace.repository import Repository
 
+# The input of Darner's own workflow that has it wait for CI on a commit.
+WAIT_INPUT = "ci_commit"
+
 _FOLDER = ".github/workflows/"
 _WORKFLOW_TOKEN = "github-actions[bot]"
 # Starting a workflow runs the change before a person has seen it. These are signs that it could do more than test:
@@ -27,6 +30,7 @@ class CiWorkflow:
     name: str
     checks_pull_requests: bool
     safe_to_start: bool
+    waits_for_ci: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,9 +42,7 @@ class CiStatus:
 
 
 def start_ci(github: GitHub, repo: Repository, commit: str, branch: str, chosen: Sequence[str] | None) -> CiStatus:
-    listing = repo.git("ls-tree", "--name-only", commit, _FOLDER).decode(errors="replace").splitlines()
-    paths = workflow_paths(listing)
-    workflows = [assess_workflow(path.removeprefix(_FOLDER), repo.read(commit, path) or b"") for path in paths]
+    workflows = _workflows(repo, commit)
     checks = [each for each in workflows if each.checks_pull_requests]
     if not (checks or chosen):
         return CiStatus()
@@ -55,7 +57,26 @@ def start_ci(github: GitHub, repo: Repository, commit: str, branch: str, chosen:
             started.append(name)
         except ServiceFailed as error:
             problem = problem or str(error)
+    not_followed = follow_ci(github, repo, commit, branch) if started else ""
+    problem = problem or not_followed
     return CiStatus(started, [each.name for each in checks if each.name not in started], problem)
+
+
+def follow_ci(github: GitHub, repo: Repository, commit: str, branch: str) -> str:
+    """Have Darner's workflow wait for the runs that the job's token has started. Returns what went wrong, if any."""
+    own = next((each.name for each in _workflows(repo, commit) if each.waits_for_ci), None)
+    try:
+        if own and github.accounts.own_login == _WORKFLOW_TOKEN and (head := github.git.head(branch)):
+            dispatch_workflow(github, own, github.git.default_branch(), **{WAIT_INPUT: head})
+    except ServiceFailed as error:
+        return f"Darner may not learn how CI ends. {error}"
+    return ""
+
+
+def _workflows(repo: Repository, commit: str) -> list[CiWorkflow]:
+    listing = repo.git("ls-tree", "--name-only", commit, _FOLDER).decode(errors="replace").splitlines()
+    paths = workflow_paths(listing)
+    return [assess_workflow(path.removeprefix(_FOLDER), repo.read(commit, path) or b"") for path in paths]
 
 
 def assess_workflow(name: str, content: bytes) -> CiWorkflow:
@@ -66,11 +87,14 @@ def assess_workflow(name: str, content: bytes) -> CiWorkflow:
         return CiWorkflow(name, checks_pull_requests=False, safe_to_start=False)
     events = workflow.events
     work = json.dumps({key: value for key, value in workflow.raw.items() if key != "on"}, default=str)
-    by_hand = "workflow_dispatch" in events and not _needs_inputs(events["workflow_dispatch"])
-    return CiWorkflow(name, "pull_request" in events, by_hand and not _MORE_THAN_TESTS.search(work))
+    inputs = _inputs(events.get("workflow_dispatch"))
+    needs_inputs = any(
+        isinstance(each, Mapping) and each.get("required") and "default" not in each for each in inputs.values()
+    )
+    is_safe = "workflow_dispatch" in events and not needs_inputs and not _MORE_THAN_TESTS.search(work)
+    return CiWorkflow(name, "pull_request" in events, is_safe, waits_for_ci=WAIT_INPUT in inputs)
 
 
-def _needs_inputs(trigger: Any) -> bool:
+def _inputs(trigger: Any) -> Mapping[str, Any]:
     inputs = trigger.get("inputs") if isinstance(trigger, Mapping) else None
-    described = inputs.values() if isinstance(inputs, Mapping) else ()
-    return any(isinstance(each, Mapping) and each.get("required") and "default" not in each for each in described)
+    return inputs if isinstance(inputs, Mapping) else {}

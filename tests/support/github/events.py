@@ -40,8 +40,8 @@ def repository_dispatched(hub, *, by="maintainer", **client_payload):
     return "repository_dispatch", _payload(hub, by, action="darner", client_payload=client_payload)
 
 
-def workflow_dispatched(hub, *, by="maintainer"):
-    return "workflow_dispatch", _payload(hub, by, ref=f"refs/heads/{hub.default_branch}", inputs={})
+def workflow_dispatched(hub, *, by="maintainer", **inputs):
+    return "workflow_dispatch", _payload(hub, by, ref=f"refs/heads/{hub.default_branch}", inputs=inputs)
 
 
 def _payload(hub, sender, **parts):

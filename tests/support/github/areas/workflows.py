@@ -8,7 +8,8 @@ def dispatch(hub, request, workflow_id):
     branch = request.json["ref"]
     if "workflow_dispatch" not in hub.git("show", found(hub.resolve(f"{branch}:.github/workflows/{workflow_id}"))):
         raise Refusal(422, "Workflow does not have 'workflow_dispatch' trigger")
-    hub.dispatches.append((workflow_id, branch))
+    inputs = request.json.get("inputs")
+    hub.dispatches.append((workflow_id, branch, inputs) if inputs else (workflow_id, branch))
     return Reply(204)
 
 
