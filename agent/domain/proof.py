@@ -162,6 +162,14 @@ class Proof(Record):
     seconds: float = 0.0
 
     @property
+    def changed_edits(self) -> list[list[ChangedExpectation]]:
+        """The changed expectations, grouped by their edit: the cases of a parametrised test share one."""
+        groups: dict[tuple[object, ...], list[ChangedExpectation]] = {}
+        for each in self.changed_expectations:
+            groups.setdefault((each.file, each.old or each.test, each.new, each.late), []).append(each)
+        return list(groups.values())
+
+    @property
     def holds(self) -> bool:
         """Whether the kind's claim holds. An `untested` change claims only that it breaks nothing."""
         return self.proven or (self.kind is ProofKind.UNTESTED and not self.reasons)

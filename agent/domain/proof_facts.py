@@ -56,10 +56,11 @@ def all_facts(proof: Proof, most_tests: int = 10) -> Iterator[ProofFact]:
         yield ProofFact("Red, then green", row.test, detail=[before])
     if len(rows) > most_tests:
         yield ProofFact("Red, then green", f"and {len(rows) - most_tests:,} more")
-    for changed in proof.changed_expectations:
+    for changed, *others in proof.changed_edits:
         sides = (("-", changed.old), ("+", changed.new))
         diff = [f"{sign} {line}" for sign, text in sides for line in text.splitlines()]
-        yield ProofFact("To approve", f"{WARNING} {changed.test} changes its expectation.", detail=diff)
+        alike = f" The same edit changes {len(others):,} more." if others else ""
+        yield ProofFact("To approve", f"{WARNING} {changed.test} changes its expectation.{alike}", detail=diff)
     yield from summary_facts(proof)
     yield from (ProofFact("Caveat", f"{WARNING} {caveat}") for caveat in proof.caveats)
 

@@ -22,6 +22,7 @@ class Allowance:
     seconds: float
     # Of whichever limit is closest.
     share: float
+    closest: str
 
     @classmethod
     def of(
@@ -31,8 +32,12 @@ class Allowance:
         turns = settings.max_turns - budget.spent.turns - kept_turns
         usd = max(budget.usd_left - kept_usd - uncached_usd(settings, role, tokens), 0)
         seconds = budget.model_seconds_left
-        share = min(turns / settings.max_turns, usd / settings.max_cost_usd, seconds / (settings.max_minutes * 60))
-        return cls(turns, usd, seconds, share)
+        closest = min(
+            (turns / settings.max_turns, "turns"),
+            (usd / settings.max_cost_usd, "money"),
+            (seconds / (settings.max_minutes * 60), "time"),
+        )
+        return cls(turns, usd, seconds, *closest)
 
     @property
     def is_ending(self) -> bool:
@@ -44,7 +49,7 @@ class Allowance:
         if self.is_ending:
             return f"Only {left}, and the review needs some. Wrap up: finish with what you have, or give up."
         if self.share <= 0.5 and not has_heard:
-            return f"Half of the budget is used: {left}. Plan to finish well within that."
+            return f"You have used half of your {self.closest}: {left}. Plan to finish well within that."
         return None
 
 

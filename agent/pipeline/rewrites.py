@@ -22,12 +22,7 @@ class RewriteAnswer(Arguments):
 
 
 def rewrites_in(proof: Proof) -> list[list[ChangedExpectation]]:
-    """Group the unplanned changes by their edit, which the cases of one parametrised test share."""
-    groups: dict[tuple[str | None, str, str], list[ChangedExpectation]] = {}
-    for each in proof.changed_expectations:
-        if each.late:
-            groups.setdefault((each.file, each.old, each.new), []).append(each)
-    return list(groups.values())
+    return [group for group in proof.changed_edits if group[0].late]
 
 
 def describe_rewrites(proof: Proof) -> str:

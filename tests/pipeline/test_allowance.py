@@ -12,7 +12,7 @@ def note(spent, tokens=10_000, has_heard=False):
 
 def test_half_of_the_budget_is_mentioned_once():
     assert note(Spent(cost_usd=0.5)) is None
-    assert note(Spent(cost_usd=1)).startswith("Half")
+    assert note(Spent(cost_usd=1)).startswith("You have used half of your money")
     assert note(Spent(cost_usd=1), has_heard=True) is None
 
 

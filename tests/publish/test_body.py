@@ -24,7 +24,7 @@ from agent.domain.result import Description, Outcome, Result
 from agent.domain.review import Review, ReviewItem
 from agent.publish.body import commit_message, pull_request_body, pull_request_title
 from agent.publish.ending import ending_text
-from agent.publish.render import MAX_BYTES
+from agent.publish.render import MAX_BYTES, render
 from agent.safety.redaction import Redactor
 from gates.finding import Finding
 from tests.support.github.results import TEST, proven_result, task_at
@@ -190,3 +190,10 @@ def test_a_secret_is_redacted_before_it_is_cut_short():
 def test_rendering_needs_no_github_client():
     code = "import sys, agent.publish.body, agent.triggers.text; sys.exit('github' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_cases_that_share_an_edit_show_it_once():
+    cases = [ChangedExpectation(test=f"test_a[{n}]", file="t.py", old="(1, 2)", new="(1, 3)") for n in range(3)]
+    proof = Proof(proven=True, kind="bug", base="b", tree="t", changed_expectations=cases)
+    text = render("_expectations", proof=proof)
+    assert (text.count("+ (1, 3)"), "The same edit changes `test_a[1]`, `test_a[2]`." in text) == (1, True)
