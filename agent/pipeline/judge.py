@@ -14,6 +14,7 @@ from agent.pipeline.run import TaskRun
 from agent.pipeline.tester.tester import Tester
 from agent.pipeline.verdict import Candidate, Verdict, keep_verdict
 from agent.proof.claim import Claim
+from agent.proof.verdict import is_unfinished
 from agent.tools.cutting import cut_middle
 
 DIFF_CHARACTERS = 200_000
@@ -46,6 +47,13 @@ def check(run: TaskRun, plan: Plan, candidate: Candidate) -> Verdict:
         if not earlier or earlier.proof.kind is not (candidate.kind or plan.kind):
             run.checked[candidate.tree] = _check(run, plan, candidate)
     return _keep(run, replace(run.checked[candidate.tree], candidate=candidate))
+
+
+def allow_another_proof(run: TaskRun, verdict: Verdict) -> None:
+    """Forget a proof whose tests did not end, so that the same tree is tested again if it is handed in again."""
+    if is_unfinished(verdict.proof):
+        with run.checking:
+            run.checked.pop(verdict.candidate.tree, None)
 
 
 def _check(run: TaskRun, plan: Plan, candidate: Candidate) -> Verdict:

@@ -18,7 +18,7 @@ from agent.llm.access import has_credentials
 from agent.pipeline.checkpoint import PartReport
 from agent.pipeline.coder import WHOLE_TASK, Assignment, Coder, Reserve
 from agent.pipeline.finishing import finish
-from agent.pipeline.judge import check, judge, second_opinion
+from agent.pipeline.judge import allow_another_proof, check, judge, second_opinion
 from agent.pipeline.merge import prove_clean_merge, start_merge, with_new_locks
 from agent.pipeline.parallel.contest import pick_best
 from agent.pipeline.parallel.parts import Part, merge_subtasks, report_on, run_in_parallel, split_plan
@@ -57,6 +57,7 @@ def _code_in_rounds(run: TaskRun, plan: Plan, coder: Coder, judged_by: Judge) ->
         verdict = judged_by(run, plan, finish(run, with_new_locks(run, coder.work())))
         if verdict.is_final or coder.rounds + 1 >= run.settings.max_rounds:
             return verdict
+        allow_another_proof(run, verdict)
         coder.send_back(verdict)
 
 

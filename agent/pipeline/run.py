@@ -41,7 +41,7 @@ class TaskRun:
     approve: Approve | None = None
     recorded: Requests = field(default_factory=Requests)
     environ: Mapping[str, str] = field(default_factory=dict)
-    # What proof and gates made of each tree. Only `judge.check` writes it, and holds the lock meanwhile.
+    # What proof and gates made of each tree. Only `judge` writes it, and holds the lock meanwhile.
     checked: dict[str, Verdict] = field(default_factory=dict)
     checking: threading.Lock = field(default_factory=threading.Lock)
     # A tree with edits that are not proven yet, which the main coder starts from.

@@ -18,6 +18,9 @@ def conclude(claim: Claim, reasons: list[str], **fields: object) -> Proof:
     return Proof.model_validate(head | fields)
 
 
+_UNFINISHED = "With the change, the tests give no complete result, which is never green."
+
+
 def amend(proof: Proof, *, reasons: Sequence[str] = (), caveats: Sequence[str] = (), **fields: object) -> Proof:
     """The proof with more evidence. New reasons go first, because they explain the earlier ones."""
     update = {"reasons": [*reasons, *proof.reasons], "caveats": [*proof.caveats, *caveats]}
@@ -26,9 +29,12 @@ def amend(proof: Proof, *, reasons: Sequence[str] = (), caveats: Sequence[str] =
 
 def unfinished(run: TreeRun) -> str:
     """Why a run of the candidate shows nothing."""
-    return (
-        f"With the change, the tests give no complete result, which is never green. {run.problem}\n{run.output}".strip()
-    )
+    return f"{_UNFINISHED} {run.problem}\n{run.output}".strip()
+
+
+def is_unfinished(proof: Proof) -> bool:
+    """Tell whether all that speaks against the change is a run that did not end, which a busy machine can cause."""
+    return bool(proof.reasons) and all(reason.startswith(_UNFINISHED) for reason in proof.reasons)
 
 
 def judge(seen: Comparison) -> Proof:

@@ -53,3 +53,12 @@ def test_a_rewrite_with_a_made_up_quote_is_refused_though_the_checklist_holds(pr
     assert (solved.result.outcome, len(solved.asked("reviewer"))) == (Outcome.REJECTED, 2)
     assert "Nothing in the task calls for changing" in solved.result.message
     assert "+    return a + b" in solved.patch
+
+
+@pytest.mark.slow
+def test_a_tree_whose_tests_did_not_end_is_proven_again(project):
+    project.commit(Calc.FILES)
+    dies = edit("calc.py", "return a - b", "__import__('os')._exit(3)")
+    script = Calc.script(coder=[calls(Calc.ADD_TEST, dies, FINISH), FINISH])
+    proofs = [each.proof for each in solve_in(project, Calc.ISSUE, script, max_rounds=2).events("proof_made")]
+    assert ["no complete result" in proof.reasons[0] for proof in proofs] == [True, True]
