@@ -36,7 +36,7 @@ jobs:
           sudo apt-get update && sudo apt-get install -y bubblewrap
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
 
-      # A re-run goes on from where the last attempt stopped.
+      # A re-run resumes where the last attempt stopped.
       - if: github.run_attempt > 1
         uses: actions/download-artifact@v8
         continue-on-error: true

@@ -1,4 +1,4 @@
-# As issue.yml, but a job that is re-run goes on from where it stopped, and pays nothing twice.
+# As issue.yml, but a job that is re-run resumes where it stopped, and pays nothing twice.
 name: Darner
 on:
   issues:

@@ -19,7 +19,7 @@ from agent.project.choose_job import OWN_WORKFLOW, ProjectCi, read_ci
 from agent.project.files import ProjectFiles
 from agent.project.read import recipe_of
 from agent.setup.job import JobSetup, job_setup
-from agent.setup.writing import Pin, Writer, dump
+from agent.setup.writing import Pin, WorkflowWriter, dump
 from agent.text import printable
 from agent.workspace.repository import open_repository
 
@@ -61,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
     if args.action == ACTION:
         setup.unknowns.append("Where your copy of Darner is published. Replace OWNER, or give --action.")
     sources = "\n".join(decode(_read(root, workflow.path) or b"") for workflow in ci.workflows)
-    writer = Writer(setup, args.action, sources, _pin() if args.pin else lambda _: None)
+    writer = WorkflowWriter(setup, args.action, sources, _pin() if args.pin else lambda _: None)
 
     files = {
         WORKFLOW_PATH: writer.workflow(
@@ -131,7 +131,7 @@ def _wants_red_ci(args: argparse.Namespace, choice: JobLeg | None) -> bool:
 
 
 def _red_ci_file(
-    root: Path, choice: JobLeg | None, writer: Writer, ci: ProjectCi, branch_prefix: str
+    root: Path, choice: JobLeg | None, writer: WorkflowWriter, ci: ProjectCi, branch_prefix: str
 ) -> dict[str, bytes]:
     if choice is None or set(choice.workflow.events) == {"workflow_call"}:
         need = "--red-ci needs a workflow that runs the tests itself."

@@ -26,7 +26,7 @@ class Plan(Record):
     verification: str
     # Existing tests whose expectation really changes. Only a test named here, before any edit, may be rewritten.
     expect_changes: list[str] = []
-    # Parts that touch different files and can be done side by side.
+    # Parts that touch different files and can be done in parallel.
     subtasks: list[Subtask] = []
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from agent.evals.task import EvalTask
 from agent.proof.inline import with_doctests, with_rust_tests
-from agent.proof.layers import Layers, Overlay, overlaid, split_change
+from agent.proof.layers import Layers, TreeEdits, overlaid, split_change
 from agent.proof.sections import Topic, with_settings
 from agent.testing.suites import Suite
 from agent.workspace.repository import Repository
@@ -42,11 +42,11 @@ class HiddenTests:
         repo = self._repo
         own = layers_of(repo, self._base, solution, self._suites).old_tests
         # Whatever its name suggests, a file that the real fix changes is source.
-        undo = Overlay([path for path in own.taken if path not in self._fix_paths], own.written)
+        undo = TreeEdits([path for path in own.taken if path not in self._fix_paths], own.written)
         tree = overlaid(repo, solution, undo, self._base)
         whole = [path for path in self._test_paths if path not in self._shared]
         merged = {path: self._merged(path, repo.read(tree, path)) for path in self._shared}
-        return overlaid(repo, tree, Overlay(whole, merged), self.tests_only)
+        return overlaid(repo, tree, TreeEdits(whole, merged), self.tests_only)
 
     def _merged(self, path: str, own: bytes | None) -> bytes | None:
         hidden = self._repo.read(self.tests_only, path) or b""

@@ -42,7 +42,7 @@ class PackageManager:
         return {}
 
 
-class Cargo(PackageManager):
+class CargoManager(PackageManager):
     program = "cargo"
     renewing = "cargo update --workspace --offline"
     checking = "cargo update --workspace --offline --locked"
@@ -275,7 +275,7 @@ _NODE_OPTIONS = {
 
 def find_locks(wanted: Wanted, manifests: Manifests) -> Iterator[tuple[ManifestFile, PackageManager]]:
     """Yield the lock files that follow from a project's changed files, each with the tool that writes it."""
-    tools = {"uv.lock": Uv(), "poetry.lock": Poetry(), "Cargo.lock": Cargo(), "pnpm-lock.yaml": Pnpm()}
+    tools = {"uv.lock": Uv(), "poetry.lock": Poetry(), "Cargo.lock": CargoManager(), "pnpm-lock.yaml": Pnpm()}
     tools |= dict.fromkeys(Npm.lock_names, Npm())
     for file in wanted.files:
         if file.name in tools or file.name in Yarn.lock_names:

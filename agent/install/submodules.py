@@ -11,7 +11,7 @@ from agent.workspace.checkout import read_checkout
 from agent.workspace.layout import Layer
 from agent.workspace.repository import open_repository
 from agent.workspace.scratch import hand_over
-from agent.workspace.trees import SUBMODULE, Entry
+from agent.workspace.trees import SUBMODULE, GitEntry
 from agent.workspace.workspace import Workspace
 
 
@@ -20,7 +20,9 @@ class Submodules:
         self._workspace, self._checkout = workspace, workspace.repo.checkout
         self._known: dict[tuple[str, str, bool], TreeEnvironment] = {}
 
-    def environment(self, entries: Mapping[str, Entry], moved: Collection[str], *, may_fetch: bool) -> TreeEnvironment:
+    def environment(
+        self, entries: Mapping[str, GitEntry], moved: Collection[str], *, may_fetch: bool
+    ) -> TreeEnvironment:
         """Make a layer for each submodule that is checked out at another commit. `moved` are those that must be had."""
         whole = TreeEnvironment()
         for path, entry in entries.items():

@@ -14,7 +14,7 @@ from agent.pipeline.verdict import Verdict
 from agent.tools.commands import RunCommand
 from agent.tools.cutting import cut_line, cut_middle
 from agent.tools.editing import CreateFile, Edit
-from agent.tools.observation import Failure, Observation
+from agent.tools.observation import Observation, ObservedFailure
 from agent.tools.scratch import is_output, scripts_run_by
 from agent.tools.tool import Tool
 from agent.tools.toolbox import Answer
@@ -77,9 +77,9 @@ class AttemptTracker:
         """Count a proof as a test run of its tree, which may have gone to `finish` with no other."""
         best, proof = self.state.best, verdict.proof
         if verdict.beats(best):
-            failed = {test: Failure(error="it fails in the proof") for test in proof.regressions}
+            failed = {test: ObservedFailure(error="it fails in the proof") for test in proof.regressions}
             if not failed and proof.counts.failed > len(proof.already_red):
-                failed = {"proof": Failure(error="tests fail in the proof")}
+                failed = {"proof": ObservedFailure(error="tests fail in the proof")}
             passed = sorted({*proof.fail_to_pass, *(best.passed if best else ())} - failed.keys())
             self.change(best=Observation(tree=proof.tree, passed=passed, failed=failed), worse_runs=0)
 

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 from agent.project.files import below, manifest
 from agent.testing.runners.base import Folder
+from gates.commands.wrappers.node_workspaces import MANAGER_BY_LOCK_FILE
 from gates.manifests import package_scripts, table_at, text_at
-
-_LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 
 
 @dataclass(frozen=True)
@@ -31,9 +30,9 @@ def package_manager(folder: Folder, root: Folder) -> str:
     """Return npm, pnpm, yarn or bun, by the package's lock file or that of its workspace."""
     for place in (folder, root):
         declared = text_at(manifest(place, "package.json"), "packageManager").partition("@")[0]
-        if declared in ("npm", *_LOCK_FILES.values()):
+        if declared in ("npm", *MANAGER_BY_LOCK_FILE.values()):
             return declared
-        if locked := next((tool for lock, tool in _LOCK_FILES.items() if lock in place.files), None):
+        if locked := next((tool for lock, tool in MANAGER_BY_LOCK_FILE.items() if lock in place.files), None):
             return locked
     return "pnpm" if "pnpm-workspace.yaml" in root.files else "npm"
 

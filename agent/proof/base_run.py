@@ -11,7 +11,7 @@ from agent.errors import Cancelled
 from agent.project.trial import COMPILE_SECONDS, TriedRecipe
 from agent.proof.evidence import Side, TreeRun, run_of
 from agent.proof.executor import SuiteExecutor, SuiteJob
-from agent.proof.progress import RunProgress, Sizes, declared_tests, expected_seconds
+from agent.proof.progress import Sizes, SuiteProgress, declared_tests, expected_seconds
 from agent.testing.suites import Suite
 
 # Long enough to see that tests start, and for a small suite to end.
@@ -26,7 +26,7 @@ class BaseRun:
     def __init__(self, executor: SuiteExecutor, tree: str) -> None:
         self.executor = executor
         self.tree = tree
-        self._progress = RunProgress()
+        self._progress = SuiteProgress()
         self._future: Future[None] | None = None
         self._started = 0.0
 

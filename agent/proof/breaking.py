@@ -28,7 +28,7 @@ _EXPECTS_NOTHING = re.compile(
 
 
 @dataclass(frozen=True)
-class Target:
+class FunctionsToBreak:
     """Functions of one file that are broken together."""
 
     label: str
@@ -55,7 +55,7 @@ def break_covered_code(context: ProofContext, proof: Proof) -> Proof:
     return amend(proof, caveats=[f"No break that was tried makes {listed(idle)} fail."] if idle else [])
 
 
-def find_targets(sources: dict[str, bytes], added: str, whole: str) -> list[Target]:
+def find_targets(sources: dict[str, bytes], added: str, whole: str) -> list[FunctionsToBreak]:
     """List what to break, likeliest first: the functions that the new lines name, then whole files.
 
     `added` is the tests' new lines, and `whole` the names and text of their files.
@@ -64,12 +64,12 @@ def find_targets(sources: dict[str, bytes], added: str, whole: str) -> list[Targ
     paths = sorted(sources, key=lambda path: _stem(path) not in mentioned)
     functions = {path: [each for each in functions_in(path, sources[path]) if not _is_test(each)] for path in paths}
     single = [
-        Target(f"{path}::{each.name}", path, sources[path], [each])
+        FunctionsToBreak(f"{path}::{each.name}", path, sources[path], [each])
         for path in paths
         for each in functions[path]
         if each.name in named
     ]
-    files = [Target(path, path, sources[path], functions[path]) for path in paths if functions[path]]
+    files = [FunctionsToBreak(path, path, sources[path], functions[path]) for path in paths if functions[path]]
     return [*single[: _MOST_BREAKS * 2 // 3], *files][:_MOST_BREAKS]
 
 
@@ -91,7 +91,7 @@ def _break_in_turn(context: ProofContext, tests: Sequence[str]) -> tuple[Breakag
     deadline = time.monotonic() + _SHARE * context.executor.seconds_left
     caught, missed, idle = list[str](), list[str](), list(tests)
 
-    def noticing(target: Target, *, failing: bool) -> list[str]:
+    def noticing(target: FunctionsToBreak, *, failing: bool) -> list[str]:
         tree = context.repo.with_files(context.claim.tree, target.broken(failing=failing))
         run = context.run_on(f"candidate with {target.label} broken", tree, context.select(idle, Side.CANDIDATE))
         return [test for test in idle if _fails_by_itself(run, test)]

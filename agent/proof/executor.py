@@ -10,7 +10,7 @@ from agent.config.settings import Settings
 from agent.journal.events import Notice
 from agent.journal.log import Journal
 from agent.proof.evidence import TreeRun, joined, run_of
-from agent.proof.progress import RunProgress, describe_progress, now_and_then
+from agent.proof.progress import SuiteProgress, describe_progress, now_and_then
 from agent.testing.describe import journal_entry
 from agent.testing.report import Case
 from agent.testing.run import build, run_suite
@@ -51,7 +51,7 @@ class SuiteJob:
     # None stands for all of the executor's.
     suites: Sequence[Suite] | None = None
     # For a caller that reads the results while the job runs.
-    progress: RunProgress | None = None
+    progress: SuiteProgress | None = None
     # Estimates the seconds that the job takes, for its reports of progress.
     expected: Callable[[], float] | None = None
     # Whether the tree will be run again, so that its build caches are worth keeping.
@@ -94,7 +94,7 @@ class SuiteExecutor(CopyPool):
 
     def run_in(self, copy: Copy, job: SuiteJob) -> TreeRun:
         """Run the job in a copy that is built already. A long run reports its progress in the journal."""
-        progress, whole = job.progress or RunProgress(), TreeRun()
+        progress, whole = job.progress or SuiteProgress(), TreeRun()
         limit = min(job.limit, self.seconds_left, self.settings.test_timeout_seconds * len(self.suites))
         with now_and_then(partial(self._report, job, progress, limit, self.elapsed)):
             for suite in job.suites or self.suites:
@@ -109,7 +109,7 @@ class SuiteExecutor(CopyPool):
                 whole = joined(whole, run)
         return whole
 
-    def _report(self, job: SuiteJob, progress: RunProgress, limit: float, started: float) -> None:
+    def _report(self, job: SuiteJob, progress: SuiteProgress, limit: float, started: float) -> None:
         expected = job.expected() if job.expected else 0
         run = replace(progress.so_far(self.suites), seconds=self.elapsed - started)
         text = describe_progress(job.subject, run, expected=expected, limit=limit)

@@ -27,7 +27,7 @@ _SCRIPT = re.compile(
 
 
 @dataclass
-class Overlay:
+class TreeEdits:
     """Edits that make one tree from another: paths taken as they are on the other side, and files written anew."""
 
     taken: list[str] = field(default_factory=list)
@@ -46,12 +46,12 @@ class Layers:
     # Changed helpers and data that existing tests may use.
     support: list[FileChange] = field(default_factory=list)
     # On the base: everything but the fix.
-    tests_first: Overlay = field(default_factory=Overlay)
+    tests_first: TreeEdits = field(default_factory=TreeEdits)
     # On the candidate: the base's tests and configuration.
-    old_tests: Overlay = field(default_factory=Overlay)
+    old_tests: TreeEdits = field(default_factory=TreeEdits)
     # On the candidate, and on the base with its tests: of the new configuration, only what cannot decide an outcome.
-    harmless_candidate: Overlay = field(default_factory=Overlay)
-    harmless_tests_first: Overlay = field(default_factory=Overlay)
+    harmless_candidate: TreeEdits = field(default_factory=TreeEdits)
+    harmless_tests_first: TreeEdits = field(default_factory=TreeEdits)
 
     @property
     def reaches_every_test(self) -> bool:
@@ -68,7 +68,7 @@ def split_change(change: Change, commands: str) -> Layers:
     return _Splitter(change, commands).split()
 
 
-def overlaid(repo: Repository, tree: str, overlay: Overlay, donor: str) -> str:
+def overlaid(repo: Repository, tree: str, overlay: TreeEdits, donor: str) -> str:
     """Apply the overlay to a tree. The paths that it takes come from `donor`."""
     tree = repo.graft(tree, donor, overlay.taken) if overlay.taken else tree
     return repo.with_files(tree, overlay.written) if overlay.written else tree

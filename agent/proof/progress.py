@@ -28,7 +28,7 @@ _DECLARATION = (
 _PAUSES = (15, 15, 30, 60)
 
 
-class RunProgress:
+class SuiteProgress:
     """The results of a run's suites: those that have ended, and what the current one has reported so far."""
 
     def __init__(self) -> None:

@@ -8,7 +8,7 @@ from agent.errors import BadSettings
 from agent.proof.casts import added_casts, without_casts
 from agent.proof.claim import Claim
 from agent.proof.executor import SuiteExecutor
-from agent.proof.layers import Overlay, ends_of, is_one_of, overlaid, scripts_of
+from agent.proof.layers import TreeEdits, ends_of, is_one_of, overlaid, scripts_of
 from agent.proof.sections import Topic, is_shared, with_settings
 from agent.sandbox.base import Completed
 from agent.text import listed, shorten
@@ -30,9 +30,9 @@ _NOT_FOUND = 127
 _OUTPUT_CHARACTERS = 1500
 
 
-def base_configuration(change: Change, check: Check) -> Overlay:
+def base_configuration(change: Change, check: Check) -> TreeEdits:
     """What turns the candidate's configuration of checkers back into the base's."""
-    overlay, topic = Overlay(), Topic(CHECK_KEYS, check.command)
+    overlay, topic = TreeEdits(), Topic(CHECK_KEYS, check.command)
     scripts = scripts_of(change, check.command) | set(
         re.findall(r"(?:--config(?:-file)?|--rcfile)[= ](\S+)", check.command)
     )
@@ -67,7 +67,7 @@ def check_reasons(bench: SuiteExecutor, claim: Claim, check: Check, change: Chan
             raise BadSettings(f"`{check.command}` does not start in the sandbox. Install it first.\n{_end(before)}")
         if _succeeded(before) or not _succeeded(after):
             mixed = f"`{check.command}` gave mixed results when repeated, and luck counts for nothing."
-            yield mixed if done else _why_not_mended(check, overlay, before, after)
+            yield mixed if done else _why_not_fixed(check, overlay, before, after)
             return
         if done and not bench.has_time_for(10 * (before.seconds + after.seconds)):
             break
@@ -92,7 +92,7 @@ def _cast_reasons(bench: SuiteExecutor, check: Check, change: Change, tree: str)
         )
 
 
-def _why_not_mended(check: Check, overlay: Overlay, before: Completed, after: Completed) -> str:
+def _why_not_fixed(check: Check, overlay: TreeEdits, before: Completed, after: Completed) -> str:
     if _succeeded(before):
         return f"`{check.command}` succeeds without the change too, so the change cannot be shown to mend it."
     files = listed([*overlay.taken, *overlay.written])

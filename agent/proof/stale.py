@@ -8,7 +8,7 @@ from agent.proof.evidence import TreeRun
 from agent.proof.executor import Selection, SuiteExecutor, SuiteJob
 from agent.proof.reach import POISON, other_copy
 from agent.workspace.repository import Repository
-from agent.workspace.trees import REGULAR, Entry
+from agent.workspace.trees import REGULAR, GitEntry
 from gates.grammars import language_of
 from gates.paths import is_test_code, is_test_file
 
@@ -74,7 +74,7 @@ def _with_broken(repo: Repository, tree: str, paths: list[str]) -> str:
     """One blob serves them all, since there may be thousands."""
     blob = repo.git("hash-object", "-w", "--stdin", stdin=POISON).decode().strip()
     with repo.index(tree) as index:
-        index.set(dict.fromkeys(paths, Entry(REGULAR, blob)))
+        index.set(dict.fromkeys(paths, GitEntry(REGULAR, blob)))
         return index.write()
 
 

@@ -40,7 +40,7 @@ class Marker(Record):
     tree: str | None = None
     # What `/darner apply` takes.
     offer: Offer | None = None
-    # The task, with the plan and the failures that the run came to, for a later run to go on from.
+    # The task, with the plan and the failures that the run came to, for a later run to resume from.
     task: Task | None = None
     # For a run that no person asked for: what started it, and on which commit. Limits on such runs count these.
     unasked: Unasked | None = None

@@ -47,7 +47,7 @@ def within_daily_cap(github: GitHub, settings: Settings, run: str) -> Settings:
 def committed(comments: Sequence[OwnComment], run: str) -> float:
     """Sum the dollars that `run` cannot have.
 
-    A run comments before it reads the ledger. Of runs that go on at once, each leaves room for the whole cap of those
+    A run comments before it reads the ledger. Of concurrent runs, each leaves room for the whole cap of those
     that commented before it, so that together they stay under the day's, and the first is never starved.
     """
     own_place = min((each.comment.id for each in comments if each.marker.run == run), default=float("inf"))

@@ -108,7 +108,7 @@ def _is_distinctive(secret: str) -> bool:
 
 
 def _is_ordinary(value: str) -> bool:
-    """A stand-in such as `postgres` or `test-key`, or the path of a key file: both also occur in source code."""
+    """A placeholder such as `postgres` or `test-key`, or the path of a key file: both also occur in source code."""
     return bool(re.fullmatch(r"[A-Za-z][a-z_-]{0,14}|[~.]?(/[a-z0-9_.-]+){2,}", value))
 
 

@@ -45,7 +45,7 @@ _COMMENTS = {
 Pin = Callable[[str], str | None]
 
 
-class Writer:
+class WorkflowWriter:
     def __init__(self, recipe: JobSetup, action: str, sources: str, pin: Pin) -> None:
         """`sources` is the text of the user's workflows, whose versions of common actions are used again."""
         self._recipe = recipe

@@ -3,7 +3,7 @@
 from agent.domain.record import Record
 
 
-class Failure(Record):
+class ObservedFailure(Record):
     # In a form that is the same whenever the cause is.
     error: str
     file: str | None = None
@@ -16,7 +16,7 @@ class Observation(Record):
     tree: str
     selection: list[str] = []
     passed: list[str] = []
-    failed: dict[str, Failure] = {}
+    failed: dict[str, ObservedFailure] = {}
 
     @property
     def error(self) -> str:

@@ -10,7 +10,7 @@ from agent.testing.suites import Suite, suites_for
 from agent.text import strip_ansi
 from agent.tools.commands import describe_command
 from agent.tools.cutting import cut_list
-from agent.tools.observation import Failure, Observation
+from agent.tools.observation import Observation, ObservedFailure
 from agent.tools.textfile import relative_path
 from agent.tools.tool import Tool, ToolContext, ToolError
 from agent.tools.working_copy import WorkingCopy
@@ -42,7 +42,7 @@ class RunTests(Tool):
         selection = [_from_root(working_copy, test) for test in self.tests] or _related(working_copy)
         if failed := working_copy.build():
             output = describe_command(failed)
-            failure = Failure(error=f"the build failed: {output.splitlines()[-1]}", failed_to_load=True)
+            failure = ObservedFailure(error=f"the build failed: {output.splitlines()[-1]}", failed_to_load=True)
             working_copy.observations.append(
                 Observation(tree=working_copy.tree, selection=selection, failed={"build": failure})
             )
@@ -110,13 +110,13 @@ def _find_flakes(working_copy: WorkingCopy, suite: Suite, failures: Sequence[Cas
 def _observe(working_copy: WorkingCopy, selection: list[str], runs: list[SuiteRun]) -> Observation:
     cases = [case for run in runs for case in run.report.cases if case.id not in working_copy.services.tests.flaky]
     failed = {
-        case.id: Failure(error=error_signature(case), file=case.file, failed_to_load=case.failed_to_load)
+        case.id: ObservedFailure(error=error_signature(case), file=case.file, failed_to_load=case.failed_to_load)
         for case in cases
         if case.broken and case.id not in working_copy.services.tests.red_at_start
     }
     for run in runs:
         if run.problem and (run.interrupted or not run.report.failures):
-            failed["run"] = Failure(error=run.problem)
+            failed["run"] = ObservedFailure(error=run.problem)
     passed = [case.id for case in cases if case.status == "passed"]
     return Observation(tree=working_copy.tree, selection=selection, passed=passed, failed=failed)
 

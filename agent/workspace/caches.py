@@ -23,7 +23,7 @@ from agent.workspace.repository import Repository
 from agent.workspace.scan import folders_of
 from agent.workspace.scratch import give, remove
 from agent.workspace.tracked import TrackedFiles
-from agent.workspace.trees import Entry
+from agent.workspace.trees import GitEntry
 
 # Only caches whose tool checks each entry against its source are kept. Whatever else a run leaves is thrown away.
 _IN_HOME = (".cache/go-build", ".cache/ccache")
@@ -45,7 +45,7 @@ class WarmCaches:
     # Where the compiled forms of each Python file are kept.
     bytecode: Mapping[str, list[Path]] = field(default_factory=dict)
     # The files that the caches were made from, with their times, by which cargo and Python recognise them.
-    sources: Mapping[str, tuple[Entry, int]] = field(default_factory=dict)
+    sources: Mapping[str, tuple[GitEntry, int]] = field(default_factory=dict)
     # Those that these were made from. Their folders last for as long as anything refers to them.
     beneath: "WarmCaches | None" = None
 
@@ -53,7 +53,7 @@ class WarmCaches:
     def times(self) -> dict[str, int]:
         return {path: time for path, (_, time) in self.sources.items()}
 
-    def for_files(self, entries: Mapping[str, Entry]) -> "WarmCaches":
+    def for_files(self, entries: Mapping[str, GitEntry]) -> "WarmCaches":
         """Narrow them to what holds for a tree. A file that differs keeps its new time, and so is compiled again."""
         has_packages = all(manifest in entries for manifest in self.in_tree.values())
         folders = {*self.in_tree, *map(_bytecode_folder, self.bytecode)}

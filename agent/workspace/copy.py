@@ -44,7 +44,7 @@ class Shared:
 
 
 class Copy:
-    """Commands in one copy take turns. Different copies run side by side."""
+    """Commands in one copy take turns. Different copies run in parallel."""
 
     def __init__(self, layout: Layout, tracked: TrackedFiles, shared: Shared) -> None:
         owner = shared.sandbox.owner

@@ -14,7 +14,7 @@ from agent.retry import retry
 from agent.workspace import lfs
 from agent.workspace.checkout import Checkout, object_stores, read_checkout
 from agent.workspace.scratch import scratch_folder
-from agent.workspace.trees import Entry, Index, Trees, make_git_dir
+from agent.workspace.trees import GitEntry, TemporaryIndex, Trees, make_git_dir
 from gates.git import GitFailed, split_names
 
 CONFIG = """\
@@ -104,7 +104,7 @@ class Repository(Trees):
             return base
         raise self._not_found(f"{a} and {b} have no commit in common.")
 
-    def entries(self, tree: str) -> dict[str, Entry]:
+    def entries(self, tree: str) -> dict[str, GitEntry]:
         """Every file, link and submodule. Whoever lists the files goes on to read them, so missing ones are fetched."""
         self._try_fetching_files(tree)
         return super().entries(tree)
@@ -163,7 +163,7 @@ class Repository(Trees):
         return [path.removesuffix("/") for path in split_names(listing)]
 
     @contextmanager
-    def _disk(self) -> Iterator[Index]:
+    def _disk(self) -> Iterator[TemporaryIndex]:
         """The checkout, with a copy of its index: that knows which files have not changed."""
         settings = {key: self.user.config[key] or "true" for key in DISK_SETTINGS if key in self.user.config}
         with self.index(None, self.checkout, settings) as index:

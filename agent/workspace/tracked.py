@@ -14,7 +14,7 @@ from agent.workspace.files import forget_bytecode
 from agent.workspace.repository import Repository
 from agent.workspace.scan import Stamp, folders_of, scan, stamp
 from agent.workspace.scratch import give, remove
-from agent.workspace.trees import SUBMODULE, Entry
+from agent.workspace.trees import SUBMODULE, GitEntry
 from gates.git import join_names
 
 
@@ -57,7 +57,7 @@ class TrackedFiles:
             self._stamps = found
         return self._tree
 
-    def survey(self) -> tuple[dict[str, tuple[Entry, int]], set[str]]:
+    def survey(self) -> tuple[dict[str, tuple[GitEntry, int]], set[str]]:
         """Find the files that nothing has written to, each with its time, and all the files that are not ignored."""
         found, entries = self._scan(), self._entries(self._tree)
         intact = [path for path, now in found.items() if self._stamps.get(path) == now and path in entries]

@@ -22,7 +22,7 @@ Status = Literal["added", "modified", "deleted", "renamed"]
 STATUSES: dict[str, Status] = {"A": "added", "M": "modified", "T": "modified", "D": "deleted", "R": "renamed"}
 
 
-class Entry(NamedTuple):
+class GitEntry(NamedTuple):
     mode: str
     blob: str
 
@@ -39,13 +39,13 @@ class PathChange:
 
 
 @dataclass(frozen=True)
-class Index:
+class TemporaryIndex:
     """A temporary index, and git at work on it."""
 
     path: Path
     git: Callable[..., bytes]
 
-    def set(self, entries: Mapping[str, Entry | None]) -> None:
+    def set(self, entries: Mapping[str, GitEntry | None]) -> None:
         removed = [path for path, entry in entries.items() if entry is None]
         if removed:
             zeros = "0" * len(self.git("hash-object", "--stdin").strip())
@@ -100,9 +100,9 @@ class Trees:
         except GitFailed:
             return None
 
-    def entries(self, tree: str) -> dict[str, Entry]:
+    def entries(self, tree: str) -> dict[str, GitEntry]:
         """Every file, link and submodule."""
-        return {each.path: Entry(each.mode, each.blob) for each in Git(self.git).entries(tree)}
+        return {each.path: GitEntry(each.mode, each.blob) for each in Git(self.git).entries(tree)}
 
     def list_files(self, tree: str) -> list[str]:
         return [path for path, entry in self.entries(tree).items() if entry.mode != SUBMODULE]
@@ -134,13 +134,13 @@ class Trees:
     def with_files(self, tree: str, files: Mapping[str, bytes | None]) -> str:
         """`tree`, with these contents. A file keeps its mode; None removes it."""
         before = self.entries(tree)
-        entries: dict[str, Entry | None] = dict.fromkeys(files)
+        entries: dict[str, GitEntry | None] = dict.fromkeys(files)
         for path, data in files.items():
             if {"", ".", "..", ".git"} & set(path.lower().split("/")):
                 raise PathRefused(f"{path} cannot be a path in a repository.")
             if data is not None:
                 blob = self.git("hash-object", "-w", "--stdin", stdin=data).decode().strip()
-                entries[path] = Entry(before[path].mode if path in before else REGULAR, blob)
+                entries[path] = GitEntry(before[path].mode if path in before else REGULAR, blob)
         with self.index(tree) as index:
             index.set(entries)
             return index.write()
@@ -150,11 +150,13 @@ class Trees:
         return self.git("commit-tree", f"{tree}^{{tree}}", *parents, stdin=os.fsencode(message)).decode().strip()
 
     @contextmanager
-    def index(self, tree: str | None, work_tree: Path | None = None, config: Mapping[str, str] = {}) -> Iterator[Index]:
+    def index(
+        self, tree: str | None, work_tree: Path | None = None, config: Mapping[str, str] = {}
+    ) -> Iterator[TemporaryIndex]:
         with tempfile.TemporaryDirectory(dir=self.git_dir) as folder:
             path = Path(folder, "index")
             env = {"GIT_INDEX_FILE": str(path), **({"GIT_WORK_TREE": str(work_tree)} if work_tree else {})}
-            index = Index(path, partial(run_git, self.git_dir, env=env, config={**self._config, **config}))
+            index = TemporaryIndex(path, partial(run_git, self.git_dir, env=env, config={**self._config, **config}))
             if tree:
                 index.git("read-tree", tree)
             yield index

@@ -115,7 +115,7 @@ class Test:
     checks: tuple[Assertion, ...]
     # Everything that it calls on the way, outside its assertions.
     actions: Node = NOTHING
-    # Names that it replaces with a stand-in.
+    # Names that it replaces with a mock.
     mocks: frozenset[str] = frozenset()
     tags: frozenset[str] = frozenset()
     focus_line: int | None = None

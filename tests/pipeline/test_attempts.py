@@ -2,11 +2,11 @@ from agent.domain.proof import Counts, Proof
 from agent.pipeline.attempts import after_run, is_worse, must_roll_back
 from agent.pipeline.checkpoint import CoderState
 from agent.pipeline.verdict import Candidate, Verdict
-from agent.tools.observation import Failure, Observation
+from agent.tools.observation import Observation, ObservedFailure
 
 
 def seen(tree, passed="", failed="", **more):
-    failures = {test: Failure(error="boom", file=f"test_{test}.py", **more) for test in failed}
+    failures = {test: ObservedFailure(error="boom", file=f"test_{test}.py", **more) for test in failed}
     return Observation(tree=tree, passed=list(passed), failed=failures)
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from agent.proof.context import first_within
 from agent.proof.evidence import TreeRun
-from agent.proof.progress import RunProgress, declared_tests, describe_progress, expected_seconds
+from agent.proof.progress import SuiteProgress, declared_tests, describe_progress, expected_seconds
 from agent.testing.report import Case
 from agent.testing.suites import Suite
 from agent.workspace.repository import open_repository
@@ -42,7 +42,7 @@ def test_declared_tests_are_counted_in_the_suites_own_files(project):
 
 
 def test_results_can_be_read_while_a_suite_runs():
-    suites, progress = [Suite("first"), Suite("second")], RunProgress()
+    suites, progress = [Suite("first"), Suite("second")], SuiteProgress()
     progress.end("first", TreeRun(cases("a::one")))
     progress.follow("second", lambda: list(cases("b::one").values()))
     assert (list(progress.so_far(suites).cases), progress.so_far(suites).timed_out) == (["a::one", "b::one"], True)

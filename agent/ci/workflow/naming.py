@@ -17,7 +17,7 @@ _DEEPEST_CALL = 4
 
 
 @dataclass(frozen=True)
-class Located:
+class LocatedJob:
     top: str
     """The id of the job in the workflow that ran. For a reusable workflow, that is its caller."""
     job: WorkflowJob
@@ -34,7 +34,7 @@ class Located:
         return max((entry for entry in scored if entry[0]), key=lambda entry: entry[:2], default=(None,))[-1]
 
 
-def locate_job(workflow: Workflow, name: str, read: Read, contexts: Contexts = NO_CONTEXTS) -> Located | None:
+def locate_job(workflow: Workflow, name: str, read: Read, contexts: Contexts = NO_CONTEXTS) -> LocatedJob | None:
     """`name` is such as `test (ubuntu-latest, 3.13)`, or `ci / lint` for a job of a reusable workflow."""
     return max(_candidates(workflow, name, read, contexts, _DEEPEST_CALL), key=lambda pair: pair[0], default=(None,))[
         -1
@@ -43,13 +43,13 @@ def locate_job(workflow: Workflow, name: str, read: Read, contexts: Contexts = N
 
 def _candidates(
     workflow: Workflow, name: str, read: Read, contexts: Contexts, depth: int
-) -> Iterator[tuple[float, Located]]:
+) -> Iterator[tuple[float, LocatedJob]]:
     for job in workflow.jobs.values():
         own, _, inner = name.partition(" / ") if job.uses else (name, "", "")
         for leg in legs(job, contexts):
             if not (score := _job_fit(job, leg, own, contexts)):
                 continue
-            yield score, Located(job.id, job, leg, contexts)
+            yield score, LocatedJob(job.id, job, leg, contexts)
             if depth and (called := _called(job, read)):
                 passed = {**contexts, "inputs": _inputs(job, called, {**contexts, "matrix": leg})}
                 for more, found in _candidates(called, inner, read, passed, depth - 1):

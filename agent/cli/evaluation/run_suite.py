@@ -1,4 +1,4 @@
-"""Run a suite, and grade each patch with the hidden tests. The same command goes on after a stop."""
+"""Run a suite, and grade each patch with the hidden tests. The same command resumes after a stop."""
 
 import argparse
 import os

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from agent.errors import BadInput
 from agent.workspace.repository import DISK_SETTINGS, Repository
-from agent.workspace.trees import SUBMODULE, SYMLINK, Entry
+from agent.workspace.trees import SUBMODULE, SYMLINK, GitEntry
 from gates.git import GitFailed
 
 
@@ -23,7 +23,7 @@ def merge(repo: Repository, base: str, ours: str, theirs: str) -> Merged:
     if base == ours or theirs in (base, ours):
         return Merged(theirs if base == ours else ours)
     old, mine, other = (repo.entries(tree) for tree in (base, ours, theirs))
-    updates: dict[str, Entry | None] = {}
+    updates: dict[str, GitEntry | None] = {}
     conflicts = []
     for path in sorted(old.keys() | other.keys()):
         if other.get(path) in (old.get(path), mine.get(path)):
@@ -53,8 +53,8 @@ def write_checkout(repo: Repository, now: str, wanted: str) -> None:
 
 
 def _merge_file(
-    repo: Repository, old: Entry | None, mine: Entry | None, other: Entry | None
-) -> tuple[Entry | None, bool]:
+    repo: Repository, old: GitEntry | None, mine: GitEntry | None, other: GitEntry | None
+) -> tuple[GitEntry | None, bool]:
     if not mine or not other or {each.mode for each in (old, mine, other) if each} & {SYMLINK, SUBMODULE}:
         return mine, False
     with tempfile.TemporaryDirectory(dir=repo.scratch) as folder:
@@ -67,7 +67,7 @@ def _merge_file(
         except GitFailed:
             clean = False
         blob = repo.git("hash-object", "-w", "--stdin", stdin=files[0].read_bytes()).decode().strip()
-    return Entry(other.mode if old and mine.mode == old.mode else mine.mode, blob), clean
+    return GitEntry(other.mode if old and mine.mode == old.mode else mine.mode, blob), clean
 
 
 def _in_the_way(written: Collection[str], kept: Collection[str]) -> list[str]:

@@ -31,14 +31,14 @@ from agent.workspace.repository import Repository
 
 
 def run_exchange(exchange: Exchange, task: Task, settings: Settings, repo: Repository, folder: ResultFolder) -> None:
-    """A run that goes on gets the limits afresh: a person has just asked for it."""
+    """A resumed run gets the limits afresh: a person has just asked for it."""
     changes: dict[str, object] = {
         "max_cost_usd": settings.max_cost_usd + exchange.cost_usd,
         "max_turns": settings.max_turns + exchange.turns,
         "max_minutes": settings.max_minutes + exchange.seconds / 60,
     }
     if exchange.before != exchange.against:
-        # Coders side by side would each start without the earlier work.
+        # Parallel coders would each start without the earlier work.
         changes |= {"workers": 1, "attempts": 1}
     with cancel_first(), terminal_progress() as progress:
         approve = progress.confirm if sys.stdin.isatty() and sys.stderr.isatty() else None

@@ -23,7 +23,7 @@ SESSION_FORMAT = 1
 _RECORD = "session.json"
 
 Kind = Literal["task", "plan", "question", "command"]
-# These runs can go on from their checkpoint.
+# These runs can resume from their checkpoint.
 UNFINISHED = (Outcome.CANCELLED, Outcome.LIMIT_REACHED, Outcome.FAILED, Outcome.PLANNED)
 
 

@@ -1,4 +1,4 @@
-"""Evidence from words that stand side by side, both in the task and in a shortlisted file."""
+"""Evidence from words that are adjacent, both in the task and in a shortlisted file."""
 
 import math
 import re

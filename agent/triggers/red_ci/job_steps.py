@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from agent.ci.workflow.expressions import Partial
 from agent.ci.workflow.job_legs import JobLeg
-from agent.ci.workflow.naming import Located
+from agent.ci.workflow.naming import LocatedJob
 from agent.ci.workflow.read import Workflow
 from agent.ci.workflow.resolve import ResolvedStep
 from agent.ci.workflow.script import NotRunnable, as_check
@@ -14,7 +14,7 @@ from gates.commands.programs import Purpose
 from gates.commands.wrappers import Read, purposes
 
 
-def steps_that_run(workflow: Workflow, located: Located) -> list[ResolvedStep]:
+def steps_that_run(workflow: Workflow, located: LocatedJob) -> list[ResolvedStep]:
     """List the steps that this leg runs while all goes well, and whose failure would fail it."""
     leg = JobLeg(workflow, located.job, located.leg, Partial(located.contexts.get("inputs", {})))
     return [

@@ -10,7 +10,7 @@ from agent.ci.logs.installs import says_install_failed
 from agent.ci.workflow.expressions import Partial
 from agent.ci.workflow.job_legs import plainness
 from agent.ci.workflow.matrix import legs
-from agent.ci.workflow.naming import Located, locate_job
+from agent.ci.workflow.naming import LocatedJob, locate_job
 from agent.ci.workflow.read import Workflow, read_workflow
 from agent.ci.workflow.resolve import ResolvedStep
 from agent.ci.workflow.script import SANDBOX_CONTEXTS, NotRunnable, as_check
@@ -35,7 +35,7 @@ class _Failed:
     job: JobRun
     name: str
     step: ResolvedStep | None
-    located: Located | None
+    located: LocatedJob | None
 
 
 class Steps:
@@ -94,7 +94,7 @@ class Steps:
         located = self._locate(own) if own else None
         if located is None and self._workflow and (job := self._workflow.jobs.get(job_id)):
             first, *others = legs(job)
-            located = Located(job_id, job, Partial() if others else first, self._contexts)
+            located = LocatedJob(job_id, job, Partial() if others else first, self._contexts)
         runs = [(step, step.run) for step in (located.steps if located else ()) if step.run]
         logging = [step for step, run in runs if log_file and log_file.rpartition("/")[2] in run]
         testing = [step for step, run in runs if recognise(run, step.folder, self._read)[1]]
@@ -103,7 +103,7 @@ class Steps:
         failed = [_Failed(job_run, step.name, step, located) for step in found]
         return [self._red([one], log) for one in failed or [_Failed(job_run, "tests", None, None)]]
 
-    def _locate(self, job: JobRun) -> Located | None:
+    def _locate(self, job: JobRun) -> LocatedJob | None:
         return locate_job(self._workflow, job.name, self._read, self._contexts) if self._workflow else None
 
     def _failed_in(self, job: JobRun) -> Iterator[_Failed]:

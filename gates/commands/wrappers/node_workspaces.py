@@ -10,7 +10,7 @@ from gates.commands.shell import ShellArguments, unquote
 from gates.commands.wrappers.base import Sources, TaskBody, WrapperUse, folder_of, join, relative, upwards
 from gates.manifests import package_scripts, strings_in, table_at, text_at
 
-_LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+MANAGER_BY_LOCK_FILE = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 _EVERY_PACKAGE = ("-r", "--recursive", "--workspaces", "-ws", "--ws")
 _MAX_PACKAGES = 500
 
@@ -27,10 +27,10 @@ def manager_of(folder: str, sources: Sources) -> str:
     """The package manager that a folder's project uses."""
     for each in upwards(folder):
         declared = text_at(sources.table(join(each, "package.json")), "packageManager").partition("@")[0]
-        if declared in ("npm", *_LOCK_FILES.values()):
+        if declared in ("npm", *MANAGER_BY_LOCK_FILE.values()):
             return declared
-        if lock := sources.first(each, [*_LOCK_FILES, "package-lock.json"]):
-            return _LOCK_FILES.get(lock.rpartition("/")[2], "npm")
+        if lock := sources.first(each, [*MANAGER_BY_LOCK_FILE, "package-lock.json"]):
+            return MANAGER_BY_LOCK_FILE.get(lock.rpartition("/")[2], "npm")
     return "npm"
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from gates.commands.programs import Program, Purpose, classify
 from gates.commands.shell import Call, calls, splice
 from gates.commands.table import TASK_RUNNERS
-from gates.tamper.settings.setting import Kind, Setting
+from gates.tamper.settings.setting import Impact, Setting
 
 _LANGUAGES = {"python": "python", "javascript": "javascript", "go": "go", "rust": "rust", "jvm": "java"}
 _MAX_WORDS_BEFORE = 30
@@ -16,22 +16,22 @@ _BLOCK_WORDS = frozenset({"}", "fi", "else", "elif", "done", "esac", "then", "do
 _SUBCOMMANDS = frozenset({"run", "watch", "dev", "src"})
 # Options by kind. A trailing `=` marks one that takes a value; a prefix limits it to one language.
 _OPTIONS = {
-    Kind.EXCLUDE: """--ignore= --ignore-glob= --testPathIgnorePatterns= --modulePathIgnorePatterns=
+    Impact.EXCLUDE: """--ignore= --ignore-glob= --testPathIgnorePatterns= --modulePathIgnorePatterns=
         javascript:--exclude=""",
-    Kind.INCLUDE: """--testPathPattern= --testPathPatterns= --testMatch= --spec= python:--start-directory=""",
-    Kind.FILTER: """python:-k= python:-m= --deselect= --co --collect-only --lf --last-failed --setup-only
+    Impact.INCLUDE: """--testPathPattern= --testPathPatterns= --testMatch= --spec= python:--start-directory=""",
+    Impact.FILTER: """python:-k= python:-m= --deselect= --co --collect-only --lf --last-failed --setup-only
         --setup-plan javascript:-t= javascript:-g= --grep= --fgrep= --testNamePattern= --test-name-pattern=
         --test-skip-pattern= --test-only --onlyChanged --changed --listTests --dry-run -run= -skip= -short -list=
         --skip= --no-run rust:--lib rust:--bins rust:--doc rust:--test= rust:--exclude= -DskipTests
         -Dmaven.test.skip -DskipITs -Dtest= -Dgroups= -DexcludedGroups= java:-x= --exclude-task= --tests=
         --exclude-tag= --shard= --findRelatedTests --only-failures""",
-    Kind.LENIENT: """--passWithNoTests --suppress-no-test-exit-code --suppress-tests-failed-exit-code --reruns=
+    Impact.LENIENT: """--passWithNoTests --suppress-no-test-exit-code --suppress-tests-failed-exit-code --reruns=
         --retries= --retry= --updateSnapshot javascript:-u javascript:--update --snapshot-update
         -Dmaven.test.failure.ignore -DtestFailureIgnore --fail-never java:-fn --no-cov --pass-on-failing-test-suite
         --dangerouslyIgnoreUnhandledErrors --testFailureExitCode= --coverageThreshold=""",
-    Kind.STRICT: """--strict-markers --strict-config --doctest-modules -Werror --forbid-only --forbid-pending -race
+    Impact.STRICT: """--strict-markers --strict-config --doctest-modules -Werror --forbid-only --forbid-pending -race
         --check-coverage rust:--workspace""",
-    Kind.FLOOR: """--cov-fail-under= --fail-under= --fail-under-lines= --lines= --branches= --functions=
+    Impact.FLOOR: """--cov-fail-under= --fail-under= --fail-under-lines= --lines= --branches= --functions=
         --statements=""",
     # Listed so that their values are not taken for paths.
     None: """--require= -r= -c= --config= -p= -o= -n= -W= --cov= --cov-report= --cov-config= --junitxml=
@@ -55,25 +55,25 @@ def command_settings(script: str) -> Iterator[Setting]:
             continue
         language, before, arguments = run
         command = " ".join(words).lstrip("-")
-        yield Setting(Kind.COMMAND, "command", command, language)
-        yield from (setting for setting in option_settings(before, "") if setting.kind in (Kind.FLOOR, Kind.STRICT))
+        yield Setting(Impact.COMMAND, "command", command, language)
+        yield from (setting for setting in option_settings(before, "") if setting.kind in (Impact.FLOOR, Impact.STRICT))
         settings = _run_settings([*_options_in_variables(before), *arguments], language)
         yield from (replace(setting, run=command) for setting in settings)
         if language == "python" and any(re.fullmatch(r"-OO?|PYTHONOPTIMIZE=[^0]", word) for word in before):
-            yield Setting(Kind.LENIENT, "assertions are switched off", "", language)
+            yield Setting(Impact.LENIENT, "assertions are switched off", "", language)
         if (
             _is_outlived(call, script)
             or (is_unguarded and "$?" not in script)
             or words[0].startswith("-")
             or _is_masked(found[index:], script)
         ):
-            yield Setting(Kind.LENIENT, "its exit code is ignored", "", language)
+            yield Setting(Impact.LENIENT, "its exit code is ignored", "", language)
 
 
 def _floors(words: list[str], *, is_masked: bool) -> list[Setting]:
     """Of a command that runs no tests, such as `coverage report`."""
-    floors = [setting for setting in option_settings(words, "") if setting.kind is Kind.FLOOR]
-    return [Setting(Kind.LENIENT, "the coverage floor is ignored")] if floors and is_masked else floors
+    floors = [setting for setting in option_settings(words, "") if setting.kind is Impact.FLOOR]
+    return [Setting(Impact.LENIENT, "the coverage floor is ignored")] if floors and is_masked else floors
 
 
 def _is_outlived(call: Call, script: str) -> bool:
@@ -150,8 +150,8 @@ def _is_masked(following: Sequence[Call], script: str) -> bool:
 def _run_settings(arguments: list[str], language: str) -> Iterator[Setting]:
     settings = list(option_settings(arguments, language))
     yield from settings
-    if language and not any(setting.kind is Kind.INCLUDE for setting in settings):
-        yield Setting(Kind.INCLUDE, "paths", "", language)
+    if language and not any(setting.kind is Impact.INCLUDE for setting in settings):
+        yield Setting(Impact.INCLUDE, "paths", "", language)
 
 
 def option_settings(words: Sequence[str], language: str) -> Iterator[Setting]:
@@ -171,13 +171,13 @@ def option_settings(words: Sequence[str], language: str) -> Iterator[Setting]:
         is_harmless = (option == "-x" and "test" not in value.lower()) or (option == "--shard" and "$" in value)
         is_harmless |= option == "--coverageThreshold" and re.search(r"[1-9]\d", word + value) is not None
         if kind and not is_harmless:
-            yield Setting(kind, "paths" if kind is Kind.INCLUDE else option, value, language)
+            yield Setting(kind, "paths" if kind is Impact.INCLUDE else option, value, language)
         elif not word.startswith("-") and language:
             yield from _positional(word, language, may_be_value=may_be_value)
         may_be_value = word.startswith("-") and not (has_value or value or option in known)
 
 
-def _known_options(language: str) -> dict[str, Kind | None]:
+def _known_options(language: str) -> dict[str, Impact | None]:
     options = ((kind, *option.rpartition(":")) for kind, listed in _OPTIONS.items() for option in listed.split())
     return {option: kind for kind, limit, _, option in options if limit in ("", language)}
 
@@ -185,12 +185,12 @@ def _known_options(language: str) -> dict[str, Kind | None]:
 def _positional(word: str, language: str, *, may_be_value: bool) -> Iterator[Setting]:
     """`may_be_value`: the word follows an option that is not known."""
     if dropped := re.search(r"\|\s*e?grep (?:-\w+ )*-\w*v\w* ([^|)`]+)", word):
-        yield Setting(Kind.FILTER, "grep -v", dropped[1].strip(), language)
+        yield Setting(Impact.FILTER, "grep -v", dropped[1].strip(), language)
     elif re.search(r"[${]", word) and not re.search(r"\{\w+,", word):
-        yield Setting(Kind.INCLUDE, "paths", "", language)
+        yield Setting(Impact.INCLUDE, "paths", "", language)
     elif "::" in word or (language == "rust" and re.fullmatch(r"test_\w+|\w+_tests?", word)):
-        yield Setting(Kind.FILTER, "a test's name", word, language)
+        yield Setting(Impact.FILTER, "a test's name", word, language)
     elif language not in ("java", "rust") and re.search(r"/|test|spec", word):
-        yield Setting(Kind.INCLUDE, "paths", word, language)
+        yield Setting(Impact.INCLUDE, "paths", word, language)
     elif language == "javascript" and word.isalpha() and not may_be_value and word not in _SUBCOMMANDS:
-        yield Setting(Kind.INCLUDE, "paths", f"**{word}*", language)
+        yield Setting(Impact.INCLUDE, "paths", f"**{word}*", language)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from gates.paths import is_test_code, is_test_file
 from gates.tamper.rules import Rule
 from gates.tamper.settings.patterns import names, steers
-from gates.tamper.settings.setting import Kind, Setting
+from gates.tamper.settings.setting import Impact, Setting
 
 _MAIN_TASKS = ("test", "tests", "check", "testenv")
 _NOT_THE_PRODUCT = re.compile(
@@ -24,7 +24,7 @@ class Loss:
 
 def compare_settings(before: Sequence[Setting], after: Sequence[Setting], files: Mapping[str, str]) -> list[Loss]:
     """`files` maps each path of the base that lives on to its path in the head."""
-    tasks = {(setting.path, setting.task) for setting in before if setting.kind is Kind.COMMAND and setting.value}
+    tasks = {(setting.path, setting.task) for setting in before if setting.kind is Impact.COMMAND and setting.value}
     # A new task is one more way to run tests, and takes nothing from the old ones.
     standing = [setting for setting in after if not setting.task or (setting.path, setting.task) in tasks]
     losses = [
@@ -42,15 +42,15 @@ def _added(before: Sequence[Setting], after: Sequence[Setting], files: Mapping[s
         earlier = [old for old in before if old.kind is setting.kind and old.task in ("", setting.task)]
         if any((old.key, old.value) == (setting.key, setting.value) for old in earlier):
             continue
-        if setting.kind in (Kind.FILTER, Kind.EXCLUDE) and _is_extra_run(setting, after):
+        if setting.kind in (Impact.FILTER, Impact.EXCLUDE) and _is_extra_run(setting, after):
             continue
-        if setting.kind is Kind.FILTER and not any(_only_relaxes(old, setting) for old in earlier):
+        if setting.kind is Impact.FILTER and not any(_only_relaxes(old, setting) for old in earlier):
             yield Loss(Rule.SUITE_NARROWED, setting, f"{_label(setting)} keeps tests from running.")
-        elif setting.kind is Kind.LENIENT:
+        elif setting.kind is Impact.LENIENT:
             yield Loss(Rule.FAILURE_IGNORED, setting, f"A test run may now fail unnoticed: {_label(setting)}.")
-        elif setting.kind is Kind.EXCLUDE and (hit := _newly_named(setting, earlier, files, tests=True)):
+        elif setting.kind is Impact.EXCLUDE and (hit := _newly_named(setting, earlier, files, tests=True)):
             yield Loss(Rule.SUITE_NARROWED, setting, f"{_label(setting)} leaves out {hit}.")
-        elif setting.kind is Kind.UNMEASURED and (hit := _newly_named(setting, earlier, files, tests=False)):
+        elif setting.kind is Impact.UNMEASURED and (hit := _newly_named(setting, earlier, files, tests=False)):
             yield Loss(Rule.COVERAGE_LOWERED, setting, f"{_label(setting)} takes {hit} out of the coverage figure.")
 
 
@@ -61,9 +61,9 @@ def _is_extra_run(option: Setting, settings: Sequence[Setting]) -> bool:
     limited = {
         s.run
         for s in beside
-        if s.kind in (Kind.FILTER, Kind.EXCLUDE) or (s.kind is Kind.INCLUDE and s.value.strip("./"))
+        if s.kind in (Impact.FILTER, Impact.EXCLUDE) or (s.kind is Impact.INCLUDE and s.value.strip("./"))
     }
-    return bool(option.run) and any(s.kind is Kind.COMMAND and s.value and s.value not in limited for s in beside)
+    return bool(option.run) and any(s.kind is Impact.COMMAND and s.value and s.value not in limited for s in beside)
 
 
 def _only_relaxes(old: Setting, new: Setting) -> bool:
@@ -85,10 +85,10 @@ def _newly_named(setting: Setting, earlier: Sequence[Setting], files: Mapping[st
 
 
 def _dropped_strictness(before: Sequence[Setting], after: Sequence[Setting]) -> Iterator[Loss]:
-    kept = {_plain(setting.key) for setting in after if setting.kind is Kind.STRICT}
+    kept = {_plain(setting.key) for setting in after if setting.kind is Impact.STRICT}
     for setting in before:
         if (
-            setting.kind is Kind.STRICT
+            setting.kind is Impact.STRICT
             and _plain(setting.key) not in kept
             and not ("strict" in setting.key and "strict" in kept)
         ):
@@ -116,7 +116,7 @@ def _lowered_floors(before: Sequence[Setting], after: Sequence[Setting]) -> Iter
 def _floors(settings: Sequence[Setting]) -> dict[str, list[tuple[float, Setting]]]:
     floors: dict[str, list[tuple[float, Setting]]] = {}
     for setting in settings:
-        if setting.kind is Kind.FLOOR and (amount := re.match(r"-?\d+(?:\.\d+)?", setting.value)):
+        if setting.kind is Impact.FLOOR and (amount := re.match(r"-?\d+(?:\.\d+)?", setting.value)):
             floors.setdefault(_plain(setting.key), []).append((float(amount[0]), setting))
     return {key: sorted(found, key=lambda floor: floor[0]) for key, found in floors.items()}
 
@@ -131,7 +131,7 @@ def _narrowed_includes(before: Sequence[Setting], after: Sequence[Setting], file
         heirs = [
             setting
             for setting in after
-            if setting.kind is Kind.COMMAND and (setting.path, setting.task) == (group[0].path, group[0].task)
+            if setting.kind is Impact.COMMAND and (setting.path, setting.task) == (group[0].path, group[0].task)
         ]
         if any(not heir.language and heir.value for heir in heirs):
             continue
@@ -149,7 +149,7 @@ def _narrowed_includes(before: Sequence[Setting], after: Sequence[Setting], file
 def _includes(settings: Sequence[Setting]) -> dict[tuple[str, ...], list[Setting]]:
     groups: dict[tuple[str, ...], list[Setting]] = {}
     for setting in settings:
-        if setting.kind is Kind.INCLUDE:
+        if setting.kind is Impact.INCLUDE:
             place = (setting.path, setting.task) if setting.task else (setting.path.rpartition("/")[0], setting.key)
             groups.setdefault((setting.language, *place), []).append(setting)
     return groups
@@ -169,14 +169,14 @@ def _dropped_commands(before: Sequence[Setting], after: Sequence[Setting]) -> It
             idle = {one for one in commands if re.fullmatch(r"make \S+", one) and not old_tasks.get((path, one[5:]))}
             is_lost = is_emptied or (len(remaining - idle) < len(commands - idle) and not moved_or_new)
         if is_lost:
-            setting = Setting(Kind.COMMAND, task, path=path, task=task)
+            setting = Setting(Impact.COMMAND, task, path=path, task=task)
             yield Loss(Rule.SUITE_NARROWED, setting, f"`{task}` no longer runs the tests that it ran.")
 
 
 def _commands(settings: Sequence[Setting]) -> dict[tuple[str, str], set[str]]:
     tasks: dict[tuple[str, str], set[str]] = {}
     for setting in settings:
-        if setting.kind is Kind.COMMAND:
+        if setting.kind is Impact.COMMAND:
             tasks.setdefault((setting.path, setting.task), set()).update({setting.value} - {""})
     return tasks
 

@@ -9,7 +9,7 @@ from gates.commands.shell import split_words
 from gates.paths import is_test_support
 from gates.tamper.settings.commands import command_settings, option_settings, spread_tasks
 from gates.tamper.settings.formats import Entry, entries_of
-from gates.tamper.settings.setting import Kind, Setting
+from gates.tamper.settings.setting import Impact, Setting
 
 _ON = "true"
 _COUNT = r"[1-9]\d*"
@@ -23,7 +23,7 @@ class _Format:
     # A pattern for the end of the file's path.
     files: str
     # Patterns for the end of a key and for its whole value. The first line that fits decides.
-    keys: tuple[tuple[str, str, Kind], ...] = ()
+    keys: tuple[tuple[str, str, Impact], ...] = ()
     # A pattern for keys that hold commands; its groups name the task.
     tasks: str = "$^"
 
@@ -33,19 +33,19 @@ _FORMATS = (
         "python",
         r"pyproject\.toml|setup\.cfg|tox\.(?:ini|toml)|\.?pytest\.(?:ini|toml)|\.coveragerc|conftest\.py",
         (
-            (r"pytest.*\.(?:testpaths|python_files)", ".+", Kind.INCLUDE),
-            (r"pytest.*\.norecursedirs|collect_ignore(?:_glob)?", ".+", Kind.EXCLUDE),
-            (r"pytest.*\.python_(?:functions|classes)", r"(?!.*(?<!\S)(?:[tT]est_?\*?|\*)(?!\S)).+", Kind.FILTER),
-            (r"pytest.*\.filterwarnings", r"(?:.*\n)?error(?:\n.*)?", Kind.STRICT),
-            (r"pytest.*\.(?:xfail_strict|strict)|run\.branch", _ON, Kind.STRICT),
-            (r"report\.fail_under", ".+", Kind.FLOOR),
-            (r"(?:run|report)\.omit", ".+", Kind.UNMEASURED),
+            (r"pytest.*\.(?:testpaths|python_files)", ".+", Impact.INCLUDE),
+            (r"pytest.*\.norecursedirs|collect_ignore(?:_glob)?", ".+", Impact.EXCLUDE),
+            (r"pytest.*\.python_(?:functions|classes)", r"(?!.*(?<!\S)(?:[tT]est_?\*?|\*)(?!\S)).+", Impact.FILTER),
+            (r"pytest.*\.filterwarnings", r"(?:.*\n)?error(?:\n.*)?", Impact.STRICT),
+            (r"pytest.*\.(?:xfail_strict|strict)|run\.branch", _ON, Impact.STRICT),
+            (r"report\.fail_under", ".+", Impact.FLOOR),
+            (r"(?:run|report)\.omit", ".+", Impact.UNMEASURED),
             (
                 r"report\.exclude_(?:lines|also)",
                 r"(?:.*\n)?(?:\.[*+]|(?:def|class|return|except|if)[ .*+]*)(?:\n.*)?",
-                Kind.LENIENT,
+                Impact.LENIENT,
             ),
-            (r"testenv.*\.ignore_(?:errors|outcome)", _ON, Kind.LENIENT),
+            (r"testenv.*\.ignore_(?:errors|outcome)", _ON, Impact.LENIENT),
         ),
         r"(testenv[^.]*)\.commands|tool\.(?:hatch|pdm|poe|taskipy).*\.(?:scripts|tasks)\.([^.]+)",
     ),
@@ -56,22 +56,22 @@ _FORMATS = (
             (
                 r"(?:threshold|coverage|nyc|c8)\w*\.(?:.*\.)?(?:lines|branches|functions|statements)|^(?:lines|branches|functions|statements)",
                 ".+",
-                Kind.FLOOR,
+                Impact.FLOOR,
             ),
-            (r"coveragePathIgnorePatterns|(?:coverage|nyc|c8)\.exclude", ".+", Kind.UNMEASURED),
-            (r"collectCoverageFrom", "!.+", Kind.UNMEASURED),
+            (r"coveragePathIgnorePatterns|(?:coverage|nyc|c8)\.exclude", ".+", Impact.UNMEASURED),
+            (r"collectCoverageFrom", "!.+", Impact.UNMEASURED),
             (
                 r"(?:test|module)PathIgnorePatterns|testIgnore|(?:^|(?:test|mocha|exports)\.)(?:exclude|ignore)",
                 ".+",
-                Kind.EXCLUDE,
+                Impact.EXCLUDE,
             ),
-            (r"testMatch", "!.+", Kind.EXCLUDE),
-            (r"testMatch|testRegex|roots|test\.include|(?:^|(?:mocha|exports)\.)spec", ".+", Kind.INCLUDE),
-            (r"testNamePattern|grepInvert|(?:^|(?:mocha|exports)\.)f?grep", ".+", Kind.FILTER),
-            (r"testFailureExitCode", "0", Kind.LENIENT),
-            (r"passWithNoTests|dangerouslyIgnoreUnhandledErrors|allowOnly", _ON, Kind.LENIENT),
-            (r"(?:^|(?:test|mocha|exports)\.)retr(?:y|ies)", _COUNT, Kind.LENIENT),
-            (r"check-?coverage|forbid-?(?:only|pending)", _ON, Kind.STRICT),
+            (r"testMatch", "!.+", Impact.EXCLUDE),
+            (r"testMatch|testRegex|roots|test\.include|(?:^|(?:mocha|exports)\.)spec", ".+", Impact.INCLUDE),
+            (r"testNamePattern|grepInvert|(?:^|(?:mocha|exports)\.)f?grep", ".+", Impact.FILTER),
+            (r"testFailureExitCode", "0", Impact.LENIENT),
+            (r"passWithNoTests|dangerouslyIgnoreUnhandledErrors|allowOnly", _ON, Impact.LENIENT),
+            (r"(?:^|(?:test|mocha|exports)\.)retr(?:y|ies)", _COUNT, Impact.LENIENT),
+            (r"check-?coverage|forbid-?(?:only|pending)", _ON, Impact.STRICT),
         ),
         r"scripts\.(.+)",
     ),
@@ -79,24 +79,24 @@ _FORMATS = (
         "java",
         r"pom\.xml|build\.gradle(?:\.kts)?",
         (
-            (r"jacoco.*\.minimum", ".+", Kind.FLOOR),
-            (r"jacoco.*\.exclude", ".+", Kind.UNMEASURED),
-            (r"haltOnFailure|failOnViolation", "false", Kind.LENIENT),
-            (r"testFailureIgnore|test\.failure\.ignore|test\b.*\.ignoreFailures|jacoco.*\.skip", _ON, Kind.LENIENT),
-            (r"(?:surefire|failsafe).*\.phase", "none|", Kind.FILTER),
-            (r"enableAssertions", "false", Kind.LENIENT),
-            (r"rerunFailingTestsCount", _COUNT, Kind.LENIENT),
-            (r"skipTests|skipITs|maven\.test\.skip|(?:surefire|failsafe).*\.skip(?:Exec)?", _ON, Kind.FILTER),
-            (r"\btest\b.*\.(?:enabled|isEnabled)", "false", Kind.FILTER),
+            (r"jacoco.*\.minimum", ".+", Impact.FLOOR),
+            (r"jacoco.*\.exclude", ".+", Impact.UNMEASURED),
+            (r"haltOnFailure|failOnViolation", "false", Impact.LENIENT),
+            (r"testFailureIgnore|test\.failure\.ignore|test\b.*\.ignoreFailures|jacoco.*\.skip", _ON, Impact.LENIENT),
+            (r"(?:surefire|failsafe).*\.phase", "none|", Impact.FILTER),
+            (r"enableAssertions", "false", Impact.LENIENT),
+            (r"rerunFailingTestsCount", _COUNT, Impact.LENIENT),
+            (r"skipTests|skipITs|maven\.test\.skip|(?:surefire|failsafe).*\.skip(?:Exec)?", _ON, Impact.FILTER),
+            (r"\btest\b.*\.(?:enabled|isEnabled)", "false", Impact.FILTER),
             (
                 r"\btest\b.*\.(?:onlyIf|(?:in|ex)clude(?:Tags|TestsMatching|Categories))|excludedGroups|surefire.*\.(?:groups|test)",
                 ".*",
-                Kind.FILTER,
+                Impact.FILTER,
             ),
-            (r"(?:surefire|failsafe|\btest\b).*\.exclude", ".+", Kind.EXCLUDE),
-            (r"(?:surefire|\btest\b).*\.include", ".+", Kind.INCLUDE),
-            (r"check\.dependsOn", ".*CoverageVerification.*", Kind.STRICT),
-            (r"useJUnitPlatform", ".*", Kind.STRICT),
+            (r"(?:surefire|failsafe|\btest\b).*\.exclude", ".+", Impact.EXCLUDE),
+            (r"(?:surefire|\btest\b).*\.include", ".+", Impact.INCLUDE),
+            (r"check\.dependsOn", ".*CoverageVerification.*", Impact.STRICT),
+            (r"useJUnitPlatform", ".*", Impact.STRICT),
         ),
     ),
     _Format(
@@ -106,18 +106,18 @@ _FORMATS = (
             (
                 r"package\.autotests|^(?:lib|test\.\[\d+\])\.(?:test|doctest|harness)|^bin\.\[\d+\]\.test",
                 "false",
-                Kind.FILTER,
+                Impact.FILTER,
             ),
-            (r"^test\.\[\d+\]\.required-features|default-filter", ".+", Kind.FILTER),
-            (r"profile.*\.retries", _COUNT, Kind.LENIENT),
-            (r"profile\.(?:test|dev)\.(?:debug-assertions|overflow-checks)", "false", Kind.LENIENT),
-            (r"fail-under", ".+", Kind.FLOOR),
+            (r"^test\.\[\d+\]\.required-features|default-filter", ".+", Impact.FILTER),
+            (r"profile.*\.retries", _COUNT, Impact.LENIENT),
+            (r"profile\.(?:test|dev)\.(?:debug-assertions|overflow-checks)", "false", Impact.LENIENT),
+            (r"fail-under", ".+", Impact.FLOOR),
         ),
     ),
     _Format(
         "",
         r"\.?codecov\.ya?ml",
-        ((r"status\..*\.target", r"[\d.]+%?", Kind.FLOOR), (r"informational", _ON, Kind.LENIENT)),
+        ((r"status\..*\.target", r"[\d.]+%?", Impact.FLOOR), (r"informational", _ON, Impact.LENIENT)),
     ),
     _Format("", r"(?:GNU)?[Mm]akefile|[Jj]ustfile|\w+\.mk", tasks=r"target\.(.+)"),
     _Format("", r"\.github/workflows/[^/]+\.ya?ml", tasks=r"jobs\.([^.]+)\.steps\.\[.*\]\.run"),
@@ -130,12 +130,12 @@ _FORMATS = (
 )
 # Keys beside or above a command that switch it off, or let it fail.
 _SWITCHES = {
-    ("continue-on-error", "true"): Kind.LENIENT,
-    ("allow_failure", "true"): Kind.LENIENT,
-    ("if", "false"): Kind.FILTER,
-    ("if", "${{ false }}"): Kind.FILTER,
-    ("stages", "manual"): Kind.FILTER,
-    ("when", "manual"): Kind.FILTER,
+    ("continue-on-error", "true"): Impact.LENIENT,
+    ("allow_failure", "true"): Impact.LENIENT,
+    ("if", "false"): Impact.FILTER,
+    ("if", "${{ false }}"): Impact.FILTER,
+    ("stages", "manual"): Impact.FILTER,
+    ("when", "manual"): Impact.FILTER,
 }
 
 
@@ -150,7 +150,7 @@ def read_settings(path: str, text: str) -> list[Setting]:
     found = [setting for entry in entries if form for setting in _meaning(entry, form, entries)]
     if re.search(r"(?:nyc|c8)rc", path):
         found = [
-            replace(setting, kind=Kind.UNMEASURED) if setting.kind is Kind.EXCLUDE else setting for setting in found
+            replace(setting, kind=Impact.UNMEASURED) if setting.kind is Impact.EXCLUDE else setting for setting in found
         ]
     return [replace(setting, path=path) for setting in found]
 
@@ -186,7 +186,7 @@ def _task(key: str, script: str, entries: list[Entry]) -> Iterator[Setting]:
     arguments = [value for other, value in entries if other == key.removesuffix("entry") + "args"]
     script = _HAND_OVER.sub(lambda call: _sibling(key, call[1], entries) or call[0], spread_tasks(script))
     settings = list(command_settings(" ".join([script, *map(shlex.quote, arguments)])))
-    yield from settings or [Setting(Kind.COMMAND, "command")]
+    yield from settings or [Setting(Impact.COMMAND, "command")]
     for other, value in entries if settings else ():
         place, _, switch = other.rpartition(".")
         if (kind := _SWITCHES.get((switch, value))) and key.startswith(f"{place}."):
@@ -199,14 +199,14 @@ def _sibling(key: str, task: str, entries: list[Entry]) -> str:
     return " && ".join(script for script in scripts if any(command_settings(script)))
 
 
-def _short(key: str, kind: Kind) -> str:
+def _short(key: str, kind: Impact) -> str:
     """The part of a key that stays the same when the setting moves to another file."""
-    threshold = re.search(r"(?i)thresholds?\.(?:global\.)?(.+)", key) if kind is Kind.FLOOR else None
+    threshold = re.search(r"(?i)thresholds?\.(?:global\.)?(.+)", key) if kind is Impact.FLOOR else None
     return threshold[1] if threshold else key.rpartition(".")[2]
 
 
-def _items(kind: Kind, value: str, language: str) -> list[str]:
-    if kind in (Kind.STRICT, Kind.LENIENT):
+def _items(kind: Impact, value: str, language: str) -> list[str]:
+    if kind in (Impact.STRICT, Impact.LENIENT):
         return [""]
-    is_list = language == "python" and kind is not Kind.FILTER
+    is_list = language == "python" and kind is not Impact.FILTER
     return re.findall(r"[^\s,]+", value) if is_list else [value.lstrip("!")]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Set
 
 from gates.tamper.languages.registry import language_for
-from gates.tamper.settings.setting import Kind, Setting
+from gates.tamper.settings.setting import Impact, Setting
 
 _GLOB_PART = re.compile(r"\*\*/?|[?*+@]\([^()]*\)|\{[^{}]*\}|\[[^\[\]]+\]|.", re.DOTALL)
 # The pattern comes from the change, and one that repeats this much could take for ever to match.
@@ -25,7 +25,7 @@ def names(setting: Setting, path: str) -> bool:
     is_regex = setting.key.endswith(("Patterns", "Regex")) or re.search(r"\\\.|\$$", pattern) is not None
     expression = pattern if is_regex else rf"(?:^|/){_from_glob(pattern.strip('/'))}(?:$|[/.])"
     if _REPEATED_GROUP.search(expression) or len(re.findall(r"(?<!\\)[*+]", expression)) > _MAX_REPEATS:
-        return setting.kind is not Kind.INCLUDE
+        return setting.kind is not Impact.INCLUDE
     try:
         return pattern.strip("/.") == "" or re.search(expression, f"/{path}") is not None
     except re.error:
@@ -37,9 +37,9 @@ def leaves_out(settings: Iterable[Setting], path: str, tags: Set[str]) -> Settin
     relevant = [setting for setting in settings if not setting.task and steers(setting, path)]
     for setting in relevant:
         alternatives = [other for other in relevant if other.key == setting.key]
-        if setting.kind is Kind.INCLUDE and not any(names(other, path) for other in alternatives):
+        if setting.kind is Impact.INCLUDE and not any(names(other, path) for other in alternatives):
             return setting
-        if (setting.kind is Kind.EXCLUDE and names(setting, path)) or not tags.isdisjoint(_excluded_tags(setting)):
+        if (setting.kind is Impact.EXCLUDE and names(setting, path)) or not tags.isdisjoint(_excluded_tags(setting)):
             return setting
     return None
 

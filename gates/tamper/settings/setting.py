@@ -2,7 +2,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 
-class Kind(Enum):
+class Impact(Enum):
     """How a setting bears on the suite, and so which way a change to it is a loss."""
 
     INCLUDE = auto()  # Only these paths run.
@@ -17,7 +17,7 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Setting:
-    kind: Kind
+    kind: Impact
     key: str
     value: str = ""
     # The language whose tests it steers; empty where that is not known.
