@@ -251,14 +251,20 @@ def _is_complete(tried: TriedRecipe) -> bool:
 def _is_good_enough(candidate: SuiteCandidate, tried: TriedRecipe) -> bool:
     """The usual command may be red only for want of what CI gives it, so then CI's own is tried too."""
     is_red = any(run.report.failures for run in tried.runs.values())
-    return _is_complete(tried) and not (candidate.preferred and is_red)
+    return _is_complete(tried) and not _has_stray_failure(tried) and not (candidate.preferred and is_red)
 
 
-def _completeness(tried: TriedRecipe) -> tuple[bool, bool, bool, int]:
+def _has_stray_failure(tried: TriedRecipe) -> bool:
+    """Whether a command is red though no test is, as when a script ends with an audit that needs the network."""
+    return any(run.state is RunState.FAILED and not run.report.failures for run in tried.runs.values())
+
+
+def _completeness(tried: TriedRecipe) -> tuple[bool, bool, bool, int, bool]:
     """Of equals, the first candidate wins."""
     runs = tried.runs.values()
     started = [run for run in runs if run.state is not RunState.NOT_STARTED]
-    return _is_complete(tried), bool(started) and all(map(_works, started)), bool(started), tried.passed
+    all_work = bool(started) and all(map(_works, started))
+    return _is_complete(tried), all_work, bool(started), tried.passed, not _has_stray_failure(tried)
 
 
 def _summary(tried: TriedRecipe) -> str:

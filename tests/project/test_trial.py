@@ -58,6 +58,7 @@ def attempt(project, monkeypatch):
     [
         ([RUN], 0, 0),
         ([f"BUILT=1 {RUN}", RUN], 0, 1),
+        ([f"BUILT=1 {RUN} && false", f"BUILT=1 {RUN}"], 1, 2),
         ([RUN, f"BUILT=1 {RUN}"], 1, 2),
         ([RUN, f"{RUN} -v"], 0, 2),
         (["no-such-runner", f"false && {RUN}", RUN], 2, 3),
