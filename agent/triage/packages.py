@@ -28,9 +28,19 @@ PassesWith = Callable[[tuple[PackageChange, ...]], bool]
 """Tells whether the failure is gone with these packages at their old versions."""
 
 
+def is_mentioned(change: PackageChange, text: str) -> bool:
+    name = "[-_.]".join(map(re.escape, re.split("[-_.]", change.name)))
+    return bool(re.search(rf"(?i)(?<!\w){name}\b", text))
+
+
+def clues_in(failure: Failure) -> str:
+    """Return the text that may name the package: the error, and for a check its command, which names the tool."""
+    return f"{failure.check.command}\n{failure.message}" if failure.check and not failure.id else failure.message
+
+
 def fewest_to_revert(changes: Sequence[PackageChange], passes_with: PassesWith, error: str) -> list[PackageChange]:
     """Find a small set whose old versions end the failure, or none if even all of them do not."""
-    named = [each for each in changes if re.search(rf"(?i)\b{re.sub('[-_.]', '[-_.]', each.name)}\b", error)]
+    named = [each for each in changes if is_mentioned(each, error)]
     tries = [*((each,) for each in named[:_MOST_LIKELY]), tuple(changes)] if changes else []
     kept = next(filter(passes_with, tries), ())
     while len(kept) > 1:
@@ -122,7 +132,7 @@ class PackageSearch:
         # Failures with one error share a search.
         key = (error_signature(replace(test, message=failure.message)), *map(str, exact))
         if key not in self._found:
-            self._found[key] = fewest_to_revert(exact, partial(self._passes, probe, test), failure.message)
+            self._found[key] = fewest_to_revert(exact, partial(self._passes, probe, test), clues_in(failure))
         return self._found[key]
 
     def _passes(self, probe: Probe, test: Case, changes: tuple[PackageChange, ...]) -> bool:

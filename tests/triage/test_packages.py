@@ -1,8 +1,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent.domain.diagnosis import PackageChange
-from agent.triage.packages import fewest_to_revert
+from agent.domain.diagnosis import Failure, Kind, PackageChange
+from agent.domain.proof import Check
+from agent.triage.packages import clues_in, fewest_to_revert
 from agent.triage.release_diff import CHARACTERS, what_changed
 
 CHANGES = [PackageChange(ecosystem="python", name=f"p{number}", old="1", new="2") for number in range(9)]
@@ -18,6 +19,13 @@ def test_packages_are_named_only_if_their_old_versions_end_the_failure(guilty, e
         assert named == set()
     else:
         assert named == names if len(names) == 1 else named >= names
+
+
+def test_the_tool_that_a_check_runs_is_tried_first():
+    failure = Failure(name="Lint", kind=Kind.REGRESSION, check=Check(command="p7 src"), message="a.py:1: p77 is odd")
+    tried = []
+    fewest_to_revert(CHANGES, lambda reverted: not tried.append(reverted), clues_in(failure))
+    assert tried == [(CHANGES[7],)]
 
 
 def test_the_changelog_and_the_part_that_failed_come_before_the_rest():

@@ -32,7 +32,7 @@ from agent.text import listed
 from agent.triage.decision import Circumstances, weigh
 from agent.triage.executor import OutOfTime, ProbeExecutor
 from agent.triage.outage import find_outage
-from agent.triage.packages import PackageSearch
+from agent.triage.packages import PackageSearch, clues_in, is_mentioned
 from agent.triage.probes import CaseState, CheckProbe, Probe, SuiteProbe
 from agent.triage.replay import after_steps, leg_differences, script_of, version_here, working_steps
 from agent.triage.suspect import RUNS
@@ -178,10 +178,11 @@ class _Study:
 
     def _circumstances(self, failure: Failure, step: RedStep) -> Circumstances:
         red, is_unusable = self._red, failure.on_base is OnBase.UNUSABLE
+        bumps = self._packages.bumps(red.base, red.tested) if self._packages and is_unusable else []
         return Circumstances(
             history=step.history,
             differences=self._differences(failure, step),
-            bumps=self._packages.bumps(red.base, red.tested) if self._packages and is_unusable else (),
+            bumps=sorted(bumps, key=lambda bump: not is_mentioned(bump, clues_in(failure))),
             base_lacks=self._lab.lacks(red.base) if is_unusable else (),
             hint=self._hint(failure.message if failure.id else step.log) if failure.kind is Kind.NOT_REPRODUCED else "",
         )
