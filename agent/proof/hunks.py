@@ -32,7 +32,7 @@ def reversals(source: Sequence[FileChange]) -> Iterator[Reversal]:
         for hunk in file.hunks:
             start, stop = hunk.added.start - 1, hunk.added.stop - 1
             reverted = b"\n".join([*new[:start], *old[hunk.removed.start - 1 : hunk.removed.stop - 1], *new[stop:]])
-            if not same_code(file.path, reverted, file.new, docstrings_count=False):
+            if not same_code(file.path, reverted, file.new, docstrings_count=False, doctests_count=False):
                 yield Reversal(Lines(path=file.path, first=start + 1, last=max(stop, start + 1)), {file.path: reverted})
 
 

@@ -38,7 +38,9 @@ def is_docstring(node: Node) -> bool:
     return node.type == "expression_statement" and [child.type for child in node.children] == ["string"]
 
 
-def same_code(path: str, old: bytes | None, new: bytes | None, *, docstrings_count: bool = True) -> bool:
+def same_code(
+    path: str, old: bytes | None, new: bytes | None, *, docstrings_count: bool = True, doctests_count: bool = True
+) -> bool:
     """The two versions differ only in comments and layout. False wherever that cannot be told."""
     language = language_of(path)
     if language is None or old is None or new is None:
@@ -47,10 +49,10 @@ def same_code(path: str, old: bytes | None, new: bytes | None, *, docstrings_cou
     if before.has_error or after.has_error:
         return False
     keep_strings = docstrings_count or language != "python"
-    return _tokens(before, keep_strings) == _tokens(after, keep_strings)
+    return _tokens(before, keep_strings, doctests_count) == _tokens(after, keep_strings, doctests_count)
 
 
-def _tokens(root: Node, keep_strings: bool) -> list[tuple[int, bytes]]:
+def _tokens(root: Node, keep_strings: bool, keep_doctests: bool) -> list[tuple[int, bytes]]:
     """Each token with its depth, because indentation is code in Python."""
     tokens = []
     pending = [(0, root)]
@@ -60,7 +62,7 @@ def _tokens(root: Node, keep_strings: bool) -> list[tuple[int, bytes]]:
         if is_comment(node):
             tokens += [(0, text)] if _DIRECTIVE.search(text) else []
         elif not keep_strings and is_docstring(node):
-            tokens += [(0, line.strip()) for line in text.splitlines()] if b">>>" in text else []
+            tokens += [(0, line.strip()) for line in text.splitlines()] if keep_doctests and b">>>" in text else []
         elif node.children and "string" not in node.type:
             pending += [(depth + 1, child) for child in reversed(node.children)]
         elif node != root:

@@ -69,3 +69,9 @@ def test_each_hunk_of_code_is_reverted_alone():
         "a.py:3": {"a.py": b"a = 2\nkeep()\ngone()\nkeep()\n# new\nkeep()\n"},
         "b.py:1": {"b.py": None},
     }
+
+
+def test_a_docstring_with_examples_is_no_hunk_of_the_fix():
+    source = 'def f():\n    """Gives {0}.\n\n    >>> f()\n    {0}\n    """\n    return {0}\n'
+    change = Change.from_contents({"a.py": source.format(1).encode()}, {"a.py": source.format(2).encode()})
+    assert [str(one.lines) for one in reversals(change.files)] == ["a.py:7"]
