@@ -86,6 +86,7 @@ class PlayedJob(WorkflowJob):
     def __init__(self, runner: PlayedRunner, server: GitHubServer, event: Any, permissions: dict[str, str]) -> None:
         super().__init__(runner.home, server, event, name=runner.workspace.name, permissions=permissions)
         self.add_path(runner.environ()["PATH"])
+        self._go_cache = Path(runner.environ()["GOCACHE"])
 
     def check_out(self, server: GitHubServer) -> None:
         """The workflow's own step has done that."""
@@ -93,7 +94,9 @@ class PlayedJob(WorkflowJob):
     def give_to_runner(self) -> None:
         """A file with several links is also one of the machine's, and keeps its owner."""
         own = ["(", "-type", "d", "-o", "-links", "1", ")"]
-        self.run("find", self.folder, *own, "-exec", "chown", "-h", f"{RUNNER_UID}:{RUNNER_UID}", "{}", "+")
+        self._go_cache.mkdir(parents=True, exist_ok=True)  # Jobs share it, so it lies outside their folders.
+        folders = [self.folder, self._go_cache]
+        self.run("find", *folders, *own, "-exec", "chown", "-h", f"{RUNNER_UID}:{RUNNER_UID}", "{}", "+")
 
 
 def _inputs(job: dict[str, Any], event_name: str, payload: dict[str, Any]) -> dict[str, str]:
