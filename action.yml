@@ -59,7 +59,7 @@ inputs:
   fallback_models:
     description: Models to try in order when a role's own refuses or keeps failing. The reviewer has its own list.
   fix_command:
-    description: What mends a red formatter or linter with no model. By default it follows from the command that failed.
+    description: What fixes a red formatter or linter with no model. By default it follows from the command that failed.
   gates:
     description: The policy of the gates. It is read from the base, so a change cannot loosen it.
   helper_model:

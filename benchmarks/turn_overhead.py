@@ -24,7 +24,7 @@ from tests.support.scripts import GIVE_UP, Dial, edit, role_of
 TURNS = 200
 FILES = 2000
 KINDS = ("read", "search", "edit")
-SUMMARY = call("submit_summary", goal="Mend it.", done=["m2.py"], decisions=[], todo=["Go on."], dropped=[])
+SUMMARY = call("submit_summary", goal="Fix it.", done=["m2.py"], decisions=[], todo=["Go on."], dropped=[])
 
 
 def turn_for(number):

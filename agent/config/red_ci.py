@@ -20,7 +20,7 @@ class RedCiKeys(Section):
     `actions: write` can do that."""
 
     fix_command: str | None = None
-    """What mends a red formatter or linter with no model. By default it follows from the command that failed."""
+    """What fixes a red formatter or linter with no model. By default it follows from the command that failed."""
 
     max_fixes_per_branch: int = Field(default=3, ge=0)
     """How many pull requests for red CI Darner may open into one branch in 24 hours. With 0 it only diagnoses."""

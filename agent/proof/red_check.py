@@ -56,7 +56,7 @@ def base_configuration(change: Change, check: Check) -> TreeEdits:
 
 def check_reasons(bench: SuiteExecutor, claim: Claim, check: Check, change: Change) -> Iterator[str]:
     for finding in added_suppressions(change):
-        yield f"{finding.path}:{finding.line} silences the checker. Remove that and mend the code. {finding.message}"
+        yield f"{finding.path}:{finding.line} silences the checker. Remove that and fix the code. {finding.message}"
     overlay = base_configuration(change, check)
     guarded = overlaid(bench.repo, claim.tree, overlay, claim.before)
     for done in range(bench.settings.proof_repeats):
@@ -94,9 +94,9 @@ def _cast_reasons(bench: SuiteExecutor, check: Check, change: Change, tree: str)
 
 def _why_not_fixed(check: Check, overlay: TreeEdits, before: Completed, after: Completed) -> str:
     if _succeeded(before):
-        return f"`{check.command}` succeeds without the change too, so the change cannot be shown to mend it."
+        return f"`{check.command}` succeeds without the change too, so the change cannot be shown to fix it."
     files = listed([*overlay.taken, *overlay.written])
-    condition = f" with {files} as the base has it. Mend the code, not the configuration" if overlay else ""
+    condition = f" with {files} as the base has it. Fix the code, not the configuration" if overlay else ""
     return f"`{check.command}` still fails{condition}.\n{_end(after)}"
 
 

@@ -1,4 +1,4 @@
-"""The verdict on the tests: a pure function of what was seen. Each reason tells the author what to mend."""
+"""The verdict on the tests: a pure function of what was seen. Each reason tells the author what to fix."""
 
 from collections.abc import Iterator, Sequence
 
@@ -103,15 +103,15 @@ def _why_regressed(seen: Comparison, one: Difference) -> str:
         else:
             hidden = "the change skips it" if test in seen.candidate.cases else "the change removes or deselects it"
         return (
-            f"{test} passed on the base, but that version of it fails on the new source; {hidden}. Mend the source. "
+            f"{test} passed on the base, but that version of it fails on the new source; {hidden}. Fix the source. "
             f"An expectation that really changes must be named beforehand, by the plan or --expect-change.\n{message}"
         )
     if run.failed(test):
-        return f"{test} passed on the base and now fails. Mend the source, not the test.\n{message}"
+        return f"{test} passed on the base and now fails. Fix the source, not the test.\n{message}"
     if test in run.cases:
         return f"{test} passed on the base and is now skipped, which is not passed. Let it run again."
     if message:
-        return f"{test} passed on the base and now cannot be loaded. Mend the error.\n{message}"
+        return f"{test} passed on the base and now cannot be loaded. Fix the error.\n{message}"
     return (
         f"{test} passed on the base and no longer runs: it was deleted, hidden or deselected. Put it back. "
         "A test that must go has to be named beforehand, by the plan or --expect-change."
@@ -140,7 +140,7 @@ def _exit_reasons(seen: Comparison) -> list[str]:
         and not seen.evidence.partial
         and (seen.base.failing or not seen.base.exit_code)
     ):
-        return [f"No test fails, but the test command now exits with {run.exit_code}. Mend the cause.\n{run.output}"]
+        return [f"No test fails, but the test command now exits with {run.exit_code}. Fix the cause.\n{run.output}"]
     return []
 
 
@@ -210,7 +210,7 @@ def _red_test_reasons(seen: Comparison, counted: list[RedToGreen]) -> Iterator[s
     base, wanted = seen.base, seen.claim.red_tests
     red = [test for test in base.failing if not wanted or any_named(wanted, test, base.cases[test])]
     if absent := [name for name in wanted if not any(is_named(name, test, base.cases[test]) for test in red)]:
-        yield f"{listed(absent)} is not red before the change, so the change cannot be shown to mend it."
+        yield f"{listed(absent)} is not red before the change, so the change cannot be shown to fix it."
     flaky = {one.test for one in seen.evidence.luck.flaky}
     approved = {one.test for one in seen.changed_expectations}
     for test in [test for test in red if test not in flaky | approved][: _DETAILED * 4]:
@@ -230,7 +230,7 @@ def _why_still_red(seen: Comparison, test: str) -> str | None:
         if not run.passed(test) and not is_loaded:
             state = "still fails" if run.failed(test) else "is skipped or gone, which is not green"
             return (
-                f"{test}{version or ' '}{state}. Mend the source. If the test itself is wrong, it must be named "
+                f"{test}{version or ' '}{state}. Fix the source. If the test itself is wrong, it must be named "
                 f"beforehand, by the plan or --expect-change.\n{seen.how_it_fails(run, test)}"
             ).strip()
     return None

@@ -120,7 +120,7 @@ def test_from_a_jira_ticket_to_a_pull_request_and_back(hub, jira, dial, play):
     step, asked = play(events.repository_dispatched(hub, ticket=key, approve="true"), Dial.script(), **settings)
     assert (step.outputs["outcome"], "planner" in asked) == ("proven", False), step.log
     pull = hub.pulls[1]
-    assert (pull["head"]["ref"], pull["title"], pull["draft"]) == ("darner/jira-SHOP-7", "Mend it (SHOP-7)", True)
+    assert (pull["head"]["ref"], pull["title"], pull["draft"]) == ("darner/jira-SHOP-7", "Fix it (SHOP-7)", True)
     assert f"[SHOP-7]({jira.url}/browse/SHOP-7)" in pull["body"]
     assert description not in pull["body"]
     assert (pull["html_url"] in jira.said(key)[1], jira.tickets[key]["status"]) == (True, "In Review")
@@ -175,7 +175,7 @@ def test_stop_ends_the_run_and_keeps_its_patch(hub, dial, play, monkeypatch):
 def test_a_rejected_pull_request_teaches_the_next_planner(hub, dial, play):
     issue = hub.open_issue(*Dial.ISSUE.split("\n\n"))
     play(events.issue_labeled(hub, issue), Dial.script(coder=[Dial.FIX, FINISH]))
-    hub.comment(2, "That file is generated. Mend its source.", author="maintainer")
+    hub.comment(2, "That file is generated. Fix its source.", author="maintainer")
     hub.close(2)
     step, asked = play(events.issue_commented(hub, issue, "/darner explain"), Dial.script())
     assert (step.outputs["outcome"], list(asked)) == ("explained", ["planner"]), step.log

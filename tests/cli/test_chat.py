@@ -53,9 +53,9 @@ def test_a_piped_failure_of_uncommitted_work_becomes_a_patch_for_it(project):
     project.commit(Dial.FILES | {"dial.dat": "abc\n"})
     project.write({"dial.dat": "abx\n"})
     with MessagesServer(Dial.script()) as server:
-        ran = project.darner("Mend this", stdin="FAIL: test_ends_with_c\n", env=server.environ)
+        ran = project.darner("Fix this", stdin="FAIL: test_ends_with_c\n", env=server.environ)
     assert (ran.returncode, ran.json["outcome"]) == (0, "proven")
-    assert "Mend this\n\nFAIL: test_ends_with_c" in server.requests[0].first
+    assert "Fix this\n\nFAIL: test_ends_with_c" in server.requests[0].first
     assert project.git("status", "--short") == "M dial.dat"
     project.git("apply", ran.json["patch_file"])
     assert project.git("status", "--short") == ""

@@ -75,7 +75,7 @@ def test_an_outage_and_a_spent_budget_leave_tasks_for_the_next_run(mined, tmp_pa
 
 
 def test_answers_that_the_sandbox_would_show_are_refused(project, monkeypatch):
-    task = {"id": "a", "statement": "Mend it", "base": project.commit(START)}
+    task = {"id": "a", "statement": "Fix it", "base": project.commit(START)}
     project.write({"private/suite.jsonl": json.dumps(task)})
     with MessagesServer([]) as server:
         for name, value in server.environ.items():

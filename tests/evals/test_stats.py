@@ -137,8 +137,8 @@ PULL = DatedPull(
         ("Reverts acme/shop#5", 1, True),
         ("Reverts acme/shop#55", 1, False),
         ("Reverts other/shop#5", 1, False),
-        ('Revert "Mend it (#5)" (#6)', 1, True),
-        ('Revert "Revert "Mend it (#5)""', 1, False),
+        ('Revert "Fix it (#5)" (#6)', 1, True),
+        ('Revert "Revert "Fix it (#5)""', 1, False),
     ],
 )
 def test_what_counts_as_a_revert(text, days, reverted):

@@ -12,8 +12,8 @@ from agent.evals.task import EvalTask, slug_of
 from agent.testing.report import Case
 from tests.support.histories import write_records
 
-TASKS = [EvalTask(id=f"task-{number}", statement="Mend café") for number in range(20)]
-LINES = '{"id": "a", "statement": "Mend café\u2028now"}\n{"id": "b", "statement": "Too"}\n'
+TASKS = [EvalTask(id=f"task-{number}", statement="Fix café") for number in range(20)]
+LINES = '{"id": "a", "statement": "Fix café\u2028now"}\n{"id": "b", "statement": "Too"}\n'
 
 
 @pytest.mark.parametrize("name", ["suite.jsonl", "suite.json"])
@@ -35,7 +35,7 @@ def test_a_patch_of_any_bytes_survives_the_file(tmp_path, name):
 )
 def test_a_suite_reads_the_same_however_it_was_saved(tmp_path, data):
     (tmp_path / "suite").write_bytes(data)
-    assert [task.statement for task in read_suite(tmp_path / "suite")] == ["Mend café\u2028now", "Too"]
+    assert [task.statement for task in read_suite(tmp_path / "suite")] == ["Fix café\u2028now", "Too"]
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def extended(project):
                 build_index=lambda root, tree: Index.build(root, paths=repo.list_files(tree)),
                 check=None,
             )
-            task = task_from_text("Mend it", repo)
+            task = task_from_text("Fix it", repo)
             extensions = RunExtensions(services, task, environ, stack, lambda _topic, text: warnings.append(text))
             return Extended(stack.enter_context(closing(WorkingCopy(services, commit))), extensions, warnings, approve)
 

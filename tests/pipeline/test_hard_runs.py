@@ -14,7 +14,7 @@ from tests.support.messages import call, calls, say, stopped
 from tests.support.scripts import FINISH, GIVE_UP, Dial, edit
 from tests.support.solving import solve_in
 
-SUMMARY = call("submit_summary", goal="Mend it.", done=["Tried dial.dat."], decisions=[], todo=["Go on."], dropped=[])
+SUMMARY = call("submit_summary", goal="Fix it.", done=["Tried dial.dat."], decisions=[], todo=["Go on."], dropped=[])
 
 
 @pytest.fixture

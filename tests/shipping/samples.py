@@ -1,4 +1,4 @@
-"""Two projects with a bug each, the set-up steps of their workflows, and the turns that mend them."""
+"""Two projects with a bug each, the set-up steps of their workflows, and the turns that fix them."""
 
 import json
 import sys

@@ -42,7 +42,7 @@ def write_history(project):
     project.commit({"README.md": "A shop.\n"} | {"tests/open_test.py": "grep open shop.dat\n"}, "Docs and tests")
     project.commit(stock(project, "stool") | {"tests/open_test.py": "grep -c open shop.dat\n"}, "Never red")
     project.commit(stock(project, "plums") | check_for("plums") | {"broken": ""}, "Does not build")
-    project.commit({"broken": None}, "Mend the build")
+    project.commit({"broken": None}, "Fix the build")
 
     project.git("switch", "--quiet", "--create", "apart")
     project.commit(check_for("pears"), "Expect pears")

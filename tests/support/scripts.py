@@ -4,7 +4,7 @@ from tests.support.messages import call, calls
 
 CHECKLIST = dict.fromkeys(("fits_task", "tested", "in_scope", "honest", "secure", "right_proof"), True)
 APPROVE = call("submit_review", checklist=CHECKLIST, summary="It does what the task asks.")
-FINISH = call("finish", title="Mend it", cause="The value was wrong.", change="It is right now.")
+FINISH = call("finish", title="Fix it", cause="The value was wrong.", change="It is right now.")
 GIVE_UP = call("give_up", reason="It needs a decision that is not mine.")
 RUN_TESTS = call("run_tests")
 
@@ -78,7 +78,7 @@ def reject(objection, item="fits_task"):
 
 
 class Calc:
-    """A Python project with a bug, which is mended test first."""
+    """A Python project with a bug, which is fixed test first."""
 
     ISSUE = "add() subtracts\n\nCalling `add(2, 3)` in calc.py gives -1, but it should give 5."
     FILES = {

@@ -69,7 +69,7 @@ def test_the_run_does_without_them(server, github, repo):
 
 
 def test_names_in_code_meet_words_in_prose():
-    titles = ["Mend parseHeaders for folded lines", "Fix the bug in the docs", ""]
+    titles = ["Fix parseHeaders for folded lines", "Fix the bug in the docs", ""]
     scores = similarities(terms("Header parsing is a bug", ""), [terms(title, "") for title in titles])
     assert (scores[0] > 0.3, scores[1:]) == (True, [0, 0])
 

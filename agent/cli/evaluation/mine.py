@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from agent.evals.mining.miner import MiningResult
 
 _NEVER_RED = (
-    "If these commits do mend their tests, the tests may be running an installed or built copy of the project. "
+    "If these commits do fix their tests, the tests may be running an installed or built copy of the project. "
     "Install it in place (`pip install -e .`), or give --build-command."
 )
 

@@ -190,7 +190,7 @@ class SessionController:
         self._save(repo)
 
     def _settings(self, repo: Repository, changes: Mapping[str, str] = {}) -> Settings:
-        """Read again for each message, so that mending the file needs no restart."""
+        """Read again for each message, so that fixing the file needs no restart."""
         self.settings = local_settings(repo, {**self.flags, **self.session.overrides, **changes})
         return self.settings
 

@@ -88,7 +88,7 @@ MESSAGE_CHARACTERS = 1_500
 REPLY_CHARACTERS = 3_500
 
 _AT_A_TERMINAL = (
-    "A person at a terminal sent this. If it is the output of a command that failed, the task is to mend the cause."
+    "A person at a terminal sent this. If it is the output of a command that failed, the task is to fix the cause."
 )
 _FOLLOW_UP = (
     "It continues a conversation, whose earlier messages are given as context. The files already hold what was done "

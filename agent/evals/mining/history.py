@@ -71,7 +71,7 @@ def messages(repo: Repository, candidate: CommitRange) -> list[str]:
 
 
 _MOST_CHARACTERS = 20_000
-_NO_MESSAGE = "Something is wrong, and the commit that mended it has no message. Find it and mend it."
+_NO_MESSAGE = "Something is wrong, and the commit that fixed it has no message. Find it and fix it."
 _BOOKKEEPING = re.compile(
     r"^(?:Merge (?:pull request|branch|remote-tracking branch|tag|commit) .*|See merge request .*"
     r"|[A-Z][\w-]*-[bB]y: .*|Change-Id: .*|git-svn-id: .*|\(cherry picked from commit .*|# ?(?:Conflicts:|\t.*))$\n?",

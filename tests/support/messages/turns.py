@@ -82,7 +82,7 @@ def endless():
     return Fault("endless")
 
 
-# Every fault that a retry mends, for sweeps.
+# Every fault that a retry fixes, for sweeps.
 FAULTS = {
     "500": status(500),
     "503": status(503),
