@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from agent.testing.report import Case, Report, worse
-from agent.testing.result import RunState, SuiteRun, find_problem, lacks_dependencies
+from agent.testing.result import RunState, SuiteRun, find_problem, lacks_environment
 from agent.text import shorten
 
 _OUTPUT_CHARACTERS = 1500
@@ -76,7 +76,7 @@ class TreeRun:
     def did_not_start(self) -> bool:
         if not self.cases:
             return self.problem is not None and not self.timed_out
-        return lacks_dependencies(self.cases.values())
+        return lacks_environment(self.cases.values())
 
     @property
     def first_error(self) -> str:

@@ -15,7 +15,9 @@ NOT_RUNNABLE_CODES = (126, 127)
 NO_TESTS_CODES = (0, 5)
 """How runners exit when they find nothing to run."""
 
-_MISSING_DEPENDENCY = re.compile(r"No module named|Cannot find (?:module|package) '[^./]|cannot load such file")
+_MISSING_DEPENDENCY = re.compile(
+    r"No module named|Cannot find (?:module|package) '[^./]|cannot load such file|GOPROXY=off"
+)
 
 
 class RunState(StrEnum):
@@ -65,16 +67,19 @@ class SuiteRun:
         cases = self.report.cases
         if self.completed.timed_out or self.completed.limit:
             return RunState.CUT_OFF
-        if (not cases and self.problem) or lacks_dependencies(cases):
+        if (not cases and self.problem) or lacks_environment(cases):
             return RunState.NOT_STARTED
         if self.stopped:
             return RunState.STOPPED
         return RunState.FAILED if self.problem or self.report.failures else RunState.PASSED
 
 
-def lacks_dependencies(cases: Collection[Case]) -> bool:
-    """Whether every test file failed to load for want of a package."""
-    return bool(cases) and all(case.failed_to_load and _MISSING_DEPENDENCY.search(case.message) for case in cases)
+def lacks_environment(cases: Collection[Case]) -> bool:
+    """Whether every test file failed to load, for want of a package or with no place in the project to blame."""
+    return bool(cases) and all(
+        case.failed_to_load and (_MISSING_DEPENDENCY.search(case.message) or not (case.file or case.frames))
+        for case in cases
+    )
 
 
 def conclude_run(report: Report, completed: Completed, never_started: Sequence[str] = ()) -> SuiteRun:

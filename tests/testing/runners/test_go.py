@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from agent.testing.result import lacks_environment
 from agent.testing.runners.go import read_events
 from tests.support.suites import open_bench, outcomes
 from tests.support.toolchains import require
@@ -52,6 +53,18 @@ def test_older_versions_print_compile_errors_as_text():
     (case,) = read_events(events("# m [m.test]", "./a_test.go:5:2: undefined: New", "FAIL\tm [build failed]"))
     assert (case.id, case.failed_to_load) == ("m", True)
     assert "undefined: New" in case.message
+
+
+@pytest.mark.parametrize(
+    ("printed", "is_environment"),
+    [
+        ("./a_test.go:5:2: undefined: New", False),
+        ("open /cache/go-build/0a/0a1b-d: permission denied", True),
+        ("a.go:4:2: module lookup disabled by GOPROXY=off", True),
+    ],
+)
+def test_a_build_that_fails_for_no_fault_of_the_code_has_not_started(printed, is_environment):
+    assert lacks_environment(read_events(events("# m", printed, "FAIL\tm [setup failed]"))) is is_environment
 
 
 def test_a_test_that_never_ends_is_an_error():
