@@ -53,7 +53,8 @@ class ResultFolder:
 
     def held(self) -> AbstractContextManager[None]:
         """Refuse any other run that wants this folder meanwhile."""
-        return exclusive(self.path, busy=f"Another run is writing to {self.path}. Wait for it, or give another --out.")
+        busy = f"Another run is writing to {self.path}. Wait for it, or give another --out."
+        return exclusive(self.path, busy=busy, reentrant=True)
 
     def set_aside(self) -> None:
         """Make room for a new run. What an earlier one left moves to a subfolder."""
