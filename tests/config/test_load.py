@@ -19,7 +19,7 @@ def mistake(text, overrides={}):  # noqa: B006
 @pytest.mark.parametrize("text", [None, b"", b"# nothing yet\n", b"max_turns:\n"])
 def test_nothing_means_the_defaults(text):
     settings = load_settings(text)
-    assert (settings.max_cost_usd, settings.max_turns, settings.max_minutes) == (2, 50, 30)
+    assert (settings.max_cost_usd, settings.max_turns, settings.max_minutes) == (2, 200, 30)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_a_broken_file_names_the_cause(text, says):
 @given(st.text(alphabet="ab1:-[]{}&*!|>'\"#%? \n\t,<", max_size=40))
 def test_any_text_gives_settings_or_a_clear_error(text):
     try:
-        assert load_settings(text.encode()).max_turns == 50
+        assert load_settings(text.encode()).max_turns == 200
     except BadSettings as error:
         assert ".github/darner.yml" in str(error)  # noqa: PT017
 

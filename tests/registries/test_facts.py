@@ -141,7 +141,7 @@ def test_npm_is_asked_with_the_bases_configuration_and_never_the_changes(ask, re
         return json.dumps({"name": name, "dist-tags": {"latest": "1.2.0"}, "versions": versions})
 
     registry.files |= {"/viral": package("viral", "GPL-3.0"), "/forged/viral": package("viral", "MIT")}
-    registry.files["/private/@corp%2fa"] = package("@corp/a", "ISC")
+    registry.files["/private/@corp%2Fa"] = package("@corp/a", "ISC")
     write(tmp_path, {"checkout/.npmrc": f"registry={registry.url}/forged/\n"})
 
     assert ask(Dependency("npm", "viral", range="^1")).license == "GPL-3.0"
