@@ -66,7 +66,7 @@ jobs:
 
   combine:
     needs: [plan, part]
-    # It goes on with the parts that arrived.
+    # It continues with the parts that arrived.
     if: always() && needs.plan.result != 'skipped'
     runs-on: ubuntu-latest
     timeout-minutes: 45

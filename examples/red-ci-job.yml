@@ -37,6 +37,8 @@ jobs:
 
   darner:
     needs: [test]
+    # On Darner's own branches this job would install a model's code beside the key. If team.yml answers there, add:
+    #   && !startsWith(github.head_ref || github.ref_name, 'darner/')
     if: failure()
     runs-on: ubuntu-latest
     timeout-minutes: 45

@@ -1,4 +1,5 @@
-# The label, commands, review rounds, conflicts, and CI on Darner's branches. Copy to .github/workflows/darner.yml.
+# The label, commands, review rounds, conflicts, and CI on Darner's branches. Copy to .github/workflows/darner.yml,
+# and name your own default branch and CI below.
 name: Darner
 on:
   issues: { types: [labeled] }
