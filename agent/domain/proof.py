@@ -111,6 +111,8 @@ class Hunks(Record):
     unneeded: list[Lines] = []
     # Whether only the red-to-green tests were asked, so that another test may still need such a hunk.
     narrow: bool = False
+    # Those that there was no time for. A proof that was stored without this list has only their number.
+    untried: list[Lines] = []
 
 
 class Breakage(Record):

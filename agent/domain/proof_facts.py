@@ -75,6 +75,8 @@ def summary_facts(proof: Proof) -> Iterator[ProofFact]:
         yield _coverage(proof.coverage)
     if proof.hunks and proof.hunks.total:
         yield _hunks(proof.hunks)
+    if proof.hunks and proof.hunks.untried:
+        yield ProofFact("Hunks", "There was no time to revert", proof.hunks.untried, ".")
     breakage = proof.breakage or Breakage()
     checks = {state: [each.command for each in proof.checks if each.state == state] for state in _CHECK_STATES}
     lists = (
@@ -140,7 +142,7 @@ def _coverage(coverage: Coverage) -> ProofFact:
 
 def _hunks(hunks: Hunks) -> ProofFact:
     tried = f"{hunks.tried} of {counted(hunks.total, 'hunk')} reverted in turn"
-    ending = "." if hunks.tried == hunks.total else ". There was no time for the rest."
+    ending = "." if hunks.tried == hunks.total or hunks.untried else ". There was no time for the rest."
     if hunks.unneeded:
         tests = "red-to-green test" if hunks.narrow else "test"
         return ProofFact("Hunks", f"{tried}: {WARNING} no {tests} needs", hunks.unneeded, ending)

@@ -52,7 +52,7 @@ def try_hunks(context: ProofContext, tests: Sequence[str]) -> Hunks | None:
         return Hunks(total=total, tried=total)
     selection, expected = context.witnesses(tests)
     deadline = time.monotonic() + min(executor.settings.proof_hunk_seconds, executor.seconds_left / 2)
-    tried, unneeded = 0, []
+    unneeded, untried = [], []
     while pending and (left := deadline - time.monotonic() - executor.set_up_seconds) > 0:
         batch, pending = pending[: executor.workers], pending[executor.workers :]
         trees = [executor.repo.with_files(context.claim.tree, one.files) for one in batch]
@@ -62,7 +62,10 @@ def try_hunks(context: ProofContext, tests: Sequence[str]) -> Hunks | None:
             for one, tree in zip(batch, trees, strict=True)
         ]
         for one, run in zip(batch, executor.run_all(jobs), strict=True):
-            tried += not run.timed_out or limit == context.hang_limit
             if all(map(run.passed, expected)):
                 unneeded.append(one.lines)
-    return Hunks(total=total, tried=tried, unneeded=unneeded, narrow=set(expected) == set(tests))
+            elif run.timed_out and limit < context.hang_limit:
+                untried.append(one.lines)
+    untried += [one.lines for one in pending]
+    is_narrow = set(expected) == set(tests)
+    return Hunks(total=total, tried=total - len(untried), unneeded=unneeded, untried=untried, narrow=is_narrow)

@@ -1,7 +1,11 @@
 """Coverage, hunks, and code that the tests never load."""
 
+from itertools import count
+from types import SimpleNamespace
+
 import pytest
 
+from agent.domain.proof_facts import all_facts
 from agent.proof.hunks import reversals
 from gates.change import Change
 from tests.support.proving import BASE, CALC, FIXED, HONEST, TESTS, prove, said, with_test
@@ -75,3 +79,14 @@ def test_a_docstring_with_examples_is_no_hunk_of_the_fix():
     source = 'def f():\n    """Gives {0}.\n\n    >>> f()\n    {0}\n    """\n    return {0}\n'
     change = Change.from_contents({"a.py": source.format(1).encode()}, {"a.py": source.format(2).encode()})
     assert [str(one.lines) for one in reversals(change.files)] == ["a.py:7"]
+
+
+@pytest.mark.slow
+def test_hunks_that_there_was_no_time_for_are_named(project, monkeypatch):
+    ticks = count(step=100)
+    monkeypatch.setattr("agent.proof.hunks.time", SimpleNamespace(monotonic=lambda: next(ticks)))
+    proof = prove(project, HONEST | {"calc.py": FIXED + "\n\nMARK = 1\n"}, proof_hunk_seconds=60)
+    assert [fact.sentence() for fact in all_facts(proof) if fact.label == "Hunks"] == [
+        "0 of 2 hunks reverted in turn.",
+        "There was no time to revert calc.py:2, calc.py:7-9.",
+    ]
