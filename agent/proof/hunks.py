@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from agent.domain.proof import Hunks, Lines, Proof
+from agent.proof.annotations import only_annotations_differ
 from agent.proof.context import ProofContext
 from agent.proof.executor import SuiteJob
 from agent.proof.syntax import same_code
@@ -18,6 +19,7 @@ class Reversal:
     lines: Lines
     # The file without this one hunk.
     files: dict[str, bytes | None]
+    only_annotates: bool = False
 
 
 def reversals(source: Sequence[FileChange]) -> Iterator[Reversal]:
@@ -27,13 +29,18 @@ def reversals(source: Sequence[FileChange]) -> Iterator[Reversal]:
             continue
         old, new = (file.old or b"").split(b"\n"), (file.new or b"").split(b"\n")
         if file.old is None or file.new is None or b"\0" in file.old + file.new:
-            yield Reversal(Lines(path=file.path, first=1, last=max(len(new) - 1, 1)), {file.path: file.old})
+            yield _reversal(file, 1, len(new) - 1, file.old)
             continue
         for hunk in file.hunks:
             start, stop = hunk.added.start - 1, hunk.added.stop - 1
             reverted = b"\n".join([*new[:start], *old[hunk.removed.start - 1 : hunk.removed.stop - 1], *new[stop:]])
             if not same_code(file.path, reverted, file.new, docstrings_count=False, doctests_count=False):
-                yield Reversal(Lines(path=file.path, first=start + 1, last=max(stop, start + 1)), {file.path: reverted})
+                yield _reversal(file, start + 1, stop, reverted)
+
+
+def _reversal(file: FileChange, first: int, last: int, reverted: bytes | None) -> Reversal:
+    lines = Lines(path=file.path, first=first, last=max(last, first))
+    return Reversal(lines, {file.path: reverted}, only_annotations_differ(file.path, reverted, file.new))
 
 
 def revert_hunks(context: ProofContext, proof: Proof) -> Proof:
@@ -46,9 +53,11 @@ def try_hunks(context: ProofContext, tests: Sequence[str]) -> Hunks | None:
     executor = context.executor
     if not tests or not executor.settings.proof_hunk_seconds:
         return None
-    pending = list(reversals(context.layers.source))
+    every = list(reversals(context.layers.source))
+    pending = [one for one in every if not one.only_annotates]
     total = len(pending)
-    if total < 2:  # The red run has already shown that the only hunk is needed.
+    # The red run has already shown that a sole hunk is needed. Beside an annotation it has not: frameworks read those.
+    if len(every) < 2 or not pending:
         return Hunks(total=total, tried=total)
     selection, expected = context.witnesses(tests)
     deadline = time.monotonic() + min(executor.settings.proof_hunk_seconds, executor.seconds_left / 2)
