@@ -6,7 +6,9 @@ import re
 import shlex
 import shutil
 import stat
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -42,7 +44,16 @@ _INTERPRETERS = (
 def python_environment(box: FetchSandbox, wanted: Wanted, commands: str, vet: Vet) -> TreeEnvironment:
     """Make the layers with which each interpreter that `commands` run has what the tree declares."""
     sites = find_sites(box, wanted.folder, commands)
-    return sum((_environment(box, wanted, site, vet) for site in sites), TreeEnvironment())
+    found = {site.executable.removeprefix(f"{box.copy.path}/"): _environment(box, wanted, site, vet) for site in sites}
+    whole = sum(found.values(), TreeEnvironment())
+    # Where the interpreters have different versions of a package, each version says whose it is.
+    counts = Counter(version.partition(" ")[0] for version in whole.versions)
+    versions = (
+        f"{version} in {python}" if counts[version.partition(" ")[0]] > 1 else version
+        for python, environment in found.items()
+        for version in environment.versions
+    )
+    return replace(whole, versions=sorted(set(versions)))
 
 
 def find_sites(box: FetchSandbox, folder: str, commands: str) -> list[PythonSite]:

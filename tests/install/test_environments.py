@@ -66,6 +66,18 @@ def test_one_named_version_is_laid_over_a_tree_and_one_that_does_not_exist_is_na
     assert world.environments.of(absent).missing[0].startswith("fancy 99 cannot be installed.")
 
 
+@pytest.mark.slow
+def test_versions_that_differ_between_interpreters_say_whose_they_are(attach, bumped, project):
+    venv.create(project.root / "venv", symlinks=True)
+    (site,) = project.root.glob("venv/lib/*/site-packages")
+    (site / "fancy-1.0.dist-info").mkdir()
+    (site / "fancy-1.0.dist-info/METADATA").write_text("Name: fancy\nVersion: 1.0\n")
+    base = project.commit({".gitignore": ".venv/\nvenv/\n"})
+    loosened = project.commit({"requirements.txt": "fancy>=1.0\n"})
+    world = attach(base, loosened, test_command="venv/bin/python -m unittest")
+    assert world.environments.of(loosened).versions == ["fancy 1.0 in venv/bin/python", "fancy 2.0 in .venv/bin/python"]
+
+
 def test_nothing_is_fetched_for_a_fork_or_for_the_model_without_permission(attach, bumped, project, registry):
     fork = project.commit({"requirements.txt": "fancy==3.0\n"})
     world = attach(bumped[1], fork, from_fork=True)
