@@ -155,7 +155,7 @@ class ProofContext:
         whole = self._first_runs.get((side, None))
         if whole and not whole.narrowed:
             return whole
-        if files is not None and not files:
+        if files is not None and self._lacks_all(side, files):
             return TreeRun()
         if key not in self._first_runs:
             selection = None if files is None else Selection(files=files)
@@ -166,6 +166,11 @@ class ProofContext:
             if not run.narrowed and not run.timed_out and len(self.executor.suites) == 1:
                 self._first_runs[side, None] = run
         return self._first_runs[key]
+
+    def _lacks_all(self, side: Side, files: Sequence[str]) -> bool:
+        """Tell whether a side has none of these test files, so that its tree need not be copied and built."""
+        new = {file.path for file in self.layers.tests if file.old is None and is_test_file(file.path)}
+        return not files or (side in (Side.BASE, Side.OLD_TESTS) and new.issuperset(files))
 
     def first_runs(
         self, sides: Sequence[Side], files: Sequence[str] | None, limit: float | None = None

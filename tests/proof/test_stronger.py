@@ -6,9 +6,11 @@ from types import SimpleNamespace
 import pytest
 
 from agent.domain.proof_facts import all_facts
+from agent.proof.evidence import Side
+from agent.proof.executor import SuiteExecutor
 from agent.proof.hunks import reversals
 from gates.change import Change
-from tests.support.proving import BASE, CALC, FIXED, HONEST, TESTS, prove, said, with_test
+from tests.support.proving import BASE, CALC, FIXED, HONEST, TEST_NEGATIVE, TESTS, prove, said, with_test
 
 STALE = BASE | {
     "pyproject.toml": '[tool.pytest.ini_options]\npythonpath = ["local"]\n',
@@ -90,3 +92,12 @@ def test_hunks_that_there_was_no_time_for_are_named(project, monkeypatch):
         "0 of 2 hunks reverted in turn.",
         "There was no time to revert calc.py:2, calc.py:7-9.",
     ]
+
+
+@pytest.mark.slow
+def test_a_tree_that_has_none_of_the_changed_tests_is_not_built(project, monkeypatch):
+    subjects, run = [], SuiteExecutor.run
+    monkeypatch.setattr(SuiteExecutor, "run", lambda self, job: subjects.append(job.subject) or run(self, job))
+    assert prove(project, {"calc.py": FIXED} | with_test(TEST_NEGATIVE)).proven
+    assert Side.TESTS_FIRST in subjects
+    assert Side.OLD_TESTS not in subjects
