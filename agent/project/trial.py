@@ -8,6 +8,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 
 from agent.config.settings import Settings
+from agent.journal.events import Notice
 from agent.journal.log import Journal
 from agent.project.causes import find_cause
 from agent.project.read import read_recipe
@@ -29,6 +30,10 @@ COMPILE_SECONDS = 120
 
 _MOST_CANDIDATES = 4
 _GLANCE_SECONDS = 1
+_AWAITING_REPORT = (
+    "Only the end of the test command can show whether it writes a report, so Darner waits up to {minutes} min. "
+    "If it writes one, `test_reports` or `{{junit}}` in `test_command` saves this wait."
+)
 
 IsSlow = Callable[[Suite, Sequence[Case], float], bool]
 """Tells from the tests that have ended, and the seconds that have passed, that a suite will not end in its trial."""
@@ -179,7 +184,9 @@ class _RecipeTrial:
         if may_lack_report(suite):
             patience = min(self.seconds_left / 3, self._settings.test_timeout_seconds)
             if run.completed.timed_out and not run.report.cases and patience > self._run_seconds:
-                run = self._run_for(copy, suite, patience)  # Only its end can show whether it writes a report.
+                text = _AWAITING_REPORT.format(minutes=math.ceil(patience / 60))
+                self._journal.append(Notice(topic="progress", text=text))
+                run = self._run_for(copy, suite, patience)
             if self._gave_no_report(run):
                 suite = replace(suite, runner=EXIT_CODE)
                 by_file = takes_files(suite)

@@ -48,7 +48,7 @@ def attempt(project, monkeypatch):
         with open_repository(project.root) as repo, open_workspace(repo, settings) as workspace:
             journal = Journal(listeners=[entries.append])
             tried = trial.try_recipe(workspace, settings, head, journal=journal, always=always)
-            yield tried, [entry.event.suite for entry in entries], workspace
+            yield tried, [entry.event.suite for entry in entries if entry.event.type == "tests_ran"], workspace
 
     return attempt
 
@@ -126,3 +126,13 @@ def test_only_a_green_trial_is_cut_off_when_it_is_seen_to_be_slow(project, first
     with open_repository(project.root) as repo, open_workspace(repo, settings) as workspace:
         (run,) = trial.try_recipe(workspace, settings, head, always=True, is_slow=lambda *_: True).runs.values()
     assert run.completed.timed_out is is_cut_off
+
+
+@pytest.mark.slow
+def test_the_wait_for_a_slow_command_with_no_report_is_announced(project):
+    head, settings, entries = project.commit(FILES), Settings(test_command="sleep 1"), []
+    with open_repository(project.root) as repo, open_workspace(repo, settings) as workspace:
+        journal = Journal(listeners=[entries.append])
+        tried = trial.try_recipe(workspace, settings, head, journal=journal, seconds=600, run_seconds=0.2)
+    assert tried.by_exit_code
+    assert "Darner waits up to 4 min" in entries[0].event.text
