@@ -4,7 +4,7 @@ import pytest
 
 from agent.domain.review import IndependentTest, IndependentTests
 from agent.pipeline.reviewer import SubmitReview, conclude_review
-from agent.pipeline.tester.running import read_result
+from agent.pipeline.tester.running import TOO_SLOW, keep_checked, read_on_base, read_result
 from agent.pipeline.tester.writing import is_quoted, new_signatures
 from agent.proof.evidence import TreeRun
 from agent.testing.report import Case
@@ -43,6 +43,25 @@ def test_a_quote_is_the_tasks_words_in_a_row(quote, text, found):
 )
 def test_a_file_is_judged_by_its_own_cases(cases, ending, status):
     assert read_result(TEST, TreeRun({case.id: case for case in cases}, **ending)).status == status
+
+
+TIMED_OUT = TreeRun(problem="The tests timed out after 120 s.", timed_out=True, exit_code=137)
+GUARD = TEST.model_copy(update={"path": "zero_test.go", "kind": "guard"})
+
+
+def on_base(*pairs):
+    return [(test.status, test.reason) for test in keep_checked([read_on_base(*pair) for pair in pairs])]
+
+
+def test_a_timeout_on_the_base_is_no_failure_of_either_kind_of_test():
+    assert on_base((TEST, TIMED_OUT), (GUARD, TIMED_OUT)) == [("dropped", TOO_SLOW)] * 2
+
+
+def test_an_acceptance_test_that_hangs_on_the_base_is_kept():
+    hung = TreeRun({"p::TestSum": Case("p::TestSum", "TestSum", status="failed")}, "Timed out.", timed_out=True)
+    passed = TreeRun({"p::TestSum": Case("p::TestSum", "TestSum")})
+    assert on_base((TEST, hung)) == [("not run", "")]
+    assert on_base((TEST, TIMED_OUT), (GUARD, passed)) == [("not run", "")] * 2
 
 
 def test_signatures_have_no_bodies_values_private_names_or_tests(project):

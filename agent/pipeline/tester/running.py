@@ -1,7 +1,8 @@
 """Runs the tester's files on clean copies: on the base to check them, and on each candidate to check that."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from agent.domain.review import IndependentTest
 from agent.pipeline.run import TaskRun
@@ -19,6 +20,9 @@ RUN_SECONDS = 120
 SHARE_OF_TIME = 0.3
 FAILURE_CHARACTERS = 1_500
 FLAKY = "It gave different results on the same code."
+TOO_SLOW = "Its run on the base did not end in time, so it could not be checked."
+
+Read = Callable[[IndependentTest, TreeRun], IndependentTest]
 
 
 def with_tests(repo: Repository, tree: str, tests: Sequence[IndependentTest]) -> str:
@@ -28,17 +32,19 @@ def with_tests(repo: Repository, tree: str, tests: Sequence[IndependentTest]) ->
 def check_on_base(run: TaskRun, tests: Sequence[IndependentTest]) -> list[IndependentTest]:
     """Drop the acceptance tests that do not fail on the base, and the guards that do not pass there."""
     with _executor(run) as executor:
-        results = _run_each(executor, "base with the independent tests", run.task.start, tests)
-    return [_as_checked(result) for result in results]
+        results = _run_each(executor, "base with the independent tests", run.task.start, tests, read_on_base)
+    return keep_checked(results)
 
 
 def try_on_candidate(run: TaskRun, tree: str, tests: Sequence[IndependentTest]) -> list[IndependentTest]:
     """Give each test its status on the tree. A failure must happen again, with no other of these tests present."""
     subject = "candidate with the independent tests"
     with run.checking, _executor(run) as executor:
-        results = _run_each(executor, subject, tree, tests)
+        results = _run_each(executor, subject, tree, tests, read_result)
         return [
-            _confirmed(first, _run_alone(executor, subject, tree, first)) if first.status == "failed" else first
+            _confirmed(first, _run_alone(executor, subject, tree, first, read_result))
+            if first.status == "failed"
+            else first
             for first in results
         ]
 
@@ -53,27 +59,51 @@ def read_result(test: IndependentTest, ran: TreeRun) -> IndependentTest:
     return _with_status(test, "passed" if any(case.status == "passed" for case in own) else "not run")
 
 
+def read_on_base(test: IndependentTest, ran: TreeRun) -> IndependentTest:
+    """Read a run on the base. There a timeout is a failure only if the runner names one of the file's tests."""
+    if not ran.timed_out:
+        return read_result(test, ran)
+    named = read_result(test, replace(ran, problem=None))
+    return named if named.status == "failed" else dropped(test, TOO_SLOW)
+
+
+def keep_checked(results: Sequence[IndependentTest]) -> list[IndependentTest]:
+    """Drop the tests that did not do on the base what their kind must.
+
+    Not every runner names a test that hangs. If another file passed in time, an acceptance test that did not is red.
+    """
+    others_ended = any(test.status == "passed" for test in results)
+
+    def hangs(test: IndependentTest) -> bool:
+        return others_ended and test.kind == "acceptance" and test.reason == TOO_SLOW
+
+    return [
+        test.model_copy(update={"status": "not run", "reason": ""}) if hangs(test) else _as_checked(test)
+        for test in results
+    ]
+
+
 def _executor(run: TaskRun) -> SuiteExecutor:
     seconds = run.budget.seconds_left * SHARE_OF_TIME
     return SuiteExecutor(run.services.workspace, run.services.suites, run.settings, run.journal, seconds)
 
 
 def _run_each(
-    executor: SuiteExecutor, subject: str, tree: str, tests: Sequence[IndependentTest]
+    executor: SuiteExecutor, subject: str, tree: str, tests: Sequence[IndependentTest], read: Read
 ) -> list[IndependentTest]:
     """Run all files at once, and then alone each one that this left open: one that does not compile hides the rest."""
     together = _run(executor, subject, tree, tests) if len(tests) > 1 else TreeRun()
     reported = set() if together.problem else {case.file for case in together.cases.values()}
     return [
-        read_result(test, together) if test.path in reported else _run_alone(executor, subject, tree, test)
+        read(test, together) if test.path in reported else _run_alone(executor, subject, tree, test, read)
         for test in tests
     ]
 
 
-def _run_alone(executor: SuiteExecutor, subject: str, tree: str, test: IndependentTest) -> IndependentTest:
+def _run_alone(executor: SuiteExecutor, subject: str, tree: str, test: IndependentTest, read: Read) -> IndependentTest:
     ran = _run(executor, subject, tree, [test])
     # Running out of the time for all of them says nothing about this test.
-    return read_result(test, ran) if executor.seconds_left else _with_status(test, "not run")
+    return read(test, ran) if executor.seconds_left else _with_status(test, "not run")
 
 
 def _run(executor: SuiteExecutor, subject: str, tree: str, tests: Sequence[IndependentTest]) -> TreeRun:
@@ -92,6 +122,8 @@ def _is_from(test: IndependentTest, case: Case) -> bool:
 
 
 def _as_checked(test: IndependentTest) -> IndependentTest:
+    if test.status == "dropped":
+        return test
     if test.status == "not run":
         return dropped(test, "No test in it ran on the base.")
     if test.kind == "acceptance" and test.status == "passed":
