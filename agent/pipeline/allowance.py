@@ -1,4 +1,4 @@
-"""What a coder may still spend, and when it hears of that."""
+"""What a coder or a reviewer may still spend, and when it hears of that."""
 
 from dataclasses import dataclass
 
@@ -13,6 +13,8 @@ LAST_SHARE = 0.2
 _REPLY_TOKENS = 2_000
 # A stronger model that cannot pay for this many turns would only end the run sooner.
 _ESCALATION_TURNS = 5
+# Less than this is too little for a reply, a command and another reply.
+_LAST_REVIEW_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,14 @@ class Allowance:
         if self.share <= 0.5 and not has_heard:
             return f"You have used half of your {self.closest}: {left}. Plan to finish well within that."
         return None
+
+
+def last_call_for_review(budget: Budget, settings: ModelKeys, tokens: int) -> str:
+    """Tell the reviewer to submit if its next turn may be the last, since a review that is cut off is lost."""
+    left = Allowance.of(budget, settings, "reviewer", tokens)
+    if left.turns > 1 and left.seconds > _LAST_REVIEW_SECONDS and left.usd > uncached_usd(settings, "reviewer", tokens):
+        return ""
+    return "The run is nearly at its limit. Call submit_review now, and say in the summary what you could not check."
 
 
 def uncached_usd(settings: ModelKeys, role: Role, tokens: int) -> float:

@@ -17,7 +17,8 @@ from agent.domain.review import AnsweredWarning, IndependentTests, Review, Revie
 from agent.domain.task import Task
 from agent.errors import BadInput, LimitReached, ServiceFailed
 from agent.pipeline import briefing
-from agent.pipeline.agent_loop.agent import Agent, AgentSpec
+from agent.pipeline.agent_loop.agent import CHARACTERS_PER_TOKEN, Agent, AgentSpec, TurnFeedback
+from agent.pipeline.allowance import last_call_for_review
 from agent.pipeline.gating import run_gates
 from agent.pipeline.rewrites import RewriteAnswer, describe_rewrites, objections_to, open_rewrites, tie_rewrites
 from agent.pipeline.run import TaskRun
@@ -27,6 +28,7 @@ from agent.safety.untrusted import as_data
 from agent.tools.catalog import READING, TRYING
 from agent.tools.cutting import cut_middle
 from agent.tools.tool import Arguments, Tool, ToolContext
+from agent.tools.toolbox import Answer
 from agent.workspace.repository import Repository
 from gates.finding import Finding
 
@@ -34,6 +36,8 @@ SHORTCUTS = ("special-cased", "error-hidden", "sleep-added")
 DIFF_CHARACTERS = 100_000
 TESTS_SHOWN = 15
 _NAMES_SHOWN = 100
+# Of the time that is left, for one command on one tree. The rest is for the other tree, and for the verdict.
+_COMMAND_SHARE = 1 / 3
 
 
 class Checklist(Arguments):
@@ -83,8 +87,14 @@ def review(run: TaskRun, before: str, verdict: Verdict, independent: Independent
     # Named for the tree, so that handing in the same change again cannot buy a second opinion.
     name = f"reviewer-{run.store.number_of(tree)}" + (f"-{verdict.proof.kind}" if _planned_kind(run, verdict) else "")
     brief = partial(_briefing, run, before, verdict, independent)
-    spec = AgentSpec("reviewer", "reviewer", TOOLS, brief, old_tree=before)
-    agent = Agent(run, name, spec, run.working_copy(name, tree))
+
+    def watch(_answers: Sequence[Answer]) -> TurnFeedback:
+        note = last_call_for_review(run.budget, run.settings, agent.tokens)
+        return TurnFeedback([note] if note else [])
+
+    spec = AgentSpec("reviewer", "reviewer", TOOLS, brief, watch, old_tree=before)
+    hurried = run.using(seconds_left=lambda: run.budget.seconds_left * _COMMAND_SHARE)
+    agent: Agent = Agent(run, name, spec, hurried.working_copy(name, tree))
     answer, warnings = agent.work(), _to_answer(verdict.findings)
     assert isinstance(answer, SubmitReview)
     proof, words = verdict.proof, briefing.task_text(run.task)
@@ -181,5 +191,8 @@ def _briefing(
             "Warnings to answer": numbered and as_data("warnings", numbered),
             "Gate warnings": as_data("warnings", others) if others else "None.",
             "Warnings about the task": briefing.bullets(run.store.now.result.warnings),
+            "Limits": last_call_for_review(
+                run.budget, run.settings, len(diff[:DIFF_CHARACTERS]) // CHARACTERS_PER_TOKEN
+            ),
         }
     )

@@ -2,7 +2,7 @@ import pytest
 
 from agent.config.models import ModelKeys
 from agent.llm.budget import Budget, Spent
-from agent.pipeline.allowance import Allowance
+from agent.pipeline.allowance import Allowance, last_call_for_review
 
 
 def note(spent, tokens=10_000, has_heard=False):
@@ -24,3 +24,17 @@ def test_the_end_of_any_limit_is_announced(spent):
 def test_a_long_conversation_hears_sooner_since_its_next_request_holds_more():
     assert note(Spent(cost_usd=1.35), has_heard=True) is None
     assert "Wrap up" in note(Spent(cost_usd=1.35), tokens=110_000, has_heard=True)
+
+
+@pytest.mark.parametrize(
+    ("spent", "is_told"),
+    [
+        (Spent(cost_usd=1.6, turns=190, seconds=1560), False),
+        (Spent(seconds=1700), True),
+        (Spent(turns=199), True),
+        (Spent(cost_usd=1.85), True),
+    ],
+)
+def test_the_reviewer_is_told_to_submit_only_when_its_next_turn_may_be_the_last(spent, is_told):
+    settings = ModelKeys()
+    assert ("submit_review" in last_call_for_review(Budget(settings, spent=spent), settings, 10_000)) is is_told

@@ -251,6 +251,14 @@ def test_the_reviewer_runs_code_on_both_trees_and_its_finding_is_in_the_pull_req
 
 
 @pytest.mark.slow
+def test_the_reviewer_hears_when_its_last_turn_has_come(project):
+    settings = {"independent_tests": False, "max_turns": 4}
+    solved = solve(project, settings, reviewer=[call("list_files"), APPROVE])
+    assert solved.result.outcome is Outcome.PROVEN
+    assert ["Call submit_review now" in asked.last for asked in solved.asked("reviewer")] == [False, True]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(("fix", "exit_code"), [("a + b", 0), ("abs(a) + b", 1)])
 def test_prove_with_an_issue_file_tests_and_reviews_someone_elses_change(project, tmp_path, fix, exit_code):
     project.commit(FILES)
