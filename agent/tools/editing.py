@@ -1,5 +1,7 @@
 """Tools that change files."""
 
+import ast
+from contextlib import suppress
 from dataclasses import replace
 
 from pydantic import Field
@@ -10,6 +12,7 @@ from agent.tools.replacing import replace_once
 from agent.tools.syntax import new_syntax_error
 from agent.tools.textfile import TextFile, load_text_file, relative_path
 from agent.tools.tool import Arguments, Tool, ToolContext, ToolError
+from gates.grammars import language_of
 
 
 class Replacement(Arguments):
@@ -147,13 +150,25 @@ def _note(context: ToolContext, path: str, changed: list[str]) -> str:
 
 
 def _callers(context: ToolContext, before: list[Symbol], after: list[Symbol]) -> str:
-    kept = {(symbol.qualified_name, symbol.signature) for symbol in after}
+    kept = set(map(_as_called, after))
     notes = []
     for symbol in before:
-        if (symbol.qualified_name, symbol.signature) not in kept and (
-            calls := context.working_copy.index.callers(symbol)
-        ):
+        if _as_called(symbol) not in kept and (calls := context.working_copy.index.callers(symbol)):
             places = cut_list([f"{call.path}:{call.line}: {call.text}" for call in calls], 15, "Use find_references.")
-            notes.append(f"The signature of `{symbol.qualified_name}` changed, or it is gone. Its callers:\n{places}")
+            what = f"The signature of `{symbol.qualified_name}` changed, or it is gone."
+            notes.append(f"{what} Possible callers, found by name:\n{places}")
     # Overloads share a name, and would each say the same.
     return "\n".join(dict.fromkeys(notes))
+
+
+def _as_called(symbol: Symbol) -> tuple[str, str]:
+    """Give what a call depends on. In Python that leaves out the annotations."""
+    if language_of(symbol.path) == "python" and symbol.kind in ("function", "method"):
+        with suppress(SyntaxError, ValueError):
+            match ast.parse(f"{symbol.signature}: ...").body:
+                case [ast.FunctionDef(args=arguments) | ast.AsyncFunctionDef(args=arguments) as function]:
+                    for each in ast.walk(arguments):
+                        if isinstance(each, ast.arg):
+                            each.annotation = None
+                    return symbol.qualified_name, f"{type(function).__name__}({ast.unparse(arguments)})"
+    return symbol.qualified_name, symbol.signature

@@ -35,6 +35,12 @@ def test_a_changed_signature_is_answered_with_its_callers(hands):
     assert "shop/till.py:5: return total([1])" in do.edit("shop/cart.py", "total(prices)", "total(prices, tax)")
 
 
+def test_a_changed_annotation_lists_no_callers(hands):
+    do = hands(FILES)
+    assert do.edit("shop/cart.py", "total(prices)", "total(prices: list[int]) -> int") == "Edited shop/cart.py."
+    assert "shop/till.py:5" in do.edit("shop/cart.py", "def total", "async def total")
+
+
 def test_files_are_created_moved_and_deleted_in_the_copy_alone(hands, project):
     do = hands(FILES)
     assert do("create_file", path="a/b.py", content="def fresh(): ...\n") == "Created a/b.py."
