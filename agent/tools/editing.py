@@ -70,10 +70,8 @@ class CreateFile(Tool):
 
     def run(self, context: ToolContext) -> str:
         working_copy = context.working_copy
-        path = relative_path(working_copy, self.path)
+        path = _new_path(context, self.path)
         files = working_copy.files_at(path)
-        if path != path.strip():
-            raise ToolError("invalid_arguments", f"{path!r} starts or ends with white space.")
         if not path.startswith("/") and files.exists(path) and load_text_file(working_copy, path).text.strip():
             raise ToolError("exists", f"{path} exists. Edit it, or delete it first.")
         if not self.allow_syntax_errors:
@@ -93,7 +91,7 @@ class MoveFile(Tool):
 
     def run(self, context: ToolContext) -> str:
         working_copy = context.working_copy
-        source, target = _existing(context, self.path), relative_path(working_copy, self.to)
+        source, target = _existing(context, self.path), _new_path(context, self.to)
         if working_copy.copy.files.exists(target):
             raise ToolError("exists", f"{target} exists. Delete it first.")
         working_copy.copy.files.move(source, target)
@@ -119,6 +117,13 @@ def _existing(context: ToolContext, given: str) -> str:
     path = relative_path(context.working_copy, given)
     if not context.working_copy.files_at(path).exists(path):
         raise ToolError("not_found", f"There is no file {path}.")
+    return path
+
+
+def _new_path(context: ToolContext, given: str) -> str:
+    path = relative_path(context.working_copy, given)
+    if path != path.strip():
+        raise ToolError("invalid_arguments", f"{path!r} starts or ends with white space.")
     return path
 
 

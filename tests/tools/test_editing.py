@@ -46,6 +46,7 @@ def test_files_are_created_moved_and_deleted_in_the_copy_alone(hands, project):
     assert do("create_file", path="a/b.py", content="def fresh(): ...\n") == "Created a/b.py."
     assert "error (exists)" in do("create_file", path="a/b.py", content="")
     assert "white space" in do("create_file", path="a/b.py ", content="")
+    assert "white space" in do("move_file", path="a/b.py", to="c.py ")
     do("move_file", path="a/b.py", to="c.py")
     do("delete_file", path="shop/till.py")
     assert do.working_copy.changed_paths() == ["c.py", "shop/till.py"]
