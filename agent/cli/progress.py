@@ -14,7 +14,7 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from agent.cli.output import stderr
-from agent.journal.events import Entry, Event, ModelCalled, ModelFailed, RunStarted, StageStarted
+from agent.journal.events import Entry, Event, ModelCalled, ModelFailed, RunStarted, StageStarted, is_turn
 from agent.journal.narration import narrate
 from agent.text import printable
 
@@ -46,7 +46,7 @@ class Progress:
             if isinstance(event, RunStarted):
                 self._turns, self._dollars = event.turns, event.spent_usd
             if isinstance(event, ModelCalled | ModelFailed):
-                self._turns += isinstance(event, ModelCalled)
+                self._turns += is_turn(event)
                 self._dollars += event.cost_usd
             if isinstance(event, StageStarted):
                 self._stage = event.stage

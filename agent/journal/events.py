@@ -172,3 +172,8 @@ class Entry(Record):
     # Seconds since the epoch.
     at: float
     event: Annotated[Event, Field(discriminator="type")]
+
+
+def is_turn(event: Event) -> bool:
+    """Tell whether the event counts against `max_turns`: any reply but the tester's."""
+    return isinstance(event, ModelCalled) and event.role != "tester"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from agent.config.models import ModelKeys
 from agent.domain.usage import Usage
 from agent.errors import Cancelled, LimitReached
-from agent.journal.events import Entry, ModelCalled, ModelFailed, RunStarted
+from agent.journal.events import Entry, ModelCalled, ModelFailed, RunStarted, is_turn
 from agent.llm.model import Role
 
 # The tester is optional. It has turns of its own and this share of the dollars, and never takes the run's last ones.
@@ -170,8 +170,6 @@ def spent_in(entries: Iterable[Entry]) -> Spent:
         if isinstance(event, ModelCalled | ModelFailed):
             cost += event.cost_usd
             usage += event.usage
-            if event.role == "tester":
-                tester_usd += event.cost_usd
-            else:
-                turns += isinstance(event, ModelCalled)
+            turns += is_turn(event)
+            tester_usd += event.cost_usd if event.role == "tester" else 0
     return Spent(cost, turns, usage, seconds, tester_usd)

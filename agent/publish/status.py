@@ -13,7 +13,7 @@ from agent.domain.task import Task
 from agent.errors import DarnerError, ServiceFailed
 from agent.hosts.github.client import GitHub
 from agent.hosts.github.errors import NotFound
-from agent.journal.events import Entry, Event, ModelCalled, ModelFailed, PlanMade, Stage, StageStarted
+from agent.journal.events import Entry, Event, ModelCalled, ModelFailed, PlanMade, Stage, StageStarted, is_turn
 from agent.publish.marker import Marker, own_comments
 from agent.publish.render import render
 
@@ -43,7 +43,7 @@ class RunProgress:
             case PlanMade(plan=plan):
                 return replace(self, plan=plan)
             case ModelCalled() | ModelFailed():
-                return replace(self, turns=self.turns + 1, cost_usd=self.cost_usd + event.cost_usd)
+                return replace(self, turns=self.turns + is_turn(event), cost_usd=self.cost_usd + event.cost_usd)
         return self
 
 

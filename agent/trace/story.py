@@ -62,7 +62,7 @@ def result_of(entries: Sequence[Entry]) -> Result:
     fields: dict[str, Any] = {
         "cost_usd": sum(each.cost_usd for each in paid),
         "usage": sum((each.usage for each in paid), Usage()),
-        "turns": len(calls),
+        "turns": sum(map(events.is_turn, calls)),
         "seconds": clock(entries)[-1],
         "replayed": any(call.model == "replay" for call in calls),
     }

@@ -5,8 +5,9 @@ import pytest
 
 from agent.config.settings import Settings
 from agent.domain.result import Outcome, Result
+from agent.domain.usage import Usage
 from agent.errors import LimitReached
-from agent.journal.events import ModelFailed, StageStarted
+from agent.journal.events import ModelCalled, ModelFailed, StageStarted
 from agent.journal.log import Journal
 from agent.publish.marker import Marker
 from agent.publish.spending import within_daily_cap
@@ -46,6 +47,9 @@ def test_one_comment_follows_the_run(github, hub):
     status.start(2)
     journal = Journal(listeners=[status.listen])
     journal.append(ModelFailed(role="planner", model="m", error="Overloaded", cost_usd=0.25))
+    reply = {"turn": 0, "model": "m", "sent": [], "reply": [], "stop_reason": "end_turn", "usage": Usage()}
+    for role in ("planner", "tester"):
+        journal.append(ModelCalled(role=role, conversation=role, cost_usd=0, seconds=1, **reply))
     journal.append(StageStarted(stage="plan"))
     eventually(lambda: "⏳ Plan" in hub.comments[0]["body"])
     assert "$0.25 so far · 1 model turn" in hub.comments[0]["body"]
