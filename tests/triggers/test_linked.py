@@ -3,7 +3,7 @@
 import pytest
 
 from agent.hosts.github import attachments
-from agent.hosts.github.attachments import is_attachment, is_storage
+from agent.hosts.github.attachments import is_attachment, is_signed_copy, is_storage
 from agent.triggers.linked.gather import MAX_BYTES, MAX_CHARACTERS, with_linked
 from agent.triggers.linked.links import AttachmentLink, CodeLink, CommitLink, IssueLink, OutsideLink, links_in
 from tests.support.github import events
@@ -58,6 +58,13 @@ def test_storage_is_the_servers_own():
     others += ["https://github.com@example.invalid/a", "https://example.invalid\\@github.com/a"]
     assert [url for url in own + others if is_storage(url, SERVER)] == own
     assert [is_storage(url, "https://git.corp") for url in ("https://media.git.corp/a", own[0])] == [True, False]
+
+
+def test_no_other_image_takes_the_place_of_an_attachment_that_cannot_be_read():
+    own = "https://private-user-images.githubusercontent.com/7/42-0a-1b.png?jwt=x"
+    others = [own.replace("42-", "42-ff-"), own.replace("private-user-images", "gist"), own.partition("?")[0]]
+    others += [f"{SERVER}/stranger/x/raw/main/42-0a-1b.png?jwt=x", own.replace("0a-1b", "ff") + "&0a-1b"]
+    assert [shown for shown in (own, *others) if is_signed_copy(shown, ASSET, SERVER)] == [own]
 
 
 @pytest.fixture

@@ -17,6 +17,7 @@ from agent.hosts.github.errors import NotFound, Refused
 _PUBLIC_SERVER = "https://github.com"
 # Where the public server and those under ghe.com keep uploads. An Enterprise Server keeps them under its own name.
 _PUBLIC_STORAGE = re.compile(r"[\w.-]+\.githubusercontent\.com|github-production-[\w-]+\.s3\.amazonaws\.com")
+_SIGNED_IMAGES = "private-user-images.githubusercontent.com"
 _OLD_IMAGE = re.compile(r"https://user-images\.githubusercontent\.com/\d+/[\w.-]+")
 _FILE = r"files/\d+/(?!\.|%2[eE])(?:[\w.+~()-]|%(?!2[fF]|5[cC])[0-9a-fA-F]{2})+"
 _IMAGE = re.compile(r'<img [^<>]*?\bsrc="([^"]+)"')
@@ -43,6 +44,15 @@ def is_storage(url: str, server_url: str) -> bool:
     return f".{plain[2]}".endswith(f".{server.hostname}") or bool(is_hosted and _PUBLIC_STORAGE.fullmatch(plain[2]))
 
 
+def is_signed_copy(shown: str, url: str, server_url: str) -> bool:
+    """Tell whether an image on a page is that very upload. Anyone can show one from a repository of their own."""
+    if not is_storage(shown, server_url):
+        return False
+    address, name = urlsplit(shown), re.escape(url.rpartition("/")[2])
+    holds_uploads = server_url != _PUBLIC_SERVER or address.hostname == _SIGNED_IMAGES
+    return holds_uploads and "jwt=" in address.query and bool(re.fullmatch(rf"/\w+/\d+-{name}\.\w+", address.path))
+
+
 class Attachments:
     def __init__(self, github: GitHub, *, issue: int | None = None, pull: int | None = None) -> None:
         """`issue` and `pull` are where they may have been attached."""
@@ -58,15 +68,14 @@ class Attachments:
             return self._fetch(url, most_bytes, with_token=url.lower().startswith(f"{self._server_url.lower()}/"))
         except NotFound:
             # A private repository's uploads are closed to a workflow's token, but its pages show signed addresses.
-            name = url.rpartition("/")[2]
             shown = (each for page in self._pages for each in self._shown(page))
-            signed = next((each for each in shown if name in each and each != url), None)
+            signed = next((each for each in shown if is_signed_copy(each, url, self._server_url)), None)
             if signed is None:
                 raise
             return self._fetch(signed, most_bytes, with_token=False)
 
     def _images_on(self, page: str) -> list[str]:
-        """List the signed addresses of the images in an issue, or in a list of comments or reviews."""
+        """List the addresses of the images in an issue, or in a list of comments or reviews."""
 
         def read(remote: Remote) -> list[str]:
             if page[-1].isdigit():
@@ -78,8 +87,7 @@ class Attachments:
             return [html.unescape(url) for each in texts for url in _IMAGE.findall(each.get("body_html") or "")]
 
         permission = "pull-requests: read" if page.startswith("pulls") else "issues: read"
-        shown = self._connection.call(Action(f"read {page}", permission), read)
-        return [url for url in shown if "jwt=" in url and is_storage(url, self._server_url)]
+        return self._connection.call(Action(f"read {page}", permission), read)
 
     def _fetch(self, url: str, most_bytes: int, *, with_token: bool) -> bytes:
         def follow(_: Remote) -> bytes:

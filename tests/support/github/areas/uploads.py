@@ -20,7 +20,7 @@ def attach(hub, content, name=None, *, private=False, redirect=None):
     """Upload a file, or with no name an image, and return its address."""
     key = str(uuid.uuid4())
     url = f"{hub.server_url}/user-attachments/" + (f"files/{hub.next_id()}/{name}" if name else f"assets/{key}")
-    hub.uploads[key] = Upload(url, content, private, redirect or f"{hub.server_url}/media/{key}?jwt=signed&v=1")
+    hub.uploads[key] = Upload(url, content, private, redirect or f"{hub.server_url}/media/1-{key}.png?jwt=signed&v=1")
     return url
 
 
@@ -29,7 +29,7 @@ def serve_upload(hub, request):
     if request.path.startswith("/media/"):
         if "authorization" in request.headers or request.query.get("jwt") != "signed":
             return Reply(400, b"Only one way to authenticate is allowed.")
-        return Reply(200, hub.uploads[request.path.removeprefix("/media/")].content)
+        return Reply(200, hub.uploads[request.path.removeprefix("/media/1-").removesuffix(".png")].content)
     upload = next((each for each in hub.uploads.values() if each.url == request.url and not each.private), None)
     return Reply(302, b"", {"Location": upload.redirect}) if upload else Reply(404, b"Not Found")
 
