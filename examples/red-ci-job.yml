@@ -37,9 +37,8 @@ jobs:
 
   darner:
     needs: [test]
-    # On Darner's own branches this job would install a model's code beside the key. If team.yml answers there, add:
-    #   && !startsWith(github.head_ref || github.ref_name, 'darner/')
-    if: failure()
+    # On Darner's branches a model's code would run beside the key. team.yml answers there.
+    if: failure() && !startsWith(github.head_ref || github.ref_name, 'darner/')
     runs-on: ubuntu-latest
     timeout-minutes: 45
     permissions:

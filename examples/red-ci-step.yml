@@ -29,7 +29,8 @@ jobs:
         shell: bash
         run: pytest --junitxml=junit.xml 2>&1 | tee test.log
 
-      - if: failure()
+      # On Darner's branches a model's code would run beside the key. team.yml answers there.
+      - if: failure() && !startsWith(github.head_ref || github.ref_name, 'darner/')
         uses: OWNER/darner@main
         with:
           anthropic_api_key: ${{ secrets.ANTHROPIC_API_KEY }}

@@ -183,3 +183,10 @@ def test_verify(play, server, hub, project, issue):
 def test_stats(server, project, issue):
     ran = project.darner("stats", "--post", str(issue), env=server.environ(permissions_of("stats.yml", "stats")))
     assert (ran.returncode, forbidden(server)) == (0, []), ran.stderr
+
+
+def test_no_red_ci_example_gives_the_key_to_a_job_on_darners_branch():
+    step = next(step for step in EXAMPLES["red-ci-step.yml"]["jobs"]["test"]["steps"] if "/darner@" in str(step))
+    for guarded in (step, EXAMPLES["red-ci-job.yml"]["jobs"]["darner"]):
+        assert "!startsWith(github.head_ref || github.ref_name, 'darner/')" in guarded["if"]
+    assert EXAMPLES["red-ci-workflow-run.yml"]["on"]["workflow_run"]["branches-ignore"] == ["darner/**"]
