@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from agent.config.settings import Settings
 from agent.domain.plan import Plan, PlannedFile
+from agent.domain.proof import Proof
 from agent.domain.result import Outcome, Result
 from agent.domain.task import Task
 from agent.errors import BadInput
@@ -13,11 +14,17 @@ from agent.hosts.github.client import GitHub
 from agent.hosts.github.records import PullRequest
 from agent.pipeline.gating import own_findings, run_gates
 from agent.pipeline.kinds import allows_untested
+from agent.proof.layers import split_change
+from agent.proof.names import without_parameters
+from agent.proof.versions import Versions
 from agent.publish.branch import find_open_pull_request, moved_on
 from agent.safety.redaction import Redactor
+from agent.testing.report import Case
 from agent.text import listed
 from agent.workspace.merging import tree_before_edits
 from agent.workspace.repository import Repository
+from gates.change import Change
+from gates.git import Git
 
 _IDENTITY = {"key", "origin", "number", "title", "body", "start", "base", "target", "kind"}
 _CHANGES_A_TEST = ("expectation-changed", "removed-with-feature")
@@ -137,7 +144,21 @@ def recheck_stored(
         repo, before, tree, settings, trusted=task.trusted or task.base, recheck=True, task=task, proof=result.proof
     )
     edited = task.model_copy(update={"start": tree_before_edits(repo, task)})
-    return result.model_copy(update={"findings": own_findings(findings, edited, repo, tree)})
+    proof = result.proof and with_tests_text(result.proof, repo)
+    return result.model_copy(update={"findings": own_findings(findings, edited, repo, tree), "proof": proof})
+
+
+def with_tests_text(proof: Proof, repo: Repository) -> Proof:
+    """Read each changed test's old and new lines from the two trees, since a person approves what is shown."""
+    if not proof.changed_expectations:
+        return proof
+    layers = split_change(Change.between(Git(repo.git), proof.base, proof.tree), "")
+    versions, changed = Versions(layers.tests), []
+    for each in proof.changed_expectations:
+        case = Case(each.test, without_parameters(each.test).rpartition("::")[2], file=each.file)
+        old, new = versions.assertions(case, layers.support)
+        changed.append(each.model_copy(update={"old": old, "new": new}))
+    return proof.model_copy(update={"changed_expectations": changed})
 
 
 def proven_tree(repo: Repository, result: Result, patch: bytes) -> str:
