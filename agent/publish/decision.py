@@ -187,6 +187,9 @@ def changes_unplanned_tests(result: Result) -> bool:
     The findings count too: a job that only publishes has made those itself, but must take the proof on trust.
     """
     changed = result.proof.changed_expectations if result.proof else []
+    # An earlier round's tests are in the plan by now, and nothing says that a person has looked at them.
+    if changed and result.task.round and result.task.round.unasked == "conflict":
+        return True
     named = {each.file for each in changed}
     found = (each for each in result.findings if each.gate == "tamper" and each.rule in _CHANGES_A_TEST)
     return any(each.late for each in changed) or any(not named & {each.path, None} for each in found)

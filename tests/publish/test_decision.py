@@ -3,11 +3,12 @@
 import pytest
 
 from agent.domain.diagnosis import RedRun
+from agent.domain.proof import ChangedExpectation, Proof
 from agent.domain.result import Outcome, Result
 from agent.domain.rollout import PathRules
-from agent.domain.task import Task
+from agent.domain.task import Round, Task
 from agent.hosts.github.records import PullRef, PullRequest
-from agent.publish.decision import PublishFacts, decide
+from agent.publish.decision import PublishFacts, changes_unplanned_tests, decide
 from gates.finding import Finding
 
 RED = RedRun(id=1, workflow="CI", url="", branch="topic", head="a", tested="a", base="b")
@@ -49,3 +50,13 @@ def test_any_other_outcome_stays_and_only_learns_its_rollout():
     unproven = ruled("shadow").model_copy(update={"outcome": Outcome.UNPROVEN, "findings": [SECRET]})
     decided = decide(unproven, PublishFacts(["billing/tax.py"], "It has moved on.", PULL, "another"))
     assert (decided.outcome, decided.task.rollout, decided.pull_request) == (Outcome.UNPROVEN, "shadow", None)
+
+
+@pytest.mark.parametrize(
+    ("unasked", "tests", "held"), [("conflict", ["test_a"], True), ("conflict", [], False), (None, ["test_a"], False)]
+)
+def test_a_merge_that_nobody_asked_for_does_not_start_the_ci_that_a_changed_test_held(unasked, tests, held):
+    changed = [ChangedExpectation(test=test) for test in tests]
+    proof = Proof(proven=True, kind="bug", base="a", tree="ours", changed_expectations=changed)
+    result = proven(round=Round(branch="darner/issue-1", merges=True, unasked=unasked))
+    assert changes_unplanned_tests(result.model_copy(update={"proof": proof})) is held
