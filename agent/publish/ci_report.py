@@ -100,10 +100,9 @@ class _FileFinder:
         )
         for name in names:
             known = self._by_name.get(name[-1], ())
-            exact = [path for words, path in known if words == name]
-            alike = exact or [
-                path for words, path in known if words[-len(name) :] == name or name[-len(words) :] == words
-            ]
+            # The name may lack the file's first folders, or else start with the runner's.
+            alike = [path for words, path in known if words[-len(name) :] == name]
+            alike = alike or [path for words, path in known if name[-len(words) :] == words]
             if alike:
                 # Where it could be either of two files, it vouches for neither.
                 return alike[0] if len(alike) == 1 else None

@@ -260,6 +260,12 @@ def test_a_reported_test_vouches_only_for_the_one_file_that_it_can_be_in(case, s
     assert sorted(set(files) - set(not_shown_to_pass(files, files, [Report([case])]))) == shown
 
 
+def test_a_packages_report_does_not_vouch_for_a_file_of_the_same_path_at_the_root():
+    root, inner = files = ["tests/test_a.py", "api/tests/test_a.py"]
+    reports = ([Report([Case("1", file=path)])] for path in files)
+    assert [not_shown_to_pass(files, files, each) for each in reports] == [[root, inner], [root]]
+
+
 def test_thousands_of_files_fit_in_a_marker():
     files = [f"{number}.py" for number in range(50_000)]
     chosen = [path for path in files[20_000:25_000] if hash((int(path[:-3]), 1)) % 3]
