@@ -20,7 +20,7 @@ _STEP_SHARE = 0.25
 def hold_to_job(run: TaskRun, proof: Proof) -> Proof:
     """Refuse a proven fix that leaves its job red, and say what was not run as CI runs it."""
     red, diagnosis = run.task.red_run, run.store.now.result.diagnosis
-    if not (red and diagnosis and proof.proven):
+    if not (red and diagnosis and proof.holds):
         return proof
     names = {step.name for step in red.steps}
     fixed = [failure for failure in diagnosis.failures if failure.step in names]
@@ -34,8 +34,8 @@ def hold_to_job(run: TaskRun, proof: Proof) -> Proof:
                 reasons.append(f'The job would stay red: its step "{other.name}" fails.\n{evidence_in(done)}')
             elif other.judges:
                 caveats.append(f'The step "{other.name}" is not shown to pass: here it fails on the base too.')
-    update = {"proven": not reasons, "reasons": reasons, "caveats": list(dict.fromkeys([*proof.caveats, *caveats]))}
-    return proof.model_copy(update=update)
+    caveats = list(dict.fromkeys([*proof.caveats, *caveats]))
+    return proof.model_copy(update={"proven": proof.proven and not reasons, "reasons": reasons, "caveats": caveats})
 
 
 def steps_of(step: RedStep, *, is_shown: bool = False) -> list[JobStep]:
