@@ -45,7 +45,7 @@ def find_task(occasion: TriggerContext) -> Task:
     if trigger not in SELF_CHECKING:
         _require_authority(occasion)
     task = trigger.build(occasion)
-    return task if task.origin in _WITH_LABELS else under_rollout(task, occasion.settings)
+    return task if task.origin in _WITH_LABELS or task.round else under_rollout(task, occasion.settings)
 
 
 def _require_authority(occasion: TriggerContext) -> None:

@@ -156,6 +156,14 @@ def test_red_ci_on_its_own_pull_request_is_a_round_twice_and_no_more(hub, pull, 
     assert (len(hub.pulls), asked.plan.kind, asked.kind, len(asked.comments)) == (1, "bug", None, 1)
 
 
+def test_a_label_on_the_pull_request_sets_the_rollout_of_a_fix_for_its_red_ci(hub, pull, task_for):
+    run = add_run(hub, BRANCH, event="pull_request", by=ACTIONS_BOT)
+    add_job(hub, run, "test", "Check")
+    assert task_for(events.run_ended(run), rollout="plan").rollout_for([]) == "plan"
+    hub.label(2, "agent:pr")
+    assert task_for(events.run_ended(run), rollout="plan").rollout_for([]) == "pr"
+
+
 def test_one_red_run_is_answered_once_and_its_rerun_is_followed(hub, pull, task_for, finish):
     hub.commit_to("main", {".github/workflows/own.yml": "on: {workflow_dispatch: {inputs: {ci_commit: {}}}}\n"})
     run = add_run(hub, BRANCH, event="workflow_dispatch", by=ACTIONS_BOT)
