@@ -19,6 +19,7 @@ from agent.testing.result import NO_TESTS_CODES
 from agent.workspace.repository import Repository
 from agent.workspace.workspace import Workspace
 from gates.change import Change
+from gates.license.manifests import is_lock_file
 from gates.paths import is_test_file
 
 # Gives the test files that are most likely to notice a change to these paths, best first.
@@ -98,9 +99,17 @@ class ProofContext:
     @property
     def has_tests(self) -> bool:
         """False only where the kind needs no test, and there is none. Any other change may bring the first tests."""
-        if self.claim.kind not in (ProofKind.RED_CHECK, ProofKind.UNTESTED):
+        if self.claim.kind not in (ProofKind.RED_CHECK, ProofKind.UNTESTED) and not self._only_renews_locks:
             return True
         return bool(self.base.cases) or self.base.timed_out or self.base.exit_code not in NO_TESTS_CODES
+
+    @cached_property
+    def _only_renews_locks(self) -> bool:
+        """Whether this repairs a commit by its lock files alone. That they now agree is shown without any test."""
+        claim = self.claim
+        if claim.kind is not ProofKind.DEPENDENCY or claim.start is None:
+            return False
+        return all(is_lock_file(change.path) for change in self.workspace.repo.changes(claim.start, claim.tree))
 
     @property
     def whole_hang_limit(self) -> float:
