@@ -273,7 +273,9 @@ def test_requests_replies_and_the_payload_fit_githubs_description(ci):
     for _ in range(2):
         ci.after(run).run(max_daily_cost_usd=5)
     description, rest = Description(), [request for request in ci.server.requests if request.path != "/graphql"]
-    assert {route.template for route in routes} <= {request.route.template for request in rest}
+    # All runs of a commit are listed only for Darner's own pull requests.
+    unused = {route.template for route in routes} - {request.route.template for request in rest}
+    assert unused == {"/repos/{owner}/{repo}/actions/runs"}
     assert [fault for request in rest for fault in description.faults(request)] == []
     (hook,) = (
         hook for hook in published("webhooks-examples/api.github.com/index.json") if hook["name"] == "workflow_run"

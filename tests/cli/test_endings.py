@@ -51,7 +51,9 @@ def start(project, tmp_path, *arguments, env=None):
     temp = tmp_path / "temp"
     temp.mkdir()
     environ = os.environ | (env or {}) | {"TMPDIR": str(temp)}
-    process = subprocess.Popen([DARNER, *arguments], cwd=project.root, env=environ, stderr=subprocess.PIPE)
+    # Tests that run under nohup would pass on that a hang-up is ignored.
+    command = ["env", "--default-signal=HUP", DARNER, *arguments]
+    process = subprocess.Popen(command, cwd=project.root, env=environ, stderr=subprocess.PIPE)
     process.stderr.close()
     while not any("started" in files for _, _, files in os.walk(temp)):
         assert process.poll() is None
