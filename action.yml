@@ -79,7 +79,7 @@ inputs:
   label:
     description: The label that hands an issue to Darner.
   lint_command:
-    description: What the coder's lint tool runs.
+    description: A check that a change must not break. The coder's lint tool runs it too.
   log_file:
     description: The failed step's output, relative to the workspace, when Darner is a last step of the job that failed.
   max_cost_usd:

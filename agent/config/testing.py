@@ -57,7 +57,7 @@ class TestingKeys(Section):
     """Runs before each test run, to reset services."""
 
     lint_command: str | None = None
-    """What the coder's lint tool runs."""
+    """A check that a change must not break. The coder's lint tool runs it too."""
 
     @field_validator("suites")
     @classmethod
