@@ -46,7 +46,7 @@ def javascript(runner, script, header, body, names, *, old, extra=None, needs="n
         {"test/half.test.js": f'{header}\nconst {{ half }} = require("../calc.js");\n{body}'},
         tuple(f"test/half.test.js::{name}" for name in names),
         {"calc.js": "exports.half = (n) => Math.round(n / 2);\n"},
-        {"test/new.test.js": f'{header}\nrequire("../triple.js");\n{old}\n'},
+        {"test/new.test.js": f'{header}\nrequire("assert").equal(require("../triple.js").triple(1), 3);\n{old}\n'},
         {"triple.js": "exports.triple = (n) => n * 3;\n"},
         **options,
     )
@@ -54,6 +54,7 @@ def javascript(runner, script, header, body, names, *, old, extra=None, needs="n
 
 def ruby(runner, file, header, body, names, *, old, extra):
     folder, _, name = file.partition("/")
+    checks_triple = 'require "triple"; raise unless triple(1) == 3'
     files = {"lib/calc.rb": "def half(n) = n / 2.0\n", f"{folder}/{name.replace('half', 'old')}": f"{header}\n{old}\n"}
     return Sample(
         runner,
@@ -62,7 +63,7 @@ def ruby(runner, file, header, body, names, *, old, extra):
         {file: f'{header}; require "calc"\n{body}'},
         tuple(f"{file}::{name}" for name in names),
         {"lib/calc.rb": "def half(n) = (n / 2.0).round\n"},
-        {file.replace("half", "new"): f'{header}\nrequire "triple"\n{old.replace("Old", "New")}\n'},
+        {file.replace("half", "new"): f"{header}\n{checks_triple}\n{old.replace('Old', 'New')}\n"},
         {"lib/triple.rb": "def triple(n) = n * 3\n"},
     )
 
@@ -172,7 +173,10 @@ Deno.test.ignore("later", () => {});
         },
         tuple(f"half_test.ts::{name}" for name in IN_FILE),
         {"calc.ts": "export const half = (n: number) => Math.round(n / 2);\n"},
-        {"new_test.ts": 'import { triple } from "./triple.ts";\nDeno.test("triples", () => { triple(1); });\n'},
+        {
+            "new_test.ts": 'import { triple } from "./triple.ts";\n'
+            'Deno.test("triples", () => { if (triple(1) !== 3) throw new Error("wrong"); });\n'
+        },
         {"triple.ts": "export const triple = (n: number) => n * 3;\n"},
         loads_alone=False,
     ),
