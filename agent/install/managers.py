@@ -53,7 +53,7 @@ class PythonManager(PackageManager):
 
     def variables(self, box: FetchSandbox, folder: str) -> dict[str, str]:
         """Return the variables to run the tool with. It is fetched too, if the job has not installed it."""
-        env = {"UV_PYTHON_DOWNLOADS": "never", "UV_NO_BUILD": "1", "UV_CACHE_DIR": "/tmp/uv", "UV_FROZEN": "0"}
+        env = {"UV_PYTHON_DOWNLOADS": "never", "UV_NO_BUILD": "1", "UV_CACHE_DIR": "/tmp/uv"}
         # UV_NO_BUILD exempts the project itself. Without isolation, no build backend is fetched and run for it.
         env["UV_NO_BUILD_ISOLATION"] = "1"
         env |= dict.fromkeys(("PIP_TIMEOUT", "UV_HTTP_TIMEOUT", "POETRY_REQUESTS_TIMEOUT"), str(MAX_SECONDS))
