@@ -29,8 +29,8 @@ _OPTIONS = {
         --retries= --retry= --updateSnapshot javascript:-u javascript:--update --snapshot-update
         -Dmaven.test.failure.ignore -DtestFailureIgnore --fail-never java:-fn --no-cov --pass-on-failing-test-suite
         --dangerouslyIgnoreUnhandledErrors --testFailureExitCode= --coverageThreshold=""",
-    Impact.STRICT: """--strict-markers --strict-config --doctest-modules -Werror --forbid-only --forbid-pending -race
-        --check-coverage rust:--workspace""",
+    Impact.STRICT: """--strict --strict-markers --strict-config --doctest-modules -Werror --forbid-only
+        --forbid-pending -race --check-coverage rust:--workspace""",
     Impact.FLOOR: """--cov-fail-under= --fail-under= --fail-under-lines= --lines= --branches= --functions=
         --statements=""",
     # Listed so that their values are not taken for paths.
