@@ -6,6 +6,7 @@ The other modules here wrap what was replaced. Only the hook in `gates.importing
 import importlib
 import pkgutil
 import tomllib
+from collections import defaultdict
 from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
 from importlib.resources import files
@@ -30,6 +31,10 @@ def find_moved_attribute(module: str, name: str) -> object:
     raise AttributeError(f"module {module!r} has no attribute {name!r}")
 
 
+# The values that assignments through an alias have replaced, by the alias and the name.
+_REPLACED: defaultdict[tuple[str, str], list[object]] = defaultdict(list)
+
+
 class _AliasModule(ModuleType):
     def __getattr__(self, name: str) -> object:
         return find_moved_attribute(self.__name__, name)
@@ -37,12 +42,18 @@ class _AliasModule(ModuleType):
     def __setattr__(self, name: str, value: object) -> None:
         """Assign in the module's new home, where the code that reads the name now is."""
         if self.__name__ in MOVED and not name.startswith("__") and not isinstance(value, _AliasModule):
-            setattr(importlib.import_module(MOVED[self.__name__]), name, value)
+            home = importlib.import_module(MOVED[self.__name__])
+            if name in vars(home):
+                _REPLACED[self.__name__, name].append(vars(home)[name])
+            setattr(home, name, value)
         else:
             super().__setattr__(name, value)
 
     def __delattr__(self, name: str) -> None:
-        if self.__name__ in MOVED and name not in vars(self):
+        """Undo an assignment. Patching tools delete what they took for a new name, since the alias did not hold it."""
+        if replaced := _REPLACED[self.__name__, name]:
+            setattr(importlib.import_module(MOVED[self.__name__]), name, replaced.pop())
+        elif self.__name__ in MOVED and name not in vars(self):
             delattr(importlib.import_module(MOVED[self.__name__]), name)
         else:
             super().__delattr__(name)

@@ -93,3 +93,13 @@ def test_the_table_holds_only_released_names_that_have_moved():
 def test_current_code_does_not_load_the_table():
     script = "import sys, agent.action.main, agent.cli.run, agent.cli.chat; sys.exit('agent.compat' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_undoing_a_patch_of_a_moved_module_restores_the_value():
+    old, new = map(importlib.import_module, ("agent.testing.streams", "gates.text"))
+    size = new.CHUNK_BYTES
+    with pytest.MonkeyPatch.context() as patch:
+        for small in (3, 7):
+            patch.setattr(old, "CHUNK_BYTES", small)
+            assert small == new.CHUNK_BYTES
+    assert size == new.CHUNK_BYTES
