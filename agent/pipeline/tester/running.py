@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from agent.domain.review import IndependentTest
 from agent.pipeline.run import TaskRun
+from agent.project.trial import COMPILE_SECONDS
 from agent.proof.evidence import TreeRun
 from agent.proof.executor import Selection, SuiteExecutor, SuiteJob
 from agent.testing.describe import describe_failures
@@ -110,7 +111,8 @@ def _run(executor: SuiteExecutor, subject: str, tree: str, tests: Sequence[Indep
     if not executor.seconds_left:
         return TreeRun()
     selection = Selection(files=[test.path for test in tests])
-    return executor.run(SuiteJob(subject, with_tests(executor.repo, tree, tests), selection, RUN_SECONDS))
+    limit = RUN_SECONDS + COMPILE_SECONDS * any(suite.compiles for suite in executor.suites)
+    return executor.run(SuiteJob(subject, with_tests(executor.repo, tree, tests), selection, limit))
 
 
 def _is_from(test: IndependentTest, case: Case) -> bool:
