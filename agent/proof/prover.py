@@ -33,8 +33,10 @@ from gates.change import Change
 from gates.git import Git
 from gates.paths import is_test_file
 
-# How long each way to run the tests is tried. A suite that needs more then runs in the background.
+# How long each way to run the tests is tried. A suite that needs more starts again, in the background.
 _TRIAL_SECONDS = 8
+# Where no model waits for the trial, more suites get to their end in it, and so run only once.
+PATIENT_TRIAL_SECONDS = 14
 _LEAST_TRIAL_SECONDS = 2
 # How long a base that shares services with the other runs may keep them waiting.
 _SHARED_SECONDS = 120
@@ -57,18 +59,25 @@ class Baseline:
 
 
 def try_on_base(
-    workspace: Workspace, settings: Settings, journal: Journal, base: str, *, trusted: str | None, seconds: float
+    workspace: Workspace,
+    settings: Settings,
+    journal: Journal,
+    base: str,
+    *,
+    trusted: str | None,
+    seconds: float,
+    run_seconds: float = _TRIAL_SECONDS,
 ) -> TriedRecipe:
-    """Try the recipe briefly. `Prover.adopt` reuses the run of any suite that ends in that time."""
+    """Try the recipe briefly. `Prover.adopt` reuses the run of any suite that ends within `run_seconds`."""
     workspace.share_caches_of(base)
     sizes = cache(lambda suite: declared_tests(workspace.repo, base, [suite]))
 
     def is_slow(suite: Suite, cases: Sequence[Case], elapsed: float) -> bool:
         run = TreeRun({case.id: case for case in cases}, seconds=elapsed)
-        return elapsed >= _LEAST_TRIAL_SECONDS and expected_seconds(run, sizes(suite)) > 2 * _TRIAL_SECONDS
+        return elapsed >= _LEAST_TRIAL_SECONDS and expected_seconds(run, sizes(suite)) > 1.25 * run_seconds
 
     attempt = partial(try_recipe, workspace, settings, base, trusted=trusted, journal=journal)
-    return attempt(seconds=seconds, run_seconds=_TRIAL_SECONDS, is_slow=is_slow)
+    return attempt(seconds=seconds, run_seconds=run_seconds, is_slow=is_slow)
 
 
 class Prover:

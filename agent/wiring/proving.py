@@ -13,7 +13,7 @@ from agent.install.environments import TreeEnvironments
 from agent.journal.log import Journal
 from agent.project.trial import TriedRecipe
 from agent.proof.claim import Claim
-from agent.proof.prover import Prover, try_on_base
+from agent.proof.prover import PATIENT_TRIAL_SECONDS, Prover, try_on_base
 from agent.proof.verdict import amend
 from agent.testing.suites import Suite
 from agent.text import listed
@@ -44,10 +44,8 @@ def prove_claim(
             TreeEnvironments(workspace, settings, journal, trees, from_fork=from_fork, trusted=trusted, environ=environ)
         ),
     ):
-        attempt = partial(
-            try_on_base, workspace, settings, journal, trusted=trusted or claim.base, seconds=settings.max_minutes * 60
-        )
-        tried = _tried(attempt, claim)
+        attempt = partial(try_on_base, workspace, settings, journal, trusted=trusted or claim.base)
+        tried = _tried(partial(attempt, seconds=settings.max_minutes * 60, run_seconds=PATIENT_TRIAL_SECONDS), claim)
         related = partial(_related_tests, workspace, claim.tree)
         prover = Prover(workspace, tried.suites if tried else [], settings, journal, related=related)
         if tried:

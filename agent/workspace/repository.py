@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
@@ -104,7 +104,7 @@ class Repository(Trees):
             return base
         raise self._not_found(f"{a} and {b} have no commit in common.")
 
-    def entries(self, tree: str) -> dict[str, GitEntry]:
+    def entries(self, tree: str) -> Mapping[str, GitEntry]:
         """Every file, link and submodule. Whoever lists the files goes on to read them, so missing ones are fetched."""
         self._try_fetching_files(tree)
         return super().entries(tree)

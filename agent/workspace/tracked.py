@@ -5,7 +5,6 @@ import shutil
 import stat
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
 from agent.sandbox.base import Owner
@@ -31,7 +30,6 @@ class TrackedFiles:
         self._ignored = set(ignored)
         self._excludes = repo.user.excludes + more_excludes
         self._tree = repo.empty_tree()
-        self._entries = lru_cache(maxsize=2)(repo.entries)
         self._stamps: dict[str, Stamp] = {}
 
     @property
@@ -41,7 +39,7 @@ class TrackedFiles:
 
     @property
     def paths(self) -> list[str]:
-        return sorted(self._entries(self._tree))
+        return sorted(self._repo.entries(self._tree))
 
     def snapshot(self) -> str:
         found = self._scan()
@@ -59,7 +57,7 @@ class TrackedFiles:
 
     def survey(self) -> tuple[dict[str, tuple[GitEntry, int]], set[str]]:
         """Find the files that nothing has written to, each with its time, and all the files that are not ignored."""
-        found, entries = self._scan(), self._entries(self._tree)
+        found, entries = self._scan(), self._repo.entries(self._tree)
         intact = [path for path, now in found.items() if self._stamps.get(path) == now and path in entries]
         return {path: (entries[path], os.lstat(f"{self._root}/{path}").st_mtime_ns) for path in intact}, set(found)
 
@@ -70,7 +68,7 @@ class TrackedFiles:
         """
         tree = self._repo.tree_of(tree)
         self._repo.fetch_files(tree)
-        before, entries = self._entries(self._tree) if self._stamps else {}, self._entries(tree)
+        before, entries = self._repo.entries(self._tree) if self._stamps else {}, self._repo.entries(tree)
         wanted = {path for path, entry in entries.items() if entry.mode != SUBMODULE}
         found = self._scan()
         self._stamps = {

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -16,7 +16,8 @@ from gates.git import Git, GitFailed, join_names, run_git
 
 REGULAR, SYMLINK, SUBMODULE = "100644", "120000", "160000"
 # Such a name never comes to mean another object.
-_NAMED_BY_ID = r"([0-9a-f]{40}|[0-9a-f]{64})\^\{(tree|commit)\}"
+_ID = r"([0-9a-f]{40}|[0-9a-f]{64})"
+_NAMED_BY_ID = _ID + r"\^\{(tree|commit)\}"
 
 Status = Literal["added", "modified", "deleted", "renamed"]
 STATUSES: dict[str, Status] = {"A": "added", "M": "modified", "T": "modified", "D": "deleted", "R": "renamed"}
@@ -67,6 +68,8 @@ class Trees:
         self._config = config
         self._found: dict[str, str] = {}
         self._empty_tree = ""
+        # A proof copies each of its four trees several times.
+        self._listings = lru_cache(maxsize=4)(self._list)
 
     def git(self, *args: str, stdin: bytes | None = None, env: Mapping[str, str] = {}) -> bytes:
         """Run git in Darner's own git directory. Raises GitFailed, a BadInput."""
@@ -100,8 +103,11 @@ class Trees:
         except GitFailed:
             return None
 
-    def entries(self, tree: str) -> dict[str, GitEntry]:
+    def entries(self, tree: str) -> Mapping[str, GitEntry]:
         """Every file, link and submodule."""
+        return self._listings(tree) if re.fullmatch(_ID, tree) else self._list(tree)
+
+    def _list(self, tree: str) -> Mapping[str, GitEntry]:
         return {each.path: GitEntry(each.mode, each.blob) for each in Git(self.git).entries(tree)}
 
     def list_files(self, tree: str) -> list[str]:

@@ -44,6 +44,9 @@ class GoTest(Runner):
             dropped.append("-run")
             packages = quoted(*dict.fromkeys(_package(target, job) for target in job.targets))
             names = [_test_names(target, job) for target in job.targets]
+            if all(target.name for target in job.targets):  # Single tests repeat a run that was vetted.
+                dropped.append("-vet")
+                added.append("-vet=off")
             if all(names):
                 added += quoted(f"-run=^({'|'.join(dict.fromkeys(escape(name) for each in names for name in each))})$")
         return [*given.options_without(*dropped), *added, *packages, *words[own:], capture(job)]
