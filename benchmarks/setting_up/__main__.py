@@ -6,7 +6,6 @@ It runs the repositories' own install steps and tests on this machine, outside a
 import argparse
 import json
 import shutil
-import time
 import tomllib
 from dataclasses import asdict
 from pathlib import Path
@@ -34,7 +33,7 @@ def main(name: str = "setting_up", description: str | None = __doc__, trial: typ
 
     def row(given: str) -> list[object]:
         path, _, commit = given.partition("@")
-        repository, started = Path(path).resolve(), time.monotonic()
+        repository = Path(path).resolve()
         try:
             reference = _reference(repository, commit or None, machine, args)
         except NotAvailable as error:
@@ -42,10 +41,10 @@ def main(name: str = "setting_up", description: str | None = __doc__, trial: typ
         score, notes = (Score("not run"), []) if args.native_only else _measure(repository, reference, machine, args)
         results.append(score.result)
         counts = f"{'?' if score.passed is None else score.passed} of {reference.passed}"
-        facts = [counts, reference.fix[:8], round(time.monotonic() - started)]
+        facts = [counts, reference.fix[:8], f"{score.cpu:.1f} s / {reference.cpu:.1f} s"]
         return [repository.name, score.result, score.stage, *facts, _cell(score.reason), _cell("; ".join(notes))]
 
-    heading = ["Repository", "Result", "Stage", "Tests", "Fix", "Seconds", "Why", "This machine, unlike a runner"]
+    heading = ["Repository", "Result", "Stage", "Tests", "Fix", "CPU: proof / native", "Why", "Unlike a runner"]
     print_table(heading, map(row, args.repositories))
     if not args.native_only:
         print(f"\n{results.count('pass')} of {len(results)} pass; {results.count('silent failure')} fail silently.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from benchmarks.process import whole_cpu
 from benchmarks.setting_up.actions import ACTIONS
 from benchmarks.setting_up.machine import NotAvailable
 from benchmarks.setting_up.runner import PlayedRunner, StepFailed
@@ -62,6 +63,7 @@ class NativeRun:
     code: int
     passed: int
     failed: int
+    cpu: float
 
     def is_worse_than(self, other: "NativeRun") -> bool:
         return self.failed > other.failed or (self.code != 0 and other.code == 0)
@@ -78,6 +80,8 @@ class Reference:
     passed: int
     failed: int
     """Both on the base."""
+    cpu: float = 0.0
+    """Seconds of one warm run."""
 
 
 def conventional_commands(repository: Path) -> NativeCommands | None:
@@ -107,8 +111,9 @@ def find_reference(runner: PlayedRunner, commands: NativeCommands, commit: str |
         raise NotAvailable(f"it cannot be installed: {error}") from None
 
     def test() -> NativeRun:
-        code, output = runner.attempt([*_NO_NETWORK, "bash", "-c", commands.test])
-        return NativeRun(code, *counts_in(output))
+        with whole_cpu() as cpu:
+            code, output = runner.attempt([*_NO_NETWORK, "bash", "-c", commands.test])
+            return NativeRun(code, *counts_in(output), cpu())
 
     green = test()
     if green.passed <= green.failed:
@@ -122,7 +127,7 @@ def find_reference(runner: PlayedRunner, commands: NativeCommands, commit: str |
         if not undo(runner, fix, tests) or test().is_worse_than(green):
             continue
         if undo(runner, fix, paths) and not (base := test()).is_worse_than(green):
-            return Reference(tip, fix, subject, paths, base.passed, base.failed)
+            return Reference(tip, fix, subject, paths, base.passed, base.failed, base.cpu)
     raise NotAvailable("no recent fix goes from red to green")
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from benchmarks.setting_up.machine import Installation, Machine, NotAvailable, version_in
 
 _SYSTEM_PATH = ["/usr/local/bin", "/usr/local/sbin", "/usr/bin", "/usr/sbin", "/bin", "/sbin"]
-# How this machine reaches its package mirrors.
-_INHERITED = re.compile(r".*(_CERTS?|_CA_BUNDLE|_PROXY|_INDEX_URL)|SSL_CERT_\w+|COREPACK_\w+|NPM_CONFIG_\w+", re.I)
+# How this machine reaches its package mirrors and toolchains.
+_INHERITED = re.compile(r".*(_CERTS?|_CA_BUNDLE|_PROXY|_INDEX_URL)|(SSL_CERT|COREPACK|NPM_CONFIG|RUSTUP)_\w+", re.I)
 _EXPORT = re.compile(r"(?ms)^([^=<\n]+)(?:=([^\n]*)|<<([^\n]+)\n(.*?)\n\3)$")
 _TIMEOUT_SECONDS = 900
 

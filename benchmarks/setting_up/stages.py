@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from ruamel.yaml import YAML
 
+from benchmarks.process import whole_cpu
 from benchmarks.setting_up.native import GIT, Reference, undo
 from benchmarks.setting_up.runner import PlayedRunner, StepFailed
 from benchmarks.setting_up.steps import play_until_darner
@@ -27,6 +28,8 @@ class Score:
     """What `doctor` counted."""
     warnings: list[str] = field(default_factory=list)
     """What `init` said that it could not work out."""
+    cpu: float = 0.0
+    """Seconds of the proof, CI's checks included."""
 
 
 class StageFailed(Exception):
@@ -86,7 +89,9 @@ class FirstTry:
         checkout = self._checkout()
         self._runner.run([*GIT, "fetch", "--quiet", "--no-tags", "origin", "the-fix"], checkout)
         self._runner.run([*GIT, "checkout", "--quiet", "-b", "the-fix", "FETCH_HEAD"], checkout)
-        proof = self._ask(checkout, "prove", "--base", "main")
+        with whole_cpu() as cpu:
+            proof = self._ask(checkout, "prove", "--base", "main")
+            self._score.cpu = cpu()
         if not proof["proven"]:
             raise StageFailed(" ".join(proof["reasons"]))
         if not proof["fail_to_pass"]:
