@@ -10,6 +10,7 @@ from agent.project.builds import BUILT_APART
 from agent.project.ci_job import ShellCommand, from_folder, given_lines, in_folder, tasks_for
 from agent.project.files import ProjectFiles, below
 from agent.project.python_env import activation, source_path
+from agent.sandbox.environment import DEFAULTS
 from agent.testing.runners.python import FIND_INTERPRETER
 from agent.testing.runners.registry import recognise, runners_of
 from agent.testing.suites import Suite
@@ -22,8 +23,10 @@ UNKNOWN_RUNNER = "command"
 _SKIPPED = (Purpose.CHECK, Purpose.INSTALL, Purpose.FIX, Purpose.PUBLISH)
 # These steer an installer or the runner's log. The sandbox has values of its own for them.
 _NOT_FOR_TESTS = re.compile(
-    r"COLOR|^(?:CI|HOME|PATH|GOPATH|GOPROXY|GOTOOLCHAIN)$|^(?:PIP|UV|TOX|NOX|CIBW|NPM_CONFIG|COVERALLS|CODECOV)"
+    r"COLOR|^(?:HOME|PATH|GOPATH|GOPROXY|GOTOOLCHAIN|GITHUB_TOKEN|GH_TOKEN)$|^(?:PIP|UV|TOX|NOX|CIBW|NPM_CONFIG)"
 )
+FOR_REPORTS = re.compile(r"COVERALLS|CODECOV|CODACY|CC_TEST_REPORTER|SONAR")
+"""Matches the variables of services that take a coverage report. No step of Darner's sends one."""
 
 
 def is_readable(command: ShellCommand, files: ProjectFiles) -> bool:
@@ -37,7 +40,8 @@ def runner_of(command: str, folder: str, files: ProjectFiles) -> str:
 
 def variables_for_tests(variables: Mapping[str, str]) -> dict[str, str]:
     """Return those of a step's variables that the tests may depend on."""
-    return {name: value for name, value in variables.items() if not _NOT_FOR_TESTS.search(name)}
+    own = {name: value for name, value in variables.items() if name != "CI" or value.lower() not in ("true", "1")}
+    return {name: value for name, value in own.items() if not (_NOT_FOR_TESTS.search(name) or FOR_REPORTS.match(name))}
 
 
 def main_commands(commands: Sequence[ShellCommand], files: ProjectFiles) -> list[ShellCommand]:
@@ -150,8 +154,9 @@ def _shell_setup(command: ShellCommand, folder: str, files: ProjectFiles) -> lis
     lines = []
     for name, value in variables_for_tests(command.variables).items():
         quoted = '"$PWD"'.join(shlex.quote(part) if part else "" for part in from_folder(value, folder).split("$PWD"))
-        # A variable of `sandbox_env` keeps its value.
-        lines.append(f'[ -n "${{{name}+set}}" ] || export {name}={quoted}')
+        # A variable of `sandbox_env` keeps its value, and one of the sandbox's own does not.
+        is_given = f'"${name}" != {DEFAULTS[name]}' if name in DEFAULTS else f'-n "${{{name}+set}}"'
+        lines.append(f"[ {is_given} ] || export {name}={quoted}")
     for path in command.sourced:
         if "$" not in path and not path.startswith(("/", "..", "~")):
             script = shlex.quote("./" + posixpath.relpath(f"/{path}", f"/{folder}"))

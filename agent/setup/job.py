@@ -10,7 +10,7 @@ from agent.ci.workflow.literal import foreign_references
 from agent.project.builds import manifest_build
 from agent.project.ci_job import CiJob
 from agent.project.files import ProjectFiles
-from agent.project.job_tests import variables_for_tests
+from agent.project.job_tests import FOR_REPORTS, variables_for_tests
 from agent.project.recipe import ProjectRecipe, SuiteCandidate
 from agent.testing.suites import Suite
 
@@ -18,6 +18,7 @@ Yaml = dict[str, Any]
 
 # With these, a compiler builds tests that the project's usual command does not have.
 _MORE_TESTS = re.compile(r"(?<!\S)(?:--all-features|--features|-F|--?tags)\b")
+_ABOUT_THE_RUN = re.compile(r"\$\{\{\s*(?:github|runner)\.(?!token)[\w.]+\s*\}\}")
 
 
 @dataclass
@@ -43,12 +44,21 @@ def job_setup(recipe: ProjectRecipe, job: CiJob | None, files: ProjectFiles, *, 
         return setup
     _copy_keys(job, setup)
     _open_ports(setup)
-    test_step = next((step for step in job.all_steps if any(each.tests for each in step.commands)), None)
-    if test_step and (missing := ", ".join(variables_for_tests(dict.fromkeys(test_step.unresolved_env, "")))):
+    if missing := ", ".join(_withheld_variables(job)):
         setup.unknowns.append(f"Whether the tests need {missing}. If so, put harmless values in `sandbox_env`.")
     if candidate := _to_write_down(recipe, chosen_by_hand=chosen_by_hand):
         _write_tests(candidate, job, files, setup, whole=chosen_by_hand)
     return setup
+
+
+def _withheld_variables(job: CiJob) -> list[str]:
+    """Return the test step's variables that the sandbox lacks, apart from those that only describe the run."""
+    step = next((step for step in job.all_steps if any(each.tests for each in step.commands)), None)
+    if step is None:
+        return []
+    written = {**job.standalone.keys.get("env", {}), **step.step.env}
+    unresolved = variables_for_tests({name: str(written.get(name, "")) for name in step.unresolved_env})
+    return [name for name, value in unresolved.items() if "${{" in _ABOUT_THE_RUN.sub("", value)]
 
 
 def _needs_build(recipe: ProjectRecipe, job: CiJob | None, files: ProjectFiles) -> bool:
@@ -65,7 +75,8 @@ def _copy_keys(job: CiJob, setup: JobSetup) -> None:
     for name, value in list(env.items()):
         if foreign_references(value) or re.search(r"\bsecrets\b|github\.token", str(value)):
             del env[name]
-            setup.unknowns.append(f"Whether set-up needs `{name}`. It was left out, because it is {value}.")
+            if not FOR_REPORTS.match(name):
+                setup.unknowns.append(f"Whether set-up needs `{name}`. It was left out, because it is {value}.")
     for key in ("runs-on", "container", "services", "env"):
         if references := foreign_references(keys.get(key)):
             setup.unknowns.append(f"The job's `{key}`, which depends on {references[0]}. Write it in yourself.")

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -197,3 +198,9 @@ def test_a_workspace_is_built_if_turbo_would_build_it_before_the_tests(recipe, n
         "a/package.json": {"test": "vitest", "build": "tsc"},
     }
     assert recipe(files, "run: npm test").build_command == build
+
+
+@pytest.mark.parametrize(("given", "seen"), [("true", "quick"), ("mine", "mine")])
+def test_cis_variable_replaces_the_sandboxs_default_but_not_a_setting(recipe, tmp_path, given, seen):
+    (suite,) = recipe({}, "run: npx jest", job="env: {CI: quick}").suites
+    assert in_setup(replace(suite, setup=f"CI={given}\n{suite.setup}"), tmp_path, 'echo "$CI"') == seen

@@ -297,3 +297,11 @@ def test_a_checkout_under_a_path_moves_to_the_top_with_all_that_names_it(project
         {"run": "./tools.sh", "continue-on-error": True},
         {"run": "go mod download"},
     ]
+
+
+def test_only_a_variable_that_the_tests_may_miss_is_asked_about(project, init):
+    env = "{CI: quick, SHA: '${{ github.sha }}', CODECOV_TOKEN: '${{ secrets.A }}', KEY: '${{ secrets.B }}'}"
+    project.write({".github/workflows/ci.yml": one_job("run: pytest", more=f"    env: {env}\n")})
+    asked = [unknown for unknown in init()["unknowns"] if unknown.startswith("Whether")]
+    assert [re.findall("SHA|CODECOV|KEY", unknown) for unknown in asked] == [["KEY"], ["KEY"]]
+    assert read(project, "darner.yml")["sandbox_env"] == {"CI": "quick"}
