@@ -55,6 +55,8 @@ def rank_candidates(
     usual = [SuiteCandidate(tuple(detected), FILES, preferred=is_usual)] if detected else []
     from_ci = list(_from_job(job, files, detected)) if job else []
     inside = _in_environment(job.test_commands, detected) if job and has_environment and not job.uses_artifacts else []
+    if has_environment and not from_ci and not inside:
+        inside = _from_tox(files, detected)
     ranked = [*usual, *from_ci] if is_usual and not inside else [*from_ci, *inside, *usual]
     ranked += [SuiteCandidate(main, FILES)] if main else []
     ranked += _from_manifests(files, main or detected)
@@ -114,12 +116,18 @@ def _in_environment(commands: Sequence[ShellCommand], detected: Sequence[Suite])
     return [SuiteCandidate(tuple(suites), FILES)] if own else []
 
 
+def _from_tox(files: ProjectFiles, detected: Sequence[Suite]) -> list[SuiteCandidate]:
+    """Return the ways to test in the environment that tox builds where the manifests decide the install."""
+    if not needs_tox(files.root):
+        return []
+    commands = [each for each in commands_of("tox run -e py", ".", files, {}) if each.tests]
+    own = [SuiteCandidate(suites, Origin("manifest", "tox.ini")) for suites in ways_to_run(commands, files)]
+    return [*own, *_in_environment(commands, detected)]
+
+
 def _from_manifests(files: ProjectFiles, detected: Sequence[Suite]) -> Iterator[SuiteCandidate]:
     """Yield what the scripts and targets at the top of the tree would run."""
-    if needs_tox(files.root):
-        commands = [each for each in commands_of("tox run -e py", ".", files, {}) if each.tests]
-        yield from (SuiteCandidate(suites, Origin("manifest", "tox.ini")) for suites in ways_to_run(commands, files))
-        yield from _in_environment(commands, detected)
+    yield from _from_tox(files, detected)
     for name in sorted(path for path in files.paths if "/" not in path):
         commands = [each for each in commands_of(usual_commands(files.root, name).test, ".", files, {}) if each.tests]
         ecosystems = {leaf.program.ecosystem for command in commands for leaf in command.tests} - {""}

@@ -17,6 +17,7 @@ from agent.project.recipe import Origin
 from gates.commands.programs import Purpose
 from gates.commands.shell import Call, calls, unquote
 from gates.commands.wrappers import LeafCommand, Read, WrapperCall
+from gates.commands.wrappers.tox import TOX_PYTHON
 
 _MASK = "${{RUNNER_EXPRESSION_{}}}"
 _MASKED = re.compile(r"\$\{RUNNER_EXPRESSION_(\d+)\}")
@@ -143,8 +144,16 @@ def read_job(leg: JobLeg, files: ProjectFiles, read_action: Read) -> CiJob:
     """Follow every command of one leg of a job."""
     alone = standalone(leg, read_action)
     env = alone.keys.get("env", {})
-    job = WorkflowJob(leg.job.id, env={name: str(value) for name, value in env.items()})
+    job = WorkflowJob(leg.job.id, env={name: str(value) for name, value in env.items()} | _python_for_tox(alone))
     return CiJob(leg, alone, tuple(_read_step(job, step, files) for step in alone.steps))
+
+
+def _python_for_tox(job: StandaloneJob) -> dict[str, str]:
+    """Tell a job's calls of tox which Python it sets up."""
+    steps = [each.step for each in job.steps]
+    inputs = (step.inputs.get("python-version", "") for step in reversed(steps))
+    version = re.fullmatch(r"(3\.\d+)(?:\.\w+)?", next(filter(None, inputs), ""))
+    return {TOX_PYTHON: version[1]} if version and any("tox" in (step.run or "") for step in steps) else {}
 
 
 def is_download(step: CiStep) -> bool:

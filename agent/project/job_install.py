@@ -73,9 +73,12 @@ def install_of(job: CiJob, files: ProjectFiles) -> JobInstall:
 def needed_by(command: ShellCommand, earlier: Sequence[LeafCommand]) -> list[Yaml]:
     """Return the steps that download what a test command would, apart from what `earlier` commands did."""
     first = command.tests[0]
-    if first.environment:
-        return [] if _is_built(first, earlier) else [_environment_step(first, command)]
     before = command.leaves[: command.leaves.index(first)]
+    if first.environment:
+        # Building an environment runs none of its commands, and one of these may install, as `poetry install` does.
+        own = (leaf for leaf in before if leaf.environment == first.environment and leaf.environment.folder)
+        inside = [{"run": leaf.line} for leaf in own if leaf.purpose is Purpose.INSTALL and not leaf.is_conditional]
+        return inside if _is_built(first, earlier) else [_environment_step(first, command), *inside]
     runs = tasks_for(Purpose.INSTALL, [*before, first])
     fetches = [(leaf.folder, leaf.program.fetches) for leaf in command.tests if leaf.program.fetches]
     done = {(leaf.folder, leaf.program.name) for leaf in (*earlier, *before)}

@@ -55,9 +55,11 @@ def pip_line(pyproject: bytes) -> str:
 
 def needs_tox(folder: Folder) -> bool:
     """Tell whether only tox's configuration says what the tests need."""
-    declared = _locked_install(folder) or _pip_for_tests(manifest(folder, "pyproject.toml"))
+    data = manifest(folder, "pyproject.toml")
     testenv = table_at(manifest(folder, "tox.ini"), "testenv")
-    return not declared and "commands" in testenv and bool({"deps", "extras"} & set(testenv))
+    # Beside tox's own list, `dev` holds a contributor's tools, such as tox itself.
+    lists = {_test_extra(data), _test_group(data)} - {None, "dev" if "deps" in testenv else None}
+    return not (lists or _locked_install(folder)) and "commands" in testenv and bool({"deps", "extras"} & set(testenv))
 
 
 def _sign(ecosystem: str, folder: Folder) -> str | None:

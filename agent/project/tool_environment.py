@@ -15,8 +15,6 @@ _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 
 def with_environment(leaf: LeafCommand) -> LeafCommand:
     """Give a call that cannot be followed the environment that its arguments ask for."""
-    if leaf.environment and leaf.environment.tool == "tox":
-        return replace(leaf, environment=_for_this_interpreter(leaf.environment, leaf))
     tool = leaf.program.name.partition(" ")[0]
     if leaf.environment or leaf.purpose is not Purpose.TEST or tool not in ("tox", "nox", "hatch"):
         return leaf
@@ -45,19 +43,6 @@ def in_test_environments(leaves: Sequence[LeafCommand]) -> list[LeafCommand]:
     if all(is_stray(leaf) for leaf in leaves if leaf.purpose is Purpose.TEST):
         return list(leaves)
     return [leaf for leaf in leaves if not is_stray(leaf)]
-
-
-def _for_this_interpreter(environment: ToolEnvironment, leaf: LeafCommand) -> ToolEnvironment:
-    """A bare `tox` lists an environment for every Python, and the job has only one of them."""
-    call = next((task.text for task in leaf.via if task.tool == "tox"), "")
-    if re.search(r"\btox\b.* -[efm]", call) or leaf.variables.get("TOXENV"):
-        return environment
-    name = re.sub(r"(?<![^-])(?:pypy-?[\d.]*|(?:py)?\d[\d.]*t?)(?![^-])", "py", environment.name, count=1)
-    if name == environment.name:
-        return environment
-    folder = environment.folder and posixpath.join(posixpath.dirname(environment.folder), name)
-    create = environment.create.replace(f"-e {environment.name}", f"-e {name}")
-    return replace(environment, name=name, folder=folder, create=create)
 
 
 def _tox_name(words: tuple[str, ...], leaf: LeafCommand) -> str:

@@ -16,7 +16,7 @@ _CHECKING = r"--(?:check|check-only|diff|list-different|dry-run|verify-no-change
 
 _PYTHON: tuple[Row, ...] = (
     (INSTALL, "tox, nox", r"--notest|--install-only"),
-    (OTHER, "tox list|l|config|c|devenv|d"),
+    (OTHER, "tox list|l|config|c|devenv|d|exec|e"),
     (OTHER, "tox, nox", r"-l|-a|-av|--list\S*|--showconfig"),
     (TEST, "pytest, unittest, nose2, nosetests, nose, doctest, trial, ward, behave, green, stestr run, testr run"),
     (TEST, "manage.py|django-admin|django|setup.py|hatch|rye test, runtests.py, run_tests.py"),

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 PYTHON = {"pyproject.toml": '[project]\nname = "a"\n[dependency-groups]\ntest = ["pytest"]\n', "test_a.py": ""}
@@ -203,3 +205,36 @@ def test_a_check_runs_in_the_environment_that_tox_builds_for_it(recipe):
     found = recipe({**PYTHON, "tox.ini": config, ".github/workflows/lint.yml": lint}, "run: tox -e py")
     assert lines(found) == ["tox -e py --notest", "tox -e lint --notest"]
     assert [each.check.command for each in found.checks] == ['PATH="$PWD/.tox/lint/bin:$PATH" ruff check']
+
+
+@pytest.mark.parametrize(("version", "name"), [("3.13", "py313-new"), ("3.13.1", "py313-new"), ("3.x", "py-old")])
+def test_a_bare_tox_uses_the_environment_for_the_jobs_python(recipe, version, name):
+    config = "[tox]\nenvlist = py39-old, py313-new\n[testenv]\ncommands = pytest\n"
+    python = f"{{uses: actions/setup-python@v7, with: {{python-version: '{version}'}}}}"
+    found = recipe({**PYTHON, "tox.ini": config}, python, "run: tox")
+    assert lines(found)[-1] == f"tox -e {name} --notest"
+    assert set(re.findall(r"\.tox/([\w-]+)", found.suites[0].setup)) == {name}
+
+
+def test_an_install_among_toxs_commands_runs_in_its_environment(recipe):
+    config = "[testenv]\nskip_install = true\ncommands_pre = poetry install\ncommands = pytest\n"
+    build, install = lines(recipe({**PYTHON, "tox.ini": config}, "run: tox -e py"))
+    assert build == "tox -e py --notest"
+    assert re.fullmatch(r"export VIRTUAL_ENV=\S+/\.tox/py && .* && poetry install", install)
+
+
+def test_a_command_that_tox_only_starts_is_set_up(recipe):
+    found = recipe(TOX, "run: tox exec -e py -- python seed.py", "run: tox -e py")
+    assert (lines(found)[0], found.suites[0].command) == ("tox exec -e py -- python seed.py", "pytest")
+
+
+def test_toxs_list_of_packages_counts_for_more_than_a_dev_extra(recipe):
+    project = '[project.optional-dependencies]\ndev = ["tox"]\n'
+    found = recipe({**PYTHON, "pyproject.toml": project, "tox.ini": "[testenv]\ndeps = mock\ncommands = pytest -q\n"})
+    assert (lines(found)[-1], found.suites[0].command) == ("pip install tox && tox run -e py --notest", "pytest -q")
+
+
+def test_one_variant_of_a_hatch_environment_is_built_and_followed(recipe):
+    files = {"pyproject.toml": '[tool.hatch.envs.test.scripts]\nall = "python -m unittest"\n'}
+    found = recipe(files, "run: hatch run +py=3.12 test:all")
+    assert (lines(found), found.suites[0].runner) == (["hatch run +py=3.12 test:python --version"], "unittest")

@@ -190,7 +190,7 @@ def activation(folder: str) -> tuple[str, ...]:
 
 def environment_purpose(name: str) -> Purpose:
     """An environment of tox or a session of nox runs tests if it is named for them or for a Python."""
-    purpose = purpose_of_name(name)
+    purpose = purpose_of_name(name.partition("(")[0])  # nox's parameters say nothing of it.
     return Purpose.TEST if purpose is Purpose.UNKNOWN and re.match(r"py(?:py)?(?:\d|\b)|\d|\$", name) else purpose
 
 

@@ -74,9 +74,10 @@ def script(use: WrapperUse) -> list[TaskBody]:
 
 def hatch_script(use: WrapperUse) -> list[TaskBody]:
     """`hatch run test:cov`, which may also name a plain command."""
-    options, task, arguments = use.task_and_arguments("run")
+    variants = [word for word in use.words if re.match(r"\+[\w-]+=", word)]
+    options, task, arguments = use.task_and_arguments("run", *variants)
     path, environments = _hatch_environments(use.folder, use.sources)
-    if "run" not in options.operands or not task or not path or task.startswith("+"):
+    if "run" not in options.operands or not task or not path:
         return []
     chosen, _, name = task.rpartition(":")
     chosen = chosen or "".join(options.values_of("-e", "--env")) or use.variables.get("HATCH_ENV", "default")
@@ -89,7 +90,9 @@ def hatch_script(use: WrapperUse) -> list[TaskBody]:
         is_script = first in scripts and first != name
         steps += _with_arguments(strings_in(scripts[first]), rest.split()) if is_script else [f"{first} {rest}".strip()]
     folder = text_at(own, "path")
-    environment = ToolEnvironment("hatch", chosen, folder and join(use.folder, folder), f"hatch env create {chosen}")
+    # `env create` would build all of a matrix.
+    create = f"run {' '.join(variants)} {chosen}:python --version" if variants else f"env create {chosen}"
+    environment = ToolEnvironment("hatch", chosen, folder and join(use.folder, folder), f"hatch {create}")
     setup = activation(folder) if folder else (f'export PATH="$(hatch env find {shlex.quote(chosen)})/bin:$PATH"',)
     variables = table_at(template, "env-vars") | table_at(own, "env-vars")
     setup += tuple(export(key, str(value)) for key, value in variables.items() if key.isidentifier())

@@ -24,6 +24,10 @@ from gates.commands.wrappers.base import (
 )
 from gates.manifests import Table, read_ini, strings_in, table_at, text_at
 
+TOX_PYTHON = "TOX_GH_MAJOR_MINOR"
+"""The variable that says which Python a bare `tox` is to test with, such as 3.13."""
+
+_PYTHON_FACTOR = re.compile(r"(?<![^-])(?:pypy-?[\d.]*|(?:py)?\d[\d.]*t?)(?![^-])")
 _SUBCOMMANDS = frozenset({"run", "r", "run-parallel", "p", "legacy", "le"})
 _ALIASES = {"set_env": "setenv", "change_dir": "changedir", "env_list": "envlist", "work_dir": "toxworkdir"}
 _CONDITION = re.compile(r"([\w!{},.-]+(?:, +[\w!{},.-]+)*):(?:\s+|$)(.*)")
@@ -121,7 +125,15 @@ def _chosen(given: ShellArguments, config: _Config, variables: Mapping[str, str]
     if given.has("-f"):
         factors = "-".join(word for word in given.operands if word not in _SUBCOMMANDS)
         return [name for name in config.names() if _applies(factors, name)]
-    return config.default_names() or ["py"]
+    return _for_one_python(config.default_names(), variables.get(TOX_PYTHON, "")) or ["py"]
+
+
+def _for_one_python(names: Sequence[str], version: str) -> list[str]:
+    """A bare `tox` lists environments for every Python, and a job has one: those named for it, or else for any."""
+    spellings = {prefix + each for prefix in ("py", "") for each in (version, version.replace(".", "")) if each}
+    if any(spellings & set(name.split("-")) for name in names):
+        return [name for name in names if spellings & set(name.split("-")) or not _PYTHON_FACTOR.search(name)]
+    return list(dict.fromkeys(_PYTHON_FACTOR.sub("py", name, count=1) for name in names))
 
 
 def _listed(value: object) -> list[str]:
