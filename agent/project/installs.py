@@ -64,14 +64,20 @@ def _from_job(
     tested = {ecosystem for each in ci.jobs for ecosystem in each.ecosystems}
     others = [suite for suite in detected if job.ecosystems and suite.ecosystem in tested - job.ecosystems]
     if others:
-        steps += _new(_of_projects([(suite.ecosystem, suite.folder) for suite in others], files), steps)
+        guessed = _new(_of_projects([(suite.ecosystem, suite.folder) for suite in others], files), steps)
+        steps += map(_optional, guessed)
         names = ", ".join(suite.name for suite in others)
         unknowns.append(f"How another job installs what {names} needs. Its steps are a guess from the manifests.")
     # These download as they go, also where CI's call is hidden or tests only the outermost module.
     compiled = {"go", "rust"} & (job.ecosystems or {files.main_ecosystem})
     modules = [(suite.ecosystem, suite.folder) for suite in detected if suite.ecosystem in compiled]
-    steps += [step for step in _new(_of_projects(modules, files), steps) if "run" in step.step]
+    steps += [_optional(step) for step in _new(_of_projects(modules, files), steps) if "run" in step.step]
     return steps, unknowns
+
+
+def _optional(step: InstallStep) -> InstallStep:
+    """A guess beside CI's own steps must not keep Darner from starting."""
+    return InstallStep({**step.step, "continue-on-error": True}, step.origin)
 
 
 def _without_a_job(

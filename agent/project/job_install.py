@@ -19,11 +19,13 @@ from gates.commands.wrappers import LeafCommand
 
 # Darner picks the commit, and keeps no credentials in the checkout.
 _CHECKOUT_INPUTS = ("submodules", "lfs", "fetch-depth", "fetch-tags")
-# Actions that report, check, or cut the job off from the model.
+# Actions that report, check, or cut the job off from the model, where no word of their name says so.
 _NOT_SET_UP = re.compile(
-    r"upload-|codecov|coveralls|lint|pre-commit|ruff-action|psf/black|cancel-|skip-duplicate|harden-runner|/darner$"
-    r"|codeql|vulncheck|gosec|typos|paths-filter|changed-files|dependency-review"
+    r"upload-|lint|psf/black|cancel-|skip-duplicate|harden-runner|/darner$|codeql|vulncheck|gosec|typos|sonar|audit"
+    r"|cargo-deny|paths-filter|changed-files|dependency-review"
 )
+# These turn red when an advisory or a release appears, whatever the commit.
+_AUDITS = re.compile(r"\b(?:audit|deny|outdated|govulncheck)$")
 _PRINTING = word_set("echo printf cat ls pwd printenv which uname date")
 _ABOUT_ITSELF = word_set("--version -V -VV version")
 # Their actions activate an environment only in login shells, and Darner's step is none.
@@ -52,7 +54,7 @@ def install_of(job: CiJob, files: ProjectFiles) -> JobInstall:
                 f"What `{step.label}` brings from another job. It was left out, with the commands that may use it: "
                 "the project is installed and built from its source instead."
             )
-        elif not _NOT_SET_UP.search(step.action) and not (downloaded and _may_use_download(step)):
+        elif _may_set_up(step) and not (downloaded and _may_use_download(step)):
             _copy(step, job, kept, install)
             copied += [leaf for each in step.flattened() for command in each.commands for leaf in command.leaves]
     install.is_whole = not downloaded or any(map(_installs_project, copied))
@@ -62,6 +64,8 @@ def install_of(job: CiJob, files: ProjectFiles) -> JobInstall:
         _add_for_tests(job, kept, files, install)
     if any(re.search("conda|mamba", step.action) for step in job.all_steps):
         install.steps.append(dict(_CONDA_ON_PATH))
+    if _only_restores_packages(job):
+        install.is_whole = False
     if install.is_whole and _hides_install(job):
         install.is_whole = False
         install.unknowns.append(
@@ -101,6 +105,15 @@ def _hides_install(job: CiJob) -> bool:
     return not by_action and not any(command.purposes & {Purpose.INSTALL, Purpose.UNKNOWN} for command in job.commands)
 
 
+def _only_restores_packages(job: CiJob) -> bool:
+    """Tell whether a job takes its packages from a cache that another job fills, and so may find none."""
+    restores = any(step.action.startswith("actions/cache") for step in job.all_steps)
+    by_action = any(step.action and not step.action.startswith(("actions/", "pnpm/")) for step in job.all_steps)
+    leaves = [leaf for command in job.commands for leaf in command.leaves]
+    installs = any(leaf.purpose is Purpose.INSTALL or leaf.program.fetches for leaf in leaves)
+    return bool(job.test_commands and job.leg.job.needs) and restores and not (by_action or installs)
+
+
 def _before_tests(steps: Sequence[CiStep]) -> Iterator[CiStep]:
     """Yield the steps up to the first that runs tests, with a local action's own where it cannot be used whole."""
     for step in _opened(steps):
@@ -113,11 +126,18 @@ def _opened(steps: Sequence[CiStep]) -> Iterator[CiStep]:
     for step in steps:
         inner = list(step.flattened()) if step.inner else []
         only_sets_up = all(
-            not (is_download(each) or _NOT_SET_UP.search(each.action) or each.action == CHECKOUT)
+            _may_set_up(each)
+            and not (is_download(each) or each.action == CHECKOUT)
             and all(command.purposes <= {Purpose.INSTALL, Purpose.UNKNOWN} for command in each.commands)
             for each in inner
         )
         yield from [step] if only_sets_up else _opened(step.inner)
+
+
+def _may_set_up(step: CiStep) -> bool:
+    """Tell whether a step is anything but an action that checks or publishes."""
+    name = "" if step.inner or "setup" in step.action else step.action.partition("/")[2]
+    return not _NOT_SET_UP.search(step.action) and purpose_of_name(name) not in (Purpose.CHECK, Purpose.PUBLISH)
 
 
 def _before_its_tests(step: CiStep) -> list[ShellCommand]:
@@ -170,9 +190,11 @@ def _copy(step: CiStep, job: CiJob, all_before: Sequence[ShellCommand], install:
 
 
 def _only_runs_the_project(step: CiStep) -> bool:
-    """Tell whether a step builds the project or runs a script of it, and installs nothing."""
+    """Tell whether a step runs a script of the project or a tool of its language, and installs nothing."""
     leaves = [leaf for command in step.commands for leaf in command.leaves]
-    is_own = any(leaf.purpose is Purpose.BUILD or leaf.via or _is_script(leaf) for leaf in leaves)
+    is_own = any(
+        leaf.purpose is Purpose.BUILD or leaf.program.ecosystem or leaf.via or _is_script(leaf) for leaf in leaves
+    )
     return is_own and not any(leaf.purpose is Purpose.INSTALL for leaf in leaves)
 
 
@@ -222,6 +244,8 @@ def _is_flat(step: CiStep) -> bool:
 def _is_unwanted(command: ShellCommand, step: CiStep, job: CiJob, all_before: Sequence[ShellCommand]) -> bool:
     """A check may well be red on the commit that Darner is to fix, and must not stop the job."""
     purposes = command.purposes
+    if not purposes:
+        return any(_AUDITS.search(leaf.program.name) for leaf in command.leaves)
     if purposes == {Purpose.UNKNOWN}:
         return purpose_of_name(step.step.name) is Purpose.CHECK
     if is_repeated_build(command, job):

@@ -18,6 +18,8 @@ Yaml = dict[str, Any]
 
 # With these, a compiler builds tests that the project's usual command does not have.
 _MORE_TESTS = re.compile(r"(?<!\S)(?:--all-features|--features|-F|--?tags)\b")
+# A job for a retired image waits for ever, and the slim one has no Docker.
+_NO_SUCH_RUNNER = re.compile(r"ubuntu-(?:1\d\.04|20\.04|slim)")
 _ABOUT_THE_RUN = re.compile(r"\$\{\{\s*(?:github|runner)\.(?!token)[\w.]+\s*\}\}")
 
 
@@ -71,6 +73,8 @@ def _needs_build(recipe: ProjectRecipe, job: CiJob | None, files: ProjectFiles) 
 
 def _copy_keys(job: CiJob, setup: JobSetup) -> None:
     keys = dict(job.standalone.keys)
+    if _NO_SUCH_RUNNER.fullmatch(str(keys.get("runs-on"))):
+        del keys["runs-on"]
     keys["env"] = env = dict(keys.get("env", {}))
     for name, value in list(env.items()):
         if foreign_references(value) or re.search(r"\bsecrets\b|github\.token", str(value)):

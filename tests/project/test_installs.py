@@ -238,3 +238,28 @@ def test_one_variant_of_a_hatch_environment_is_built_and_followed(recipe):
     files = {"pyproject.toml": '[tool.hatch.envs.test.scripts]\nall = "python -m unittest"\n'}
     found = recipe(files, "run: hatch run +py=3.12 test:all")
     assert (lines(found), found.suites[0].runner) == (["hatch run +py=3.12 test:python --version"], "unittest")
+
+
+@pytest.mark.parametrize(
+    "step",
+    ["uses: a/staticcheck-action@v1", "uses: a/pyright-action@v2", "uses: a/pkg-publish@v1", "run: npm audit --omit dev"],
+)
+def test_a_checking_action_or_an_audit_before_the_tests_is_left_out(recipe, step):
+    found = recipe({}, "uses: a/setup-typescript@v1", "run: npm ci", step, "run: npx jest")
+    assert lines(found) == ["a/setup-typescript", "npm ci"]
+
+
+def test_making_the_docs_or_a_wheel_may_fail(recipe):
+    found = recipe({}, "run: sphinx-build docs out", "run: python -m build", "run: pip install .", "run: pytest")
+    assert [step.step.get("continue-on-error") for step in found.install] == [True, True, None]
+
+
+def test_packages_that_another_job_puts_in_a_cache_are_installed(recipe):
+    cache = "{uses: actions/cache/restore@v5, with: {path: node_modules, key: '${{ github.sha }}'}}"
+    found = recipe({"package.json": {"test": "jest"}}, cache, "run: npm test", job="needs: install")
+    assert lines(found)[-1] == "npm install"
+
+
+def test_the_download_for_a_module_that_ci_does_not_test_may_fail(recipe):
+    found = recipe({"go.mod": "", "a.go": "", "tools/go.mod": ""}, "run: go test ./...")
+    assert [step.step.get("continue-on-error") for step in found.install[:2]] == [None, True]
