@@ -13,7 +13,7 @@ from agent.project.ci_job import CiJob, CiStep, ShellCommand, from_folder, in_fo
 from agent.project.files import is_own_project
 from agent.project.recipe import Origin, RecipeCheck
 from gates.commands.programs import Purpose
-from gates.commands.wrappers import LeafCommand, Read, ToolEnvironment
+from gates.commands.wrappers import LeafCommand, Read, ToolEnvironment, purposes
 from gates.manifests import load, package_scripts, text_of
 
 # CI may repeat `cargo check` for dozens of sets of features, and every proof would wait for them all.
@@ -48,7 +48,9 @@ def job_checks(job: CiJob) -> Iterator[RecipeCheck]:
         if step.step.uses:
             with suppress(NotRunnable):
                 action = ResolvedStep(step.label, uses=step.step.uses, inputs=step.step.inputs)
-                yield RecipeCheck(as_check(action), job.origin)
+                check = as_check(action)
+                if not check.command.endswith(("--help", "--version")):  # So an action is made to only install.
+                    yield RecipeCheck(check, job.origin)
         yield from command_checks(step.commands, job.origin)
         if generated := _generated_files_check(step, earlier):
             yield RecipeCheck(generated, job.origin)
@@ -72,7 +74,8 @@ def _generated_files_check(step: CiStep, earlier: CiStep | None) -> Check | None
 
 def _writing(commands: Iterable[ShellCommand]) -> list[ShellCommand]:
     """Pick the commands that may write files and need no network."""
-    plain = (each for each in commands if each.is_portable and not each.call.is_conditional)
+    alone = (each for each in commands if each.call.piped_from is None and each.call.operator != "|")
+    plain = (each for each in alone if each.is_portable and not each.call.is_conditional)
     return [each for each in plain if each.purposes & _WRITES and each.purposes <= {*_WRITES, Purpose.CHECK}]
 
 
@@ -129,7 +132,8 @@ def distinct_checks(checks: Sequence[RecipeCheck]) -> tuple[RecipeCheck, ...]:
 
 def manifest_check(read: Read) -> RecipeCheck | None:
     """Return the one lint command that the files at a repository's top imply."""
-    if package_scripts(load("package.json", read("package.json"))).get("lint"):
+    has_script = package_scripts(load("package.json", read("package.json"))).get("lint")
+    if has_script and Purpose.FIX not in purposes("npm run lint", ".", read):
         return RecipeCheck(Check(command="npm run --silent lint"), Origin("manifest", "package.json"))
     for path, sign, command in _SIGNS:
         if (data := read(path)) is not None and re.search(sign, text_of(data)):

@@ -21,7 +21,7 @@ _PLAIN_JOBS = ("test", "tests", "unit", "unit-tests", "build", "ci", "linux")
 _SPECIAL_JOBS = re.compile(
     r"e2e|end.to.end|integration(?<!continuous.integration)|nightly|release|publish|deploy|docs?\b|bench|fuzz|cover"
     r"|wheel|miri|lint|\bmin|old|legacy|browser|android|wasm|cross|native|compat|sanit|codeql|downstream|example"
-    r"|multiple|dev\b|external|smoke|msrv|profil|perf|\bgem\b|install|packaging"
+    r"|multiple|dev\b|external|smoke|msrv|profil|perf|\bgem\b|install|packaging|\bbun\b|\bdeno\b"
 )
 
 
@@ -105,6 +105,7 @@ def _merit(job: CiJob, files: ProjectFiles) -> tuple[object, ...]:
         any(command.folder == "." for command in job.test_commands),
         not job.image,
         any(is_readable(command, files) or command.tests[0].environment for command in job.test_commands),
+        all(command.is_portable for command in job.test_commands),
         "ubuntu" in machine and "arm" not in machine,
         -(*_PLAIN_JOBS, name).index(name),
         not job.uses_artifacts,

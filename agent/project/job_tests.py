@@ -25,6 +25,7 @@ _SKIPPED = (Purpose.CHECK, Purpose.INSTALL, Purpose.FIX, Purpose.PUBLISH)
 _NOT_FOR_TESTS = re.compile(
     r"COLOR|^(?:HOME|PATH|GOPATH|GOPROXY|GOTOOLCHAIN|GITHUB_TOKEN|GH_TOKEN)$|^(?:PIP|UV|TOX|NOX|CIBW|NPM_CONFIG)"
 )
+_REPORTING = re.compile(r" ?--(?:cov[\w.-]*(?:=\S+)?|reporters?[ =]\S+)")
 FOR_REPORTS = re.compile(r"COVERALLS|CODECOV|CODACY|CC_TEST_REPORTER|SONAR")
 """Matches the variables of services that take a coverage report. No step of Darner's sends one."""
 
@@ -89,12 +90,18 @@ def environment_setup(command: ShellCommand, folder: str, files: ProjectFiles) -
 
 def _distinct(commands: Sequence[ShellCommand]) -> list[ShellCommand]:
     """Leave out a command that runs the same tests again, as with other features or another interpreter."""
-    kept: dict[tuple[str, ...], ShellCommand] = {}
+    kept, seen = [], set[tuple[str, ...]]()
     for command in commands:
-        leaf = command.tests[0]
-        task = leaf.via[-1].task if leaf.via and not leaf.environment else ""
-        kept.setdefault((leaf.folder, leaf.program.name, task), command)
-    return list(kept.values())
+        if new := set(map(_tests_of, command.tests)) - seen:
+            kept.append(command)
+            seen |= new
+    return kept
+
+
+def _tests_of(leaf: LeafCommand) -> tuple[str, ...]:
+    """Return what tells one set of tests from another. Only inside a task do the runner's arguments count."""
+    words = leaf.call.values[leaf.program.arguments_start :] if leaf.via and not leaf.environment else ()
+    return leaf.folder, leaf.program.name, _REPORTING.sub("", " ".join(words)).strip()
 
 
 def _as_written(command: ShellCommand, files: ProjectFiles) -> Suite:

@@ -103,6 +103,7 @@ _ALIASES = {
     "gradlew": "gradle",
     "nodejs": "node",
     "npm_execpath": "npm",
+    "nr": "pnpm",  # It starts the project's own manager, and takes a script's name as pnpm does.
     "poethepoet": "poe",
     "pre_commit": "pre-commit",
     "cross": "cargo",

@@ -18,7 +18,8 @@ _PYTHON: tuple[Row, ...] = (
     (INSTALL, "tox, nox", r"--notest|--install-only"),
     (OTHER, "tox list|l|config|c|devenv|d|exec|e"),
     (OTHER, "tox, nox", r"-l|-a|-av|--list\S*|--showconfig"),
-    (TEST, "pytest, unittest, nose2, nosetests, nose, doctest, trial, ward, behave, green, stestr run, testr run"),
+    (TEST, "pytest, unittest, nose2, nosetests, nose, doctest, trial, ward, behave, green, virtue"),
+    (TEST, "stestr|testr run"),
     (TEST, "manage.py|django-admin|django|setup.py|hatch|rye test, runtests.py, run_tests.py"),
     (FIX, "ruff check", _FIXING),
     (CHECK, "ruff format, black, isort, yapf, autopep8, autoflake, docformatter, hatch fmt", rf"{_CHECKING}|-c|-d"),
@@ -61,7 +62,7 @@ _JAVASCRIPT: tuple[Row, ...] = (
     (BUILD, "vite|next|nuxt|ng|parcel|bun|react-scripts|preconstruct|astro build, preconstruct dev"),
     (INSTALL, "npm|pnpm|yarn|bun install|ci|i|add|update|up|upgrade|rebuild|fetch|dedupe|clean-install|link"),
     (INSTALL, "deno install|cache, playwright|cypress install|install-deps, lerna bootstrap, yarn set"),
-    (INSTALL, "corepack enable|prepare|install|use"),
+    (INSTALL, "corepack enable|prepare|install|use, ni, nci"),
     (PUBLISH, "npm|pnpm|yarn|bun|lerna|changeset|jsr|deno|vsce|pkg-pr-new publish, yarn npm publish, np, release-it"),
     (PUBLISH, "semantic-release, gh-pages, vercel, netlify|wrangler|firebase deploy, clean-publish"),
     (OTHER, "nyc|c8 report|check-coverage|merge, npm|pnpm|yarn config|audit|pack|ls|list|cache|store|info|why|view"),
@@ -164,7 +165,7 @@ _ANY: tuple[Row, ...] = (
     (OTHER, "test, [, [[, which, type, command, env, printenv, rm, rmdir, mkdir, cp, mv, ln, touch, chmod, chown, tee"),
     (OTHER, "grep, egrep, sed, awk, cut, tr, sort, uniq, wc, head, tail, find, diff, cmp, jq, tar, zip, unzip, gzip"),
     (OTHER, "sleep, wait, kill, trap, shift, read, date, uname, nproc, dirname, basename, realpath, readlink, mktemp"),
-    (OTHER, "git, ulimit, umask, shopt, hash, open, source, ., break, continue, tput, whoami, id, df, du"),
+    (OTHER, "git, gh, ulimit, umask, shopt, hash, open, source, ., break, continue, tput, whoami, id, df, du"),
 )
 
 TABLE: dict[str, tuple[Row, ...]] = {

@@ -204,3 +204,29 @@ def test_a_workspace_is_built_if_turbo_would_build_it_before_the_tests(recipe, n
 def test_cis_variable_replaces_the_sandboxs_default_but_not_a_setting(recipe, tmp_path, given, seen):
     (suite,) = recipe({}, "run: npx jest", job="env: {CI: quick}").suites
     assert in_setup(replace(suite, setup=f"CI={given}\n{suite.setup}"), tmp_path, 'echo "$CI"') == seen
+
+
+def test_a_script_that_runs_the_same_tests_for_coverage_is_no_second_suite(recipe):
+    files = {"package.json": {"test": "mocha a", "cover": "c8 mocha --reporter dot a", "more": "mocha b"}}
+    found = recipe(files, "run: npm test", "run: npm run cover", "run: npm run more")
+    assert commands(found)[0] == ["npm test", "npm run more"]
+
+
+def test_scripts_are_followed_through_ni(recipe):
+    found = recipe({"package.json": {"build": "tsdown", "test": "vitest"}}, "run: nci", "run: nr build", "run: nr test")
+    assert ([str(step) for step in found.install], found.build_command) == (["nci"], "nr build")
+
+
+def test_a_lint_script_that_rewrites_files_is_no_check(recipe):
+    assert recipe({"package.json": {"lint": "eslint --fix ."}}).checks == ()
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "{uses: golangci/golangci-lint-action@v6, with: {args: --help}}",
+        "run: find . | xargs clang-format -i && git diff --exit-code",
+    ],
+)
+def test_a_step_that_would_check_nothing_alone_is_no_check(recipe, step):
+    assert recipe({}, step).checks == ()

@@ -263,3 +263,12 @@ def test_packages_that_another_job_puts_in_a_cache_are_installed(recipe):
 def test_the_download_for_a_module_that_ci_does_not_test_may_fail(recipe):
     found = recipe({"go.mod": "", "a.go": "", "tools/go.mod": ""}, "run: go test ./...")
     assert [step.step.get("continue-on-error") for step in found.install[:2]] == [None, True]
+
+
+@pytest.mark.parametrize(
+    ("matrix", "version"),
+    [("{v: [1.13.x, 1.x]}", "1.x"), ("{v: [22, 24], extra: [''], image: [''], include: [{v: 20, extra: a}]}", "24")],
+)
+def test_the_newest_ordinary_leg_is_chosen(recipe, matrix, version):
+    found = recipe({}, "run: use ${{ matrix.v }}", "run: npx jest", job=f"strategy: {{matrix: {matrix}}}")
+    assert lines(found) == [f"use {version}"]
