@@ -75,7 +75,9 @@ def _generated_files_check(step: CiStep, earlier: CiStep | None) -> Check | None
 def _writing(commands: Iterable[ShellCommand]) -> list[ShellCommand]:
     """Pick the commands that may write files and need no network."""
     alone = (each for each in commands if each.call.piped_from is None and each.call.operator != "|")
-    plain = (each for each in alone if each.is_portable and not each.call.is_conditional)
+    plain = (
+        each for each in alone if each.is_portable and not each.call.is_conditional and "sudo" not in each.call.argv
+    )
     return [each for each in plain if each.purposes & _WRITES and each.purposes <= {*_WRITES, Purpose.CHECK}]
 
 

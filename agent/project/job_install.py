@@ -10,7 +10,7 @@ from agent.ci.workflow.standalone import CHECKOUT, WORKSPACE, is_own_checkout
 from agent.project.builds import is_repeated_build
 from agent.project.ci_job import CiJob, CiStep, ShellCommand, is_download, tasks_for
 from agent.project.files import ProjectFiles, below
-from agent.project.job_tests import main_commands
+from agent.project.job_tests import leaf_setup, main_commands
 from agent.project.manifest_install import Yaml, fetch_by_running
 from agent.project.python_env import HATCH_FOLDER, is_configured
 from gates.commands.programs import Purpose, purpose_of_name, script_started_by
@@ -81,7 +81,8 @@ def needed_by(command: ShellCommand, earlier: Sequence[LeafCommand]) -> list[Yam
     if first.environment:
         # Building an environment runs none of its commands, and one of these may install, as `poetry install` does.
         own = (leaf for leaf in before if leaf.environment == first.environment and leaf.environment.folder)
-        inside = [{"run": leaf.line} for leaf in own if leaf.purpose is Purpose.INSTALL and not leaf.is_conditional]
+        installs = (leaf for leaf in own if leaf.purpose is Purpose.INSTALL and not leaf.is_conditional)
+        inside = [{"run": " && ".join([*leaf_setup(leaf, command), leaf.text])} for leaf in installs]
         return inside if _is_built(first, earlier) else [_environment_step(first, command), *inside]
     runs = tasks_for(Purpose.INSTALL, [*before, first])
     fetches = [(leaf.folder, leaf.program.fetches) for leaf in command.tests if leaf.program.fetches]

@@ -145,12 +145,12 @@ def _without_own_launcher(leaf: LeafCommand, files: ProjectFiles) -> LeafCommand
 
 def _of_leaf(leaf: LeafCommand, command: ShellCommand, files: ProjectFiles, build: str) -> Suite:
     to_root = [] if leaf.folder == "." else [f"cd {posixpath.relpath('/', '/' + leaf.folder)}"]
-    setup = [*_shell_setup(command, leaf.folder, files), *to_root, *_leaf_setup(leaf, command)]
+    setup = [*_shell_setup(command, leaf.folder, files), *to_root, *leaf_setup(leaf, command)]
     text, runner = from_folder(leaf.text, leaf.folder), runner_of(leaf.text, leaf.folder, files)
     return Suite("", leaf.folder, command=text, runner=runner, setup="\n".join(setup), build=build)
 
 
-def _leaf_setup(leaf: LeafCommand, command: ShellCommand) -> list[str]:
+def leaf_setup(leaf: LeafCommand, command: ShellCommand) -> list[str]:
     """Return what the wrappers set up for a command, without the step's own variables."""
     given = given_lines(command.variables)
     return [line for line in leaf.setup if line not in given]

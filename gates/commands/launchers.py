@@ -117,7 +117,7 @@ def program_name(word: str) -> str:
     name = re.sub(r"(?<=\w)@[\w.^~-]+$|==.*|/v\d+(?:@.*)?$", "", word).rpartition("/")[2]
     if variable := _VARIABLE.fullmatch(name):
         name = next(filter(None, variable.groups())).lower().removesuffix("_bin").removesuffix("_cmd")
-    name = re.sub(r"^\$\{\w+\}|\.(?:[cm]?js|exe|phar|bat|cmd)$", "", name)
+    name = re.sub(r"^\$\{\w+\}|^-m(?=\w)|\.(?:[cm]?js|exe|phar|bat|cmd)$", "", name)
     if versioned := _VERSIONED.fullmatch(name):
         name = versioned[1] or versioned[2]
     return _ALIASES.get(name, name)
@@ -140,6 +140,8 @@ def _launched(launcher: Launcher, words: Sequence[str], index: int) -> int:
     operands = launcher.operands
     while index < len(words) and words[index] not in launcher.stops.split():
         word = words[index]
+        if launcher is LAUNCHERS["python"] and re.match(r"-m\w", word):
+            return index
         if word in launcher.valued.split():
             index += 1
         elif word in subcommands:

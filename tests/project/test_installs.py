@@ -242,7 +242,12 @@ def test_one_variant_of_a_hatch_environment_is_built_and_followed(recipe):
 
 @pytest.mark.parametrize(
     "step",
-    ["uses: a/staticcheck-action@v1", "uses: a/pyright-action@v2", "uses: a/pkg-publish@v1", "run: npm audit --omit dev"],
+    [
+        "uses: a/staticcheck-action@v1",
+        "uses: a/pyright-action@v2",
+        "uses: a/pkg-publish@v1",
+        "run: npm audit --omit dev",
+    ],
 )
 def test_a_checking_action_or_an_audit_before_the_tests_is_left_out(recipe, step):
     found = recipe({}, "uses: a/setup-typescript@v1", "run: npm ci", step, "run: npx jest")
@@ -267,7 +272,11 @@ def test_the_download_for_a_module_that_ci_does_not_test_may_fail(recipe):
 
 @pytest.mark.parametrize(
     ("matrix", "version"),
-    [("{v: [1.13.x, 1.x]}", "1.x"), ("{v: [22, 24], extra: [''], image: [''], include: [{v: 20, extra: a}]}", "24")],
+    [
+        ("{v: [1.13.x, 1.x]}", "1.x"),
+        ("{include: [{v: 1, name: io 1.x}, {v: 22, name: node 22.x}]}", "22"),
+        ("{v: [22, 24], extra: [''], image: [''], include: [{v: 20, extra: a}]}", "24"),
+    ],
 )
 def test_the_newest_ordinary_leg_is_chosen(recipe, matrix, version):
     found = recipe({}, "run: use ${{ matrix.v }}", "run: npx jest", job=f"strategy: {{matrix: {matrix}}}")

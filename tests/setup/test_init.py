@@ -307,9 +307,7 @@ def test_only_a_variable_that_the_tests_may_miss_is_asked_about(project, init):
     assert read(project, "darner.yml")["sandbox_env"] == {"CI": "quick"}
 
 
-@pytest.mark.parametrize(
-    ("label", "written"), [("20.04", "latest"), ("slim", "latest"), ("24.04", "24.04")]
-)
+@pytest.mark.parametrize(("label", "written"), [("20.04", "latest"), ("slim", "latest"), ("24.04", "24.04")])
 def test_a_runner_that_cannot_start_darner_is_replaced(project, init, label, written):
     job = f"{{runs-on: ubuntu-{label}, steps: [{{run: pytest}}]}}"
     project.write({".github/workflows/ci.yml": f"on: push\njobs: {{test: {job}}}"})

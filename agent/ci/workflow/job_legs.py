@@ -16,8 +16,6 @@ _SPECIAL_VALUES = re.compile(
     r"nightly|beta|alpha|dev|rc\.?\d|head|canary|experimental|pypy|graal|jruby|truffle|\bmin|old|lowest|\bea\b|\d+t\b"
     r"|arm|aarch|i686|musl|cockroach|style|lint|typing|docs|bench|windows|macos"
 )
-# Names for the newest stable version. Go's is `1.x`.
-_NEWEST = re.compile(r"\b(?:stable|lts)\b|(?<!\S)1\.x\b")
 # What an axis is taken to be, by its name, when another job computes its values.
 _USUAL_VALUES = {
     r"py": "3.13",
@@ -99,7 +97,9 @@ def plainness(leg: Leg, unreleased: str = "") -> tuple[object, ...]:
     numbers = [int(number) for number in re.findall(r"\d{1,9}", re.sub(r"ubuntu\S*", "", text))]
     special = flagged or bool(_SPECIAL_VALUES.search(text)) or unreleased in text.split()
     options = sum(word.startswith("-") for word in text.split())
-    return (not special, bool(_NEWEST.search(text)), -sum(map(bool, leg.values())), -options, numbers)
+    # `1.x` is Go's name for its newest version.
+    newest = bool(re.search(r"\b(?:stable|lts)\b", text)) or "1.x" in leg_values(leg)
+    return (not special, newest, -sum(map(bool, leg.values())), -options, numbers)
 
 
 def _allows_prereleases(step: WorkflowStep) -> bool:

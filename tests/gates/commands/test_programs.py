@@ -19,7 +19,7 @@ COMMANDS = {
         ./configure; cmake --build build; python setup.py build_ext -i; dotnet build; turbo run build""",
     "install": """python -m pip install pytest; uv pip install tox; uv tool install tox; uv sync; tox --notest; yarn
         npm --prefix web ci; pnpm i; npx playwright install; sudo apt-get install jq; go mod download; bundle
-        composer install; dotnet restore; make install-deps""",
+        composer install; python -mpip install tox; dotnet restore; make install-deps""",
     "fix": """ruff check --fix; black .; eslint --fix .; prettier -w .; gofmt -s -w .; cargo fmt; npm run lint:fix""",
     "publish": """twine upload dist/*; npm publish; npx semantic-release; cargo publish; mvn deploy; git push
         codecov; gem push a.gem; npm run release""",
