@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Protocol, Self
@@ -18,6 +18,8 @@ from requests.adapters import HTTPAdapter, Retry
 
 TIMEOUT_SECONDS = 30
 CHUNK_BYTES = 1 << 16
+# More than a package manager has requests in flight.
+_MOST_OPEN_CONNECTIONS = 64
 _RETRY = Retry(total=2, backoff_factor=0.5, status_forcelist=(429, 500, 502, 503, 504), raise_on_status=False)
 _PACKAGE = r"(?:@\w[\w.~-]*/)?\w[\w.~-]*"
 
@@ -42,14 +44,21 @@ class Mirror:
         headers = {"Accept": accept}
         if self.authorization and urlsplit(url)[:2] == urlsplit(self.url)[:2]:
             headers["Authorization"] = self.authorization
-        with requests.Session() as session:
-            for scheme in ("http://", "https://"):
-                session.mount(scheme, HTTPAdapter(max_retries=_RETRY))
-            with session.get(url, headers=headers, timeout=TIMEOUT_SECONDS, stream=True) as response:
-                missing = response.status_code in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
-                if not missing:
-                    response.raise_for_status()
-                yield None if missing else response
+        # A session is not safe across threads, and closing it would close the connections that all of them share.
+        session = requests.Session()
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, _connections())
+        with session.get(url, headers=headers, timeout=TIMEOUT_SECONDS, stream=True) as response:
+            missing = response.status_code in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
+            if not missing:
+                response.raise_for_status()
+            yield None if missing else response
+
+
+@cache
+def _connections() -> HTTPAdapter:
+    """Keep connections open. An install makes hundreds of requests, and TLS costs more to set up than most of them."""
+    return HTTPAdapter(max_retries=_RETRY, pool_maxsize=_MOST_OPEN_CONNECTIONS)
 
 
 class Link(Protocol):
