@@ -1,11 +1,15 @@
 import json
 import re
+import threading
+from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import requests
 
+from agent.install.installer import NotSupplied
 from agent.install.mirror_proxy import open_relay
-from agent.install.mirrors import NpmIndex, PythonIndex, mirror_for, read_config
+from agent.install.mirrors import NpmIndex, PythonIndex, find_index, mirror_for, read_config
 from agent.install.python_needs import requirement
 from gates.license.dependency import Dependency
 from tests.support.registry import serve_registry
@@ -86,3 +90,47 @@ def test_npmrc_names_a_registry_and_a_token_for_each_scope():
 )
 def test_a_range_reaches_pip_in_pips_own_words(written, meant):
     assert requirement(Dependency("python", "a", range=written), []) == meant
+
+
+def test_requests_to_a_mirror_share_a_connection():
+    clients = []
+
+    class KeepsAlive(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+
+        def do_GET(self):
+            clients.append(self.client_address)
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}")
+            self.close_connection = len(clients) == 3
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), KeepsAlive) as mirror:
+        threading.Thread(target=mirror.serve_forever, args=(0.01,), daemon=True).start()
+        with open_relay(NpmIndex({"registry": f"http://127.0.0.1:{mirror.server_port}"}).listing) as relay:
+            assert [requests.get(relay.url + name).text for name in "abc"] == ["{}"] * 3
+        mirror.shutdown()
+    assert len(set(clients)) == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_an_npmrc_reads_the_same_however_it_was_saved(registry, tmp_path, encoding, line_end):
+    registry.files, address = {"/a": "{}"}, registry.url.removeprefix("http:")
+    lines = [f"registry={registry.url} ; ours", f"{address}/:username=ci", f'{address}/:_password = "cEBzcw=="']
+    index = find_index("npm", tmp_path, line_end.join(lines).encode(encoding), {"HOME": str(tmp_path)}, str)
+    assert (index.releases("a"), registry.logins) == ([], {"Basic Y2k6cEBzcw=="})
+
+
+@pytest.mark.parametrize("address", ["https://[", "mirror.invalid/simple", "file:///packages"])
+def test_an_address_that_is_no_mirrors_is_named_as_the_cause(tmp_path, address):
+    with pytest.raises(NotSupplied, match="not an http or https address"):
+        mirror_for("a", {"registry": address})
+    with pytest.raises(NotSupplied, match="not an http or https address"):
+        find_index("python", tmp_path, b"", {"PIP_INDEX_URL": address}, str)
+
+
+@pytest.mark.parametrize(
+    ("time", "published"), [([1], None), ({"1.0.0": "2020-01-02"}, datetime(2020, 1, 2, tzinfo=UTC))]
+)
+def test_a_release_has_a_date_that_can_be_compared_or_none(registry, time, published):
+    registry.files = {"/a": json.dumps({"versions": {"1.0.0": {"dist": {"tarball": "x"}}}, "time": time})}
+    assert NpmIndex({"registry": registry.url}).releases("a") == [("1.0.0", published)]
