@@ -1,5 +1,6 @@
 """Opens the sandboxes in which package managers run."""
 
+import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -18,17 +19,25 @@ NOT_PERMITTED = (
 )
 
 
+def seconds_to_install(run_left: float) -> float:
+    """Give an installation half of what the run has left. One that is cut short wastes the rest of the run too."""
+    return min(max(run_left / 2, MAX_SECONDS), run_left)
+
+
 class Fetcher:
     def __init__(self, repo: Repository, settings: Settings, trusted: str, environ: Mapping[str, str]) -> None:
         self._repo, self._settings, self._trusted, self._environ = repo, settings, trusted, environ
         self._run_ends = time.monotonic() + settings.max_minutes * 60
         self._indexes: dict[str, PackageIndex] = {}
+        self._finding = threading.Lock()
         self._open: set[Workspace] | None = set()
 
     def index(self, ecosystem: str) -> PackageIndex:
-        if ecosystem not in self._indexes:
-            npmrc = self._repo.read(self._trusted, ".npmrc") or b""
-            self._indexes[ecosystem] = find_index(ecosystem, self._repo.checkout, npmrc, self._environ, self._ask_npm)
+        # A package manager's first requests come all at once, and each would start a program to find the mirror.
+        with self._finding:
+            if ecosystem not in self._indexes:
+                checkout, npmrc = self._repo.checkout, self._repo.read(self._trusted, ".npmrc") or b""
+                self._indexes[ecosystem] = find_index(ecosystem, checkout, npmrc, self._environ, self._ask_npm)
         return self._indexes[ecosystem]
 
     @contextmanager
@@ -42,7 +51,7 @@ class Fetcher:
                 relay.trouble = str(why)
                 return None
 
-        deadline = min(time.monotonic() + MAX_SECONDS, self._run_ends)
+        deadline = time.monotonic() + seconds_to_install(self._run_ends - time.monotonic())
         with ExitStack() as stack:
             relay = stack.enter_context(open_relay(listing))
             ports = {relay.server_port: f"127.0.0.1:{relay.server_port}"} if ecosystem and may_fetch else []

@@ -20,7 +20,7 @@ from agent.workspace.workspace import Workspace
 from gates.license.dependency import Dependency
 
 OUTPUT_CHARACTERS = 2000
-# The sandbox's limit. No tool may give up on a slow mirror sooner: pip would say that the version does not exist.
+# How long a tool waits for a slow mirror. When pip gives up, it says that the version does not exist.
 MAX_SECONDS = 300
 # pip lists every release of a package for which it finds no match. The last three stay.
 _PIPS_LISTS = re.compile(r"ERROR: Ignored the following yanked .*\n|(?<=from versions: ).*, (?=\S+, \S+, \S+\))")
@@ -79,7 +79,8 @@ class FetchSandbox:
         """Run a shell line and return its output. Raises NotSupplied if it fails."""
         done = self.attempt(line, env, folder)
         if done.limit:
-            raise NotSupplied(f"It was stopped at the {done.limit} limit.")
+            advice = " A higher `max_minutes` gives it longer." * (done.limit == "time")
+            raise NotSupplied(f"It was stopped at the {done.limit} limit.{advice}")
         if done.exit_code:
             raise NotSupplied(self.relay.trouble or self.said(done))
         return done.output

@@ -36,7 +36,9 @@ class HostTools:
         outside = [folder for folder in folders if not Path(folder).resolve().is_relative_to(self.checkout.resolve())]
         return shutil.which(program, path=os.pathsep.join(outside))
 
-    def run(self, program: str, *arguments: str, files: Mapping[str, bytes] = {}) -> subprocess.CompletedProcess[str]:
+    def run(
+        self, program: str, *arguments: str, files: Mapping[str, bytes] = {}, seconds: float = TIMEOUT
+    ) -> subprocess.CompletedProcess[str]:
         """Run a program in a folder that holds only `files`, so that no `.npmrc` or `.cargo/` of the change is read."""
         executable = self.which(program)
         if executable is None:
@@ -53,10 +55,10 @@ class HostTools:
                     capture_output=True,
                     text=True,
                     errors="replace",
-                    timeout=TIMEOUT,
+                    timeout=seconds,
                 )
             except subprocess.TimeoutExpired as error:
-                raise NoAnswer(f"{program} did not answer in {TIMEOUT} s") from error
+                raise NoAnswer(f"{program} did not answer in {seconds:g} s") from error
 
 
 def fetch(url: str, accept: str = "*/*") -> bytes | None:

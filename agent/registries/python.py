@@ -21,6 +21,8 @@ from gates.license.names import any_of, id_of_name
 
 _METADATA = re.compile(r"[^/]+\.dist-info/METADATA|[^/]+/PKG-INFO")
 _MAX_METADATA = 200_000
+# pip needs no network to name its index. A busy machine may be slow to start it, so this only ends one that hangs.
+_SECONDS_FOR_PIP = 300
 
 
 class PythonRegistry:
@@ -70,13 +72,13 @@ class PythonRegistry:
         for variable in ("PIP_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL"):
             if environ.get(variable):
                 return [environ[variable], *extra]
-        settings = self._machine.run("pip", "config", "list").stdout
+        settings = self._machine.run("pip", "config", "list", seconds=_SECONDS_FOR_PIP).stdout
         extra += re.split(r"\\n|\s", " ".join(re.findall(r"\.extra-index-url='(.*)'", settings)))
         main = re.findall(r"\.index-url='(.*)'", settings)[-1:] or self._default_index()
         return [index for index in (*main, *extra) if index]
 
     def _default_index(self) -> list[str]:
-        described = self._machine.run("pip", "download", "--help").stdout
+        described = self._machine.run("pip", "download", "--help", seconds=_SECONDS_FOR_PIP).stdout
         if found := re.search(r"--index-url.*?\(default\s+(http[^)]+)\)", described, re.DOTALL):
             return ["".join(found[1].split())]
         raise NoAnswer("pip names no package index")
