@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from gates.change import FileChange
-from gates.hunks import Hunk
+from gates.hunks import Hunk, hunks_in
 
 MOST_SUGGESTIONS = 10
 MOST_LINES = 60
-
-_HUNK_HEADING = re.compile(r"(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@")
 
 
 @dataclass(frozen=True)
@@ -71,4 +69,7 @@ def _lines(data: bytes | None) -> list[str]:
 
 
 def _shown_lines(patch: str) -> list[range]:
-    return [range(int(start), int(start) + int(length or 1)) for start, length in _HUNK_HEADING.findall(patch)]
+    try:
+        return [hunk.added for hunk in hunks_in(patch)]
+    except ValueError:
+        return []

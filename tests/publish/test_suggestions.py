@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 from agent.publish.suggestions import MOST_LINES, suggestions_for
 from gates.change import FileChange
 
-WHOLE = {"a.py": "@@ -0,0 +1,999 @@\n"}
+WHOLE = {"a.py": "@@ -0,0 +1,99 @@" + "\n+a" * 99}
 texts = st.lists(st.sampled_from(["a", "b", "", "  c", "```"]), min_size=1, max_size=8).map(
     lambda lines: "".join(f"{line}\n" for line in lines).encode()
 )
@@ -50,6 +50,7 @@ def test_what_a_comment_cannot_carry_is_not_suggested(old, new, ranges):
 
 def test_one_line_outside_the_diff_means_no_suggestion_at_all():
     inside, outside = (FileChange(path, path, b"a\nb\nc\n", b"a\nb\nC\n") for path in ("a.py", "b.py"))
-    assert len(suggestions_for([inside, outside], WHOLE | {"b.py": "@@ -3 +3 @@"})) == 2
-    assert suggestions_for([inside, outside], WHOLE | {"b.py": "@@ -1,2 +1,2 @@"}) == []
+    assert len(suggestions_for([inside, outside], WHOLE | {"b.py": "@@ -3 +3 @@\n-x\n+c"})) == 2
+    assert suggestions_for([inside, outside], WHOLE | {"b.py": "@@ -1,2 +1,2 @@\n-x\n+a\n b"}) == []
+    assert suggestions_for([inside, outside], WHOLE | {"b.py": "@@ -1,3 +1,3 @@\n-cut off"}) == []
     assert suggestions_for([inside, outside], WHOLE) == []

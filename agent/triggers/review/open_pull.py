@@ -1,6 +1,5 @@
 """An open pull request as a round finds it: its commits, its conversation, and what Darner remembers of it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,10 +16,10 @@ from agent.triggers.event import TriggerContext
 from agent.triggers.prior_runs import PriorRuns
 from agent.triggers.review.requests import Discussion
 from agent.workspace.merging import merge_commits
+from gates.hunks import hunks_by_blobs
 
 _STEPS = ["Make the change that each request asks for, with a test where behaviour changes", "Run the tests"]
 _REPAIRS = (ProofKind.RED_TEST, ProofKind.RED_CHECK)
-_HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _MOST_HUNKS_OF_A_FILE = 3
 
 
@@ -137,11 +136,12 @@ class OpenPull:
         return self.plan.model_copy(update={"steps": _STEPS, "subtasks": [], "files": files})
 
     def _hunks(self, path: str) -> list[PlannedFile]:
-        diff = self.context.repo.git("diff-tree", "-p", "-U5", self.merge_base, self.head, "--", f":(literal){path}")
-        ranges = [(max(int(first), 1), int(first) + int(count or 1)) for first, count in _HUNK.findall(diff)]
+        options = ("-p", "-U5", "--full-index")
+        diff = self.context.repo.git("diff-tree", *options, self.merge_base, self.head, "--", f":(literal){path}")
+        spans = [hunk.added for hunks in hunks_by_blobs(diff).values() for hunk in hunks if hunk.added]
         return [
-            PlannedFile(path=path, why="The pull request changes it.", first_line=first, last_line=last)
-            for first, last in ranges[:_MOST_HUNKS_OF_A_FILE]
+            PlannedFile(path=path, why="The pull request changes it.", first_line=lines[0], last_line=lines[-1])
+            for lines in spans[:_MOST_HUNKS_OF_A_FILE]
         ]
 
     def _answered_by(self, task: Task) -> datetime | None:
