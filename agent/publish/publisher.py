@@ -16,7 +16,7 @@ from agent.hosts.github.records import PullRequest
 from agent.hosts.jira.client import connect_jira
 from agent.journal.folder import ResultFolder
 from agent.publish.branch import push, require_start_on_target
-from agent.publish.conventions.ci import follow_ci
+from agent.publish.conventions.ci import follow_ci, next_red_run
 from agent.publish.conventions.layout import lay_out, read_template
 from agent.publish.decision import PublishFacts, ask_github, decide, gather_facts, proven_tree
 from agent.publish.description import DRAFT, PullText
@@ -62,7 +62,7 @@ class Publisher:
                 self._propose(Proposal(self._github, repo, settings, self._status.run, self.result, tree), facts)
             self._offer(repo)
             self.rerun_ci(settings)
-            self._follow_rerun(repo)
+            self._follow_red_ci(repo)
         except DarnerError as error:
             self.report(error)
             raise
@@ -142,12 +142,15 @@ class Publisher:
             return f"{_RERUN_ADVICE} {error}"
         return _RERUN_STARTED
 
-    def _follow_rerun(self, repo: Repository) -> None:
-        task, diagnosis = self.result.task, self.result.diagnosis
-        if not (task.round and diagnosis and diagnosis.rerun == _RERUN_STARTED):
+    def _follow_red_ci(self, repo: Repository) -> None:
+        """Come back for a re-run of its own pull request's CI, or else for the commit's next red workflow."""
+        task, diagnosis, red = self.result.task, self.result.diagnosis, self.result.task.red_run
+        if not (task.round and red) or task.rollout == "shadow" or self.result.outcome is Outcome.CANCELLED:
             return
-        if problem := follow_ci(self._github, repo, task.trusted or task.base, task.round.branch):
-            self._note(warnings=[*self.result.warnings, problem])
+        with self._failure_as_warning():
+            first = red.id if diagnosis and diagnosis.rerun == _RERUN_STARTED else next_red_run(self._github, red)
+            if first and (problem := follow_ci(self._github, repo, task.trusted or task.base, red.branch, first)):
+                self._note(warnings=[*self.result.warnings, problem])
 
     def _note(self, **fields: object) -> None:
         self._keep(self.result.model_copy(update=fields))

@@ -17,16 +17,17 @@ _LOOKS_FOR_A_START = 4
 
 
 def wait_for_ci(event: Event, github: GitHub) -> Event:
-    """Turn a dispatch that names a commit into the event that ends its CI: a red run's, if there is one."""
-    commit = event.name == "workflow_dispatch" and (event.payload.get("inputs") or {}).get(WAIT_INPUT)
-    if not commit:
+    """Turn a dispatch that names a commit into the event that ends its CI: the next red run's, if any."""
+    awaited = event.name == "workflow_dispatch" and (event.payload.get("inputs") or {}).get(WAIT_INPUT)
+    if not awaited:
         return event
-    if not re.fullmatch(r"[0-9a-f]{40,64}", str(commit)):
+    if not (named := re.fullmatch(r"([0-9a-f]{40,64})(?::([0-9]{1,20}))?", str(awaited))):
         raise BadInput(f"The input `{WAIT_INPUT}` must be a full commit id. Leave it empty to check the set-up.")
+    commit, first_run = named[1], int(named[2] or 0)
     for look, pause in enumerate((*_PAUSES, 0)):
         runs = _started_runs(github, commit)
         if runs and all(run.conclusion for run in runs):
-            ended = max(runs, key=lambda run: run.conclusion in ("failure", "timed_out"))
+            ended = next((run for run in runs if run.failed and run.id >= first_run), runs[-1])
             payload = {"action": "completed", "workflow_run": ended.model_dump(mode="json")}
             return Event("workflow_run", {**event.payload, **payload})
         if not runs and look >= _LOOKS_FOR_A_START:
@@ -36,7 +37,7 @@ def wait_for_ci(event: Event, github: GitHub) -> Event:
 
 
 def _started_runs(github: GitHub, commit: str) -> list[WorkflowRun]:
-    """List each workflow's newest run on the commit, leaving out those that wait for approval."""
+    """List each workflow's newest run on the commit, oldest first, leaving out those that wait for approval."""
     runs = sorted(Actions(github).runs_of_commit(commit), key=lambda run: run.id)
     started = (run for run in runs if run.event in CI_EVENTS and run.conclusion != "action_required")
-    return list({run.path: run for run in started}.values())
+    return sorted({run.path: run for run in started}.values(), key=lambda run: run.id)

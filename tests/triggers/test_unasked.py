@@ -4,6 +4,7 @@ import pytest
 
 from agent.config.settings import Settings
 from agent.domain.diagnosis import Diagnosis
+from agent.domain.plan import PlannedFile
 from agent.domain.proof import Extent, ProofKind
 from agent.domain.result import Outcome
 from agent.errors import BadInput, LimitReached
@@ -170,7 +171,7 @@ def test_one_red_run_is_answered_once_and_its_rerun_is_followed(hub, pull, task_
     add_job(hub, run, "test", "Check")
     task = task_for(events.run_ended(run)).model_copy(update={"trusted": hub.resolve("main")})
     finish(task, "2", outcome=Outcome.DIAGNOSED, diagnosis=Diagnosis(base="", head="", failures=[], next_step="rerun"))
-    assert hub.dispatches == [("own.yml", "main", {"ci_commit": hub.resolve(BRANCH)})]
+    assert hub.dispatches == [("own.yml", "main", {"ci_commit": f"{hub.resolve(BRANCH)}:{run['id']}"})]
     with pytest.raises(Ignored, match="already answered"):
         task_for(events.run_ended(run))
     assert task_for(events.run_ended(run | {"run_attempt": 2})).red_run.attempt == 2
@@ -196,6 +197,33 @@ def test_a_dispatch_waits_for_every_workflow_and_becomes_the_red_ones_event(hub,
     monkeypatch.setattr(ci_wait, "sleep", lambda _: slow.update(conclusion="failure", status="completed"))
     ended = wait(head)
     assert (str(ended), ended.payload["workflow_run"]["id"]) == ("workflow_run.completed", slow["id"])
+
+
+def test_each_red_workflow_that_darner_started_is_answered_in_turn(hub, github, pull, task_for, finish):
+    hub.commit_to("main", {".github/workflows/own.yml": "on: {workflow_dispatch: {inputs: {ci_commit: {}}}}\n"})
+    for name, ending in {"lint": "failure", "docs": "success", "test": "timed_out", "types": "failure"}.items():
+        run = add_run(hub, BRANCH, event="workflow_dispatch", by=ACTIONS_BOT, conclusion=ending, name=name, path=name)
+        add_job(hub, run, name, "Check")
+
+    def answer(inputs, run, **ending):
+        event = ci_wait.wait_for_ci(Event(*events.workflow_dispatched(hub, **inputs)), github)
+        task = task_for((event.name, event.payload)).model_copy(update={"trusted": hub.resolve("main")})
+        finish(task, run, **ending)
+        return task.red_run.workflow
+
+    assert answer({"ci_commit": hub.resolve(BRANCH)}, "2", outcome=Outcome.DIAGNOSED) == "lint"
+    assert answer(hub.dispatches[-1][2], "3", outcome=Outcome.GAVE_UP) == "test"
+    assert answer(hub.dispatches[-1][2], "4", outcome=Outcome.DIAGNOSED) == "types"
+    assert len(hub.dispatches) == 2
+
+
+def test_a_round_is_pointed_at_the_lines_that_the_pull_request_changed(github, hub, repo, folder, number, task_for):
+    plan = proven_result().plan.model_copy(update={"files": [PlannedFile(path="shop.py", why="It adds up.")]})
+    save_proven(folder, repo, plan=plan)
+    publish(github, repo, folder, Settings())
+    hub.commit_to(BRANCH, {"shop.py": "".join(f"@@ -1 +{line} @@\n" for line in range(30))})
+    (file,) = task_for(events.issue_commented(hub, 2, "/darner rename it")).plan.files
+    assert (file.path, file.first_line, file.last_line) == ("shop.py", 1, 30)
 
 
 def junit(**statuses):

@@ -74,6 +74,10 @@ class WorkflowRun(GitHubRecord):
     # None once the fork is deleted.
     head_repository: HeadRepository | None = None
 
+    @property
+    def failed(self) -> bool:
+        return self.conclusion in _FAILED
+
 
 class Actions:
     def __init__(self, github: GitHub) -> None:

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from agent.ci.workflow.read import read_workflow, workflow_paths
+from agent.domain.diagnosis import RedRun
 from agent.errors import BadInput, ServiceFailed
+from agent.hosts.github.actions import Actions
 from agent.hosts.github.client import GitHub, dispatch_workflow
 from agent.workspace.repository import Repository
 
-# The input of Darner's own workflow that has it wait for CI on a commit.
+# The input of Darner's own workflow that has it wait for CI on a commit. `COMMIT:RUN` passes over earlier red runs.
 WAIT_INPUT = "ci_commit"
 
 _FOLDER = ".github/workflows/"
@@ -62,15 +64,27 @@ def start_ci(github: GitHub, repo: Repository, commit: str, branch: str, chosen:
     return CiStatus(started, [each.name for each in checks if each.name not in started], problem)
 
 
-def follow_ci(github: GitHub, repo: Repository, commit: str, branch: str) -> str:
-    """Have Darner's workflow wait for the runs that the job's token has started. Returns what went wrong, if any."""
+def follow_ci(github: GitHub, repo: Repository, commit: str, branch: str, first_run: int | None = None) -> str:
+    """Have Darner's workflow wait for the runs that the job's token has started. Returns what went wrong, if any.
+
+    It answers the oldest red one, but none that is older than `first_run`.
+    """
     own = next((each.name for each in _workflows(repo, commit) if each.waits_for_ci), None)
     try:
         if own and github.accounts.own_login == _WORKFLOW_TOKEN and (head := github.git.head(branch)):
-            dispatch_workflow(github, own, github.git.default_branch(), **{WAIT_INPUT: head})
+            awaited = f"{head}:{first_run}" if first_run else head
+            dispatch_workflow(github, own, github.git.default_branch(), **{WAIT_INPUT: awaited})
     except ServiceFailed as error:
         return f"Darner may not learn how CI ends. {error}"
     return ""
+
+
+def next_red_run(github: GitHub, red: RedRun) -> int | None:
+    """Find the next red run of the same commit, of those that the job's token started and that send no event."""
+    if github.accounts.own_login != _WORKFLOW_TOKEN or github.git.head(red.branch) != red.head:
+        return None
+    later = (run for run in Actions(github).runs_of_commit(red.head) if run.id > red.id and run.failed)
+    return min((run.id for run in later if run.actor and run.actor.login == _WORKFLOW_TOKEN), default=None)
 
 
 def _workflows(repo: Repository, commit: str) -> list[CiWorkflow]:
