@@ -4,6 +4,7 @@ A file that is absent or broken says nothing: the tool that it is for will repor
 """
 
 import configparser
+import io
 import json
 import re
 import tomllib
@@ -82,7 +83,7 @@ def read_ini(text: str) -> object:
     parser = configparser.RawConfigParser(strict=False, allow_no_value=True)
     parser.optionxform = str  # type: ignore[assignment, method-assign]
     try:
-        parser.read_string(text)
+        parser.read_file(io.StringIO(text, newline=None))
     except (configparser.Error, AttributeError):  # The second is for an indented line after a key with no value.
         return None
     return {name: {key: value or "" for key, value in parser[name].items()} for name in parser.sections()}
@@ -95,7 +96,8 @@ def read_yaml(text: str) -> object:
 
     try:
         return YAML(typ="safe", pure=True).load(text)
-    except (YAMLError, ValueError, TypeError, RecursionError):
+    # The library lets the others through for values that it cannot build, such as `!!bool maybe`.
+    except (YAMLError, ValueError, TypeError, LookupError, AttributeError, AssertionError, RecursionError):
         return None
 
 

@@ -7,6 +7,8 @@ from dataclasses import astuple, dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from agent.config.yamlfile import read_yaml
+from agent.errors import BadInput
 from gates.license.dependency import Dependency, Ecosystem
 from gates.license.manifests import Unreadable, is_lock_file, is_manifest, read_dependencies
 from gates.manifests import load, table_at
@@ -105,6 +107,8 @@ class Wanted:
     """The packages whose declaration differs."""
     removed: frozenset[str] = frozenset()
     """Those of them that the base declares, and no manifest of this tree does."""
+    compared_with: tuple[ManifestFile, ...] = ()
+    """The files that differ, as the other trees have them. One that a tree lacks is empty."""
 
     @cached_property
     def direct(self) -> list[Declared]:
@@ -117,7 +121,10 @@ class Wanted:
     @property
     def key(self) -> object:
         """A value that is equal for two trees which need the same installation."""
-        return self.ecosystem, self.folder, self.changed, frozenset((file.path, file.entries) for file in self.files)
+        own, others = (
+            frozenset((file.path, file.entries) for file in files) for files in (self.files, self.compared_with)
+        )
+        return self.ecosystem, self.folder, self.changed, own, others
 
     def described(self, names: Collection[str]) -> list[str]:
         """Name these packages, each with the version that is asked for."""
@@ -157,7 +164,9 @@ def find_wanted(own: Manifests, others: Sequence[Manifests], venvs: Collection[s
         if files:
             changed = frozenset(name for names in paths.values() for name in names)
             before = _names(others[0][path] for path in paths if path in others[0])
-            found.append(Wanted(ecosystem, folder, files, changed, (changed & before) - _names(alike)))
+            theirs = {other.get(path) or ManifestFile(path, "") for other in others for path in paths}
+            removed = (changed & before) - _names(alike)
+            found.append(Wanted(ecosystem, folder, files, changed, removed, tuple(theirs.difference(files))))
     return found
 
 
@@ -214,6 +223,9 @@ def _versions(file: ManifestFile | None) -> dict[str, str]:
 
 def _catalogs(file: ManifestFile) -> list[Dependency]:
     """Read the ranges that pnpm's `catalog:` stands for."""
-    document = load(file.path, file.text)
+    try:
+        document = read_yaml(file.text.encode(errors="replace"), file.name)
+    except BadInput as error:
+        raise Unreadable(str(error)) from error
     tables = [table_at(document, "catalog"), *map(table_at, table_at(document, "catalogs").values())]
     return [Dependency("npm", str(name), range=str(wanted)) for table in tables for name, wanted in table.items()]

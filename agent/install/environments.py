@@ -249,11 +249,12 @@ class TreeEnvironments:
             return TreeEnvironment()
         manifests, names = self._manifests.of(tree), set(wanted.changed)
         try:
-            if foreign := self._from_another_address(wanted):
-                return cannot_install([foreign.name], own_address(foreign))
+            foreign = self._from_other_addresses(wanted)
             if wanted.ecosystem == "python":
                 with self._sandbox(tree, "python", may_fetch=may_fetch) as box:
-                    return python_environment(box, wanted, self._test_commands, vet)
+                    return python_environment(box, wanted, self._test_commands, vet, foreign)
+            if foreign:
+                return cannot_install([foreign[0].name], own_address(foreign[0]))
             if wanted.ecosystem != "npm":
                 with self._fetcher.sandbox(tree) as box:
                     return cached_environment(box, wanted)
@@ -267,14 +268,12 @@ class TreeEnvironments:
         except NotSupplied as why:
             return cannot_install(wanted.described(names), why)
 
-    def _from_another_address(self, wanted: Wanted) -> Declared | None:
-        """Find a changed package from git or a URL. Its version says nothing, so only the checkout's own will do."""
+    def _from_other_addresses(self, wanted: Wanted) -> list[Declared]:
+        """List the changed packages from git or a URL. A version says nothing, so only the checkout's own will do."""
         own = [each for file in self._manifests.of(self._head).values() for each in file.dependencies if each.source]
         changed = (each for each in (*wanted.direct, *wanted.locked) if each.name in wanted.changed)
         foreign = (each for each in changed if each.dependency.source)
-        return next(
-            (each for each in foreign if not any(is_same_declaration(each.dependency, one) for one in own)), None
-        )
+        return [each for each in foreign if not any(is_same_declaration(each.dependency, one) for one in own)]
 
     def _is_new(self, path: str, text: str) -> bool:
         """Tell whether a file that cannot be read is this tree's doing. The base's may only be unknown to Darner."""

@@ -4,10 +4,13 @@ import json
 import posixpath
 import re
 
+from agent.config.text import decode
+from agent.config.yamlfile import plain, read_yaml
+from agent.errors import BadInput
 from agent.install.declarations import PNPM_WORKSPACE, Manifests
 from agent.workspace.repository import Repository
 from agent.workspace.trees import REGULAR
-from gates.manifests import Table, load, text_of
+from gates.manifests import Table, table_at
 
 # Files that manifests refer to, and that are read and never run. A local package needs its manifest, wherever it is.
 _DATA = re.compile(
@@ -16,6 +19,7 @@ _DATA = re.compile(
 )
 # The default branch's. Yarn 2 and later is itself such a file.
 _CONFIGURATION = re.compile(r"(.*/)?(\.npmrc|\.yarnrc\.yml|uv\.toml|\.python-version|\.yarn/releases/[^/]+)")
+_REWRITTEN = (".npmrc", ".yarnrc.yml", PNPM_WORKSPACE)
 _DECLARING_KEYS = ("packages", "catalog", "catalogs", "overrides", "patchedDependencies", "packageExtensions")
 # Keys that name an address, a credential or code to load.
 _UNSAFE_KEY = re.compile(r"(?i).*(registr|auth|token|password|proxy|plugins|pnpmfile|scopes|node-?options|script).*")
@@ -30,24 +34,31 @@ def tree_for_fetching(repo: Repository, tree: str, manifests: Manifests, trusted
     with repo.index(None) as index:
         index.set({path: entry for path, entry in wanted.items() if entry.mode in (REGULAR, "100755")})
         bare = index.write()
-    rewritten = {}
-    for path in wanted:
-        name = posixpath.basename(path)
-        if name == ".npmrc":
-            lines = text_of(repo.read(trusted, path)).splitlines()
-            rewritten[path] = "\n".join(
-                line for line in lines if not _UNSAFE_KEY.match(line.partition("=")[0])
-            ).encode()
-        elif name in (".yarnrc.yml", PNPM_WORKSPACE):
-            declared = load(path, manifests[path].text) if path in manifests else {}
-            settings = _safe_settings(load(path, repo.read(trusted, path)), declared)
-            rewritten[path] = json.dumps(settings, default=str).encode()
+    configuration = (path for path in wanted if posixpath.basename(path) in _REWRITTEN)
+    rewritten = {path: safe_configuration(path, repo.read(trusted, path), manifests) for path in configuration}
     return repo.with_files(bare, rewritten) if rewritten else bare
+
+
+def safe_configuration(path: str, trusted: bytes | None, manifests: Manifests) -> bytes:
+    """Rewrite the default branch's configuration of npm, Yarn or pnpm, without addresses, credentials and code."""
+    if path.endswith(".npmrc"):
+        lines = decode(trusted or b"").splitlines()
+        return "\n".join(line for line in lines if not _UNSAFE_KEY.match(line.partition("=")[0])).encode()
+    declared = _settings_in(manifests[path].text.encode(errors="replace")) if path in manifests else {}
+    return json.dumps(_safe_settings(_settings_in(trusted or b""), declared), default=str).encode()
+
+
+def _settings_in(data: bytes) -> Table:
+    """Read YAML so that JSON can hold it: keys are text, and anchors expand only so far. A broken file says nothing."""
+    try:
+        return table_at(plain(read_yaml(data, "")))
+    except BadInput:
+        return {}
 
 
 def _safe_settings(trusted: Table, declared: Table) -> Table:
     """Take what to install from the tree, and how to install it from the default branch."""
-    settings = {key: value for key, value in trusted.items() if not _UNSAFE_KEY.match(str(key))}
+    settings = {key: value for key, value in trusted.items() if not _UNSAFE_KEY.match(key)}
     if declared:
         settings = {key: value for key, value in settings.items() if key not in _DECLARING_KEYS}
     return settings | {key: declared[key] for key in _DECLARING_KEYS if key in declared}

@@ -14,7 +14,7 @@ from agent.install.declarations import ManifestFile, Manifests, Wanted
 from agent.install.installer import MAX_SECONDS, FetchSandbox, NotSupplied
 from agent.install.python import find_sites, pip_install
 from agent.install.python_needs import is_locked
-from gates.manifests import load, read_toml, table_at, text_at, text_of
+from gates.manifests import load, read_toml, strings_in, table_at, text_at, text_of
 
 _NOT_FOUND = 127
 
@@ -86,11 +86,13 @@ class Uv(PythonManager):
 
         Returns the names of those that the lock file has without a version.
         """
+        if lock.error:
+            raise NotSupplied(f"It cannot be read: {lock.error}")
         locked = {text_at(each, "name"): each for each in table_at(read_toml(lock.text)).get("package", [])}
         unversioned: list[str] = []
         for file in (file for file in manifests.values() if file.name == "pyproject.toml"):
             project = table_at(load(file.path, file.text), "project")
-            name, dynamic = canonicalize_name(text_at(project, "name") or ""), project.get("dynamic", [])
+            name, dynamic = canonicalize_name(text_at(project, "name") or ""), strings_in(project.get("dynamic"))
             if "version" not in dynamic or name not in locked:
                 continue
             if not (version := text_at(locked[name], "version")):
@@ -215,9 +217,7 @@ class Pnpm(NodeManager):
     def variables(self, box: FetchSandbox, folder: str) -> dict[str, str]:
         """Name the job's store, though it is empty here: with any other, pnpm would install everything again."""
         record = box.workspace.repo.checkout / folder / "node_modules/.modules.yaml"
-        found = re.search(
-            r'storeDir"?: "?(/[^"\n]+)/v\d+', record.read_text(errors="replace") if record.is_file() else ""
-        )
+        found = re.search(r'storeDir"?: "?(/[^"\n]+)/v\d+', text_of(record.read_bytes() if record.is_file() else ""))
         is_usable = found and not box.attempt(f"mkdir -p {shlex.quote(found[1])}").exit_code
         return super().variables(box, folder) | {"store": found[1] if found and is_usable else "/tmp/pnpm-store"}
 
@@ -305,7 +305,7 @@ def _is_member(file: ManifestFile, lock: ManifestFile, manifests: Manifests) -> 
     """Tell whether a package.json is the one beside a lock file, or one of its workspaces."""
     top = manifests.get(posixpath.join(lock.folder, "package.json"))
     listed = load(top.path, top.text).get("workspaces") if top else None
-    patterns = listed.get("packages", []) if isinstance(listed, dict) else listed or []
+    patterns = strings_in(listed.get("packages") if isinstance(listed, dict) else listed)
     inside = Path("/", posixpath.relpath(file.path, lock.folder or "."))
     return file is top or any(inside.match(posixpath.normpath(f"/{each}/package.json")) for each in patterns)
 

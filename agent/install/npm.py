@@ -16,6 +16,7 @@ from agent.install.managers import node_manager
 from agent.workspace.layout import Layer
 from gates.license.dependency import Dependency
 from gates.license.ecosystems.npm import license_of
+from gates.manifests import text_of
 
 _MAX_MANIFEST_BYTES = 1_000_000
 # Where the packages of one node_modules folder are. Links lead to pnpm's own copy, or to the project's packages.
@@ -123,7 +124,7 @@ def _packages_in(modules: Path) -> Iterator[Dependency]:
 
 def _package(folder: Path) -> Dependency | None:
     manifest = folder / "package.json"
-    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
         if manifest.is_file() and manifest.stat().st_size < _MAX_MANIFEST_BYTES:
             fields = json.loads(manifest.read_bytes())
             return Dependency("npm", str(fields["name"]), str(fields["version"]), license=license_of(fields))
@@ -133,7 +134,7 @@ def _package(folder: Path) -> Dependency | None:
 def _plug_and_play(file: Path) -> Iterator[Dependency]:
     """Read the table that Yarn writes in place of node_modules."""
     name = ""
-    for package, version in _PLUG_AND_PLAY.findall(file.read_text(errors="replace") if file.is_file() else ""):
+    for package, version in _PLUG_AND_PLAY.findall(text_of(file.read_bytes() if file.is_file() else "")):
         name = package or name
         if version:
             yield Dependency("npm", name, version)

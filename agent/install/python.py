@@ -15,9 +15,17 @@ from typing import Any
 
 from packaging.version import Version
 
-from agent.install.declarations import Wanted
-from agent.install.installer import MAX_SECONDS, FetchSandbox, NotSupplied, TreeEnvironment, Vet, cannot_install
-from agent.install.python_needs import PythonNeeds, PythonSite, find_needs
+from agent.install.declarations import Declared, Wanted
+from agent.install.installer import (
+    MAX_SECONDS,
+    FetchSandbox,
+    NotSupplied,
+    TreeEnvironment,
+    Vet,
+    cannot_install,
+    own_address,
+)
+from agent.install.python_needs import PythonNeeds, PythonSite, find_needs, installed_part
 from agent.registries.python import license_in_metadata
 from agent.workspace.layout import Layer
 from agent.workspace.scan import folders_of
@@ -41,10 +49,20 @@ _INTERPRETERS = (
 )
 
 
-def python_environment(box: FetchSandbox, wanted: Wanted, commands: str, vet: Vet) -> TreeEnvironment:
-    """Make the layers with which each interpreter that `commands` run has what the tree declares."""
-    sites = find_sites(box, wanted.folder, commands)
-    found = {site.executable.removeprefix(f"{box.copy.path}/"): _environment(box, wanted, site, vet) for site in sites}
+def python_environment(
+    box: FetchSandbox, wanted: Wanted, commands: str, vet: Vet, foreign: Sequence[Declared] = ()
+) -> TreeEnvironment:
+    """Make the layers with which each interpreter that `commands` run has what the tree declares.
+
+    `foreign` are the changed packages that have an address of their own.
+    """
+    found = {}
+    for site in find_sites(box, wanted.folder, commands):
+        part = installed_part(wanted, site)
+        for each in foreign:
+            if each.name in part.changed and each in (*part.direct, *part.locked):
+                return cannot_install([each.name], own_address(each))
+        found[site.executable.removeprefix(f"{box.copy.path}/")] = _environment(box, part, site, vet)
     whole = sum(found.values(), TreeEnvironment())
     # Where the interpreters have different versions of a package, each version says whose it is.
     counts = Counter(version.partition(" ")[0] for version in whole.versions)

@@ -1,9 +1,10 @@
 """Works out what a Python environment lacks, or has too much of, for one tree. Nothing here runs anything."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from packaging.markers import Marker
@@ -11,11 +12,12 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from pydantic import BaseModel
 
-from agent.install.declarations import PINS, Declared, Wanted
+from agent.install.declarations import PINS, Declared, ManifestFile, Wanted
 from gates.license.dependency import Dependency
 
 # Workflows often install these by name, so a manifest that drops one does not take it away.
 _TOOLS = r"pip|setuptools|wheel|coverage|tox|nox|pytest"
+_FOR_DOCS = re.compile(r"(?<![a-z])docs?(?![a-z])")
 
 
 class InstalledDistribution(BaseModel):
@@ -82,6 +84,27 @@ class PythonNeeds:
     """Installed packages that the tree has dropped, and that nothing else needs."""
 
 
+def installed_part(wanted: Wanted, site: PythonSite) -> Wanted:
+    """Leave out what the job did not install here, such as the documentation's requirements file or extra."""
+    own = {file.path: file for file in wanted.files}
+    changed, idle = set[str](), set[str]()
+    for path in {file.path for file in wanted.compared_with}:
+        mine = own.get(path) or ManifestFile(path, "")
+        others = [file for file in wanted.compared_with if file.path == path]
+        declared, *theirs = (_applying(file, site) for file in (mine, *others))
+        # The job had these to install, whichever of the trees it installed from.
+        always = {name for name in declared if all(each[name] >= declared[name] for each in theirs)}
+        absent = always - site.installed.keys()
+        is_list = path.endswith((".txt", ".in")) and path != PINS and "constraints" not in path
+        if is_list and (2 * len(absent) > len(always) or (_FOR_DOCS.search(path) and (absent or not always))):
+            idle.add(path)
+        else:
+            differing = {str(entry[0]) for other in others for entry in mine.entries ^ other.entries}
+            changed |= differing - absent if path != PINS else differing
+    files = tuple(file for file in wanted.files if file.path not in idle)
+    return replace(wanted, files=files, changed=wanted.changed & changed, removed=wanted.removed & changed)
+
+
 def find_needs(wanted: Wanted, site: PythonSite) -> PythonNeeds:
     direct, locked = _in_force(wanted, site)
     # A locked package that is not installed belongs to another platform or group, or comes with what needs it.
@@ -121,6 +144,11 @@ def requirement(dependency: Dependency, extras: Sequence[str]) -> str:
 def is_locked(dependency: Dependency, locked: Iterable[Dependency]) -> bool:
     """Tell whether a lock file has a version that fits a manifest's entry."""
     return any(each.package == dependency.package and _fits(each.version or "", dependency) for each in locked)
+
+
+def _applying(file: ManifestFile, site: PythonSite) -> Counter[str]:
+    """Count each package's entries that apply to this interpreter."""
+    return Counter(each.package[1] for each in file.dependencies if site.applies(each.marker))
 
 
 def _in_force(wanted: Wanted, site: PythonSite) -> tuple[list[Declared], list[Declared]]:

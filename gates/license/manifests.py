@@ -55,11 +55,23 @@ def read_dependencies(path: str, text: str) -> list[Dependency]:
     if not found or not text.strip():
         return []
     try:
-        return list(found.read(text))
+        # pip, configparser and YAML also end a line at a lone CR.
+        return [_checked(each) for each in found.read(re.sub(r"\r\n?", "\n", text))]
     except (ValueError, SyntaxError) as error:
         raise Unreadable(str(error).partition("\n")[0]) from error
     except (AttributeError, KeyError, TypeError) as error:
         raise Unreadable("its entries do not have the expected shape") from error
+    except (RecursionError, MemoryError) as error:
+        raise Unreadable("it is nested too deeply") from error
+
+
+def _checked(dependency: Dependency) -> Dependency:
+    """Refuse a value of the wrong type, such as `version = 1`, which the formats' readers pass on as it is."""
+    version = "" if dependency.version is None else dependency.version
+    for value in (dependency.name, version, dependency.range, dependency.marker, *dependency.extras):
+        if not isinstance(value, str):
+            raise ValueError(f"the entry for {dependency.name!s:.80} has {value!r:.80} where text belongs")
+    return dependency
 
 
 def _format_of(path: str) -> _ManifestFormat | None:

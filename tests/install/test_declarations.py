@@ -6,11 +6,14 @@ import pytest
 
 from agent.install import addresses
 from agent.install.declarations import ManifestFile, declares_packages, find_wanted
+from agent.install.fetch_tree import safe_configuration
+from agent.install.fetching import seconds_to_install
 from agent.install.managers import find_locks
 from agent.install.npm import NodeModules, fits
 from agent.install.python import outermost_owned
-from agent.install.python_needs import PythonSite, find_needs
+from agent.install.python_needs import PythonSite, find_needs, installed_part
 from gates.license.dependency import Dependency
+from gates.manifests import load, text_of
 
 RELAY = "http://127.0.0.1:1/secret/index/"
 
@@ -33,7 +36,7 @@ def needs(base, change, **installed):
     markers = {"python_version": "3.11", "python_full_version": "3.11.0", "sys_platform": "linux"}
     site = PythonSite(executable="", site="", scripts="", markers=markers, distributions=distributions)
     (project,) = wanted(base, change)
-    return find_needs(project, site)
+    return find_needs(installed_part(project, site), site)
 
 
 @pytest.mark.parametrize(
@@ -76,6 +79,77 @@ def test_a_catalog_declares_packages():
 def test_pip_is_asked_only_for_what_changed_and_does_not_fit(old, new, requirements):
     installed = {"a": ["2", "helper; extra == 'more'"], "user": ["1", "a>=2"]}
     assert needs({"requirements.txt": old}, {"requirements.txt": new}, **installed).requirements == requirements
+
+
+EXTRA = '[project]\ndependencies = ["a"{}]\noptional-dependencies.docs = ["sphinx>={}"]'
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "requirements"),
+    [
+        ("requirements/dev.txt", "a==1\ntox==1\nvirtualenv==1", "a==2\ntox==2\nvirtualenv==1\nmore", []),
+        ("docs/requirements.txt", "a==1\nsphinx", "a==2\nsphinx", []),
+        ("docs/requirements.txt", "", "sphinx", []),
+        ("docs/requirements.txt", "a==1", "a==2\nsphinx", ["a==2", "sphinx"]),
+        ("requirements/constraints.txt", "a==1\ntox==1\nnox==1", "a==2\ntox==2\nnox==1", ["a==2"]),
+        ("requirements-test.txt", "", "more", ["more"]),
+        ("requirements.txt", "b; python_version < '3'", "b", ["b"]),
+        ("pyproject.toml", EXTRA.format("", 7), EXTRA.format("", 8), []),
+        ("pyproject.toml", EXTRA.format("", 7), EXTRA.format(', "sphinx"', 7), ["sphinx", "sphinx>=7"]),
+    ],
+)
+def test_nothing_is_fetched_for_a_file_or_an_extra_that_the_job_did_not_install(path, old, new, requirements):
+    assert needs({path: old} if old else {}, {path: new}, a=["1"]).requirements == requirements
+
+
+def test_a_file_that_the_job_did_not_install_neither_constrains_nor_removes():
+    base = {"requirements.txt": "a==1", "docs/requirements.txt": "sphinx\nb==1\nc"}
+    found = needs(
+        base, {"requirements.txt": "a==2", "docs/requirements.txt": "sphinx\nb==2"}, a=["1"], b=["1"], c=["1"]
+    )
+    assert (found.requirements, found.constraints, found.surplus) == (["a==2"], [], [])
+
+
+@pytest.mark.parametrize(("run_left", "seconds"), [(1800, 900), (400, 300), (100, 100)])
+def test_an_installation_gets_half_of_the_time_left_and_never_outlasts_the_run(run_left, seconds):
+    assert seconds_to_install(run_left) == seconds
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_manifest_reads_the_same_however_it_was_saved(encoding, line_end):
+    files = {
+        "requirements.txt": "a==1.0.0 \\\n  --hash=sha256:0\n# Für die Tests",
+        "setup.cfg": "[options]\ninstall_requires =\n  a==1.0.0",
+        "pnpm-lock.yaml": "packages:\n  a@1.0.0:\n    resolution: {}",
+    }
+    for path, text in files.items():
+        file = ManifestFile(path, text_of(text.replace("\n", line_end).encode(encoding)))
+        assert list(map(str, file.dependencies)) == ["a 1.0.0"], path
+    assert load("tox.ini", f"[tox]{line_end}a = b".encode(encoding)) == {"tox": {"a": "b"}}
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "error"),
+    [
+        ("Cargo.toml", "dependencies.a.version = 1", "the entry for a has 1 where text belongs"),
+        ("uv.lock", "[[package]]\nname = []", "has [] where text belongs"),
+        ("Pipfile", "packages.a.markers = {}", "has {} where text belongs"),
+        ("package.json", "[" * 5000, "nested too deeply"),
+        ("pnpm-workspace.yaml", "catalog:\n\ta: ^1", "line 2: not valid YAML"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_broken_manifest_says_why(path, text, error):
+    assert error in ManifestFile(path, text).error
+
+
+def test_odd_values_in_configuration_stop_nothing():
+    assert safe_configuration("pnpm-workspace.yaml", b"2020-01-02: a", {}) == b'{"2020-01-02": "a"}'
+    assert load("a.yml", "a: !!bool maybe") == {}
+    files = {"yarn.lock": "", "package.json": '{"workspaces": 1, "dependencies": {"a": "^1"}}'}
+    ((lock, yarn),) = find_locks(wanted({}, files)[0], manifests(files))
+    assert yarn.disagreement(None, lock, manifests(files)) == "It has no entry for a@^1."
 
 
 def test_a_lock_file_decides_the_version_for_this_interpreter_and_platform():

@@ -89,6 +89,13 @@ def test_nothing_is_fetched_for_a_fork_or_for_the_model_without_permission(attac
     assert registry.asked == []
 
 
+def test_a_change_to_requirements_that_the_job_never_installed_needs_nothing(attach, bumped, project, registry):
+    docs = "sphinx=={0}\nfancy=={0}\ntheme @ git+https://h.invalid/theme@{0}\n"
+    world = attach(base := project.commit({"docs/requirements.txt": docs.format(2)}))
+    found = world.environments.of(world.repo.with_files(base, {"docs/requirements.txt": docs.format(3).encode()}))
+    assert (found.missing, found.versions, found.layers, registry.asked) == ([], [], (), [])
+
+
 def test_a_dropped_package_cannot_be_imported(attach, bumped, project):
     dropped = project.commit({"requirements.txt": "# none\n"})
     world = attach(bumped[1], dropped)
