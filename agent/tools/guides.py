@@ -89,7 +89,7 @@ class Guides:
         return sorted(path.removeprefix(f"{folder}/") for path in self._files if path.startswith(f"{folder}/"))
 
     def read(self, path: str) -> str:
-        return decode(self._repo.read(self._trusted, path) or b"").replace("\r\n", "\n").strip()
+        return decode(self._repo.read(self._trusted, path) or b"").strip()
 
     @cached_property
     def _instructions(self) -> dict[str, Callable[[str], bool]]:

@@ -1,6 +1,7 @@
 """Fixes for dependencies that need no model: a renewed lock file, and a cap below a release that broke the project."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from agent.domain.diagnosis import Failure, Kind, PackageChange, RedRun
 from agent.domain.proof import ProofKind
@@ -13,6 +14,7 @@ from agent.pipeline.red_ci.versions import capped, packages_of
 from agent.pipeline.run import TaskRun
 from agent.pipeline.verdict import Ending, StopRun
 from agent.text import listed
+from agent.tools.textfile import TextFile
 from agent.triage.packages import dependency_of
 
 # The first lets in the old line's later fixes. Only the second is sure, if several releases lie between the two.
@@ -90,8 +92,8 @@ def _capped_tree(run: TaskRun, environments: TreeEnvironments, caps: Sequence[tu
     for package, cap in caps:
         key = dependency_of(package).package
         for path in {each.manifest for each in environments.declared(start) if each.dependency.package == key}:
-            text = (files.get(path) or repo.read(start, path) or b"").decode(errors="surrogateescape")
-            files[path] = capped(path, text, dependency_of(package), cap).encode(errors="surrogateescape")
+            if file := TextFile.decode(files.get(path) or repo.read(start, path) or b""):
+                files[path] = replace(file, text=capped(path, file.text, dependency_of(package), cap)).encode()
     tree = repo.with_files(start, files)
     if tree == repo.tree_of(start):
         return None

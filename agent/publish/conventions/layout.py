@@ -27,7 +27,7 @@ _ONLY_BOXES = r"checklist|type of|kind of|changelog|breaking"
 _ON_TOP = "notices"
 # These stay with the proof, wherever that goes.
 _AFTER_PROOF = ("ci", "review")
-_PART = re.compile(r"^<!-- darner:(\w+) -->\r?\n(.*?)^<!-- /darner:\1 -->", re.MULTILINE | re.DOTALL)
+_PART = re.compile(r"^<!-- darner:(\w+) -->[ \t]*\r?\n(.*?)^<!-- /darner:\1 -->", re.MULTILINE | re.DOTALL)
 
 
 def read_template(repo: Repository, commit: str) -> str:
@@ -36,7 +36,7 @@ def read_template(repo: Repository, commit: str) -> str:
     found = [match for name in listing.splitlines() if (match := _TEMPLATE.fullmatch(name))]
     first = min(found, key=lambda match: _FOLDERS.index(match[1].lower()), default=None)
     text = decode(repo.read(commit, first[0]) or b"") if first else ""
-    return re.sub(r"\r\n?", "\n", text).strip() if len(text.encode()) <= MAX_TEMPLATE_BYTES else ""
+    return text.strip() if len(text.encode()) <= MAX_TEMPLATE_BYTES else ""
 
 
 def lay_out(parts: Mapping[str, str], template: str) -> str:

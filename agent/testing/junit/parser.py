@@ -101,7 +101,7 @@ class ReportParser:
             self._close_child()
         elif self._case is not None:
             self._close_case(self._case)
-        elif tag in _SUITES:
+        elif tag in _SUITES and self._suites:  # a case inside a case leaves end tags without a start
             self._close_suite()
 
     def _close_case(self, case: Case) -> None:

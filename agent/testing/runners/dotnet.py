@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 from agent.testing.frames import own_frames
 from agent.testing.junit.message import failure_message
+from agent.testing.junit.source import xml_chunks
 from agent.testing.report import Case, Report, Status
 from agent.testing.runners.base import Folder, Runner, RunnerJob, numbered
 from agent.testing.runners.compiler import compile_errors
@@ -78,7 +79,7 @@ class DotnetTest(Runner):
 def read_trx(stream: BinaryIO) -> Report:
     """The cases of a TRX file. A run that was aborted, or a file that is damaged, has a problem."""
     try:
-        root = ElementTree.parse(stream).getroot()
+        root = ElementTree.fromstringlist(list(xml_chunks(stream)))
     except ElementTree.ParseError as error:
         return Report(problems=[f"The TRX report is cut off or damaged ({error})."])
     methods = {test.get("id"): test.find("{*}TestMethod") for test in root.iterfind("{*}TestDefinitions/{*}UnitTest")}

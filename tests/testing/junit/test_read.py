@@ -156,3 +156,9 @@ def test_says_what_is_not_a_report(tmp_path):
         read_reports([tmp_path / "*.xml"])
     with pytest.raises(NotJUnit):
         read("<coverage/>")
+
+
+def test_a_report_that_is_quoted_unescaped_in_a_failure_hides_no_failure(tmp_path):
+    inner = '<testsuite><testcase name="inner"/></testsuite>'
+    (tmp_path / "r.xml").write_text(f'<testsuite><testcase name="a"><failure>{inner}</failure></testcase></testsuite>')
+    assert [case.name for case in read_reports([tmp_path / "r.xml"]).failures] == ["a"]

@@ -2,6 +2,8 @@
 
 from io import BytesIO
 
+import pytest
+
 from agent.testing.frames import Locator
 from agent.testing.runners.compiler import compile_errors
 from agent.testing.runners.dotnet import read_trx
@@ -39,6 +41,12 @@ def test_reads_outcomes_messages_and_frames():
     [failure] = report.failures
     assert (failure.message, failure.frames[0][:2]) == ("Expected 2, but was 1.5", ("/shop/CalcTests.cs", 12))
     assert not report.problems
+
+
+@pytest.mark.parametrize(("declared", "saved"), [("utf-8", "utf-16"), ("shift_jis", "shift_jis"), ("none", "utf-8")])
+def test_a_report_reads_the_same_however_it_was_saved(declared, saved):
+    text = TRX.format(notice="&#x1B;[31m").removeprefix("\ufeff").replace("utf-8", declared).replace("\n", "\r\n")
+    assert read_trx(BytesIO(text.encode(saved))) == read()
 
 
 def test_a_crash_or_a_cut_off_report_is_a_problem():
