@@ -19,7 +19,7 @@ from agent.project.choose_job import OWN_WORKFLOW, ProjectCi, read_ci
 from agent.project.files import ProjectFiles
 from agent.project.read import recipe_of
 from agent.setup.job import JobSetup, job_setup
-from agent.setup.writing import Pin, WorkflowWriter, dump
+from agent.setup.writing import Pin, WorkflowWriter, dump, dump_for
 from agent.text import printable
 from agent.workspace.repository import open_repository
 
@@ -113,7 +113,7 @@ def _pin() -> Pin:
 
 def _settings_file(setup: JobSetup, own: bytes | None) -> dict[str, bytes]:
     if own is None:
-        return {SETTINGS_PATH: dump({"version": 1, **setup.settings, "allow_untested": True}).encode()}
+        return {SETTINGS_PATH: dump_for(setup, {"version": 1, **setup.settings, "allow_untested": True}).encode()}
     given = load_settings(own).model_fields_set
     if missing := {key: value for key, value in setup.settings.items() if key not in given}:
         setup.unknowns.append(f"Whether your settings, which were left alone, should also have:\n{dump(missing)}")

@@ -35,11 +35,15 @@ class JobSetup:
     """What `.github/darner.yml` needs for the tests to run as they do in CI."""
     unknowns: list[str] = field(default_factory=list)
     """What could not be worked out, each with what to do about it."""
+    uses_prettier: bool = False
+    """The project's formatter may check the files that are written."""
 
 
 def job_setup(recipe: ProjectRecipe, job: CiJob | None, files: ProjectFiles, *, chosen_by_hand: bool) -> JobSetup:
     """Work out what to write. A setting only holds what a run could not find for itself, or would find the same."""
     setup = JobSetup([dict(step.step) for step in recipe.install], unknowns=list(recipe.unknowns))
+    tools = "".join(map(files.root.text, ("package.json", ".pre-commit-config.yaml")))
+    setup.uses_prettier = bool(re.search("prettier|oxfmt", tools)) or any("prettierrc" in path for path in files.paths)
     if _needs_build(recipe, job, files):
         setup.settings["build_command"] = recipe.build_command
     if job is None:

@@ -23,6 +23,7 @@ from agent.setup.red_ci_job import red_ci_steps
 RED_CI_JOB = "darner"
 _UPLOAD = "actions/upload-artifact"
 _USES = re.compile(r"""(?m)^([ \t]*(?:- +)?uses: *)["']?([\w./-]+@[^\s"'#]+)["']?([ \t]+#[^\r\n]*)?""")
+_PLAIN_LINE = re.compile(r"\w+: (?:\w+|\{\})\n")
 _PINNED = re.compile(r"@[0-9a-f]{40}$")
 _WRITES = {"contents": "the code, and the branch", "pull-requests": "the pull request", "issues": "the comment"}
 _REASONS = _WRITES | {"actions": "CI's runs, logs and reports"}
@@ -70,7 +71,7 @@ class WorkflowWriter:
             alone = {"if": f"{labelled} || {_BY_HAND}", "concurrency": "darner-${{ github.event.issue.number }}"}
             jobs = {"darner": alone | self._job({}, {"mode": "${{ " + _BY_HAND + " && 'doctor' || 'full' }}"})}
         document = {"name": "Darner", "on": {name: each and _OneLine(each) for name, each in events.items()}}
-        text = self._annotated(dump(document | {"permissions": {}, "jobs": jobs}))
+        text = self._annotated(dump_for(self._recipe, document | {"permissions": {}, "jobs": jobs}))
         for line, comment in _COMMENTS.items():
             text = re.sub(rf"(?m)^{line}.*$", rf"\g<0> # {comment}", text, count=1)
         heading = "# Label an issue, and get a draft pull request with proof. Started by hand, it checks the set-up.\n"
@@ -144,7 +145,7 @@ class WorkflowWriter:
         *set_up, darner, upload = job["steps"]
         job["steps"] = [*red_ci_steps(set_up, legs, self._action, self._recipe), darner, upload]
         block = "# When CI is red, find out why, and propose a fix if one is needed.\n"
-        block += self._annotated(dump({RED_CI_JOB: job}))
+        block += self._annotated(dump_for(self._recipe, {RED_CI_JOB: job}))
         newline = "\r\n" if "\r\n" in text else "\n"
         block = ("\n" + textwrap.indent(block, " " * jobs.lc.col)).replace("\n", newline)
         head = "".join(lines[:end])
@@ -193,6 +194,15 @@ class _OneLine(dict[str, Any]):
 def _as_pattern(name: str) -> str:
     """Escape a branch's or a workflow's name, which GitHub reads as a pattern."""
     return re.sub(r"[*?+\[\]!\\]", r"\\\g<0>", name)
+
+
+def dump_for(setup: JobSetup, document: Mapping[str, Any]) -> str:
+    """Write a document that the project's prettier accepts, whichever quotes, widths and indentation it wants."""
+    parts = (dump({key: value}) for key, value in document.items())
+    return "".join(
+        "# prettier-ignore\n" + part if setup.uses_prettier and not _PLAIN_LINE.fullmatch(part) else part
+        for part in parts
+    )
 
 
 def dump(document: Mapping[str, Any]) -> str:

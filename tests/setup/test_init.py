@@ -313,3 +313,11 @@ def test_a_runner_that_cannot_start_darner_is_replaced(project, init, label, wri
     project.write({".github/workflows/ci.yml": f"on: push\njobs: {{test: {job}}}"})
     init()
     assert darner_job(project)["runs-on"] == f"ubuntu-{written}"
+
+
+@pytest.mark.parametrize(("tool", "marked"), [("prettier", ["on", "jobs", "darner", "test_command"]), ("eslint", [])])
+def test_what_is_written_is_exempt_from_the_projects_prettier(project, init, tool, marked):
+    package = json.dumps({"devDependencies": {tool: "1"}})
+    project.write({".github/workflows/ci.yml": one_job("run: npx jest"), "package.json": package})
+    text = "".join((project.root / path).read_text() for path in sorted(init("--red-ci")["written"]))
+    assert sorted(re.findall(r"# prettier-ignore\n *(\w+):", text)) == sorted(marked)
