@@ -16,6 +16,7 @@ from agent.testing.runners.javascript import JavaScriptRunner
 from agent.testing.runners.registry import RUNNERS
 from agent.testing.suites import Suite
 from gates.commands.shell import word_set
+from gates.paths import is_test_file
 
 MOST_CANDIDATES = 5
 FILES = Origin("manifest", "the project's files")
@@ -35,7 +36,7 @@ def detected_suites(files: ProjectFiles, tested: set[str], has_packages: Callabl
     wanted = [
         suite
         for suite in found
-        if (suite.runner in _FOUND_FIRST or suite.ecosystem in (files.main_ecosystem, *tested))
+        if (suite.ecosystem in (files.main_ecosystem, *tested) or _is_found_first(suite, files))
         and (suite.ecosystem != "javascript" or suite.runner == "node:test" or has_packages(suite.folder))
     ]
     return [_completed(suite, files) for suite in wanted or found]
@@ -55,11 +56,11 @@ def rank_candidates(
     usual = [SuiteCandidate(tuple(detected), FILES, preferred=is_usual)] if detected else []
     from_ci = list(_from_job(job, files, detected)) if job else []
     inside = _in_environment(job.test_commands, detected) if job and has_environment and not job.uses_artifacts else []
-    if has_environment and not from_ci and not inside:
-        inside = _from_tox(files, detected)
+    from_tox = [] if from_ci or inside else _from_tox(files, detected)
+    inside += from_tox if has_environment else []
     ranked = [*usual, *from_ci] if is_usual and not inside else [*from_ci, *inside, *usual]
     ranked += [SuiteCandidate(main, FILES)] if main else []
-    ranked += _from_manifests(files, main or detected)
+    ranked += [*from_tox, *_from_manifests(files, main or detected)]
     if not any(map(is_read, ranked)):
         ranked += _behind_the_script(files)
     distinct: dict[object, SuiteCandidate] = {}
@@ -76,6 +77,12 @@ def is_read(candidate: SuiteCandidate) -> bool:
 
 def commands_of_suite(suite: Suite, files: ProjectFiles) -> list[ShellCommand]:
     return commands_of(suite.command, suite.folder, files, {})
+
+
+def _is_found_first(suite: Suite, files: ProjectFiles) -> bool:
+    """A Gradle or Maven file with no test below it only packages a project of another language."""
+    has_tests = suite.ecosystem != "jvm" or any(map(is_test_file, below(files.root, suite.folder).files))
+    return suite.runner in _FOUND_FIRST and has_tests
 
 
 def _identity(suite: Suite, files: ProjectFiles) -> tuple[object, ...]:
@@ -127,7 +134,6 @@ def _from_tox(files: ProjectFiles, detected: Sequence[Suite]) -> list[SuiteCandi
 
 def _from_manifests(files: ProjectFiles, detected: Sequence[Suite]) -> Iterator[SuiteCandidate]:
     """Yield what the scripts and targets at the top of the tree would run."""
-    yield from _from_tox(files, detected)
     for name in sorted(path for path in files.paths if "/" not in path):
         commands = [each for each in commands_of(usual_commands(files.root, name).test, ".", files, {}) if each.tests]
         ecosystems = {leaf.program.ecosystem for command in commands for leaf in command.tests} - {""}

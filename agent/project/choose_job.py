@@ -10,7 +10,7 @@ from agent.ci.workflow.matrix import leg_values
 from agent.ci.workflow.read import Workflow, WorkflowStep, read_workflow, workflow_paths
 from agent.errors import BadInput
 from agent.project.ci_job import CiJob, read_job
-from agent.project.files import ProjectFiles
+from agent.project.files import ProjectFiles, below
 from agent.project.job_tests import is_readable
 from gates.commands.wrappers import Read
 
@@ -22,6 +22,7 @@ _SPECIAL_JOBS = re.compile(
     r"e2e|end.to.end|integration(?<!continuous.integration)|nightly|release|publish|deploy|docs?\b|bench|fuzz|cover"
     r"|wheel|miri|lint|\bmin|old|legacy|browser|android|wasm|cross|native|compat|sanit|codeql|downstream|example"
     r"|multiple|dev\b|external|smoke|msrv|profil|perf|\bgem\b|install|packaging|\bbun\b|\bdeno\b"
+    r"|windows|macos|valgrind"
 )
 
 
@@ -102,7 +103,8 @@ def _merit(job: CiJob, files: ProjectFiles) -> tuple[object, ...]:
         not _SPECIAL_JOBS.search(title),
         not _SPECIAL_JOBS.search(file),
         not any("nightly" in step.script for step in job.all_steps),
-        any(command.folder == "." for command in job.test_commands),
+        # The top of the tree, or a build folder that the job makes.
+        any(command.folder == "." or not below(files.root, command.folder).files for command in job.test_commands),
         not job.image,
         any(is_readable(command, files) or command.tests[0].environment for command in job.test_commands),
         all(command.is_portable for command in job.test_commands),

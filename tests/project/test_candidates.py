@@ -141,6 +141,7 @@ def test_the_job_that_runs_the_tests_most_plainly_is_chosen(other, wanted):
     texts = {
         ".github/workflows/ci.yml": f"on: push\njobs:\n  {other}\n  {wanted}\n",
         "package.json": '{"scripts": {"test:umd": "node umd.js"}}',
+        "plugin/a.js": "",
         "a.js": "",
     }
     files = ProjectFiles(texts, lambda path: texts[path].encode())
@@ -230,3 +231,24 @@ def test_a_lint_script_that_rewrites_files_is_no_check(recipe):
 )
 def test_a_step_that_would_check_nothing_alone_is_no_check(recipe, step):
     assert recipe({}, step).checks == ()
+
+
+def test_a_build_folder_beside_the_checkout_is_made_in_each_tree(recipe):
+    folder = "working-directory: '${{ runner.workspace }}/build'"
+    found = recipe({}, f"{{run: cmake $GITHUB_WORKSPACE -DTESTS=ON, {folder}}}", f"{{run: ctest, {folder}}}")
+    assert found.build_command == "mkdir -p build && (cd build && cmake $PWD/.. -DTESTS=ON)"
+    assert (found.install, found.suites[0].folder) == ((), "build")
+
+
+def test_a_gradle_file_that_only_packages_another_language_is_no_suite(recipe):
+    assert [suite.runner for suite in recipe({**PYTEST, "android/build.gradle": ""}).suites] == ["pytest"]
+
+
+def test_a_link_to_pytests_manual_does_not_make_it_the_runner(recipe):
+    files = {"setup.py": "# See docs.pytest.org", "test_a.py": "import unittest"}
+    assert commands(recipe(files)) == [["python -m unittest discover"]]
+
+
+def test_an_environment_that_no_step_builds_is_no_candidate(recipe):
+    files = {**PYTEST, "tox.ini": "[testenv]\ndeps = pytest\ncommands = pytest -q\n"}
+    assert commands(recipe(files, "run: pytest -x")) == [["python -m pytest"], ["pytest -x"]]

@@ -20,6 +20,7 @@ WORKSPACE = r"(?:\$\{\{\s*github\.workspace\s*\}\}|\$GITHUB_WORKSPACE\b|\$\{GITH
 """A pattern for the ways in which a step names the checkout's folder."""
 
 _ACTION_FOLDER = re.compile(r"\$\{\{\s*github\.action_path\s*\}\}|\$GITHUB_ACTION_PATH\b|\$\{GITHUB_ACTION_PATH\}")
+_BESIDE = re.compile(r"\$\{\{\s*runner\.workspace\s*\}\}(?=/_?build\b)")
 _DEEPEST_ACTION = 3
 # Actions that repeat a command, give it a display or annotate its output: what starts it, and the inputs that follow.
 _STARTS_A_COMMAND: dict[str, tuple[str, tuple[str, ...]]] = {
@@ -55,7 +56,7 @@ def standalone(leg: JobLeg, read: Read) -> StandaloneJob:
     """Write the leg's values into its job, and read the local actions that it uses."""
     keys = {key: leg.job.raw.get(key) for key in ("runs-on", "container", "services")} | {"env": dict(leg.job.env)}
     keys = written_in(keys, leg.literals)
-    steps = _written_steps(leg)
+    steps = list(map(_with_build_inside, _written_steps(leg)))
     own = [step for step in steps if is_own_checkout(step)]
     if own and (path := as_text(read_step(own[0], {}).inputs.get("path"))):
         move = _Move(path, keys["env"])
@@ -70,6 +71,12 @@ def is_own_checkout(step: Mapping[str, Any]) -> bool:
     parsed = read_step(dict(step), {})
     repository = parsed.inputs.get("repository", "github.repository")
     return (parsed.uses or "").startswith(f"{CHECKOUT}@") and bool(re.search(r"\bgithub\.", repository))
+
+
+def _with_build_inside(step: dict[str, Any]) -> dict[str, Any]:
+    """Move a build folder that lies beside the checkout into it, since each copy needs its own."""
+    texts = {key: step[key] for key in ("run", "working-directory") if isinstance(step.get(key), str)}
+    return step | {key: _BESIDE.sub("${{ github.workspace }}", text) for key, text in texts.items()}
 
 
 def _written_steps(leg: JobLeg) -> list[dict[str, Any]]:

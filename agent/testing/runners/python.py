@@ -27,7 +27,8 @@ def uses_pytest(folder: Folder) -> bool:
     if any(path.rpartition("/")[2] in ("conftest.py", "pytest.ini") for path in folder.files if path.count("/") < 3):
         return True
     lists = [path for path in folder.files if re.fullmatch(r"requirements[^/]*(?:/[^/]*)?\.txt", path)]
-    if any("pytest" in folder.text(name) for name in (*MANIFESTS, *lists)):
+    # A link to pytest's manual is no use of it.
+    if any(re.search(r"pytest(?!\.org)", folder.text(name)) for name in (*MANIFESTS, *lists)):
         return True
     if "tests/runtests.py" in folder.files or "manage.py" in folder.files:
         return False
