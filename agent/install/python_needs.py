@@ -87,7 +87,7 @@ class PythonNeeds:
 def installed_part(wanted: Wanted, site: PythonSite) -> Wanted:
     """Leave out what the job did not install here, such as the documentation's requirements file or extra."""
     own = {file.path: file for file in wanted.files}
-    changed, idle = set[str](), set[str]()
+    changed, unused = set[str](), set[str]()
     for path in {file.path for file in wanted.compared_with}:
         mine = own.get(path) or ManifestFile(path, "")
         others = [file for file in wanted.compared_with if file.path == path]
@@ -95,13 +95,18 @@ def installed_part(wanted: Wanted, site: PythonSite) -> Wanted:
         # The job had these to install, whichever of the trees it installed from.
         always = {name for name in declared if all(each[name] >= declared[name] for each in theirs)}
         absent = always - site.installed.keys()
-        is_list = path.endswith((".txt", ".in")) and path != PINS and "constraints" not in path
-        if is_list and (2 * len(absent) > len(always) or (_FOR_DOCS.search(path) and (absent or not always))):
-            idle.add(path)
+        differing = {str(entry[0]) for other in others for entry in mine.entries ^ other.entries}
+        is_list = path.endswith((".txt", ".in"))
+        is_main = not is_list or (mine.folder == wanted.folder and mine.name.startswith("requirements."))
+        seems_unused = 2 * len(absent) > len(always) or (_FOR_DOCS.search(path) and (absent or not always))
+        # A job that has none of the main manifest's packages has not installed the project, or has failed to.
+        if path == PINS or (is_main and absent == always):
+            changed |= differing
+        elif is_list and seems_unused and "constraints" not in path:
+            unused.add(path)
         else:
-            differing = {str(entry[0]) for other in others for entry in mine.entries ^ other.entries}
-            changed |= differing - absent if path != PINS else differing
-    files = tuple(file for file in wanted.files if file.path not in idle)
+            changed |= differing - absent
+    files = tuple(file for file in wanted.files if file.path not in unused)
     return replace(wanted, files=files, changed=wanted.changed & changed, removed=wanted.removed & changed)
 
 

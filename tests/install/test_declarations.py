@@ -92,6 +92,7 @@ EXTRA = '[project]\ndependencies = ["a"{}]\noptional-dependencies.docs = ["sphin
         ("docs/requirements.txt", "", "sphinx", []),
         ("docs/requirements.txt", "a==1", "a==2\nsphinx", ["a==2", "sphinx"]),
         ("requirements/constraints.txt", "a==1\ntox==1\nnox==1", "a==2\ntox==2\nnox==1", ["a==2"]),
+        ("requirements.txt", "b==1", "b==2", ["b==2"]),
         ("requirements-test.txt", "", "more", ["more"]),
         ("requirements.txt", "b; python_version < '3'", "b", ["b"]),
         ("pyproject.toml", EXTRA.format("", 7), EXTRA.format("", 8), []),
