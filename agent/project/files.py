@@ -20,6 +20,7 @@ _NOT_PROJECTS = word_set(
     "node_modules vendor third_party example examples sample samples demo doc docs test tests testdata fixtures "
     "__fixtures__ template templates benchmark benchmarks fuzz e2e"
 )
+_NOT_SOURCE = _NOT_PROJECTS - {"test", "tests"} | {"static", "website"}
 
 
 class ProjectFiles:
@@ -48,8 +49,9 @@ class ProjectFiles:
 
     @cached_property
     def main_ecosystem(self) -> str:
-        """The ecosystem that has the most source files."""
-        counts = Counter(filter(None, map(ecosystem_of_file, sorted(self.paths))))
+        """The ecosystem that has the most source files, apart from docs, examples and others' code."""
+        own = (path for path in sorted(self.paths) if _NOT_SOURCE.isdisjoint(path.split("/")[:-1]))
+        counts = Counter(filter(None, map(ecosystem_of_file, own)))
         return counts.most_common(1)[0][0] if counts else ""
 
 

@@ -252,3 +252,7 @@ def test_a_link_to_pytests_manual_does_not_make_it_the_runner(recipe):
 def test_an_environment_that_no_step_builds_is_no_candidate(recipe):
     files = {**PYTEST, "tox.ini": "[testenv]\ndeps = pytest\ncommands = pytest -q\n"}
     assert commands(recipe(files, "run: pytest -x")) == [["python -m pytest"], ["pytest -x"]]
+
+
+def test_scripts_of_the_docs_do_not_decide_the_main_language():
+    assert ProjectFiles(["src/a.c", "doc/html/a.js", "doc/html/b.js"], lambda _: b"").main_ecosystem == "c"
