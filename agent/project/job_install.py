@@ -281,7 +281,23 @@ def _add_for_tests(job: CiJob, before: Sequence[ShellCommand], files: ProjectFil
             if needed not in install.steps:
                 _add(needed, needed["run"], install)
         if leaf.environment:
+            if others := ", ".join(_with_other_tests(command)):
+                install.unknowns.append(
+                    f"Whether to test in {others} too, which name other tests. Only `{leaf.environment.name}` is "
+                    "used: for each of the others, add a step that builds it, and an entry in `suites`."
+                )
             return
+
+
+def _with_other_tests(command: ShellCommand) -> list[str]:
+    """Return the further environments of one call that give their runner other paths than the first does."""
+    paths: dict[str, set[str]] = {}
+    for leaf in command.tests:
+        if leaf.environment:
+            operands = leaf.call.values[leaf.program.arguments_start :]
+            paths.setdefault(leaf.environment.name, {word for word in operands if re.match(r"(?:\./)?test", word)})
+    first = next(iter(paths.values()))
+    return [name for name, own in paths.items() if first and own - first]
 
 
 def _exports_for(text: str, command: ShellCommand) -> list[str]:

@@ -34,15 +34,18 @@ def in_test_environments(leaves: Sequence[LeafCommand]) -> list[LeafCommand]:
     """Count as tests only those in environments that are named for tests or a Python, if there are any.
 
     One called `typing` or `docs` may inherit the test command, or run doctests, and lack what the tests need.
+    One whose name says nothing also counts, but never as the first.
     """
 
-    def is_stray(leaf: LeafCommand) -> bool:
-        name = leaf.environment.name if leaf.environment else "py"
-        return leaf.purpose is Purpose.TEST and environment_purpose(name) is not Purpose.TEST
+    def purpose(leaf: LeafCommand) -> Purpose:
+        return environment_purpose(leaf.environment.name if leaf.environment else "py")
 
-    if all(is_stray(leaf) for leaf in leaves if leaf.purpose is Purpose.TEST):
+    tests = [leaf for leaf in leaves if leaf.purpose is Purpose.TEST]
+    first = next((index for index, leaf in enumerate(tests) if purpose(leaf) is Purpose.TEST), None)
+    if first is None:
         return list(leaves)
-    return [leaf for leaf in leaves if not is_stray(leaf)]
+    stray = tests[:first] + [leaf for leaf in tests[first:] if purpose(leaf) not in (Purpose.TEST, Purpose.UNKNOWN)]
+    return [leaf for leaf in leaves if leaf not in stray]
 
 
 def _tox_name(words: tuple[str, ...], leaf: LeafCommand) -> str:

@@ -281,3 +281,14 @@ def test_the_download_for_a_module_that_ci_does_not_test_may_fail(recipe):
 def test_the_newest_ordinary_leg_is_chosen(recipe, matrix, version):
     found = recipe({}, "run: use ${{ matrix.v }}", "run: npx jest", job=f"strategy: {{matrix: {matrix}}}")
     assert lines(found) == [f"use {version}"]
+
+
+def test_environments_with_tests_of_their_own_are_named(recipe):
+    config = "[testenv]\ncommands =\n  !web: pytest tests/core\n  web: pytest tests/web\n"
+    (unknown,) = recipe({**PYTHON, "tox.ini": config}, "run: tox -e py,py-old,web").unknowns
+    assert unknown.startswith("Whether to test in web too")
+
+
+def test_an_environment_with_no_commands_gives_way_to_a_listed_one(recipe):
+    config = "[tox]\nenvlist = py312-unit\n[testenv]\ncommands =\n  unit: pytest\n"
+    assert lines(recipe({**PYTHON, "tox.ini": config}, "run: tox -e py")) == ["tox -e py-unit --notest"]

@@ -55,7 +55,11 @@ def environments(use: WrapperUse) -> list[TaskBody]:
     if config is None:
         return []
     bodies = []
-    for name in _chosen(given, config, use.variables):
+    names = _chosen(given, config, use.variables)
+    if names == ["py"] and not _Substitutions(config, "py", passed, use.variables).script():
+        # Every command needs a factor, so only the listed environments have any.
+        names = _for_one_python(config.default_names(), use.variables.get(TOX_PYTHON, ""))
+    for name in names:
         values = _Substitutions(config, name, passed, use.variables)
         # What the name's unknown part stands for is for the caller to work out, and with it the folder.
         home = "" if "$" in name else join(use.folder, values.environment_folder)
