@@ -49,6 +49,18 @@ def test_how_a_run_ended(project, command, state, ran):
     assert bool(run.completed.exit_code) is (state is not RunState.PASSED)
 
 
+@pytest.mark.parametrize(
+    ("west", "state"),
+    [("./test_a.py", RunState.PASSED), ("./test_[ab].py", RunState.FAILED), ("./test_zone.py", RunState.FAILED)],
+    ids=["another file", "a pattern that may hold it", "the same file"],
+)
+def test_a_narrow_run_leaves_out_the_calls_for_other_files(project, west, state):
+    command = f"ZONE=west {UNITTEST} {west} && ZONE=east {UNITTEST} ./test_zone.py"
+    with open_bench(project, FILES, test_command=command) as bench:
+        run = bench.run("test_zone.py")
+    assert (run.state, [case.name for case in run.report.cases]) == (state, ["test_zone"])
+
+
 def test_the_runner_that_never_started_is_named(project):
     with open_bench(project, FILES, test_command=f"{UNITTEST} test_a && false && {UNITTEST} test_b") as bench:
         said = describe_run(bench.run())
