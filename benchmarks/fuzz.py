@@ -2,7 +2,6 @@
 
 python -m benchmarks.fuzz TARGET [folders of more seeds] [libFuzzer's flags, such as -max_total_time=120]
 
-The targets are log, report, tap, diff, settings, shell, recipe, manifest, mirror, guide, issue, installs and results.
 A target fails on any exception but the reader's own refusal, and on a broken promise. libFuzzer saves the input.
 """
 
@@ -166,6 +165,28 @@ def recipe() -> tuple[Target, list[str]]:
             recipe_of(files, read_ci(files, files), Settings())
 
     return target, [f"{name}{SEPARATOR.decode()}{text}" for name, text in PROJECT.items()]
+
+
+def wrapper() -> tuple[Target, list[str]]:
+    """One file of the sample project and the command that reads it, which is far quicker than the whole recipe."""
+    from gates.commands.wrappers import follow
+
+    commands = {
+        "Makefile": "make test",
+        "justfile": "just test",
+        "Rakefile": "rake",
+        "tox.ini": "tox -e py311-a; tox",
+        "noxfile.py": "nox",
+        "pyproject.toml": "pdm run test; hatch run test; tox",
+        "package.json": "npm test",
+    }
+    sample = {path: text.encode() for path, text in PROJECT.items() if not path.startswith("tox")}
+
+    def read(path: str, content: bytes) -> object:
+        contents = sample | {path: content}
+        return follow(commands[path], ".", contents.get, contents)
+
+    return _by_name(read, {path: PROJECT[path] for path in commands})
 
 
 def manifest() -> tuple[Target, list[str]]:
@@ -350,11 +371,13 @@ def _mutate(data: bytes, most: int, seed: int) -> bytes:
     return (data[:start] + chance.choice(_OTHER_VALUES) + data[end:])[:most]
 
 
+TARGETS = (log, report, tap, diff, settings, shell, recipe, wrapper, manifest, mirror, guide, issue, installs, results)
+
+
 def main() -> None:
-    every = (log, report, tap, diff, settings, shell, recipe, manifest, mirror, guide, issue, installs, results)
-    targets = {each.__name__: each for each in every}
+    targets = {each.__name__: each for each in TARGETS}
     if len(sys.argv) < 2 or sys.argv[1] not in targets:
-        sys.exit(__doc__)
+        sys.exit(f"{__doc__}\nThe targets: {', '.join(targets)}.")
     with atheris.instrument_imports(include=["agent", "gates", "unidiff"]):
         target, seeds = targets[sys.argv[1]]()
     corpus = Path(tempfile.gettempdir(), f"darner-fuzz-{sys.argv[1]}")
