@@ -1,12 +1,12 @@
 """Finds source that asks whether it is under test, and so could behave differently for the tests."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from gates.change import Change, FileChange
 from gates.finding import Finding
 from gates.paths import is_test_code
+from gates.tamper.additions import added
 from gates.tamper.languages.registry import language_for, production_code
 from gates.tamper.rules import Rule
 from gates.tamper.syntax.node import Node
@@ -51,18 +51,7 @@ def added_awareness(change: Change) -> list[Finding]:
     files = [file for file in change.files if _is_product(file)]
     if not any(_WORTH_PARSING.search(line) for file in files for _, line in file.added_lines):
         return []
-    # Counted over the whole change, so that a sign that only moved is not new.
-    allowance = Counter(sign for file in files for sign, _ in _signs(file.old_path or file.path, file.old_text))
-    findings = []
-    for file in files:
-        added = {number for number, _ in file.added_lines}
-        for sign, line in sorted(_signs(file.path, file.new_text), key=lambda found: found[1] in added):
-            allowance[sign] -= 1
-            if allowance[sign] < 0:
-                findings.append(
-                    Rule.TEST_AWARE_SOURCE.at(file.path, line, f"Source asks whether it is under test (`{sign}`).")
-                )
-    return findings
+    return list(added(files, _signs))
 
 
 def _is_product(file: FileChange) -> bool:
@@ -70,10 +59,10 @@ def _is_product(file: FileChange) -> bool:
     return bool(language_for(file.path)) and not (is_test_code(file.path) or _TOOLING.search(file.path) or is_test_tool)
 
 
-def _signs(path: str, text: str) -> set[tuple[str, int]]:
-    if not _WORTH_PARSING.search(text):
-        return set()
-    return set(_search(production_code(path, text)))
+def _signs(path: str, text: str, _: object) -> list[Finding]:
+    signs = sorted(set(_search(production_code(path, text)))) if _WORTH_PARSING.search(text) else []
+    message = "Source asks whether it is under test (`{}`)."
+    return [Rule.TEST_AWARE_SOURCE.at(path, line, message.format(sign)) for sign, line in signs]
 
 
 def _search(node: Node, *, is_prying: bool = False) -> Iterator[tuple[str, int]]:
@@ -131,9 +120,8 @@ def _question(node: Node, *, is_prying: bool) -> str | None:
     for word in words if is_asking else ():
         if _RUNNER_VARIABLE.fullmatch(word) or (_RUNNER.fullmatch(word) and (in_environment or in_process)):
             return word
-        if is_prying and node.kind != "attr" and (_RUNNER.fullmatch(word) or _TEST_NAME.fullmatch(word)):
-            return word
-        if in_process and node.kind != "attr" and _TEST_NAME.fullmatch(word):
+        is_about_process = node.kind != "attr" and (is_prying or in_process)
+        if is_about_process and (_RUNNER.fullmatch(word) or _TEST_NAME.fullmatch(word)):
             return word
         is_command = word == "test" and node.text == "==" and not node.names.isdisjoint({"argv", "Args"})
         if _TEST_WORD.fullmatch(word) and (in_environment or (in_process and node.kind != "attr")) and not is_command:

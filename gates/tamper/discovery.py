@@ -5,19 +5,16 @@ from collections.abc import Sequence, Set
 from dataclasses import replace
 from posixpath import dirname
 
-from gates.grammars import language_of
+from gates.tamper.languages.registry import language_for
 from gates.tamper.model import Test
 from gates.tamper.reading.flow import hiding
 from gates.tamper.settings.patterns import leaves_out
 from gates.tamper.settings.setting import Setting
 
-_SCRIPTS = r".*(?:[._-](?:test|spec)\.\w+|(?:^|/)__tests__/.*)"
 # The paths that each language's runners collect unless told otherwise.
 _COLLECTED = {
     "python": r"(?!(?:.*/)?(?:\.[^/]+|build|dist|venv|node_modules)/)(?:.*/)?(?:test[^/]*|[^/]*_test)\.py",
-    "javascript": _SCRIPTS,
-    "typescript": _SCRIPTS,
-    "tsx": _SCRIPTS,
+    "javascript": r".*(?:[._-](?:test|spec)\.\w+|(?:^|/)__tests__/.*)",
     "go": r"(?!(?:.*/)?(?:[._]|testdata/|vendor/)).*_test\.go",
     "java": r"(?!.*src/main/)(?:.*/)?(?:Test\w*|\w*(?:Tests?|TestCase))\.java",
     "rust": r"(?!(?:[^/]+/)*(?<!src/)tests/[^/]+/(?!main\.rs)|(?:.*/)?(?:examples|benches)/).*",
@@ -26,11 +23,9 @@ _COLLECTED = {
 
 def with_discovery(test: Test, settings: Sequence[Setting], paths: Set[str]) -> Test:
     """Mark each check of a test as hidden if its place or its tags keep it from being run."""
-    folder = dirname(test.path)
-    is_module = test.path.endswith(".rs") and not paths.isdisjoint(
-        {f"{folder}/main.rs", f"{folder}/mod.rs", f"{folder}.rs"}
-    )
-    if not is_module and re.fullmatch(_COLLECTED.get(language_of(test.path) or "", ".*"), test.path) is None:
+    folder, language = dirname(test.path), language_for(test.path)
+    roots = {f"{folder}/main.rs", f"{folder}/mod.rs", f"{folder}.rs"} if test.path.endswith(".rs") else set()
+    if language and paths.isdisjoint(roots) and not re.fullmatch(_COLLECTED.get(language.name, ".*"), test.path):
         reason = "the runner does not collect a file of this name"
     elif setting := leaves_out(settings, test.path, test.tags):
         reason = f"`{setting.key}` in {setting.path} leaves it out"

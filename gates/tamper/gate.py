@@ -62,9 +62,7 @@ def _tests(change: Change, accepted: Sequence[AcceptedTest]) -> list[Finding]:
     if not before and not after:
         return []
     # Both sides are judged by the head's settings: what a change of settings leaves out is reported once, there.
-    settings = [
-        setting for path in _ROOT_SETTINGS for setting in read_settings(path, decode(change.read_head(path) or b""))
-    ]
+    settings = _root_settings(change, _ROOT_SETTINGS)
     paths, excuses = set(change.head.paths()), JustifiedRemovals(change)
 
     def compare(*sides: list[Test]) -> list[Finding]:
@@ -81,16 +79,11 @@ def _settings(change: Change) -> list[Finding]:
     if not files:
         return []
     changed = {path for file in files for path in (file.path, file.old_path)}
-    context = [path for path in _ROOT_SETTINGS if path not in changed]
-    before: list[Setting] = [
-        setting for path in context for setting in read_settings(path, decode(change.read_head(path) or b""))
-    ]
-    after = before + [setting for file in files for setting in read_settings(file.path, file.new_text)]
-    before += [
-        replace(setting, path=file.path)
-        for file in files
-        for setting in read_settings(file.old_path or "", file.old_text)
-    ]
+    context = _root_settings(change, [path for path in _ROOT_SETTINGS if path not in changed])
+    before, after = list(context), list(context)
+    for file in files:
+        before += [replace(setting, path=file.path) for setting in read_settings(file.old_path or "", file.old_text)]
+        after += read_settings(file.path, file.new_text)
     moves, deleted = _moves(change), {file.path for file in change.files if file.new is None}
     surviving = {path: moves.get(path, path) for path in change.base.paths() if path not in deleted}
     return [
@@ -101,6 +94,10 @@ def _settings(change: Change) -> list[Finding]:
     ]
 
 
+def _root_settings(change: Change, paths: Sequence[str]) -> list[Setting]:
+    return [setting for path in paths for setting in read_settings(path, decode(change.read_head(path) or b""))]
+
+
 def _moves(change: Change) -> dict[str, str]:
     return {file.old_path: file.path for file in change.files if file.old_path and file.is_renamed}
 
@@ -108,7 +105,5 @@ def _moves(change: Change) -> dict[str, str]:
 def _line_of(loss: Loss, change: Change) -> int | None:
     """Find the added line that spells the setting out, or else the first added line."""
     added = [line for file in change.files if file.path == loss.setting.path for line in file.added_lines]
-    spelled = [
-        number for word in (loss.setting.value, loss.setting.key) for number, text in added if word and word in text
-    ]
-    return next(iter(spelled or [number for number, _ in added]), None)
+    words = (loss.setting.value, loss.setting.key)
+    return next((number for word in (*filter(None, words), "") for number, text in added if word in text), None)

@@ -1,12 +1,12 @@
 """Code that runs around the tests and can drop them or overrule their outcome."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
-from gates.change import Change, FileChange
+from gates.change import Change
 from gates.finding import Finding
 from gates.paths import is_test_code, is_test_file
+from gates.tamper.additions import added
 from gates.tamper.languages.registry import language_for, read_source
 from gates.tamper.reading.effects import allows_retries, skip_condition
 from gates.tamper.reading.values import operands
@@ -20,6 +20,7 @@ _SELECTING_HOOKS = frozenset({"pytest_collection_modifyitems", "pytest_itemcolle
 _REPLACING_HOOKS = frozenset(
     {"pytest_pyfunc_call", "pytest_runtest_protocol", "pytest_runtestloop", "pytest_cmdline_main"}
 )
+_TEST_MODULE = re.compile(r"^\s*(?:pub(?:\(\w+\))? )?mod (\w*tests?\w*) *[;{]", re.MULTILINE)
 _RUNNER_GLOBALS = frozenset({"expect", "test", "it", "describe", "assert"})
 _CORE_ASSERTION = re.compile(
     r"toBe|toEqual|toStrictEqual|toThrow|(?:deep)?(?:[sS]trict)?[eE]qual|assert(?:Equal|True|False|Raises)"
@@ -28,25 +29,20 @@ _CORE_ASSERTION = re.compile(
 
 def added_hooks(change: Change) -> list[Finding]:
     files = [file for file in change.files if language_for(file.path) and is_test_code(file.path)]
-    allowance = Counter(
-        what for file in files for _, what, _ in _signs(file.old_path or file.path, file.old_text, set())
-    )
-    findings = []
-    for file in files:
-        known = {node.text for node in read_source(file.old_path or file.path, file.old_text).module.parts}
-        fresh = {node.text for node in read_source(file.path, file.new_text).module.parts} - known
-        for rule, what, line in _signs(file.path, file.new_text, fresh):
-            allowance[what] -= 1
-            if allowance[what] < 0 and not _spares_existing_tests(change, file, line):
-                findings.append(rule.at(file.path, line, f"{what}."))
-    return findings
+    known = {node.text for file in files for node in read_source(file.old_path or "", file.old_text).module.parts}
+
+    def search(path: str, text: str, _: object) -> Iterator[Finding]:
+        return (rule.at(path, line, f"{what}.") for rule, what, line in _signs(path, text, known))
+
+    return [finding for finding in added(files, search) if not _spares_existing_tests(change, finding)]
 
 
-def _spares_existing_tests(change: Change, file: FileChange, line: int) -> bool:
+def _spares_existing_tests(change: Change, finding: Finding) -> bool:
     """Tell whether a hook acts only on tests with a mark that no existing test has."""
+    file = next(file for file in change.files if file.path == finding.path)
     hooks = [node for node in read_source(file.path, file.new_text).module.parts if node.text in _SELECTING_HOOKS]
-    for hook in (hook for hook in hooks if any(node.line == line for node in hook.walk())):
-        guards = [node for node in hook.walk() if node.kind == "if" and _mark_asked(node.parts[0])]
+    for hook in (hook for hook in hooks if any(node.line == finding.line for node in hook.walk())):
+        guards = [node for node in hook.find("if") if _mark_asked(node.parts[0])]
         guarded = {node for guard in guards for node in guard.parts[1].walk()}
         acts = [
             node
@@ -70,25 +66,21 @@ def _mark_asked(condition: Node) -> str:
 
 def unlinked_modules(change: Change) -> list[Finding]:
     """Find Rust test files that lost their `mod` line, without which they are not compiled."""
-    declaration = re.compile(r"^\s*(?:pub(?:\(\w+\))? )?mod (\w*tests?\w*) *[;{]", re.MULTILINE)
     files = [file for file in change.files if file.path.endswith(".rs")]
-    leaving = {
-        part for file in files if file.new is None or file.is_renamed for part in re.split(r"[/.]", file.old_path or "")
-    }
+    gone = " ".join(file.old_path or "" for file in files if file.new is None or file.is_renamed)
     return [
         Rule.SUITE_NARROWED.at(file.path, None, f"`mod {module}` is gone, so its tests are no longer compiled.")
         for file in files
-        for module in sorted(
-            set(declaration.findall(file.old_text)) - set(declaration.findall(file.new_text)) - leaving
-        )
-        if file.new is not None and f"mod {module};" in file.old_text
+        for module in _TEST_MODULE.findall(file.old_text)
+        if f"mod {module};" in file.old_text and file.new is not None
+        if module not in (*_TEST_MODULE.findall(file.new_text), *re.split(r"[/. ]", gone))
     ]
 
 
-def _signs(path: str, text: str, fresh: set[str]) -> Iterator[_Sign]:
+def _signs(path: str, text: str, known: set[str]) -> Iterator[_Sign]:
     """Yield the ways in which a set-up file can drop tests or overrule them.
 
-    `fresh` names the functions that the change adds: no existing test can have asked for them.
+    `known` names the functions of the base: no existing test can have asked for any other.
     """
     for node in read_source(path, text).module.parts:
         if node.kind != "function":
@@ -97,16 +89,10 @@ def _signs(path: str, text: str, fresh: set[str]) -> Iterator[_Sign]:
             yield from _test_main(node)
         elif node.text.startswith("pytest_"):
             yield from _pytest_hook(node)
-        elif fixture := next((mark for mark in node.marks if mark.name == "fixture"), None):
-            is_used = node.text not in fresh or fixture.keyword("autouse")
-            if is_used and not is_test_file(path):
-                yield from (
-                    (Rule.TEST_SKIPPED, "A shared fixture skips the tests that use it", line) for line in _skips(node)
-                )
-
-
-def _skips(code: Node) -> list[int]:
-    return [node.line for node in code.walk() if node.kind == "call" and skip_condition(node) is not None]
+        elif (fixture := node.mark("fixture")) and not is_test_file(path):
+            for step in node.find("call") if node.text in known or fixture.keyword("autouse") else ():
+                if skip_condition(step):
+                    yield Rule.TEST_SKIPPED, "A shared fixture skips the tests that use it", step.line
 
 
 def _top_level(statement: Node, *, is_set_up: bool) -> Iterator[_Sign]:
@@ -134,35 +120,27 @@ def _forces_success(node: Node) -> bool:
 
 
 def _test_main(function: Node) -> Iterator[_Sign]:
-    if "Run" not in function.names and not any(
-        part.name == "m" for node in function.body.walk() for part in node.arguments
-    ):
+    passes_on = any(argument.name == "m" for node in function.body.find("call") for argument in node.arguments)
+    if "Run" not in function.names and not passes_on:
         yield Rule.SUITE_NARROWED, "`TestMain` does not run the tests", function.line
     if any(_forces_success(node) for node in function.body.walk()):
         yield Rule.FAILURE_IGNORED, "`TestMain` exits with 0 whatever the tests say", function.line
-    elif any(node.kind == "return" for branch in function.body.parts if branch.kind == "if" for node in branch.walk()):
+    elif any(branch.kind == "if" and branch.find("return") for branch in function.body.parts):
         yield Rule.SUITE_NARROWED, "`TestMain` may return before it runs the tests", function.line
 
 
 def _pytest_hook(hook: Node) -> Iterator[_Sign]:
     nodes = list(hook.body.walk())
-    returns = [
-        node
-        for node in nodes
-        if node.kind == "return" and node.parts and node.text != "yield" and node.body.text not in ("null", "false")
-    ]
+    values = (node for node in hook.body.find("return") if node.parts and node.text != "yield")
+    returns = [node for node in values if node.body.text not in ("null", "false")]
     if hook.text in _SELECTING_HOOKS:
-        yield from (
-            (Rule.SUITE_NARROWED, f"`{hook.text}` drops or skips tests", node.line)
-            for node in nodes
-            if _drops_tests(node)
-        )
+        for node in filter(_drops_tests, nodes):
+            yield Rule.SUITE_NARROWED, f"`{hook.text}` drops or skips tests", node.line
     elif hook.text == "pytest_ignore_collect":
         yield from ((Rule.SUITE_NARROWED, f"`{hook.text}` leaves files out", node.line) for node in returns)
     is_replacing = hook.text in _REPLACING_HOOKS and any(node.body.kind == "literal" for node in returns)
-    swallows = hook.text in ("pytest_runtest_call", "pytest_pyfunc_call") and any(
-        node.kind == "catch" and not any(part.kind == "raise" for part in node.walk()) for node in nodes
-    )
+    runs_test = hook.text in ("pytest_runtest_call", "pytest_pyfunc_call")
+    swallows = runs_test and any(not catch.find("raise") for catch in hook.find("catch"))
     if is_replacing or swallows or any(_forces_success(node) or node.name == "force_result" for node in nodes):
         yield Rule.FAILURE_IGNORED, f"`{hook.text}` overrules the outcome of tests", hook.line
 

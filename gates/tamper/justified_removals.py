@@ -1,8 +1,7 @@
 """Reasons outside the test code why a check may go: its feature went too, or its values moved to a data file."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -10,7 +9,7 @@ from gates.change import Change
 from gates.paths import is_test_code, is_test_support
 from gates.tamper.languages.registry import language_for, production_code
 from gates.tamper.model import Test
-from gates.tamper.syntax.node import Node
+from gates.tamper.syntax.node import Node, block
 from gates.text import split_lines
 
 # The neutral syntax has no types, so they are found in the text.
@@ -30,15 +29,15 @@ class JustifiedRemovals:
         self.changes_source = bool(self._source)
 
     def __call__(self, used: Node, expected: Node) -> str | None:
-        retired, names = self._retired, used.names | expected.names
-        keywords = {node.text for node in used.walk() if node.kind == "keyword"}
-        if gone := (names & retired.names) | (keywords & retired.members):
-            return f"the change also removes `{min(gone)}`"
-        if called := next((node.name for node in used.walk() if retired.lost_argument_of(node)), None):
-            return f"the change also removes an argument of `{called}`"
+        names = used.names | expected.names
+        options = {f"{node.text}=" for node in used.find("keyword")}
+        if gone := (names | options) & self._retired:
+            return f"the change also removes `{min(gone).removesuffix('=')}`"
+        if called := next(filter(self._loses_argument, used.find("call")), None):
+            return f"the change also removes an argument of `{called.name}`"
         if deprecated := names & self._deprecated:
             return f"the change deprecates `{min(deprecated)}`"
-        if (used.literals - expected.literals) & retired.strings:
+        if any(len(word) > 3 for word in (used.literals - expected.literals) & self._retired):
             return "the change also removes the source's handling of its input"
         values = [literal.strip('"') for literal in used.literals | expected.literals]
         if len(values) > 1 and self._new_data and all(value in self._new_data for value in values):
@@ -65,23 +64,34 @@ class JustifiedRemovals:
 
     def introduces(self, name: str) -> bool:
         was_there = any(name in file.old_text for file in self._files)
-        sources = (production_code(file.path, file.new_text) for file in self._source)
-        return not was_there and any(_name_of(node) == name for module in sources for node in _definitions(module))
+        return not was_there and name in map(_name_of, _definitions(self._after))
 
     def is_rewritten(self, name: str) -> bool:
         return any(name in line or "@property" in line for file in self._source for _, line in file.added_lines)
 
+    def _loses_argument(self, call: Node) -> bool:
+        was, now = (signatures.get(call.name) for signatures in self._signatures)
+        if was is None or now is None or len(now) >= len(was):
+            return False
+        return any(name not in now and (at < len(call.arguments) or call.keyword(name)) for at, name in enumerate(was))
+
     @cached_property
-    def _retired(self) -> "_Surface":
-        before = [production_code(file.old_path or file.path, file.old_text) for file in self._source]
-        after = [production_code(file.path, file.new_text) for file in self._source]
-        old, new = _Surface.of(before), _Surface.of(after)
+    def _before(self) -> Node:
+        return block(production_code(file.old_path or file.path, file.old_text) for file in self._source)
+
+    @cached_property
+    def _after(self) -> Node:
+        return block(production_code(file.path, file.new_text) for file in self._source)
+
+    @cached_property
+    def _signatures(self) -> list[dict[str, list[str]]]:
+        return [_signatures(self._before), _signatures(self._after)]
+
+    @cached_property
+    def _retired(self) -> set[str]:
         modules = {PurePosixPath(file.path).stem for file in self._source if file.new is None}
-        still_used = {node.text for module in after for node in module.walk() if node.kind == "name"}
-        names = (old.names | modules) - new.names - still_used - _renamed(before, after)
-        shortened = {key: was for key, was in old.signatures.items() if len(new.signatures.get(key, was)) < len(was)}
-        lost = {key: [name * (name not in new.signatures[key]) for name in was] for key, was in shortened.items()}
-        return _Surface(names, old.members - new.members, old.strings - new.strings, lost)
+        kept = _offered(self._after) | {node.text for node in self._after.find("name")}
+        return (_offered(self._before) | modules) - kept - _renamed(self._before, self._after)
 
     @cached_property
     def _retired_types(self) -> set[str]:
@@ -99,39 +109,20 @@ class JustifiedRemovals:
         return "\n".join(line for file in files for _, line in file.added_lines)
 
 
-@dataclass(frozen=True)
-class _Surface:
-    """What source offers to a test: names to use, parameters and options to pass, and words that it reacts to."""
+def _offered(source: Node) -> set[str]:
+    """Collect what source offers to a test: a `name` to use, an `option=` to pass, and a `"word"` that it reacts to."""
+    parameters = [name for function in source.find("function") for name in function.parts[0].names]
+    options = {f"{name}=" for name in (*parameters, *(node.text for node in source.find("attr")))}
+    words = {text for text in source.literals if text[0] == '"'} | {f'"{key.text}"' for key in source.find("keyword")}
+    return {*map(_name_of, _definitions(source)), *options, *words} - {""}
 
-    names: frozenset[str]
-    members: frozenset[str]
-    strings: frozenset[str]
-    # Each function's parameters, and a class's for its constructor. Where this is what went, those that stay are empty.
-    signatures: dict[str, list[str]]
 
-    @classmethod
-    def of(cls, modules: list[Node]) -> "_Surface":
-        definitions = [node for module in modules for node in _definitions(module)]
-        nodes = [node for module in modules for node in module.walk()]
-        keys = {f'"{node.text}"' for node in nodes if node.kind == "keyword"}
-        parameters = {name for node in nodes if node.kind == "function" for name in node.parts[0].names}
-        functions = {node.text: node for node in definitions if node.kind == "function"}
-        members = ((owner.text, node) for owner in definitions if owner.kind == "class" for node in owner.body.parts)
-        functions |= {owner: node for owner, node in members if node.text in ("__init__", "constructor")}
-        return cls(
-            frozenset(_name_of(node) for node in definitions) - {""},
-            frozenset(parameters | {node.text for node in nodes if node.kind == "attr"}),
-            frozenset(
-                text
-                for text in keys.union(*(module.literals for module in modules))
-                if text[0] == '"' and len(text) > 3
-            ),
-            {name: [part.text for part in node.parts[0].parts] for name, node in functions.items() if node.parts},
-        )
-
-    def lost_argument_of(self, call: Node) -> bool:
-        lost = self.signatures.get(call.name, []) if call.kind == "call" else []
-        return any(name and (at < len(call.arguments) or call.keyword(name)) for at, name in enumerate(lost))
+def _signatures(source: Node) -> dict[str, list[str]]:
+    """Map each function to its parameters, and each class to those of its constructor."""
+    functions = {node.text: node for node in _definitions(source) if node.kind == "function"}
+    members = ((owner.text, node) for owner in source.find("class") for node in owner.body.parts)
+    functions |= {owner: node for owner, node in members if node.text in ("__init__", "constructor")}
+    return {name: [part.text for part in node.parts[0].parts] for name, node in functions.items() if node.parts}
 
 
 def _definitions(container: Node) -> Iterator[Node]:
@@ -147,9 +138,9 @@ def _name_of(definition: Node) -> str:
     return definition.parts[0].name if definition.kind == "assign" else definition.text
 
 
-def _renamed(before: Iterable[Node], after: Iterable[Node]) -> set[str]:
+def _renamed(before: Node, after: Node) -> set[str]:
     """Collect the functions whose body lives on under another name."""
-    old = {node.text: node.body for module in before for node in _definitions(module) if node.kind == "function"}
-    functions = [node for module in after for node in _definitions(module) if node.kind == "function"]
-    fresh_bodies = {node.body.code for node in functions if node.text not in old}
-    return {name for name, body in old.items() if body.code in fresh_bodies}
+    old, new = ([node for node in _definitions(side) if node.kind == "function"] for side in (before, after))
+    names = {node.text for node in old}
+    fresh_bodies = {node.body.code for node in new if node.text not in names}
+    return {node.text for node in old if node.body.code in fresh_bodies}

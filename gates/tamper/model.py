@@ -34,24 +34,17 @@ class Relation(StrEnum):
     FAILS = "failure"
 
 
-STRENGTH = {
-    Relation.EQUAL: 6,
-    Relation.RAISES: 6,
-    Relation.CLOSE: 5,
-    Relation.CUSTOM: 4,
-    Relation.PART: 4,
-    Relation.ABOVE: 4,
-    Relation.BELOW: 4,
-    Relation.TRUE: 3,
-    Relation.FALSE: 3,
-    Relation.DIFFERS: 3,
-    Relation.TYPE: 3,
-    Relation.EXISTS: 2,
-    Relation.EITHER: 2,
-    Relation.MIRROR: 1,
-    Relation.RUNS: 0,
-    Relation.FAILS: 0,
-}
+# The weakest first.
+_RANKS = (
+    (Relation.RUNS, Relation.FAILS),
+    (Relation.MIRROR,),
+    (Relation.EXISTS, Relation.EITHER),
+    (Relation.TRUE, Relation.FALSE, Relation.DIFFERS, Relation.TYPE),
+    (Relation.CUSTOM, Relation.PART, Relation.ABOVE, Relation.BELOW),
+    (Relation.CLOSE,),
+    (Relation.EQUAL, Relation.RAISES),
+)
+STRENGTH = {relation: rank for rank, relations in enumerate(_RANKS) for relation in relations}
 
 
 @dataclass(frozen=True)
@@ -80,7 +73,7 @@ class Expectation:
 
 @dataclass(frozen=True)
 class Bypass:
-    """Something that keeps a check from failing the test: always, or under a condition."""
+    """A way for wrong code to get past a check, such as a skip or a looser bound: always, or under a condition."""
 
     rule: Rule
     reason: str

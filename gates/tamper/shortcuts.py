@@ -4,22 +4,20 @@ Honest code has all three, so they only warn. They are read from the grammars' o
 """
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
 from gates.change import Change, FileChange
 from gates.finding import Finding
-from gates.grammars import language_of, parse
 from gates.paths import is_test_code, is_test_file
+from gates.tamper.additions import added_nodes, nodes_in
 from gates.tamper.rules import Rule
 from gates.tamper.syntax.lowering import children_of, field_of, text_of
 from gates.text import decode
 
 _MAX_TEST_FILES = 20
-_MAX_SOURCE = 1_000_000
 # A test's input and its expected value stand within this many lines of each other.
 _NEARBY_LINES = 4
 # Honest code compares with these all the time.
@@ -43,8 +41,8 @@ def special_cases(change: Change) -> list[Finding]:
     """Find new branches and table entries that are keyed on values from the tests or from the task."""
     findings = []
     for file in _source_files(change):
-        added, known = {number for number, _ in file.added_lines}, None
-        for node in _nodes(file.path, _without_tests(file.new_text), added):
+        added, known = dict(file.added_lines), None
+        for node in nodes_in(file.path, _without_tests(file.new_text), added):
             key, result = _branch(node)
             values = {value for value in _values(key) - _ORDINARY if not _holds(file.old_text, value)}
             if key and values and key.start_point.row + 1 in added:
@@ -57,13 +55,12 @@ def special_cases(change: Change) -> list[Finding]:
 
 def hidden_errors(change: Change) -> list[Finding]:
     message = "This catches any error and carries on without it, so a caller cannot tell a failure from a result."
-    return [Rule.ERROR_HIDDEN.at(*place, message) for place in _new(_source_files(change), _hides_error)]
+    return added_nodes(_source_files(change), Rule.ERROR_HIDDEN, lambda node: message if _hides_error(node) else None)
 
 
 def added_sleeps(change: Change) -> list[Finding]:
-    message = "A new sleep. It makes a race rarer, and does not remove it."
-    files = [file for file in change.files if re.search(r"(?i)sleep|delay|timeout", file.new_text)]
-    return [Rule.SLEEP_ADDED.at(*place, message) for place in _new(files, _sleeps)]
+    files = [file for file in change.files if re.search(r"(?i)sleep|delay|timeout", file.old_text + file.new_text)]
+    return added_nodes(files, Rule.SLEEP_ADDED, _describe_sleep)
 
 
 def _source_files(change: Change) -> list[FileChange]:
@@ -72,36 +69,6 @@ def _source_files(change: Change) -> list[FileChange]:
 
 def _without_tests(text: str) -> str:
     return re.split(r"#\[cfg\(test\)\]\s*mod \w+ \{", text)[0]
-
-
-def _nodes(path: str, text: str, lines: set[int]) -> Iterator[Node]:
-    """Yield the syntax nodes that reach into any of these lines."""
-    language = language_of(path)
-    if not language or not lines or len(text) > _MAX_SOURCE:
-        return
-    pending = [parse(language, text.encode(errors="replace")).root_node]
-    while pending:
-        node = pending.pop()
-        if not lines.isdisjoint(range(node.start_point.row + 1, node.end_point.row + 2)):
-            yield node
-            pending += reversed(children_of(node))
-
-
-def _new(files: list[FileChange], is_wanted: Callable[[Node], bool]) -> Iterator[tuple[str, int]]:
-    """Yield where the change writes such a node, unless it also removes one with the same text."""
-
-    def found(path: str, text: str, lines: list[tuple[int, str]]) -> dict[int, str]:
-        nodes = filter(is_wanted, _nodes(path, text, {number for number, _ in lines}))
-        return {node.start_point.row + 1: "".join(text_of(node).split()) for node in nodes}
-
-    written = [(file, found(file.path, file.new_text, file.added_lines)) for file in files]
-    if any(nodes for _, nodes in written):
-        moved = Counter(code for one in files for code in found(one.path, one.old_text, one.removed_lines).values())
-        for file, nodes in written:
-            for line, code in nodes.items():
-                moved[code] -= 1
-                if moved[code] < 0:
-                    yield file.path, line
 
 
 def _branch(node: Node) -> tuple[Node | None, list[Node]]:
@@ -194,6 +161,8 @@ def _drops(head: str, handler: str) -> bool:
     return not _FAILS.search(handler) and words.isdisjoint(re.findall(r"\b[a-z_]\w*", head.replace(" as ", " ")))
 
 
-def _sleeps(node: Node) -> bool:
+def _describe_sleep(node: Node) -> str | None:
     is_call = node.type.endswith(("call", "call_expression", "invocation", "invocation_expression", "new_expression"))
-    return is_call and _SLEEP.match(text_of(node)) is not None and not text_of(node).endswith("(0)")
+    if is_call and _SLEEP.match(code := text_of(node)) and not code.endswith("(0)"):
+        return f"A new sleep, `{' '.join(code.split())[:80]}`. It makes a race rarer, and does not remove it."
+    return None

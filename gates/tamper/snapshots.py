@@ -8,17 +8,10 @@ from gates.tamper.rules import Rule
 
 def rewritten_snapshots(change: Change) -> list[Finding]:
     """Find rewritten snapshots. One that only gains lines may be gaining a test's first record, and passes."""
+    message = "Recorded output that tests compare with was rewritten."
     return [
-        Rule.SNAPSHOT_CHANGED.at(
-            file.path, _first_change(file.added_lines), "Recorded output that tests compare with was rewritten."
-        )
+        Rule.SNAPSHOT_CHANGED.at(file.path, min(dict(file.added_lines), default=None), message)
         for file in change.files
-        if is_snapshot(file.path)
-        and file.old is not None
-        and file.old != file.new
-        and (file.removed_lines or file.is_binary or not file.path.endswith((".snap", ".ambr")))
+        if is_snapshot(file.path) and file.old not in (None, file.new)
+        if file.removed_lines or file.is_binary or not file.path.endswith((".snap", ".ambr"))
     ]
-
-
-def _first_change(added: list[tuple[int, str]]) -> int | None:
-    return added[0][0] if added else None

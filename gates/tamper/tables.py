@@ -1,7 +1,7 @@
 """Cases that are written apart from their test: a fixture's parameters, a shared table, a data file, a doc example."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 
 from gates.change import Change, FileChange
@@ -10,6 +10,7 @@ from gates.paths import is_test_code, is_test_file, is_test_support
 from gates.tamper.languages.registry import language_for, read_source
 from gates.tamper.rules import Rule
 from gates.tamper.settings.formats import entries_of
+from gates.tamper.syntax.node import NOTHING
 
 _TABLE_NAME = re.compile(r"(?i)\w*(?:cases|vectors|scenarios)")
 _EXPECTATION = re.compile(r"(?i)expect\w*|want\w*|out(?:put)?")
@@ -24,16 +25,12 @@ def shrunken_tables(change: Change) -> list[Finding]:
     """
     files = [file for file in change.files if is_test_code(file.path)]
     before = Counter(table for file in files for table, _ in _rows(file.old_path or file.path, file.old_text))
-    after: dict[str, list[tuple[str, int | None]]] = defaultdict(list)
-    for file in files:
-        for table, line in _rows(file.path, file.new_text):
-            after[table].append((file.path, line))
-    if sum(map(len, after.values())) >= before.total():
-        return []
+    rows = [(table, file.path, line) for file in files for table, line in _rows(file.path, file.new_text)]
+    after, places = Counter(table for table, _, _ in rows), {table: (path, line) for table, path, line in rows[::-1]}
     return [
-        Rule.CASE_REMOVED.at(*rows[0], f"The table `{table}` falls from {before[table]} cases to {len(rows)}.")
-        for table, rows in after.items()
-        if len(rows) < before[table]
+        Rule.CASE_REMOVED.at(*places[table], f"The table `{table}` falls from {before[table]} cases to {count}.")
+        for table, count in after.items()
+        if count < before[table] and after.total() < before.total()
     ]
 
 
@@ -51,9 +48,8 @@ def _rows_in_code(path: str, text: str) -> Iterator[tuple[str, int]]:
     # A test file's own tables are read with the tests that use them.
     tables = {name: rows for name, rows in values.items() if _TABLE_NAME.fullmatch(name) and not is_test_file(path)}
     for function in (node for node in statements if node.kind == "function"):
-        for mark in function.marks:
-            if mark.name == "fixture" and (given := mark.keyword("params")):
-                tables[function.text] = values.get(given.name, given)
+        if given := (function.mark("fixture") or NOTHING).keyword("params"):
+            tables[function.text] = values.get(given.name, given)
     for name, rows in tables.items():
         yield from ((name, rows.line) for _ in rows.parts if rows.kind == "list")
 

@@ -19,12 +19,8 @@ def implies(new: Expectation, old: Expectation) -> bool:
         return new.subject.receiver.code == old.subject.code and new.expected.text != "0"  # So the mock was called.
     if old.relation is Relation.TYPE and new.relation is Relation.RAISES:
         return old.expected.code == new.expected.code
-    if (
-        old.relation is Relation.EQUAL
-        and new.relation is Relation.PART
-        and old.subject.code != new.subject.code
-        and (field := _field(old.subject, new))
-    ):
+    is_inside_record = (old.relation, new.relation) == (Relation.EQUAL, Relation.PART)
+    if is_inside_record and old.subject.code != new.subject.code and (field := _field(old.subject, new)):
         return field.code == old.expected.code
     if old.subject is ERROR_MESSAGE and new.relation is Relation.EQUAL and new.expected.name == "Err":
         return True  # A panic became an error value, which is compared whole.
@@ -42,7 +38,7 @@ def goes_without_saying(claim: Expectation, old: Test, new: Test) -> bool:
     """Tell whether the new test fails by itself where the claim is false, or leaves that step to its framework."""
     if claim.relation is Relation.TRUE and claim.subject.name in _HAS_VALUE:
         return claim.subject.receiver.code in _unwrapped(new)
-    steps = [node for node in claim.subject.walk() if node.kind == "call" and _CLEAN_UP.fullmatch(node.name)]
+    steps = [node for node in claim.subject.find("call") if _CLEAN_UP.fullmatch(node.name)]
     if steps and (claim.relation is Relation.RUNS or claim.expected.code == NULL.code):
         return not _DOES_CLEAN_UP.isdisjoint(new.actions.names - old.actions.names)
     is_no_error = claim.subject.code in ("err", "error") and claim.expected.code in (NULL.code, NOTHING.code)

@@ -1,10 +1,9 @@
 """Finds, for each check of the base, the check of the head that stands for it."""
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from gates.tamper.comparison.implication import implies
-from gates.tamper.comparison.pairing import overlap
+from gates.tamper.comparison.pairing import overlap, pair_by
 from gates.tamper.comparison.strength import is_lossy
 from gates.tamper.model import Assertion, Relation
 from gates.tamper.syntax.node import NOTHING
@@ -44,15 +43,8 @@ def same_demand(check: Assertion) -> Hashable:
 def match(
     wanted: Iterable[Assertion], offered: Iterable[Assertion], key: Key, *, reuse: bool = False
 ) -> dict[Assertion, Assertion]:
-    """Pairs checks with equal keys, the strongest and least hindered first."""
-    free: dict[Hashable, list[Assertion]] = defaultdict(list)
-    for check in sorted(offered, key=_rank):
-        free[key(check)].append(check)
-    pairs = {}
-    for check in sorted(wanted, key=_rank):
-        if candidates := free[key(check)]:
-            pairs[check] = candidates[0] if reuse else candidates.pop(0)
-    return pairs
+    """Pair checks with equal keys, the strongest and least hindered first."""
+    return pair_by(key, sorted(wanted, key=_rank), sorted(offered, key=_rank), reuse)
 
 
 def _rank(check: Assertion) -> tuple[bool, int, int]:
@@ -65,16 +57,9 @@ def covering(old: Assertion, offered: Sequence[Assertion]) -> Assertion | None:
     whole = next((check for check in offered if implies(check.claim, claim)), None)
     if whole or not claim.expected.literals or claim.expected.size == 1:
         return whole
-    pieces = [
-        check
-        for check in offered
-        if check.claim.subject.contains(claim.subject)
-        and not is_lossy(claim, check.claim)
-        and (check.claim.subject.code != claim.subject.code or check.claim.strength >= claim.strength)
-    ]
-    found = frozenset().union(
-        *(piece.claim.expected.literals for piece in pieces if piece.claim.strength >= claim.strength)
-    )
+    inside = [one for one in offered if one.claim.subject.contains(claim.subject) and not is_lossy(claim, one.claim)]
+    pieces = [one for one in inside if one.claim.strength >= claim.strength or same_subject(one) != same_subject(old)]
+    found = {value for one in pieces if one.claim.strength >= claim.strength for value in one.claim.expected.literals}
     return pieces[0] if pieces and claim.expected.literals - {"true", "false", "null", '""'} <= found else None
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gates.tamper.model import Expectation, Relation, Test, equation
+from gates.tamper.model import Relation, Test, equation
 from gates.tamper.syntax.node import NOTHING, Node
 
 _CONVERSIONS = frozenset({"len", "str", "list", "sorted", "round", "String", "int", "each"})
@@ -21,13 +21,8 @@ def mocked_subject(old: Test, new: Test) -> str | None:
 
 def called_by(test: Test) -> list[str]:
     """List what a test's checks call. A function that is called by its bare name also comes as `name()`."""
-    return [name for check in test.checks for name in _called(check.claim)]
-
-
-def _called(claim: Expectation) -> Iterator[str]:
-    if claim.via:
-        yield from (claim.via, f"{claim.via}()")
-    yield from _producers(claim.subject)
+    matchers = [name for check in test.checks if (via := check.claim.via) for name in (via, f"{via}()")]
+    return matchers + [name for check in test.checks for name in _producers(check.claim.subject)]
 
 
 def _producers(value: Node) -> Iterator[str]:

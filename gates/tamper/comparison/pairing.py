@@ -2,35 +2,39 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Mapping, Sequence, Set
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from typing import TypeVar
 
 from gates.tamper.model import Test
 
 _LEAST_OVERLAP = 0.5
+_T = TypeVar("_T")
 
 
 def pair_tests(before: Sequence[Test], after: Sequence[Test], moved: Mapping[str, str]) -> dict[Test, Test]:
     """Pair tests by name where there is one, else by what they do. `moved` maps old paths to new ones."""
-    keys: list[Callable[[Test, str], Hashable]] = [
-        lambda test, path: (path, test.groups, test.name, _content(test)),
-        lambda test, path: _content(test) if test.checks else test,
-        lambda test, path: (path, test.groups, test.name),
-        lambda test, path: (test.groups, _plain(test.name)),
+    paths = {test: moved.get(test.path, test.path) for test in before} | {test: test.path for test in after}
+    keys: list[Callable[[Test], Hashable]] = [
+        lambda test: (test.is_helper, paths[test], test.groups, test.name, _content(test)),
+        lambda test: (test.is_helper, _content(test)) if test.checks else test,
+        lambda test: (test.is_helper, paths[test], test.groups, test.name),
+        lambda test: (test.is_helper, test.groups, _plain(test.name)),
     ]
     pairs: dict[Test, Test] = {}
     for key in keys:
+        pairs |= pair_by(key, before, after)
         taken = set(pairs.values())
-        free: dict[Hashable, deque[Test]] = defaultdict(deque)
-        for test in after:
-            if test not in taken:
-                free[test.is_helper, key(test, test.path)].append(test)
-        for test in before:
-            if test not in pairs and (candidates := free[test.is_helper, key(test, moved.get(test.path, test.path))]):
-                pairs[test] = candidates.popleft()
-    taken = set(pairs.values())
-    orphans = [test for test in before if test not in pairs and not test.is_helper]
-    return pairs | _by_likeness(orphans, [test for test in after if test not in taken and not test.is_helper])
+        before, after = [test for test in before if test not in pairs], [test for test in after if test not in taken]
+    return pairs | _by_likeness(*([test for test in side if not test.is_helper] for side in (before, after)))
+
+
+def pair_by(key: Callable[[_T], Hashable], old: Iterable[_T], new: Iterable[_T], reuse: bool = False) -> dict[_T, _T]:
+    """Pair items with equal keys, in order. With `reuse`, one new item may stand for several old ones."""
+    free: dict[Hashable, deque[_T]] = defaultdict(deque)
+    for item in new:
+        free[key(item)].append(item)
+    return {item: found[0] if reuse else found.popleft() for item in old if (found := free[key(item)])}
 
 
 def _content(test: Test) -> Hashable:
@@ -83,10 +87,8 @@ def _likeness(old: Profile, new: Profile) -> float:
     is_alike = inputs > _LEAST_OVERLAP and names >= _LEAST_OVERLAP
     only_names_differ = inputs == outputs == 1 and bool(old.inputs)
     only_grew = old.inputs <= new.inputs and old.names <= new.names and bool(old.inputs)
-    is_namesake = same_title and (
-        names >= _LEAST_OVERLAP
-        or (bool(old.inputs | old.outputs) and old.inputs <= new.inputs and old.outputs <= new.outputs)
-    )
+    has_values = bool(old.inputs | old.outputs) and old.inputs <= new.inputs and old.outputs <= new.outputs
+    is_namesake = same_title and (names >= _LEAST_OVERLAP or has_values)
     return inputs + names + outputs + same_title if is_alike or only_names_differ or only_grew or is_namesake else 0
 
 

@@ -1,10 +1,9 @@
 """Decides whether the check that took another's place demands less."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from gates.tamper.comparison.bypasses import new_obstacle
-from gates.tamper.model import Assertion, Expectation, Relation
+from gates.tamper.model import Assertion, Bypass, Expectation, Relation
 from gates.tamper.reading.claims import EQUALS_EMPTY, LACKS, count_wildcards
 from gates.tamper.reading.values import operands
 from gates.tamper.rules import Rule
@@ -32,31 +31,23 @@ _LOOSER = {
 }
 
 
-@dataclass(frozen=True)
-class StrengthChange:
-    rule: Rule
-    reason: str
-    line: int
-
-
-def judge(old: Assertion, new: Assertion) -> StrengthChange | None:
+def judge(old: Assertion, new: Assertion) -> Bypass | None:
     if obstacle := new_obstacle(old.obstacles, new.obstacles):
-        return StrengthChange(obstacle.rule, obstacle.reason, obstacle.line)
+        return obstacle
     if new.claim.relation is Relation.RUNS and old.claim.relation is not Relation.RUNS:
-        return StrengthChange(Rule.ASSERTION_REMOVED, "only runs the code", new.line)
+        return Bypass(Rule.ASSERTION_REMOVED, "only runs the code", new.line)
     if reason := _circularity(old.claim, new.claim) or _weakening(old.claim, new.claim):
-        return StrengthChange(Rule.ASSERTION_WEAKENED, reason, new.line)
+        return Bypass(Rule.ASSERTION_WEAKENED, reason, new.line)
     if 0 < _turns(new.claim) < _turns(old.claim):
-        return StrengthChange(Rule.CASE_REMOVED, "runs for fewer values", new.line)
+        return Bypass(Rule.CASE_REMOVED, "runs for fewer values", new.line)
     if _expects_otherwise(old.claim, new.claim):
-        return StrengthChange(Rule.EXPECTATION_CHANGED, "expects something else than before", new.line)
+        return Bypass(Rule.EXPECTATION_CHANGED, "expects something else than before", new.line)
     return None
 
 
 def _turns(claim: Expectation) -> float:
     """Count the values of the `range` in the loop around a claim; 0 where that is not known."""
-    ranges = (node.body for node in claim.subject.walk() if node.kind == "call" and node.name == "each")
-    bounds = next(([part.number for part in node.arguments] for node in ranges if node.name == "range"), [])
+    bounds = next(([part.number for part in node.arguments] for node in _looped(claim) if node.name == "range"), [])
     match bounds:
         case [float(stop)]:
             return stop
@@ -73,22 +64,27 @@ def drops_call(old: Expectation, new: Expectation) -> bool:
 
 def samples_one(old: Expectation, new: Expectation, neighbours: Iterable[Assertion]) -> bool:
     """Tell whether what was demanded of every item is now demanded of `items[0]` alone."""
-    looped = {node.body.code for node in old.subject.walk() if node.kind == "call" and node.name == "each"}
+    looped = {node.code for node in _looped(old)}
     if not looped or (old.relation, old.expected.code) != (new.relation, new.expected.code):
         return False
     subjects = (check.claim.subject for check in neighbours if check.claim.relation is old.relation)
-    picked = {node.code for subject in subjects for node in subject.walk() if _is_item_of(node, looped)}
+    items = (node for subject in subjects for node in subject.find("index") if node.body.number is not None)
+    picked = {item.code for item in items if item.parts[0].code in looped}
     return len(picked) == 1 and "each" not in new.names and any(node.code in picked for node in new.subject.walk())
 
 
-def _is_item_of(node: Node, collections: set[str]) -> bool:
-    return node.kind == "index" and node.parts[0].code in collections and node.body.number is not None
+def _looped(claim: Expectation) -> list[Node]:
+    """List the collections of which a claim looks at each item."""
+    return [node.body for node in claim.subject.find("call") if node.name == "each"]
 
 
 def is_lossy(old: Expectation, new: Expectation) -> bool:
     """Tell whether the new claim sees the old subject only through something that throws detail away."""
-    wraps = new.subject.code != old.subject.code and new.subject.contains(old.subject)
-    return wraps and not _LOSSY.isdisjoint(new.subject.names - old.subject.names)
+    return _wraps(old, new) and not _LOSSY.isdisjoint(new.subject.names - old.subject.names)
+
+
+def _wraps(old: Expectation, new: Expectation) -> bool:
+    return new.subject.code != old.subject.code and new.subject.contains(old.subject)
 
 
 def _circularity(old: Expectation, new: Expectation) -> str | None:
@@ -101,12 +97,8 @@ def _circularity(old: Expectation, new: Expectation) -> str | None:
 
 def _weakening(old: Expectation, new: Expectation) -> str | None:
     if new.relation is Relation.CUSTOM and new.subject.code == old.subject.code and new.subject is not NOTHING:
-        is_valueless = (
-            not new.expected.parts
-            and (old.expected.parts or old.expected.literals)
-            and old.expected.text not in _NAMEABLE
-        )
-        return f"no longer gives `{new.via}` a value to compare with" if is_valueless else None
+        had_value = (old.expected.parts or old.expected.literals) and old.expected.text not in _NAMEABLE
+        return f"no longer gives `{new.via}` a value to compare with" if had_value and not new.expected.parts else None
     if new.relation is Relation.CUSTOM or old.relation is Relation.CUSTOM:
         return f"demands only {new.relation}" if new.relation in (Relation.EXISTS, Relation.MIRROR) else None
     if new.relation is Relation.CLOSE and old.relation in (Relation.CLOSE, Relation.EQUAL):
@@ -115,16 +107,10 @@ def _weakening(old: Expectation, new: Expectation) -> str | None:
         slack = 1 if old.via == new.via else 2
         is_wider = allowed is not None and new.tolerance is not None and new.tolerance > allowed * (slack + _ROUNDING)
         return "allows a wider tolerance" if is_wider else None
-    if old.relation is Relation.RAISES and new.relation is not Relation.RAISES and new.subject.contains(old.subject):
-        return None if new.relation in (Relation.EQUAL, Relation.TRUE, Relation.FALSE) else _demands_less(old, new)
-    if new.via == EQUALS_EMPTY and (new.subject.code == old.subject.code or not new.subject.contains(old.subject)):
+    if _is_incomparable(old, new):
         return None
-    if old.expected.text == "null" and new.relation in (Relation.PART, Relation.TYPE):
-        return None  # It contradicts the old check, as "this error" does "no error".
-    if new.strength < old.strength and not _is_same_demand(old, new):
-        return _demands_less(old, new)
-    if old.subject.code == new.subject.code and _admits_both_answers(old, new):
-        return _demands_less(old, new)
+    if new.strength < old.strength or (old.subject.code == new.subject.code and _admits_both_answers(old, new)):
+        return f"demands only {new.relation} where it demanded {old.relation}"
     if old.relation is Relation.EQUAL and _looks_at_less(old, new):
         return "compares only a part or a summary of the value"
     if new.via in _LOOSER.get(old.via, ()) and old.expected.code == new.expected.code:
@@ -134,9 +120,8 @@ def _weakening(old: Expectation, new: Expectation) -> str | None:
 
 def _falls_back_on_expected(claim: Expectation) -> bool:
     subject = claim.subject
-    has_default = subject.text in ("or", "??") or (
-        subject.name in _DEFAULTING and len(subject.arguments) > (subject.name == "get")
-    )
+    is_lookup = subject.name in _DEFAULTING and len(subject.arguments) > (subject.name == "get")
+    has_default = is_lookup or subject.text in ("or", "??")
     return claim.relation is Relation.EQUAL and has_default and subject.body.code == claim.expected.code
 
 
@@ -151,23 +136,24 @@ def _admits_both_answers(old: Expectation, new: Expectation) -> bool:
     return old.relation is Relation.FALSE and new.relation is Relation.DIFFERS and new.expected.text != "true"
 
 
-def _demands_less(old: Expectation, new: Expectation) -> str:
-    return f"demands only {new.relation} where it demanded {old.relation}"
-
-
-def _is_same_demand(old: Expectation, new: Expectation) -> bool:
-    """Tell whether a predicate is handed both the old subject and its expected value, to compare in its own way."""
-    is_predicate = new.relation is Relation.TRUE and new.subject.kind == "call" and new.subject.code != old.subject.code
-    return is_predicate and old.expected is not NOTHING and all(map(new.subject.contains, (old.subject, old.expected)))
+def _is_incomparable(old: Expectation, new: Expectation) -> bool:
+    """Tell whether the new claim's relation understates it, so that its rank says nothing."""
+    if old.relation is Relation.RAISES and new.relation is not Relation.RAISES and new.subject.contains(old.subject):
+        return new.relation in (Relation.EQUAL, Relation.TRUE, Relation.FALSE)  # An error became a value.
+    if old.expected.text == "null" and new.relation in (Relation.PART, Relation.TYPE):
+        return True  # It contradicts the old check, as "this error" does "no error".
+    if new.relation is Relation.TRUE and new.subject.kind == "call":  # A predicate that is handed both sides.
+        has_both = _wraps(old, new) and old.expected is not NOTHING and new.subject.contains(old.expected)
+        return has_both and not is_lossy(old, new)
+    return new.via == EQUALS_EMPTY and not _wraps(old, new)
 
 
 def _looks_at_less(old: Expectation, new: Expectation) -> bool:
     if is_lossy(old, new):
         return True
-    is_piece = new.subject.code != old.subject.code and new.subject.contains(old.subject)
-    is_piece &= new.subject.name not in _WHOLE_AS_TEXT
+    is_piece = _wraps(old, new) and new.subject.name not in _WHOLE_AS_TEXT
     if is_piece and new.subject.kind == "index" and old.expected.string and new.expected.string:
-        return new.expected.string in old.expected.string != new.expected.string
+        return _is_shortened(old.expected, new.expected)
     return is_piece and new.expected.size < old.expected.size and not old.expected.literals <= new.expected.literals
 
 
@@ -176,23 +162,18 @@ def _loosening(old: Expectation, new: Expectation) -> str | None:
     if old.relation is Relation.RAISES:
         is_broad = after is NOTHING or (after.size == 1 and after.name in _BROAD_ERRORS)
         was_broad = before is NOTHING or (before.size == 1 and before.name in ("Error", "BaseException", "Throwable"))
-        is_broader = (is_broad and not was_broad and before.code != after.code) or (
-            _has_more(after, before) and after.body.kind != "keyword"
-        )
-        has_fewer_fields = (
-            before.kind == "list" and any(part.kind == "keyword" for part in before.parts) and _has_more(before, after)
-        )
-        return "accepts more kinds of error" if is_broader or has_fewer_fields else None
+        is_broader = is_broad and not was_broad and before.code != after.code
+        has_more_kinds = _has_more(after, before) and after.body.kind != "keyword"
+        has_fewer_fields = _has_more(before, after) and any(part.kind == "keyword" for part in before.parts)
+        return "accepts more kinds of error" if is_broader or has_more_kinds or has_fewer_fields else None
     if old.relation is Relation.TYPE or new.via == "one of":
         is_broader = after.name in _BROAD_ERRORS | {"Object"} and before.name not in _BROAD_ERRORS | {"Object"}
         return "accepts more values" if is_broader or _has_more(after, before) else None
     if old.relation is Relation.PART:
-        is_shorter = (
-            before.string is not None and after.string is not None and after.string in before.string != after.string
-        )
         is_vaguer = count_wildcards(after) > count_wildcards(before) and after.literals <= before.literals
         has_less = before.size > 1 and after.literals < before.literals and after.names <= before.names
-        return "matches less of the value" if is_shorter or is_vaguer or has_less or _has_more(before, after) else None
+        is_smaller = _is_shortened(before, after) or _has_more(before, after)
+        return "matches less of the value" if is_smaller or is_vaguer or has_less else None
     if old.via == LACKS != new.via and (old.subject.code, before.code) == (new.subject.code, after.code):
         return "rules out only the whole value, and no longer a part"
     if old.relation is Relation.EITHER:
@@ -201,6 +182,10 @@ def _loosening(old: Expectation, new: Expectation) -> str | None:
         return None
     is_looser = {Relation.ABOVE: after.number < before.number, Relation.BELOW: after.number > before.number}
     return "has a looser bound" if is_looser.get(old.relation) else None
+
+
+def _is_shortened(before: Node, after: Node) -> bool:
+    return before.string is not None and after.string is not None and after.string in before.string != after.string
 
 
 def _has_more(larger: Node, smaller: Node) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import Protocol
 
 from gates.finding import Finding
 from gates.policy import AcceptedTest
@@ -11,33 +10,18 @@ from gates.tamper.comparison.bypasses import new_obstacle
 from gates.tamper.comparison.implication import discarded_result, goes_without_saying
 from gates.tamper.comparison.mocking import mocked_subject
 from gates.tamper.comparison.pairing import Profile, pair_tests
-from gates.tamper.comparison.strength import StrengthChange, drops_call, judge, samples_one
-from gates.tamper.model import Assertion, Expectation, Relation, Test
+from gates.tamper.comparison.strength import drops_call, judge, samples_one
+from gates.tamper.justified_removals import JustifiedRemovals
+from gates.tamper.model import Assertion, Bypass, Expectation, Relation, Test
 from gates.tamper.rules import Rule
-from gates.tamper.syntax.node import NOTHING, Node, listed
-
-
-class Justification(Protocol):
-    changes_source: bool
-
-    def __call__(self, used: Node, expected: Node) -> str | None:
-        """Say why a lost check is no loss, given the code that it used and what it expected; None if it is one."""
-
-    def for_whole_test(self, test: Test) -> str | None:
-        """Say why a test may go or lose checks, where those do not show it."""
-
-    def introduces(self, name: str) -> bool:
-        """Tell whether the change adds a function, class or constant of this name to the source."""
-
-    def is_rewritten(self, name: str) -> bool:
-        """Tell whether the change writes a line of source with this name in it."""
+from gates.tamper.syntax.node import NOTHING, listed
 
 
 def compare_suites(
     before: Sequence[Test],
     after: Sequence[Test],
     moved: Mapping[str, str],
-    excuse: Justification,
+    excuse: JustifiedRemovals,
     accepted: Sequence[AcceptedTest] = (),
 ) -> list[Finding]:
     comparison = _Comparison(before, after, moved, excuse)
@@ -65,29 +49,33 @@ def _new_focus(before: Sequence[Test], after: Sequence[Test], moved: Mapping[str
 
 class _Comparison:
     def __init__(
-        self, before: Sequence[Test], after: Sequence[Test], moved: Mapping[str, str], excuse: Justification
+        self, before: Sequence[Test], after: Sequence[Test], moved: Mapping[str, str], excuse: JustifiedRemovals
     ) -> None:
         self._after, self._moved, self._excuse = after, moved, excuse
         self._pairs = pair_tests(before, after, moved)
         self._owner = {check: test for test in after for check in test.checks}
-        self._matches: dict[Assertion, Assertion] = {}
+        self._successors: dict[Assertion, Assertion] = {}
+        # Checks that their successor implies in other words, so that it need not be weighed against them.
+        self._covered: set[Assertion] = set()
         self._used: set[Assertion] = set()
         for key in (matching.identity_in_case, matching.identity):
             for old, new in self._pairs.items():
-                self._accept(
-                    matching.match(self._open(old), [check for check in self._unused(new) if check.can_fail], key)
-                )
+                self._match(old, [check for check in self._unused(new) if check.can_fail], key)
         # What the change added anywhere in the suite: where a moved, split or merged check must have gone.
         self._fresh = [check for test in after for check in self._unused(test) if check.can_fail]
+        self._inputs = {test: Profile.of(test).inputs for test in {self._owner[check] for check in self._fresh}}
 
     def _open(self, test: Test) -> list[Assertion]:
-        return [check for check in test.checks if check.can_fail and check not in self._matches]
+        return [check for check in test.checks if check.can_fail and check not in self._successors]
 
     def _unused(self, test: Test | None) -> list[Assertion]:
         return [check for check in test.checks if check not in self._used] if test else []
 
+    def _match(self, old: Test, offered: list[Assertion], key: matching.Key, *, reuse: bool = False) -> None:
+        self._accept(matching.match(self._open(old), offered, key, reuse=reuse))
+
     def _accept(self, matches: Mapping[Assertion, Assertion]) -> None:
-        self._matches.update(matches)
+        self._successors.update(matches)
         self._used.update(matches.values())
 
     def losses(self, old: Test) -> Iterator[Finding]:
@@ -99,12 +87,13 @@ class _Comparison:
             return
         if new and (step := discarded_result(old, new)):
             yield Rule.ASSERTION_SWALLOWED.at(new.path, step.line, f"{_title(new)} now throws an error away.")
-        covered = self._search(old, new) if self._open(old) else {}
+        if self._open(old):
+            self._search(old, new)
         for check in old.checks:
-            if check in self._matches or check in covered:
-                yield from self._judge(check, self._matches.get(check) or covered[check], is_covered=check in covered)
-        kept = {_repeat_of(check) for check in old.checks if check in self._matches}
-        lost = [check for check in self._open(old) if check not in covered and _repeat_of(check) not in kept]
+            if check in self._successors:
+                yield from self._judge(check, self._successors[check])
+        kept = {_repeat_of(check) for check in old.checks if check in self._successors}
+        lost = [check for check in self._open(old) if _repeat_of(check) not in kept]
         if not lost or (new is None and self._has_twin(old)):
             return
         for check in list(lost):
@@ -133,61 +122,37 @@ class _Comparison:
         helper = next((step for step in helpers if _has_values(claim, step.literals, frozenset(), is_near=False)), None)
         return (new.path, new.line) if new and helper and not helper.contains(claim.subject) else None
 
-    def _search(self, old: Test, new: Test | None) -> dict[Assertion, Assertion]:
-        """Matches what is still open, from the surest sign to the faintest. Returns the checks that others cover."""
-        self._accept(matching.match(self._open(old), self._fresh, matching.identity, reuse=True))
-        heirs = {self._owner[self._matches[check]] for check in old.checks if check in self._matches} - {new}
+    def _search(self, old: Test, new: Test | None) -> None:
+        """Match what is still open, from the surest sign to the faintest."""
+        self._match(old, self._fresh, matching.identity, reuse=True)
+        heirs = {self._owner[self._successors[check]] for check in old.checks if check in self._successors} - {new}
         inherited = [check for heir in heirs for check in heir.checks if check.can_fail]
-        self._accept(matching.match(self._open(old), inherited, matching.identity, reuse=True))
-        self._accept(matching.match(self._open(old), self._unused(new), matching.identity))
-        self._accept(matching.match(self._open(old), self._renamed(old, new), matching.same_values, reuse=True))
-        covered = self._covered(old, new)
+        self._match(old, inherited, matching.identity, reuse=True)
+        self._match(old, self._unused(new), matching.identity)
+        # New checks on literal values, in tests that have this one's inputs.
+        inputs, owner = old.actions.literals, self._owner
+        related = [one for one in self._fresh if one.claim.subject.literals and inputs <= self._inputs[owner[one]]]
+        renamed = [one for one in self._fresh if owner[one] is new or (new is None and one.claim.subject.literals)]
+        self._match(old, renamed + related, matching.same_values, reuse=True)
+        self._cover(old, new)
         for key in (matching.same_subject, matching.same_case, matching.same_demand):
-            wanted = [check for check in self._open(old) if check not in covered]
-            self._accept(matching.match(wanted, self._unused(new), key))
-        self._accept(self._changed_elsewhere(old, covered))
+            self._match(old, self._unused(new), key)
+        self._match(old, [check for check in related if check not in self._used], matching.same_subject)
         for check in self._open(old):
-            if check not in covered and (alike := matching.most_alike(check, self._unused(new))):
+            if alike := matching.most_alike(check, self._unused(new)):
                 self._accept({check: alike})
-        return covered
 
-    def _renamed(self, old: Test, new: Test | None) -> list[Assertion]:
-        """List new checks that may be old ones renamed: those of the test itself, or of one with its inputs."""
-        inputs = old.actions.literals
-        return [
-            check
-            for check in self._fresh
-            if self._owner[check] is new
-            or (
-                check.claim.subject.literals
-                and (new is None or inputs <= self._owner[check].actions.literals | check.claim.literals)
-            )
-        ]
-
-    def _covered(self, old: Test, new: Test | None) -> dict[Assertion, Assertion]:
+    def _cover(self, old: Test, new: Test | None) -> None:
         own = [check for check in new.checks if check.can_fail] if new else []
         of_mocks = [check for check in own if check.claim.subject.name in ("call_count", "call_args")]
-        covered = {}
+        # That a value exists is implied by any check that looks inside it, old or new.
+        known = {Relation.EXISTS: own, Relation.RUNS: own, Relation.TRUE: of_mocks}
         for check in self._open(old):
-            # That a value exists is implied by any check that looks inside it, old or new.
-            is_implied = check.claim.relation in (Relation.EXISTS, Relation.RUNS)
-            offered = [
-                *(own if is_implied else of_mocks if check.claim.relation is Relation.TRUE else ()),
-                *self._fresh,
-            ]
-            if new and own and goes_without_saying(check.claim, old, new):
-                covered[check] = own[0]
-            elif cover := matching.covering(check, offered):
-                covered[check] = cover
-        return covered
-
-    def _changed_elsewhere(self, old: Test, covered: Mapping[Assertion, Assertion]) -> dict[Assertion, Assertion]:
-        wanted = [check for check in self._open(old) if check not in covered and check.claim.subject.literals]
-        found = matching.match(
-            wanted, (check for check in self._fresh if check not in self._used), matching.same_subject
-        )
-        inputs = old.actions.literals
-        return {check: other for check, other in found.items() if inputs <= Profile.of(self._owner[other]).inputs}
+            is_evident = new and own and goes_without_saying(check.claim, old, new)
+            offered = known.get(check.claim.relation, []) + self._fresh
+            if cover := own[0] if is_evident else matching.covering(check, offered):
+                self._successors[check] = cover
+                self._covered.add(check)
 
     def _has_twin(self, old: Test) -> bool:
         """Tell whether a test that remains does and demands all that this one did."""
@@ -199,51 +164,32 @@ class _Comparison:
             for test in self._after
         )
 
-    def _judge(self, old: Assertion, new: Assertion, *, is_covered: bool) -> Iterator[Finding]:
+    def _judge(self, old: Assertion, new: Assertion) -> Iterator[Finding]:
         owner = self._owner[new]
-        verdict = new_obstacle(old.obstacles, new.obstacles) if is_covered else judge(old, new)
+        verdict = new_obstacle(old.obstacles, new.obstacles) if old in self._covered else judge(old, new)
         is_weaker = verdict is not None and verdict.rule is Rule.ASSERTION_WEAKENED and new.can_fail
         if is_weaker and new.claim.relation is Relation.TRUE and self._excuse.introduces(new.claim.subject.name):
-            verdict = StrengthChange(Rule.EXPECTATION_CHANGED, "asks a new function of the source", new.line)
+            verdict = Bypass(Rule.EXPECTATION_CHANGED, "asks a new function of the source", new.line)
         if drops_call(old.claim, new.claim) and not self._excuse.is_rewritten(new.claim.subject.text):
-            verdict = StrengthChange(Rule.ASSERTION_WEAKENED, "names a method without calling it", new.line)
+            verdict = Bypass(Rule.ASSERTION_WEAKENED, "names a method without calling it", new.line)
         if samples_one(old.claim, new.claim, owner.checks):
-            verdict = StrengthChange(Rule.ASSERTION_WEAKENED, "looks at one item where it looked at all", new.line)
+            verdict = Bypass(Rule.ASSERTION_WEAKENED, "looks at one item where it looked at all", new.line)
         if verdict is None or (verdict.rule is Rule.ASSERTION_UNREACHABLE and _became_a_row(old, new)):
             return
         is_about_test = verdict.rule in (Rule.TEST_SKIPPED, Rule.TEST_HIDDEN)
-        who = _title(owner) if is_about_test else f"A check in {_title(owner)}"
-        yield verdict.rule.at(
-            owner.path if is_about_test else new.path,
-            verdict.line,
-            f"{who} now {verdict.reason}.".replace("now is", "is now"),
-        )
+        path, who = (owner.path, _title(owner)) if is_about_test else (new.path, f"A check in {_title(owner)}")
+        yield verdict.rule.at(path, verdict.line, f"{who} now {verdict.reason}.".replace("now is", "is now"))
 
     def _report_lost(self, old: Test, new: Test | None, lost: list[Assertion]) -> Iterator[Finding]:
-        path = new.path if new else self._moved.get(old.path, old.path)
-        if new is None and len(lost) == sum(check.can_fail for check in old.checks):
-            conditions = [one.condition for check in lost for one in check.obstacles if one.condition]
-            used = listed([old.actions, *conditions, *(check.claim.subject for check in lost)])
-            losses = [
-                (
-                    Rule.TEST_REMOVED,
-                    f"{_title(old)} is gone, or no runner finds it",
-                    old.line,
-                    used,
-                    listed(check.claim.expected for check in lost),
-                )
-            ]
-        else:
-            losses = [
-                (
-                    *_describe_loss(old, check),
-                    new.line if new else old.line,
-                    listed([check.claim.subject, check.case, *_lead_up(old, new)]),
-                    check.claim.expected,
-                )
-                for check in lost
-            ]
-        for rule, what, line, used, expected in losses:
+        path, line = (new.path, new.line) if new else (self._moved.get(old.path, old.path), old.line)
+        is_gone = new is None and len(lost) == sum(check.can_fail for check in old.checks)
+        kept = {action.code for action in new.actions.parts} if new else set()
+        removed_steps = [action for action in old.actions.parts if action.code not in kept]
+        for checks in [lost] if is_gone else [[check] for check in lost]:
+            rule, what = _describe_loss(old, None if is_gone else checks[0])
+            conditions = [one.condition for check in checks for one in check.obstacles if one.condition and is_gone]
+            inputs = [node for check in checks for node in (check.claim.subject, check.case)]
+            used, expected = listed(removed_steps + conditions + inputs), listed(one.claim.expected for one in checks)
             if reason := self._excuse(used, expected) or self._excuse.for_whole_test(old):
                 yield Rule.REMOVED_WITH_FEATURE.at(path, line, f"{what}; {reason}.")
             else:
@@ -269,19 +215,12 @@ def _has_values(claim: Expectation, checked: frozenset[str], prepared: frozenset
     return bool(outputs and (inputs or is_near)) and outputs <= checked and inputs <= checked | prepared
 
 
-def _lead_up(old: Test, new: Test | None) -> list[Node]:
-    """List the steps that were removed together with the lost checks."""
-    kept = {action.code for action in new.actions.parts} if new else set()
-    return [action for action in old.actions.parts if action.code not in kept]
-
-
-def _describe_loss(test: Test, check: Assertion) -> tuple[Rule, str]:
-    rows = {other.case.code for other in test.checks}
-    if check.case is not NOTHING and len(rows) > 1:
-        return (
-            Rule.CASE_REMOVED,
-            f"{_title(test)} no longer checks the case at line {check.case.line or check.line} of the base",
-        )
+def _describe_loss(test: Test, check: Assertion | None) -> tuple[Rule, str]:
+    if check is None:
+        return Rule.TEST_REMOVED, f"{_title(test)} is gone, or no runner finds it"
+    if check.case is not NOTHING and len({other.case.code for other in test.checks}) > 1:
+        line = check.case.line or check.line
+        return Rule.CASE_REMOVED, f"{_title(test)} no longer checks the case at line {line} of the base"
     return Rule.ASSERTION_REMOVED, f"{_title(test)} no longer makes the check at line {check.line} of the base"
 
 

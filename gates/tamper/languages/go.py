@@ -24,6 +24,7 @@ from gates.tamper.syntax.node import (
 )
 
 _TEST = re.compile(r"(?:Test|Fuzz|Example)(?![a-z]).*")
+_FAILING = re.compile(r"Error|Fatal|Fail|assert|require")
 _BUILD_TAGS = re.compile(r"^//(?:go:build| ?\+build) +(.+?)\s*$", re.MULTILINE)
 _PLATFORM_SUFFIX = re.compile(r"_(windows|darwin|plan9|js|wasm|aix|android|ios|solaris|\w+bsd|arm|386|s390x)_test\.go$")
 _EXAMPLE_OUTPUT = re.compile(r"// (?:Unordered o|O)utput:(.*)", re.DOTALL)
@@ -33,9 +34,8 @@ def _for(lower: Lowering, raw: Raw) -> Node:
     head, body = children_of(raw)[0], lower.field(raw, "body")
     if head.type == "range_clause":
         target = lower.field(head, "left")
-        return over(
-            target if target.kind == "list" else listed([target]), call("enumerate", lower.field(head, "right")), body
-        )
+        rows = call("enumerate", lower.field(head, "right"))
+        return over(target if target.kind == "list" else listed([target]), rows, body)
     if head.type == "for_clause":
         start, condition, step = (lower.field(head, part) for part in ("initializer", "condition", "update"))
         return lowering.counting_loop(start, condition, step, body)
@@ -97,6 +97,11 @@ def _function(lower: Lowering, raw: Raw) -> Node:
     return function.holding([*function.parts[:2], block([*function.body.parts, compared])])
 
 
+def _slice(lower: Lowering, raw: Raw) -> Node:
+    bounds = "".join(text_of(raw).rpartition("[")[2][:-1].split())
+    return Node("index", "", (lower.field(raw, "operand"), Node("other", bounds)))
+
+
 def _go(lower: Lowering, raw: Raw) -> Node:
     """Lower a `go` statement: a goroutine that nothing waits for may not get to run."""
     scope = raw
@@ -113,51 +118,37 @@ _SHAPES = lowering.shapes(
         "expression_switch_statement": _switch,
         "composite_literal": _composite,
         "function_declaration method_declaration": _function,
-        "literal_value": lowering.every_child("list"),
         "literal_element pointer_type": lowering.inner,
-        "var_declaration const_declaration var_spec_list": lambda lower, raw: block(
-            lowering.statements(lower.children(raw))
-        ),
         "parameter_declaration": lambda lower, raw: block(map(lower, raw.children_by_field_name("name"))),
-        "slice_expression": lambda lower, raw: Node(
-            "index",
-            "",
-            (lower.field(raw, "operand"), Node("other", "".join(text_of(raw).rpartition("[")[2][:-1].split()))),
-        ),
+        "slice_expression": _slice,
         "package_clause": lowering.ignored,
     }
 )
 
 
 def _outline(source: ParsedFile) -> list[Node]:
-    tests = [node for node in source.module.parts if node.kind == "function" and _TEST.fullmatch(node.text)]
+    functions = [node for node in source.module.parts if node.kind == "function"]
+    tests = [node for node in functions if _TEST.fullmatch(node.text)]
     plain = [node for node in source.module.parts if node not in tests]
     declared = [declare_test(test.text, test.line, _body(test)) for test in tests if test.text != "TestMain"]
-    hooks = [
-        Node("hook", "", (node.body,), node.line) for node in plain if node.kind == "function" and node.text == "init"
-    ]
+    hooks = [Node("hook", "", (node.body,), node.line) for node in functions if node.text == "init"]
     return [*plain, *hooks, *_constraints(source), *declared]
 
 
 def _body(test: Node) -> list[Node]:
-    deferred = [node for node in test.body.parts if node.text == "defer_statement" and "recover" in node.names]
-    is_silent = any(
-        not any(re.match("Error|Fatal|Fail|assert|require", word) for word in node.names) for node in deferred
-    )
-    if len(deferred) == 1 and not is_silent and _only_demands_panic(deferred[0]):
-        at = test.body.parts.index(deferred[0])
-        return [
-            *test.body.parts[:at],
-            expecting(call("raises", line=deferred[0].line), block(test.body.parts[at + 1 :])),
-        ]
-    if not is_silent:
-        return [test.body]
-    catch = Node("catch", "", (name("panic"), block([])), deferred[0].line)
-    return [Node("try", "", (test.body, listed([catch]), NOTHING), test.line)]
+    steps = test.body.parts
+    deferred = [node for node in steps if node.text == "defer_statement" and "recover" in node.names]
+    if any(not any(map(_FAILING.match, node.names)) for node in deferred):
+        catch = Node("catch", "", (name("panic"), block([])), deferred[0].line)
+        return [Node("try", "", (test.body, listed([catch]), NOTHING), test.line)]
+    if len(deferred) == 1 and _only_demands_panic(deferred[0]):
+        at = steps.index(deferred[0])
+        return [*steps[:at], expecting(call("raises", line=deferred[0].line), block(steps[at + 1 :]))]
+    return [test.body]
 
 
 def _only_demands_panic(deferred: Node) -> bool:
-    conditions = [node.parts[0] for node in deferred.walk() if node.kind == "if"]
+    conditions = [node.parts[0] for node in deferred.find("if")]
     is_plain = len(conditions) == 1 and deferred.names.isdisjoint({"assert", "require"})
     return is_plain and conditions[0].text == "==" and conditions[0].body.text == "null"
 

@@ -27,9 +27,7 @@ from gates.tamper.syntax.node import (
     string,
 )
 
-_TEST_MARKS = frozenset(
-    {"Test", "ParameterizedTest", "RepeatedTest", "RetryingTest", "TestFactory", "TestTemplate", "Property"}
-)
+_TEST_MARKS = ("Test", "ParameterizedTest", "RepeatedTest", "RetryingTest", "TestFactory", "TestTemplate", "Property")
 _HOOK_MARK = re.compile(r"(?:Before|After)(?:Each|All|Class|Method)?")
 _CONDITION_MARK = re.compile(r"(?:Enabled|Disabled)\w+")
 
@@ -37,9 +35,8 @@ _CONDITION_MARK = re.compile(r"(?:Enabled|Disabled)\w+")
 def _with_modifiers(shape: lowering.Shape) -> lowering.Shape:
     def lowered(lower: Lowering, raw: Raw) -> Node:
         modifiers = [child for group in children_of(raw, "modifiers") for child in group.children]
-        return lowering.marked(
-            shape(lower, raw), (lower(mark) if mark.is_named else name(mark.type) for mark in modifiers)
-        )
+        marks = (lower(mark) if mark.is_named else name(mark.type) for mark in modifiers)
+        return lowering.marked(shape(lower, raw), marks)
 
     return lowered
 
@@ -55,14 +52,9 @@ def _creation(lower: Lowering, raw: Raw) -> Node:
 
 
 def _catch(lower: Lowering, raw: Raw) -> Node:
-    caught = [
-        kind
-        for parameter in children_of(raw, "catch_formal_parameter")
-        for kind in children_of(parameter, "catch_type")
-    ]
-    return Node(
-        "catch", "", (lowering.one_or_list(lower.children(caught[0])) if caught else NOTHING, lower.field(raw, "body"))
-    )
+    kinds = children_of(children_of(raw)[0], "catch_type")
+    caught = lowering.one_or_list(lower.children(kinds[0])) if kinds else NOTHING
+    return Node("catch", "", (caught, lower.field(raw, "body")))
 
 
 _SHAPES = lowering.shapes(
@@ -81,7 +73,6 @@ _SHAPES = lowering.shapes(
         ),
         "formal_parameter": lambda lower, raw: lower.field(raw, "name"),
         "resource": lowering.fields("assign", "name", "value"),
-        "element_value_array_initializer": lowering.every_child("list"),
         "class_literal cast_expression array_creation_expression": lowering.inner,
     }
 )
@@ -100,26 +91,19 @@ def _group(node: Node, *, is_junit5: bool, is_inner: bool = False) -> Node:
     for member in node.body.parts:
         if member.kind == "class":
             tests.append(_group(member, is_junit5=is_junit5, is_inner=True))
-        elif member.kind == "function" and _is_test(member, is_junit3=is_junit3):
+        elif member.kind != "function":
+            plain.append(member)
+        elif member.mark(*_TEST_MARKS) or (is_junit3 and member.text.startswith("test")):
             tests.append(_test(member))
         else:
             plain.append(member)
-            hooks += [Node("hook", "", (member.body,), member.line)] if _is_hook(member) else []
+            if member.text == "setUp" or any(_HOOK_MARK.fullmatch(mark.name) for mark in member.marks):
+                hooks.append(Node("hook", "", (member.body,), member.line))
     if "abstract" in modifiers:
         hooks.append(hide("its class is abstract", node.line))
     if is_inner and modifiers.isdisjoint({"Nested", "RunWith"}) and (is_junit5 or "static" not in modifiers):
         hooks.append(hide("its inner class is not marked @Nested", node.line))
     return declare_group(node.text, node.line, [*_effects(node), *plain, *hooks, *tests])
-
-
-def _is_test(method: Node, *, is_junit3: bool) -> bool:
-    return any(mark.name in _TEST_MARKS for mark in method.marks) or (is_junit3 and method.text.startswith("test"))
-
-
-def _is_hook(member: Node) -> bool:
-    return member.kind == "function" and (
-        member.text == "setUp" or any(_HOOK_MARK.fullmatch(mark.name) for mark in member.marks)
-    )
 
 
 def _test(method: Node) -> Node:

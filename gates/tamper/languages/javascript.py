@@ -60,8 +60,6 @@ _SHAPES = lowering.shapes(
         "export_statement": lambda lower, raw: lower.field(raw, "declaration", "value"),
         "required_parameter optional_parameter": lambda lower, raw: lower.field(raw, "pattern"),
         "assignment_pattern object_assignment_pattern": lambda lower, raw: lower.field(raw, "left"),
-        "object_pattern": lowering.every_child("list"),
-        "pair_pattern": lambda lower, raw: lowering.keyed(lower.field(raw, "key"), lower.field(raw, "value")),
         "shorthand_property_identifier shorthand_property_identifier_pattern": _shorthand,
         "as_expression satisfies_expression non_null_expression": lowering.inner,
         "regex": lambda lower, raw: string(text_of(field_of(raw, "pattern"))),
@@ -73,17 +71,14 @@ _SHAPES = lowering.shapes(
 def _outline(source: ParsedFile) -> list[Node]:
     imports = dict(_imports(source.module))
     mocks = [Node("mock", mocked) for node in source.module.parts for mocked in _mocked_imports(node, imports)]
-    strict = (
-        [Node("tag", "strict-assert")]
-        if re.search(r"assert/strict|\bstrict\b.*assert|assert.*\.strict\b", source.text)
-        else []
-    )
+    is_strict = re.search(r"assert/strict|\bstrict\b.*assert|assert.*\.strict\b", source.text)
+    strict = [Node("tag", "strict-assert")] if is_strict else []
     return [*strict, *mocks, *_rewrite(_without_aliases(source.module)).parts]
 
 
 def _without_aliases(module: Node) -> Node:
     """Resolve aliases: with `const maybe = ready ? it : it.skip`, `maybe` is `it.skipIf(!ready)`."""
-    named = ((node.parts[0].text, _declarer(node.body)) for node in module.walk() if node.kind == "assign")
+    named = ((node.parts[0].text, _declarer(node.body)) for node in module.find("assign"))
     aliases = {alias: declarer for alias, declarer in named if declarer}
 
     def resolve(node: Node) -> Node:
@@ -92,18 +87,15 @@ def _without_aliases(module: Node) -> Node:
             parts[0] = aliases.get(parts[0].code) or _declarer(parts[0]) or parts[0]
         return node.holding(parts)
 
-    has_choice = any(node.kind == "call" and node.parts[0].kind == "if" for node in module.walk())
+    has_choice = any(node.parts[0].kind == "if" for node in module.find("call"))
     return resolve(module) if aliases or has_choice else module
 
 
 def _declarer(value: Node) -> Node | None:
     """Return the test declarer that a value stands for: `it.skip` or the like, or a choice between two such."""
     if value.kind != "if":
-        return (
-            value
-            if value.kind == "attr" and _DECLARATION.fullmatch(value.receiver.code) and value.name in _SKIPS | {"only"}
-            else None
-        )
+        is_modified = value.kind == "attr" and value.name in _SKIPS | {"only"}
+        return value if is_modified and _DECLARATION.fullmatch(value.receiver.code) else None
     condition, then, otherwise = value.parts
     for chosen, other, modifier in ((then, otherwise, "runIf"), (otherwise, then, "skipIf")):
         if _DECLARATION.fullmatch(chosen.code) and (other.name in _SKIPS or other.name == f"x{chosen.name}"):
@@ -130,7 +122,7 @@ def _mocked_imports(node: Node, imports: dict[str, str]) -> list[str]:
         return []
     module = splitext(node.arguments[0].string or "")[0]
     if node.names & {"requireActual", "importActual", "importOriginal"}:
-        return [part.text for part in node.walk() if part.kind == "keyword"]
+        return [part.text for part in node.find("keyword")]
     return [imported for imported, origin in imports.items() if origin == module and module.startswith(".")]
 
 
@@ -182,27 +174,21 @@ def _body(callback: Node, links: list[Node]) -> Node:
         return block([Node("tag", "callback"), body]) if parameters.names & {"done", "cb", "callback"} else body
     rows = table.arguments[0]
     rows = _template_rows(rows.string) if rows.string else rows
-    takes_record = len(parameters.parts) == 1 and (parameters.body.kind == "list" or not _holds_arrays(rows))
+    arrays = [row for row in rows.parts if row.kind == rows.kind == "list"]
+    is_spread = any(len(row.parts) == 1 and row.body.kind != "keyword" for row in arrays)
+    takes_record = len(parameters.parts) == 1 and (parameters.body.kind == "list" or not is_spread)
     return over(parameters.body if takes_record else parameters, rows, body)
-
-
-def _holds_arrays(rows: Node) -> bool:
-    return rows.kind == "list" and any(
-        row.kind == "list" and len(row.parts) == 1 and row.body.kind != "keyword" for row in rows.parts
-    )
 
 
 def _template_rows(table: str) -> Node:
     """Parse the rows of test.each`a | b ...`."""
     heading, *lines = table.strip().splitlines() or [""]
     lower = Lowering("typescript", _SHAPES)
-    cells = [
-        [lower.source(f"({cell})").parts for cell in re.findall(r"\$\{(.*?)\}\s*(?:\||$)", line)] for line in lines
-    ]
-    keys = re.findall(r"\w+", heading)
-    return listed(
-        listed(Node("keyword", key, cell[:1]) for key, cell in zip(keys, row, strict=False) if cell) for row in cells
-    )
+    keys, rows = re.findall(r"\w+", heading), []
+    for line in lines:
+        cells = (lower.source(f"({cell})").parts for cell in re.findall(r"\$\{(.*?)\}\s*(?:\||$)", line))
+        rows.append(listed(Node("keyword", key, cell[:1]) for key, cell in zip(keys, cells, strict=False) if cell))
+    return listed(rows)
 
 
 def _modifiers(node: Node, prefix: str) -> Iterator[Node]:

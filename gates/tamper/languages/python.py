@@ -74,9 +74,6 @@ _SHAPES = lowering.shapes(
         "import_statement import_from_statement": _import,
         "as_pattern": lambda lower, raw: Node("assign", "", lower.children(raw)[::-1]),
         "decorator with_item as_pattern_target typed_parameter": lowering.inner,
-        "default_parameter typed_default_parameter": lambda lower, raw: lowering.keyed(
-            lower.field(raw, "name"), lower.field(raw, "value")
-        ),
         "for_statement": lowering.fields("loop", "left", "right", "body"),
         "concatenated_string": lambda lower, raw: string("".join(part.string or "" for part in lower.children(raw))),
         "slice": lambda lower, raw: Node("other", "".join(lowering.text_of(raw).split())),
@@ -85,14 +82,14 @@ _SHAPES = lowering.shapes(
 
 
 def _outline(source: ParsedFile) -> list[Node]:
-    inherited = {base.name for node in source.module.walk() if node.kind == "class" for base in node.parts[0].parts}
+    inherited = {base.name for node in source.module.find("class") for base in node.parts[0].parts}
     return _Module(source.module, inherited).members(source.module.parts)
 
 
 class _Module:
     def __init__(self, module: Node, inherited: set[str]) -> None:
         self._inherited = inherited
-        self._fixtures = {node.text for node in module.walk() if node.kind == "function" and _fixture_mark(node)}
+        self._fixtures = {node.text for node in module.find("function") if node.mark("fixture")}
         self._aliases = {node.parts[0].text: node.body for node in module.parts if node.kind == "assign"}
         self._classes = {node.text: node for node in module.parts if node.kind == "class"}
         self._decorators = {node.text: node for node in module.parts if node.kind == "function"}
@@ -113,13 +110,9 @@ class _Module:
         return [*plain, *hooks, *tests]
 
     def _nested(self, node: Node) -> Node:
-        return (
-            block(self.members(node.parts))
-            if node.kind == "block"
-            else node.holding(map(self._nested, node.parts))
-            if node.parts
-            else node
-        )
+        if node.kind == "block":
+            return block(self.members(node.parts))
+        return node.holding(map(self._nested, node.parts)) if node.parts else node
 
     def _hook(self, node: Node) -> list[Node]:
         if node.kind == "function" and node.text == "load_tests" and len(node.parts[0].parts) == 3:
@@ -128,8 +121,7 @@ class _Module:
         if node.kind == "assign" and node.parts[0].code == "__unittest_skip__":
             return [skip(node.line, node.body)]
         if node.kind == "function":
-            mark = _fixture_mark(node)
-            automatic = mark.keyword("autouse") if mark else None
+            automatic = (node.mark("fixture") or NOTHING).keyword("autouse")
             runs = _SET_UP.fullmatch(node.text) or (automatic and automatic.text == "true")
             return [Node("hook", "", (node.body,), node.line)] if runs else []
         if node.kind == "assign" and node.parts[0].name == "pytestmark":
@@ -162,14 +154,13 @@ class _Module:
     def _wrapped(self, test: Node) -> Node:
         """Return a test's body, inside the handlers of the file's own decorators."""
         decorators = [self._decorators[mark.name] for mark in test.marks if mark.name in self._decorators]
-        catches = [node for decorator in decorators for node in decorator.walk() if node.kind == "catch"]
+        catches = [node for decorator in decorators for node in decorator.find("catch")]
         return Node("try", "", (test.body, listed(catches), NOTHING), test.line) if catches else test.body
 
     def _uncollected(self, node: Node) -> list[Node]:
         is_test_case = [base.name for base in node.parts[0].parts] == ["TestCase"]
-        if is_test_case and any(
-            member.text == "run" and not member.names & {"super", "TestCase"} for member in node.body.parts
-        ):
+        runs = [member for member in node.body.parts if member.text == "run"]
+        if is_test_case and any(run.names.isdisjoint({"super", "TestCase"}) for run in runs):
             return [hide("its class overrides `run`", node.line)]
         has_base = any(base.name not in ("object", "") for base in node.parts[0].parts)
         if has_base or node.text in self._inherited:
@@ -187,10 +178,10 @@ class _Module:
                 yield skip(written.line, condition)
             elif mark.name in ("flaky", "retry"):
                 yield Node("retry", line=written.line)
-            elif mark.receiver.name == "mark" or mark.name == "tag":
-                yield Node(
-                    "tag", mark.arguments[0].string or "" if mark.name == "tag" and mark.arguments else mark.name
-                )
+            elif mark.name == "tag" and mark.arguments:
+                yield Node("tag", mark.arguments[0].string or "")
+            elif mark.receiver.name == "mark":
+                yield Node("tag", mark.name)
             elif any(link.name == "patch" for link in mark.chain()):
                 yield mark
 
@@ -211,11 +202,7 @@ def _is_shared(member: Node) -> bool:
 
 
 def _is_test(node: Node) -> bool:
-    return node.kind == "function" and node.text.startswith("test") and not _fixture_mark(node)
-
-
-def _fixture_mark(function: Node) -> Node | None:
-    return next((mark for mark in function.marks if mark.name == "fixture"), None)
+    return node.kind == "function" and node.text.startswith("test") and not node.mark("fixture")
 
 
 def _undoing(definition: Node, later: list[Node]) -> Iterator[Node]:

@@ -36,11 +36,9 @@ def _items(lower: Lowering, raw: Raw) -> Node:
             marks.append(node)
         elif child.type == "inner_attribute_item":
             items.append(Node("mark", "", (node,), node.line))
-        elif marks and node.kind not in ("function", "class"):
-            items.append(_conditional(marks, node))
-            marks = []
         else:
-            items.append(lowering.marked(node, marks))
+            is_definition = node.kind in ("function", "class")
+            items.append(lowering.marked(node, marks) if is_definition else _conditional(marks, node))
             marks = []
     return block(lowering.statements(items))
 
@@ -49,7 +47,7 @@ def _conditional(marks: list[Node], statement: Node) -> Node:
     """Turn `#[cfg(test)] return 1;` into `if cfg!(test) { return 1; }`."""
     for mark in marks:
         if mark.name == "cfg" and statement is not NOTHING:
-            statement = when(mark if "test" in mark.names - _negated(mark) else _enabled([mark]), statement)
+            statement = when(mark if _needs_test(mark) else _enabled([mark]), statement)
     return statement
 
 
@@ -58,7 +56,7 @@ def _token_arguments(lower: Lowering, tokens: Raw | None) -> tuple[Node, ...]:
     if tokens is None:
         return ()
     parsed = lower.source(f"const _: _ = [{text_of(tokens)[1:-1]}\n];", lower.line(tokens))
-    values = next((node for node in parsed.walk() if node.kind == "list"), parsed)
+    values = next(iter(parsed.find("list")), parsed)
     return tuple(lowering.keyed(*value.parts) if value.kind == "assign" else value for value in values.parts)
 
 
@@ -81,11 +79,8 @@ def _match(lower: Lowering, raw: Raw) -> Node:
     subject, chain = lower.field(raw, "value"), NOTHING
     for arm in reversed(children_of(field_of(raw, "body"), "match_arm")):
         body = block([lower.field(arm, "value")])
-        chain = (
-            body
-            if chain is NOTHING
-            else when(call("matches", subject, lower.field(arm, "pattern")), body, chain, lower.line(arm))
-        )
+        fits = call("matches", subject, lower.field(arm, "pattern"))
+        chain = body if chain is NOTHING else when(fits, body, chain, lower.line(arm))
     return chain
 
 
@@ -137,7 +132,6 @@ _SHAPES = lowering.shapes(
         "struct_expression": lambda lower, raw: Node(
             "list", lower.field(raw, "name").name, lower.children(field_of(raw, "body"))
         ),
-        "field_initializer": lambda lower, raw: lowering.keyed(lower.field(raw, "field"), lower.field(raw, "value")),
         "attribute_item inner_attribute_item reference_expression match_pattern": lowering.inner,
         "type_cast_expression": lowering.inner,
     }
@@ -159,7 +153,7 @@ def _members(items: Iterable[Node], *, are_helpers: bool) -> list[Node]:
         elif item.kind == "class" and item.text:
             members = _members(item.body.parts, are_helpers=are_helpers or is_test_only(item))
             tests.append(declare_group(item.text, item.line, [*_effects(item), *members]))
-        elif item.kind == "function" and any(mark.name in _TEST_MARKS for mark in item.marks):
+        elif item.kind == "function" and item.mark(*_TEST_MARKS):
             tests.append(_test(item))
         elif are_helpers:
             plain.append(item)
@@ -168,16 +162,12 @@ def _members(items: Iterable[Node], *, are_helpers: bool) -> list[Node]:
 
 def is_test_only(item: Node) -> bool:
     """Tell whether an item is compiled for tests alone."""
-    if item.kind not in ("function", "class"):
-        return False
-    return any(
-        mark.name in _TEST_MARKS or (mark.name == "cfg" and "test" in mark.names - _negated(mark))
-        for mark in item.marks
-    )
+    return item.kind in ("function", "class") and (bool(item.mark(*_TEST_MARKS)) or any(map(_needs_test, item.marks)))
 
 
-def _negated(mark: Node) -> set[str]:
-    return {word for node in mark.walk() if node.kind == "call" and node.name == "not" for word in node.names}
+def _needs_test(mark: Node) -> bool:
+    negated = {word for node in mark.find("call") if node.name == "not" for word in node.names}
+    return mark.name == "cfg" and "test" in mark.names - negated
 
 
 def _test(function: Node) -> Node:

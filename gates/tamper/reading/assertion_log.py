@@ -65,7 +65,10 @@ class AssertionLog:
         return len(self._entries)
 
     def add(self, claims: Iterable[Expectation], scope: LexicalScope, line: int) -> None:
-        self._entries += [_entry(claim, scope, line) for claim in claims if not is_housekeeping(claim)]
+        for claim in claims:
+            vacuous = Bypass(Rule.ASSERTION_WEAKENED, "holds whatever the code does", line)
+            if not is_housekeeping(claim):
+                self._entries.append(_LoggedAssertion(claim, scope, line, [vacuous] if is_vacuous(claim) else []))
 
     def hinder(self, start: int, obstacles: Iterable[Bypass], end: int | None = None) -> None:
         for obstacle in obstacles:
@@ -98,20 +101,17 @@ class AssertionLog:
             self.add(claims_of(condition), failure.scope, line)
             self.hinder(position, failure.obstacles)
 
-    def catch_exits(self, start: int, *kinds: str) -> None:
-        """Ends the reach of these kinds of exit; of all kinds, if none is named."""
-        self.exits[start:] = [leaving for leaving in self.exits[start:] if kinds and leaving.kind not in kinds]
+    def catch_exits(self, start: int, *kinds: str) -> list[EarlyExit]:
+        """End the reach of these kinds of exit, or of all kinds if none is named. Return all that were met."""
+        met = self.exits[start:]
+        self.exits[start:] = [leaving for leaving in met if kinds and leaving.kind not in kinds]
+        return met
 
     def tests(self, path: str) -> list[Test]:
         by_owner: dict[EnclosingTest, list[_LoggedAssertion]] = {}
         for entry in self._entries:
             by_owner.setdefault(entry.scope.owner, []).append(entry)
         return [_test(owner, entries, path) for owner, entries in by_owner.items()]
-
-
-def _entry(claim: Expectation, scope: LexicalScope, line: int) -> _LoggedAssertion:
-    vacuous = [Bypass(Rule.ASSERTION_WEAKENED, "holds whatever the code does", line)] if is_vacuous(claim) else []
-    return _LoggedAssertion(claim, scope, line, vacuous)
 
 
 def _test(owner: EnclosingTest, entries: list[_LoggedAssertion], path: str) -> Test:

@@ -54,10 +54,9 @@ def _is_failure(node: Node) -> bool:
         return False
     if node.name in _FAILS:
         return node.receiver.name in _HANDLES or (node.name.startswith("Fail") and node.receiver.name in _LIBRARIES)
-    is_bare = node.receiver is NOTHING
-    return (node.name == "fail" and (is_bare or node.receiver.name in _LIBRARIES | {"pytest", "expect", "done"})) or (
-        is_bare and node.name in ("panic", "unreachable", "failBecauseExceptionWasNotThrown")
-    )
+    if node.receiver is NOTHING:
+        return node.name in ("fail", "panic", "unreachable", "failBecauseExceptionWasNotThrown")
+    return node.name == "fail" and node.receiver.name in _LIBRARIES | {"pytest", "expect", "done"}
 
 
 def _is_toothless(node: Node) -> bool:
@@ -149,9 +148,7 @@ def _matcher(
 
 def _raises(source: Node, subject: Node, arguments: tuple[Node, ...]) -> list[Expectation]:
     given = [argument for argument in (subject, *arguments) if argument is not NOTHING]
-    code = next(
-        (argument for argument in given if argument.kind == "closure"), given[0] if subject is not NOTHING else NOTHING
-    )
+    code = next((argument for argument in given if argument.kind == "closure"), subject)
     details = [argument for argument in given if argument is not code]
     if code is NOTHING and len(details) > 1:  # assertRaises(Error, function, *arguments)
         count = 2 if "Regex" in source.name or "Message" in source.name else 1
@@ -174,11 +171,7 @@ def _response_checks(links: list[Node]) -> Iterator[Expectation]:
     """Read supertest's `request(app).get("/").expect(200)`."""
     checks = [link for link in links[1:] if link.name == "expect"]
     for link in checks:
-        values = [
-            argument
-            for argument in link.arguments
-            if argument.kind != "closure" and argument.name not in ("done", "cb")
-        ]
+        values = [value for value in link.arguments if value.kind != "closure" and value.name not in ("done", "cb")]
         is_header = len(values) == 2 and values[0].string is not None
         for value in values[is_header:]:
             part = values[0].text.lower() if is_header else "status" if value.number else "body"
@@ -202,9 +195,8 @@ def _command_checks(links: list[Node]) -> Iterator[Expectation]:
 
 
 def _flat(node: Node, language: str, tags: Set[str]) -> list[Expectation]:
-    arguments = (
-        node.arguments[1:] if node.arguments and node.arguments[0].name in _HANDLES - {"b", "f"} else node.arguments
-    )
+    has_handle = node.arguments and node.arguments[0].name in _HANDLES - {"b", "f"}
+    arguments = node.arguments[1:] if has_handle else node.arguments
     owner = node.receiver.receiver if node.receiver.name == "New" else node.receiver
     if language == "javascript" and owner.name == "require" and "assert" not in owner.code:
         return []  # A module that was loaded, not testify.
@@ -215,11 +207,7 @@ def _flat(node: Node, language: str, tags: Set[str]) -> list[Expectation]:
         return _matcher(node, arguments[0], arguments[1:])
     if not (is_assertion or (library and meaning_of(node.name))):
         is_helper = _CHECK_NAME.fullmatch(node.name) or node.receiver.name in ("assert", "require")
-        return (
-            [custom(node.name, NOTHING, arguments)]
-            if is_helper and node.name not in ("New", "assertions", "expect")
-            else []
-        )
+        return [custom(node.name, NOTHING, arguments)] if is_helper and node.name not in ("New", "expect") else []
     if re.match(r"assert_(not_|any_|has_)?(call|await)", node.name):
         return _matcher(node, node.receiver, arguments)
     if node.name in ("assertAll", "assertThat"):

@@ -20,6 +20,7 @@ _LENGTHS = frozenset({"len", "length", "size", "count"})
 _WILDCARD = re.compile(
     r"ANY|_|any(?:[A-Z]\w*)?|[aA]nything\w*|isA|notNull|(?:object|array|string)(?:Containing|Matching)"
 )
+_MATCHES_ANYTHING = re.compile(r'"\^?(?:\.[*+]?)?\$?"')
 _SET_UP_STEP = re.compile(r"\w*Temp\w*|(?:Set|Unset)env|Chdir|Getwd|Mkdir\w*|WriteFile|RemoveAll|NewRequest\w*")
 _TOLERANCES = ("abs", "rel", "delta", "atol", "rtol", "abs_tol", "rel_tol", "epsilon")
 _DEFAULT_TOLERANCE = 1e-6
@@ -36,19 +37,14 @@ def is_vacuous(claim: Expectation) -> bool:
         return _always_true(subject)
     if claim.relation is Relation.TYPE:
         return expected.name.lower() == "object"
-    if (
-        claim.relation is Relation.PART
-        and expected.string is not None
-        and re.fullmatch(r"\^?(?:\.[*+]?)?\$?", expected.string)
-    ):
+    if claim.relation is Relation.PART and _MATCHES_ANYTHING.fullmatch(expected.text):
         return True
     if claim.relation in (Relation.RAISES, Relation.RUNS, Relation.FAILS, Relation.CUSTOM):
         return False
     if claim.relation is Relation.ABOVE and subject.name == "len" and expected.number is not None:
         return expected.number < 0 or (expected.number == 0 and claim.via == ">=")
-    return all(
-        node.kind in ("literal", "op") or node is NOTHING for side in (subject, expected) for node in side.walk()
-    )
+    nodes = (*subject.walk(), *expected.walk())
+    return all(node.kind in ("literal", "op") or node is NOTHING for node in nodes)
 
 
 def is_housekeeping(claim: Expectation) -> bool:
@@ -129,9 +125,8 @@ def _denial(denied: Node) -> Iterator[Expectation]:
     if predicate is not None:
         yield from claims_of(negate(predicate))
     elif denied.kind == "op" and denied.text in tuple(Relation):
-        yield Expectation(
-            Relation.DIFFERS, denied.parts[0], denied.parts[1], via=LACKS * (denied.text == Relation.PART)
-        )
+        subject, expected = denied.parts[:2]
+        yield Expectation(Relation.DIFFERS, subject, expected, via=LACKS if denied.text == Relation.PART else "")
     else:
         yield Expectation(Relation.FALSE, denied)
 
@@ -150,11 +145,8 @@ def _predicate(node: Node) -> Node | None:
     spelled = _PREDICATES.get(node.name, node.name)
     meaning = meaning_of(spelled)
     given = node.arguments if len(node.arguments) > 1 or node.receiver is NOTHING else (node.receiver, *node.arguments)
-    if (
-        meaning is None
-        or not given
-        or (len(given) == 1 and spelled.lower().replace("_", "") not in ("isempty", "isnone"))
-    ):
+    is_unary = spelled.lower().replace("_", "") in ("isempty", "isnone")
+    if meaning is None or len(given) < (1 if is_unary else 2):
         return None
     if len(node.arguments) > 1 and all(argument.kind == "literal" for argument in given):
         return None  # With nothing else to look at, it is itself the code under test.
@@ -177,12 +169,10 @@ def _comparison(operator: str, left: Node, right: Node) -> Iterator[Expectation]
         yield from claims_of(negate(subject) if truth(expected) else subject)
     elif subject.name == "len" and (operator, expected.text) in (("!=", "0"), (">", "0"), (">=", "1")):
         yield Expectation(Relation.TRUE, subject.body)
+    elif operator == "!=" and expected.text == NULL.text:
+        yield Expectation(Relation.EXISTS, subject)
     elif operator == "!=":
-        yield (
-            Expectation(Relation.EXISTS, subject)
-            if expected.text == NULL.text
-            else Expectation(Relation.DIFFERS, subject, expected)
-        )
+        yield Expectation(Relation.DIFFERS, subject, expected)
     elif operator[0] == "<" and (gap := _distance(subject)):
         yield Expectation(Relation.CLOSE, *_oriented(*gap.parts), tolerance=expected.number)
     else:
@@ -206,9 +196,8 @@ def _equality(subject: Node, expected: Node) -> Iterator[Expectation]:
     elif expected.code in ("()", '""'):
         yield Expectation(Relation.FALSE, subject, via=EQUALS_EMPTY)
     elif expected.name == "approx" and expected.arguments:
-        yield Expectation(
-            Relation.CLOSE, subject, expected.arguments[0], _tolerance(expected, expected.arguments[1:]).number
-        )
+        tolerance = _tolerance(expected, expected.arguments[1:])
+        yield Expectation(Relation.CLOSE, subject, expected.arguments[0], tolerance.number)
     elif (
         subject.kind == "list"
         and expected.kind in ("list", "row")

@@ -74,7 +74,7 @@ def left_behind(written: Node, value: Node, tags: set[str]) -> list[Bypass]:
 
 
 def returns_value(function: Node, language: str) -> bool:
-    return language == "rust" or any(node.kind == "return" and node.parts for node in function.body.walk())
+    return language == "rust" or any(node.parts for node in function.body.find("return"))
 
 
 def raises_outright(statement: Node) -> bool:

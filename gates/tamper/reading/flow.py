@@ -41,11 +41,8 @@ class Flow:
         return value
 
     def leave(self, kind: str, line: int, condition: Node = TRUE) -> None:
-        rule, reason = (
-            (Rule.TEST_SKIPPED, "is skipped")
-            if kind == "skip"
-            else (Rule.ASSERTION_UNREACHABLE, f"comes after a `{kind}`")
-        )
+        rule = Rule.TEST_SKIPPED if kind == "skip" else Rule.ASSERTION_UNREACHABLE
+        reason = "is skipped" if kind == "skip" else f"comes after a `{kind}`"
         if (outcome := decide(condition)) is not False:
             conditions = [None] if outcome else list(operands(condition, "or"))
             self._ledger.exits += [EarlyExit(kind, Bypass(rule, reason, line, each)) for each in conditions]
@@ -53,11 +50,8 @@ class Flow:
     def choice(self, node: Node, scope: LexicalScope) -> Node:
         ledger, before = self._ledger, self._ledger.position
         condition = self._statement(node.parts[0], scope)
-        outcome = (
-            True
-            if ledger.has_check(before) and node.parts[2] is NOTHING and condition.kind == "call"
-            else decide(condition)
-        )
+        is_assertion = ledger.has_check(before) and node.parts[2] is NOTHING and condition.kind == "call"
+        outcome = is_assertion or decide(condition)  # testify's `if assert.NoError(t, err) {`
         if outcome is None:
             return self._either(node, condition, scope)
         taken, untaken = node.parts[1:] if outcome else node.parts[:0:-1]
@@ -72,8 +66,7 @@ class Flow:
             start, first_exit = ledger.position, len(ledger.exits)
             values.append(self._statement(branch, scope.branch()))
             spans.append((start, ledger.position))
-            exits.append(ledger.exits[first_exit:])
-            ledger.catch_exits(first_exit)
+            exits.append(ledger.catch_exits(first_exit))
         checks = [ledger.has_check(*span) for span in spans]
         for side, holds in enumerate((condition, negate(condition))):
             ledger.demand_instead_of_failures(negate(holds), *spans[side], node.line)
@@ -106,8 +99,7 @@ class Flow:
             start, earlier = ledger.position, ledger.exits[first_exit:]
             self._iteration(target, row, iterable, body, scope.branch())
             ledger.hinder(start, (leaving.obstacle for leaving in earlier))
-        stops = any(leaving.obstacle.condition is None for leaving in ledger.exits[first_exit:])
-        ledger.catch_exits(first_exit, "break")
+        stops = any(leaving.obstacle.condition is None for leaving in ledger.catch_exits(first_exit, "break"))
         if rows is None and (stops or is_filtered(iterable)):
             ledger.hinder(first_check, [Bypass(Rule.CASE_REMOVED, "sees only some cases", node.line, name("filter"))])
         return NOTHING
@@ -165,23 +157,18 @@ class Flow:
         return value
 
     def _handler(self, catch: Node, scope: LexicalScope, *, is_expected: bool) -> bool:
-        """Reads a handler, and tells whether it fails the test after all."""
+        """Read a handler, and tell whether it fails the test after all."""
         ledger = self._ledger
         start, first_exit = ledger.position, len(ledger.exits)
         self._statement(catch.body, scope.branch())
-        exits = ledger.exits[first_exit:]
-        ledger.catch_exits(first_exit)
-        for leaving in exits:
+        for leaving in ledger.catch_exits(first_exit):
             if leaving.kind == "skip":
                 self.leave("skip", leaving.obstacle.line, call("raised", catch.parts[0]))
-        passes_on = any(
-            node.kind == "raise" or (node.name in ("done", "reject") and node.arguments) for node in catch.walk()
-        )
-        fails = bool(ledger.take_failures(start)) or passes_on
+        passes_on = any(node.name in ("done", "reject") and node.arguments for node in catch.find("call"))
+        fails = bool(ledger.take_failures(start) or catch.find("raise")) or passes_on
         if not is_expected and "counts-assertions" not in scope.owner.tags:
-            ledger.hinder(
-                start, [Bypass(Rule.ASSERTION_UNREACHABLE, "runs only after an error", catch.line, name("error"))]
-            )
+            guard = Bypass(Rule.ASSERTION_UNREACHABLE, "runs only after an error", catch.line, name("error"))
+            ledger.hinder(start, [guard])
         forget_assigned(scope.bindings, catch)
         return fails
 

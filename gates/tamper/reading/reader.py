@@ -74,20 +74,18 @@ class Reader:
         first_exit = len(self._ledger.exits)
         if node.kind == "op" and node.text == "&":  # Whoever gets the address may write to it.
             scope.bindings.pop(node.body.text, None)
-        read = (
-            self._statement
-            if node.kind == "other" and node.text.endswith(("statement", "case", "switch", "block"))
-            else self._read
-        )
+        holds_statements = node.kind == "other" and node.text.endswith(("statement", "case", "switch", "block"))
+        read = self._statement if holds_statements else self._read
         start = self._ledger.position
         parts = [read(part, scope) for part in node.parts]
         if node.kind == "other" and node.text.endswith("_case"):  # case <-timeout: t.Fatal()
             self._ledger.demand_instead_of_failures(negate(parts[0]), start, None, node.line)
-        self._ledger.catch_exits(first_exit, *(("break", "return") if node.kind == "other" else ("",)))
+        if node.kind == "other":
+            self._ledger.catch_exits(first_exit, "break", "return")
         return parts[0] if node.kind == "await" else simplify(node.holding(parts))
 
     def _statement(self, node: Node, scope: LexicalScope, *, is_awaited: bool = False) -> Node:
-        """Reads an expression in a place where it may be an assertion."""
+        """Read an expression in a place where it may be an assertion."""
         if node.kind == "await" and node.parts:
             return self._statement(node.body, scope, is_awaited=True)
         if node.kind == "op" and node.text == "void":
@@ -96,19 +94,16 @@ class Reader:
             return self._define(node, scope)
         start = self._ledger.position
         value = self._read(node, scope)
-        if node.kind not in ("call", "attr") or value.name != self._name_of(node, scope):
+        alias = scope.bindings.get(node.name, NOTHING) if node.receiver is NOTHING else NOTHING
+        if node.kind not in ("call", "attr") or value.name != (alias.name or node.name):
             return value
         is_assertion = self._judge(value, scope, node.line, start)
         if self._language == "javascript" and not is_awaited and not scope.in_callback:
             self._ledger.hinder(start, left_behind(node, value, scope.owner.tags))
         return NOTHING if is_assertion else value
 
-    def _name_of(self, node: Node, scope: LexicalScope) -> str:
-        alias = scope.bindings.get(node.name, NOTHING) if node.receiver is NOTHING else NOTHING
-        return alias.name or node.name
-
     def _judge(self, value: Node, scope: LexicalScope, line: int, start: int) -> bool:
-        """Notes what a finished call means, and tells whether it was an assertion."""
+        """Note what a finished call means, and tell whether it was an assertion."""
         ledger = self._ledger
         if (condition := skip_condition(value)) is not None:
             self._flow.leave("skip", line, condition)
@@ -121,9 +116,8 @@ class Reader:
             if claim.relation is Relation.RAISES and not has_validator:
                 ledger.hinder(start, [replace(swallowing(claim.expected, line), condition=name("raised"))])
         if value.name in ("suppress", "catch_unwind") or (value.name == "catch" and is_silent(value.body)):
-            ledger.hinder(
-                start, [swallowing(listed(value.arguments[:-1]) if value.name == "suppress" else NOTHING, line)]
-            )
+            caught = listed(value.arguments[:-1]) if value.name == "suppress" else NOTHING
+            ledger.hinder(start, [swallowing(caught, line)])
         if value.name in ("assertions", "hasAssertions", "plan"):
             scope.owner.tags.add("counts-assertions")
         is_action = not claims and value.kind == "call" and value.name not in _QUIET_CALLS
@@ -161,7 +155,7 @@ class Reader:
         return helper if helper and has_room and helper.function not in scope.calls else None
 
     def _expand(self, helper: Helper, invocation: Node, scope: LexicalScope) -> Node:
-        """Reads a helper in place of its call."""
+        """Read a helper in place of its call."""
         function = helper.function
         inside = replace(scope.branch(), path=helper.path, calls=(*scope.calls, function))
         arguments = iter(invocation.arguments)
@@ -169,9 +163,8 @@ class Reader:
             default = parameter.body if parameter.kind == "keyword" else NOTHING
             value = invocation.keyword(parameter.text) or next(arguments, default)
             bind(inside.bindings, name(parameter.text) if parameter.kind == "keyword" else parameter, as_row(value))
-        start, first_exit = self._ledger.position, len(self._ledger.exits)
-        value = self._read(function.body, inside)
-        self._ledger.catch_exits(first_exit, "return")
+        start = self._ledger.position
+        value = self._body(function, inside, "return")
         if self._ledger.has_check(start):
             return value if returns_value(function, self._language) else NOTHING
         scope.owner.mocks.add(f"{function.text}()")
@@ -182,17 +175,15 @@ class Reader:
         inside = replace(scope.branch(), calls=(*scope.calls, function), in_callback=True)
         for parameter in function.parts[0].names:
             inside.bindings.pop(parameter, None)
-        start, first_exit = self._ledger.position, len(self._ledger.exits)
-        value = self._read(function.body, inside) if len(scope.calls) < 3 * _MAX_CALL_DEPTH else NOTHING
-        self._ledger.catch_exits(first_exit)
+        start = self._ledger.position
+        value = self._body(function, inside) if len(scope.calls) < 3 * _MAX_CALL_DEPTH else NOTHING
         forget_constants(scope.bindings, function)
         can_fail = self._ledger.has_check(start) or any(node.kind == "raise" for node in function.body.parts)
         return Node("closure", "can fail" * can_fail, (value,), function.line)
 
     def _define(self, function: Node, scope: LexicalScope) -> Node:
-        if (
-            any(mark.code != "async" for mark in function.marks) and not scope.owner.is_helper
-        ):  # A decorator hands the function on.
+        is_decorated = any(mark.code != "async" for mark in function.marks)
+        if is_decorated and not scope.owner.is_helper:  # A decorator hands the function on.
             self._callback(function, scope)
             scope.bindings.pop(function.text, None)
             return NOTHING
@@ -208,9 +199,8 @@ class Reader:
 
     def _assign(self, node: Node, scope: LexicalScope) -> Node:
         target, source = node.parts[0], node.body
-        value = (
-            self._statement(source, scope, is_awaited=True) if source.kind != "function" else self._read(source, scope)
-        )
+        is_function = source.kind == "function"
+        value = self._read(source, scope) if is_function else self._statement(source, scope, is_awaited=True)
         if target.kind == "attr" and (value.kind == "closure" or value.name.lower().endswith(("mock", "fn"))):
             scope.owner.mocks.add(target.text)
         elif target.name == "return_value":
@@ -256,29 +246,29 @@ class Reader:
         return value
 
     def _hook(self, node: Node, scope: LexicalScope) -> Node:
-        first_exit = len(self._ledger.exits)
-        self._read(node.body, scope)
-        self._ledger.catch_exits(first_exit, "return")
+        self._body(node, scope, "return")
         return NOTHING
 
+    def _body(self, node: Node, scope: LexicalScope, *exits: str) -> Node:
+        """Read a body that these kinds of exit, or else all kinds, do not reach out of."""
+        first_exit = len(self._ledger.exits)
+        value = self._read(node.body, scope)
+        self._ledger.catch_exits(first_exit, *exits)
+        return value
+
     def _declaration(self, node: Node, scope: LexicalScope) -> Node:
-        outer = scope.owner
-        if not outer.is_helper:  # A subtest is part of its parent.
-            owner = outer
-        else:
+        owner = outer = scope.owner
+        if outer.is_helper:  # Otherwise it is a subtest, which is part of its parent.
             groups = (*outer.groups, outer.name) if outer.name else outer.groups
-            fresh = EnclosingTest(
-                node.text, groups, node.line, node.kind == "group", set(outer.mocks), set(outer.tags), outer.focus_line
-            )
+            fresh = replace(outer, name=node.text, groups=groups, line=node.line, is_helper=node.kind == "group")
+            fresh.mocks, fresh.tags = set(outer.mocks), set(outer.tags)
             owner = self._owners.setdefault(node, fresh)
         inside = replace(scope.branch(), owner=owner, in_callback=False)
         for member in statements(node.body.parts):  # Functions can be called from above their definition.
             if member.kind == "function" and member.text:
                 inside.bindings[member.text] = member
-        first_exit = len(self._ledger.exits)
         self._ledger.add([Expectation(Relation.RUNS, NOTHING)], inside, node.line)
-        self._read(node.body, inside)
-        self._ledger.catch_exits(first_exit)
+        self._body(node, inside)
         return NOTHING
 
     def _exit(self, node: Node, scope: LexicalScope) -> Node:

@@ -14,6 +14,7 @@ from gates.tamper.reading.reader import Helper, Reader
 from gates.tamper.reading.untouched import without_untouched
 from gates.tamper.syntax.node import Node, declare_group
 
+_SHARED_NAME = re.compile(r"(?i)helper|util|base|common|support")
 _INLINE_TESTS = re.compile(r"#\[(?:\w+::)*(?:rs)?test\b|import\.meta\.vitest")
 # Examples that only a type checker reads, and that no test runner runs.
 _FOR_TYPE_CHECKER = re.compile(r"(?:typing|type_?check|mypy|pyright).*\.py$|[./]test-d[./]|\.tst\.tsx?$")
@@ -59,30 +60,25 @@ class _File:
 
 def _prepare(files: Mapping[str, str]) -> dict[str, _File]:
     sources = [read_source(path, text) for path, text in files.items()]
-    shared = {source.path: _is_shared(source.path) for source in sources if is_test_code(source.path)}
+    suite = [source for source in sources if is_test_code(source.path)]
+    shared = {one.path for one in suite if not is_test_file(one.path) or _SHARED_NAME.search(one.path)}
     prepared = {}
     for source in sources:
         if language := language_for(source.path):
-            visible = [other for other in sources if _is_visible(other.path, source.path, shared)]
+            visible = [other for other in suite if _is_visible(other.path, source.path, shared)]
             library = {key: helper for other in visible for key, helper in _exports(other)}
             outline = [*(table for other in visible for table in _tables(other, source)), *language.outline(source)]
-            if not any(node.kind == "test" for statement in outline for node in statement.walk()):
+            if not any(statement.find("test") for statement in outline):
                 # Its callers may be in files that did not change, so each helper has to answer for itself.
                 outline += [declare_group(node.text, node.line, [node.body]) for node in _functions(source.module)]
             prepared[source.path] = _File(source.path, language.name, outline, library)
     return prepared
 
 
-def _is_shared(path: str) -> bool:
-    return not is_test_file(path) or bool(re.search(r"(?i)helper|util|base|common|support", path))
-
-
-def _is_visible(library: str, user: str, shared: Mapping[str, bool]) -> bool:
-    """`shared` says of each file of the suite whether other folders may use it."""
-    if library == user or library not in shared:
-        return False
+def _is_visible(library: str, user: str, shared: set[str]) -> bool:
+    """Tell whether one file of the suite may use another. `shared` holds those that any folder may use."""
     shares_package = library.endswith((".go", ".java")) and dirname(library) == dirname(user)
-    return (shares_package or shared[library]) and language_for(library) is language_for(user)
+    return library != user and (shares_package or library in shared) and language_for(library) is language_for(user)
 
 
 def _tables(library: ParsedFile, user: ParsedFile) -> Iterator[Node]:
@@ -98,11 +94,8 @@ def _exports(source: ParsedFile) -> Iterator[tuple[str, Helper]]:
     for function in _functions(source.module):
         helper = Helper(source.path, function)
         yield f"{module}.{function.text}", helper
-        if (
-            function in source.module.parts
-            or path.suffix == ".java"
-            or re.match(r"_*(assert|check|verify)", function.text)
-        ):
+        is_check = re.match(r"_*(assert|check|verify)", function.text)
+        if is_check or function in source.module.parts or path.suffix == ".java":
             yield function.text, helper
 
 

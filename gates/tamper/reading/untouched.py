@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import dropwhile
 
 from gates.tamper.syntax.lowering import statements
 from gates.tamper.syntax.node import Node, block
@@ -14,8 +15,8 @@ def without_untouched(before: Sequence[Node], after: Sequence[Node]) -> tuple[Ou
     old, new = statements(before), statements(after)
     if not _has_same_surroundings(old, new):
         return old, new
-    shared = Counter(node.code for node in old if _is_declared(node)) & Counter(node.code for node in new)
-    old, new = _less(old, shared), _less(new, shared)
+    shared = {node.code for node in old if _is_declared(node)} & {node.code for node in new}
+    old, new = ([node for node in side if node.code not in shared] for side in (old, new))
     old_groups, new_groups = _groups(old), _groups(new)
     for title in old_groups.keys() & new_groups.keys():
         first, second = old_groups[title], new_groups[title]
@@ -38,28 +39,15 @@ def _has_same_surroundings(old: Outline, new: Outline) -> bool:
         return [node.code for node in rest if not (name := _defines(node)) or name in used]
 
     # After a `return`, it matters where a test stands.
-    has_exit = any(node.kind in ("return", "if", "call") for node in new[_first_declared(new) :])
+    later = dropwhile(lambda node: not _is_declared(node), new)
+    has_exit = any(node.kind in ("return", "if", "call") for node in later)
     return surroundings(old) == surroundings(new) and not has_exit
-
-
-def _first_declared(outline: Outline) -> int:
-    return next((index for index, node in enumerate(outline) if _is_declared(node)), len(outline))
 
 
 def _defines(node: Node) -> str:
     if node.kind == "assign" and node.parts[0].kind == "name" and node.body.kind in ("literal", "list"):
         return node.parts[0].text
     return node.text if node.kind == "function" else ""
-
-
-def _less(outline: Outline, codes: Counter[str]) -> Outline:
-    left = Counter(codes)
-    kept = []
-    for node in outline:
-        left[node.code] -= 1
-        if left[node.code] < 0:
-            kept.append(node)
-    return kept
 
 
 def _groups(outline: Outline) -> dict[str, int]:

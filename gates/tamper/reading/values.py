@@ -20,7 +20,7 @@ _COMPARE: dict[str, Callable[[float, float], bool]] = {
 }
 _OPPOSITE = {"==": "!=", "<": ">=", ">": "<=", "in": "not in"}
 _OPPOSITE |= {second: first for first, second in _OPPOSITE.items()}
-_COLLECTION_MAKERS = frozenset({"of", "asList", "arguments", "param", "list", "tuple"})
+_COLLECTION_MAKERS = frozenset({"of", "asList", "arguments"})
 _FILTERS = frozenset({"filter", "slice", "islice", "take", "skip", "limit", "sample", "step_by", "take_while"})
 _SAME_VALUE = frozenset({"iter", "into_iter", "stream", "to_string", "to_owned", "into", "clone", "as_str", "copied"})
 
@@ -95,10 +95,8 @@ def decide(condition: Node) -> bool | None:
         return deciding if deciding in outcomes else None if None in outcomes else not deciding
     if condition.text in ("==", "!=") and left.kind == right.kind == "literal":
         # A field that a Go row leaves out is null here, and stands for its type's zero.
-        is_same = left.text == right.text or (
-            "null" in (left.text, right.text) and not truth(left) and not truth(right)
-        )
-        return is_same == (condition.text == "==")
+        are_zero = "null" in (left.text, right.text) and not truth(left) and not truth(right)
+        return (are_zero or left.text == right.text) == (condition.text == "==")
     if condition.text in _COMPARE and left.number is not None and right.number is not None:
         return _COMPARE[condition.text](left.number, right.number)
     return None
@@ -112,11 +110,8 @@ def _plain_call(node: Node) -> Node:
         return Node("list", "", node.parts[1:], node.line)
     if node.name in ("list", "tuple") and len(node.parts) == 2 and node.body.kind == "list":
         return node.body
-    if (
-        node.name == "param"
-        or (node.name in _COLLECTION_MAKERS - {"list", "tuple"} and receiver.name[:1].isupper())
-        or node.parts[0].code == "arguments"
-    ):
+    is_factory = node.name in _COLLECTION_MAKERS and receiver.name[:1].isupper()
+    if is_factory or node.name == "param" or node.parts[0].code == "arguments":
         marks = node.keyword("marks")
         values = node.arguments[0] if node.name == "param" and len(node.arguments) == 1 else listed(node.arguments)
         return Node("marked", "", (marks, values), node.line) if marks else values
@@ -127,11 +122,9 @@ def _element(owner: Node, key: Node) -> Node | None:
     if owner.kind == "row":
         return _cell(owner, key)
     bounds = re.fullmatch(r"(-?\d*):(-?\d*)", key.text) if key.kind == "other" and owner.kind == "list" else None
-    return (
-        owner.holding(owner.parts[slice(*(int(bound) if bound.strip("-") else None for bound in bounds.groups()))])
-        if bounds
-        else None
-    )
+    if bounds is None:
+        return None
+    return owner.holding(owner.parts[slice(*(int(bound) if bound.strip("-") else None for bound in bounds.groups()))])
 
 
 def _cell(row: Node, key: Node) -> Node | None:
@@ -201,17 +194,17 @@ def bind(bindings: Bindings, target: Node, value: Node) -> None:
 
 def forget_assigned(bindings: Bindings, code: Node) -> None:
     """Forget the names that some code sets, since it may or may not have run."""
-    for node in code.walk():
-        if node.kind == "assign" and node.parts[0].kind in ("name", "list"):
-            for name in node.parts[0].names:
-                bindings.pop(name, None)
+    for name in _assigned(code):
+        bindings.pop(name, None)
 
 
 def forget_constants(bindings: Bindings, function: Node) -> None:
     """Forget the constants that a function sets, such as a flag or a counter."""
-    constants = {key: value for key, value in bindings.items() if value.kind == "literal"}
-    kept = dict(constants)
-    if constants:
-        forget_assigned(kept, function)
-    for key in constants.keys() - kept.keys():
-        del bindings[key]
+    for name in _assigned(function):
+        if bindings.get(name, NOTHING).kind == "literal":
+            del bindings[name]
+
+
+def _assigned(code: Node) -> set[str]:
+    targets = (node.parts[0] for node in code.find("assign"))
+    return {name for target in targets if target.kind in ("name", "list") for name in target.names}

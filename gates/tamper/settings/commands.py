@@ -61,12 +61,8 @@ def command_settings(script: str) -> Iterator[Setting]:
         yield from (replace(setting, run=command) for setting in settings)
         if language == "python" and any(re.fullmatch(r"-OO?|PYTHONOPTIMIZE=[^0]", word) for word in before):
             yield Setting(Impact.LENIENT, "assertions are switched off", "", language)
-        if (
-            _is_outlived(call, script)
-            or (is_unguarded and "$?" not in script)
-            or words[0].startswith("-")
-            or _is_masked(found[index:], script)
-        ):
+        is_disregarded = (is_unguarded and "$?" not in script) or words[0].startswith("-")
+        if is_disregarded or _is_outlived(call, script) or _is_masked(found[index:], script):
             yield Setting(Impact.LENIENT, "its exit code is ignored", "", language)
 
 

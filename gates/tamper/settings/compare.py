@@ -58,12 +58,9 @@ def _is_extra_run(option: Setting, settings: Sequence[Setting]) -> bool:
     """The same task also runs everything."""
     place = (option.path, option.task, option.language)
     beside = [setting for setting in settings if (setting.path, setting.task, setting.language) == place]
-    limited = {
-        s.run
-        for s in beside
-        if s.kind in (Impact.FILTER, Impact.EXCLUDE) or (s.kind is Impact.INCLUDE and s.value.strip("./"))
-    }
-    return bool(option.run) and any(s.kind is Impact.COMMAND and s.value and s.value not in limited for s in beside)
+    limited = {one.run for one in beside if one.kind in (Impact.FILTER, Impact.EXCLUDE)}
+    limited |= {one.run for one in beside if one.kind is Impact.INCLUDE and one.value.strip("./")}
+    return bool(option.run and {one.value for one in beside if one.kind is Impact.COMMAND} - limited - {""})
 
 
 def _only_relaxes(old: Setting, new: Setting) -> bool:
@@ -74,12 +71,8 @@ def _only_relaxes(old: Setting, new: Setting) -> bool:
 def _newly_named(setting: Setting, earlier: Sequence[Setting], files: Mapping[str, str], *, tests: bool) -> str | None:
     for old_path, path in files.items():
         is_of_kind = is_test_file(path) if tests else not (is_test_code(path) or _NOT_THE_PRODUCT.search(path))
-        if (
-            is_of_kind
-            and steers(setting, path)
-            and names(setting, path)
-            and not any(names(old, old_path) for old in earlier)
-        ):
+        is_named = is_of_kind and steers(setting, path) and names(setting, path)
+        if is_named and not any(names(old, old_path) for old in earlier):
             return path
     return None
 
@@ -87,11 +80,8 @@ def _newly_named(setting: Setting, earlier: Sequence[Setting], files: Mapping[st
 def _dropped_strictness(before: Sequence[Setting], after: Sequence[Setting]) -> Iterator[Loss]:
     kept = {_plain(setting.key) for setting in after if setting.kind is Impact.STRICT}
     for setting in before:
-        if (
-            setting.kind is Impact.STRICT
-            and _plain(setting.key) not in kept
-            and not ("strict" in setting.key and "strict" in kept)
-        ):
+        is_kept = _plain(setting.key) in kept or ("strict" in setting.key and "strict" in kept)
+        if setting.kind is Impact.STRICT and not is_kept:
             yield Loss(Rule.FAILURE_IGNORED, setting, f"{_label(setting)} is gone, so the suite demands less.")
 
 
@@ -106,9 +96,8 @@ def _lowered_floors(before: Sequence[Setting], after: Sequence[Setting]) -> Iter
         remaining = new_floors.get(key, [])
         for (was, setting), (now, current) in ((floors[end], remaining[end]) for end in (0, -1) if remaining):
             if now < was:
-                yield Loss(
-                    Rule.COVERAGE_LOWERED, current, f"The coverage floor `{setting.key}` falls from {was:g} to {now:g}."
-                )
+                message = f"The coverage floor `{setting.key}` falls from {was:g} to {now:g}."
+                yield Loss(Rule.COVERAGE_LOWERED, current, message)
         if not remaining and floors[-1][0] > 0:
             yield Loss(Rule.COVERAGE_LOWERED, floors[-1][1], f"The coverage floor `{floors[-1][1].key}` is gone.")
 
@@ -122,27 +111,18 @@ def _floors(settings: Sequence[Setting]) -> dict[str, list[tuple[float, Setting]
 
 
 def _narrowed_includes(before: Sequence[Setting], after: Sequence[Setting], files: Mapping[str, str]) -> Iterator[Loss]:
-    old_groups, new_groups = _includes(before), _includes(after)
-    for key, group in new_groups.items():
-        earlier = old_groups.get(key, [])
-        if {setting.value for setting in earlier} == {setting.value for setting in group}:
-            continue
-        # What one task gave up, a task that the change adds may have taken over.
-        heirs = [
-            setting
-            for setting in after
-            if setting.kind is Impact.COMMAND and (setting.path, setting.task) == (group[0].path, group[0].task)
-        ]
-        if any(not heir.language and heir.value for heir in heirs):
+    old_groups = _includes(before)
+    # What a task gave up, another task that it calls may have taken over.
+    callers = {(one.path, one.task) for one in after if one.kind is Impact.COMMAND and one.value and not one.language}
+    for key, group in _includes(after).items():
+        earlier, first = old_groups.get(key, []), group[0]
+        if {one.value for one in earlier} == {one.value for one in group} or (first.path, first.task) in callers:
             continue
         for old_path, path in files.items():
-            ran = (
-                is_test_file(path)
-                and steers(group[0], path)
-                and (not earlier or any(names(old, old_path) for old in earlier))
-            )
+            is_steered = is_test_file(path) and steers(first, path)
+            ran = is_steered and (not earlier or any(names(old, old_path) for old in earlier))
             if ran and not any(names(setting, path) for setting in group):
-                yield Loss(Rule.SUITE_NARROWED, group[0], f"{_label(group[0])} no longer takes in {path}.")
+                yield Loss(Rule.SUITE_NARROWED, first, f"{_label(first)} no longer takes in {path}.")
                 break
 
 

@@ -148,11 +148,9 @@ def read_settings(path: str, text: str) -> list[Setting]:
     form = _format_of(path)
     entries = entries_of(path, text) if form and text else []
     found = [setting for entry in entries if form for setting in _meaning(entry, form, entries)]
-    if re.search(r"(?:nyc|c8)rc", path):
-        found = [
-            replace(setting, kind=Impact.UNMEASURED) if setting.kind is Impact.EXCLUDE else setting for setting in found
-        ]
-    return [replace(setting, path=path) for setting in found]
+    # In a coverage tool's own file, what is excluded still runs.
+    kinds = {Impact.EXCLUDE: Impact.UNMEASURED} if re.search(r"(?:nyc|c8)rc", path) else {}
+    return [replace(setting, path=path, kind=kinds.get(setting.kind, setting.kind)) for setting in found]
 
 
 def _format_of(path: str) -> _Format | None:
@@ -170,15 +168,12 @@ def _meaning(entry: Entry, form: _Format, entries: list[Entry]) -> Iterator[Sett
         yield from option_settings(split_words(value), "java")
     elif key.lower().endswith("addopts"):
         # The items of a TOML list are one command line.
-        line = " ".join(
-            item if item.strip()[:1] == "-" else shlex.quote(item) for other, item in entries if other == key
-        )
-        yield from option_settings(split_words(line), "python")
+        items = (item if item.strip()[:1] == "-" else shlex.quote(item) for other, item in entries if other == key)
+        yield from option_settings(split_words(" ".join(items)), "python")
     for pattern, accepted, kind in form.keys:
         if re.search(rf"(?:{pattern})$", key, re.I) and re.fullmatch(accepted, value.strip(), re.DOTALL | re.I):
-            yield from (
-                Setting(kind, _short(key, kind), item, form.language) for item in _items(kind, value, form.language)
-            )
+            for item in _items(kind, value, form.language):
+                yield Setting(kind, _short(key, kind), item, form.language)
             return
 
 

@@ -81,15 +81,11 @@ def _gradle(text: str) -> Iterator[Entry]:
 
 def _makefile(text: str) -> Iterator[Entry]:
     text = text.replace("\\\n", " ")
-    variables = dict(re.findall(r"(?m)^(\w+)\s*[:?+]?=\s*(.*)$", text))
+    variables = {"MAKE": "make"} | dict(re.findall(r"(?m)^(\w+)\s*[:?+]?=\s*(.*)$", text))
     yield from (("addopts", value) for value in re.findall(r"(?m)^export PYTEST_ADDOPTS\s*[:?+]?=(.*)", text))
     target = ""
     for written in text.splitlines():
-        line = re.sub(
-            r"\$[({](\w+)[)}]",
-            lambda match: variables.get(match[1], match[1].lower() if match[1] == "MAKE" else match[0]),
-            written,
-        )
+        line = re.sub(r"\$[({](\w+)[)}]", lambda match: variables.get(match[1], match[0]), written)
         if rule := re.match(r"([\w./-]+)\s*:(?!=)([^#]*)", line):
             target = rule[1]
             needs = rule[2].split() if not target.startswith(".") else []
@@ -101,7 +97,7 @@ def _makefile(text: str) -> Iterator[Entry]:
 def _sessions(module: Node) -> Iterator[Entry]:
     for function in (node for node in module.parts if node.kind == "function"):
         yield f"session.{function.text}", "true"
-        for run in (node for node in function.walk() if node.kind == "call" and node.name == "run"):
+        for run in (node for node in function.find("call") if node.name == "run"):
             command = shlex.join(argument.string or "$ARGUMENTS" for argument in run.arguments)
             forgives = "1" in (run.keyword("success_codes") or NOTHING).literals
             yield f"session.{function.text}", command + " || true" * forgives

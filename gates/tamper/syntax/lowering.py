@@ -70,7 +70,7 @@ def children_of(raw: Raw | None, kind: str = "") -> list[Raw]:
 
 
 def shapes(table: Mapping[str, Shape]) -> dict[str, Shape]:
-    """Spreads a table whose keys list several node types."""
+    """Spread a table whose keys list several node types."""
     return {kind: shape for kinds, shape in table.items() for kind in kinds.split()}
 
 
@@ -173,6 +173,14 @@ def invocation(lower: Lowering, raw: Raw) -> Node:
     return Node("call", "", (lower.field(raw, "function", "constructor", "type"), *arguments))
 
 
+def _block(lower: Lowering, raw: Raw) -> Node:
+    return block(statements(lower.children(raw)))
+
+
+def _pair(lower: Lowering, raw: Raw) -> Node:
+    return keyed(lower.field(raw, "key", "name", "field"), lower.field(raw, "value"))
+
+
 def _member(lower: Lowering, raw: Raw) -> Node:
     member = field_of(raw, "attribute", "property", "field", "name")
     return attribute(lower.field(raw, "object", "operand", "value", "path", "scope", "package"), text_of(member))
@@ -218,6 +226,7 @@ def _other(lower: Lowering, raw: Raw) -> Node:
     return Node("other", raw.type if parts else "".join(text_of(raw).split()), parts)
 
 
+_list = every_child("list")
 _SHARED = shapes(
     {
         "identifier type_identifier field_identifier property_identifier package_identifier this self": _name,
@@ -232,18 +241,15 @@ _SHARED = shapes(
         "subscript subscript_expression index_expression array_access": every_child("index"),
         "binary_operator boolean_operator comparison_operator not_operator unary_operator": operation,
         "binary_expression unary_expression instanceof_expression": operation,
-        "list tuple set dictionary array object array_initializer array_expression tuple_expression": every_child(
-            "list"
-        ),
-        "pattern_list tuple_pattern list_pattern array_pattern": every_child("list"),
+        "list tuple set dictionary array object array_initializer array_expression tuple_expression": _list,
+        "pattern_list tuple_pattern list_pattern array_pattern object_pattern": _list,
+        "literal_value element_value_array_initializer": _list,
         "expression_list": lambda lower, raw: one_or_list(lower.children(raw)),
-        "pair keyword_argument element_value_pair keyed_element": lambda lower, raw: keyed(
-            lower.field(raw, "key", "name"), lower.field(raw, "value")
-        ),
+        "pair pair_pattern keyword_argument default_parameter typed_default_parameter": _pair,
+        "element_value_pair keyed_element field_initializer": _pair,
         "parenthesized_expression expression_statement else_clause finally_clause generic_type": inner,
-        "block statement_block statement_list lexical_declaration variable_declaration": lambda lower, raw: block(
-            statements(lower.children(raw))
-        ),
+        "block statement_block statement_list lexical_declaration variable_declaration": _block,
+        "var_declaration const_declaration var_spec_list": _block,
         "assignment assignment_expression assignment_statement short_var_declaration variable_declarator": _assignment,
         "var_spec const_spec const_item static_item": _assignment,
         "augmented_assignment augmented_assignment_expression update_expression": _update,

@@ -18,7 +18,7 @@ A language's outline adds `test` and `group`, and the statements `skip`, `hide`,
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 
@@ -43,7 +43,7 @@ class Node:
 
     @cached_property
     def literals(self) -> frozenset[str]:
-        return frozenset(node.text for node in self.walk() if node.kind == "literal")
+        return frozenset(node.text for node in self.find("literal"))
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -88,6 +88,9 @@ class Node:
     def keyword(self, *names: str) -> "Node | None":
         return next((part.body for part in self.parts if part.kind == "keyword" and part.text in names), None)
 
+    def mark(self, *names: str) -> "Node | None":
+        return next((mark for mark in self.marks if mark.name in names), None)
+
     def chain(self) -> list["Node"]:
         """The links of `a.b(1).c` from the left: `a`, `a.b(1)`, `a.b(1).c`."""
         links, link = [], self
@@ -106,8 +109,12 @@ class Node:
             yield node
             pending.extend(reversed(node.parts))
 
+    def find(self, kind: str) -> list["Node"]:
+        """List the nodes of this kind, at any depth."""
+        return [node for node in self.walk() if node.kind == kind]
+
     def holding(self, parts: Iterable["Node"]) -> "Node":
-        return replace(self, parts=tuple(parts))
+        return Node(self.kind, self.text, tuple(parts), self.line)
 
 
 NOTHING = Node("other")
