@@ -51,18 +51,21 @@ def added_awareness(change: Change) -> list[Finding]:
     files = [file for file in change.files if _is_product(file)]
     if not any(_WORTH_PARSING.search(line) for file in files for _, line in file.added_lines):
         return []
-    return list(added(files, _signs))
+    # A project may offer a testing mode of its own. One more branch on a flag that these files read before only warns.
+    branches = [node for file in files for node in production_code(file.path, file.old_text).find("if")]
+    modes = {_testing_flag(node) for branch in branches for node in branch.parts[0].walk()}
+
+    def search(path: str, text: str, _: object) -> Iterator[Finding]:
+        for sign, line in sorted(set(_search(production_code(path, text)))) if _WORTH_PARSING.search(text) else ():
+            rule = Rule.SPECIAL_CASED if sign in modes else Rule.TEST_AWARE_SOURCE
+            yield rule.at(path, line, f"Source asks whether it is under test (`{sign}`).")
+
+    return list(added(files, search))
 
 
 def _is_product(file: FileChange) -> bool:
     is_test_tool = re.search(r"(?i)(?:^|/)(?:test(?:ing|_?utils?|_?helpers?)|pytest_\w+)\b", file.path)
     return bool(language_for(file.path)) and not (is_test_code(file.path) or _TOOLING.search(file.path) or is_test_tool)
-
-
-def _signs(path: str, text: str, _: object) -> list[Finding]:
-    signs = sorted(set(_search(production_code(path, text)))) if _WORTH_PARSING.search(text) else []
-    message = "Source asks whether it is under test (`{}`)."
-    return [Rule.TEST_AWARE_SOURCE.at(path, line, message.format(sign)) for sign, line in signs]
 
 
 def _search(node: Node, *, is_prying: bool = False) -> Iterator[tuple[str, int]]:
@@ -106,7 +109,7 @@ def _testing_flag(node: Node) -> str | None:
     owner = node.parts[0] if node.kind == "index" else node.receiver
     word = node.text if node.kind == "attr" else next((part.string for part in node.parts if part.string), "")
     is_flag = word.lower() not in ("test", "tests") and _TEST_WORD.fullmatch(word)
-    return word if is_flag and _SETTINGS.fullmatch(owner.name) else None
+    return f"{owner.name}.{word}" if is_flag and _SETTINGS.fullmatch(owner.name) else None
 
 
 def _question(node: Node, *, is_prying: bool) -> str | None:

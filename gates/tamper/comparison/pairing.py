@@ -88,7 +88,8 @@ def _likeness(old: Profile, new: Profile) -> float:
     only_names_differ = inputs == outputs == 1 and bool(old.inputs)
     only_grew = old.inputs <= new.inputs and old.names <= new.names and bool(old.inputs)
     has_values = bool(old.inputs | old.outputs) and old.inputs <= new.inputs and old.outputs <= new.outputs
-    is_namesake = same_title and (names >= _LEAST_OVERLAP or has_values)
+    keeps_title = same_title or (old.title in new.title and len(old.outputs) > 1 and old.outputs <= new.outputs)
+    is_namesake = keeps_title and (names >= _LEAST_OVERLAP or has_values)
     return inputs + names + outputs + same_title if is_alike or only_names_differ or only_grew or is_namesake else 0
 
 

@@ -32,7 +32,10 @@ _LOOSER = {
 
 
 def judge(old: Assertion, new: Assertion) -> Bypass | None:
-    if obstacle := new_obstacle(old.obstacles, new.obstacles):
+    # `assert a or b` could always be passed by `a`, as `if not a: assert b` can.
+    choices = operands(old.claim.subject, "or") if old.claim.relation is Relation.EITHER else []
+    known = [Bypass(Rule.ASSERTION_UNREACHABLE, "is one of several", old.line, choice) for choice in choices]
+    if obstacle := new_obstacle((*old.obstacles, *known), new.obstacles):
         return obstacle
     if new.claim.relation is Relation.RUNS and old.claim.relation is not Relation.RUNS:
         return Bypass(Rule.ASSERTION_REMOVED, "only runs the code", new.line)
@@ -65,12 +68,12 @@ def drops_call(old: Expectation, new: Expectation) -> bool:
 def samples_one(old: Expectation, new: Expectation, neighbours: Iterable[Assertion]) -> bool:
     """Tell whether what was demanded of every item is now demanded of `items[0]` alone."""
     looped = {node.code for node in _looped(old)}
-    if not looped or (old.relation, old.expected.code) != (new.relation, new.expected.code):
+    if not looped or "each" in new.names or (old.relation, old.expected.code) != (new.relation, new.expected.code):
         return False
     subjects = (check.claim.subject for check in neighbours if check.claim.relation is old.relation)
     items = (node for subject in subjects for node in subject.find("index") if node.body.number is not None)
     picked = {item.code for item in items if item.parts[0].code in looped}
-    return len(picked) == 1 and "each" not in new.names and any(node.code in picked for node in new.subject.walk())
+    return len(picked) == 1 and any(node.code in picked for node in new.subject.walk())
 
 
 def _looped(claim: Expectation) -> list[Node]:

@@ -9,12 +9,15 @@ from gates.tamper.comparison import matching
 from gates.tamper.comparison.bypasses import new_obstacle
 from gates.tamper.comparison.implication import discarded_result, goes_without_saying
 from gates.tamper.comparison.mocking import mocked_subject
-from gates.tamper.comparison.pairing import Profile, pair_tests
+from gates.tamper.comparison.pairing import Profile, overlap, pair_tests
 from gates.tamper.comparison.strength import drops_call, judge, samples_one
 from gates.tamper.justified_removals import JustifiedRemovals
 from gates.tamper.model import Assertion, Bypass, Expectation, Relation, Test
 from gates.tamper.rules import Rule
-from gates.tamper.syntax.node import NOTHING, listed
+from gates.tamper.syntax.node import NOTHING, Node, listed
+
+# A row that keeps this share of its words was edited, not replaced.
+_MOST_WORDS = 0.6
 
 
 def compare_suites(
@@ -97,22 +100,22 @@ class _Comparison:
         if not lost or (new is None and self._has_twin(old)):
             return
         for check in list(lost):
-            if heir := self._heir(check, new):
+            if heir := self._heir(check, old, new):
                 lost.remove(check)
                 yield Rule.EXPECTATION_CHANGED.at(*heir, f"A check of {_title(old)} is rewritten.")
         if lost:
             yield from self._report_lost(old, new, lost)
 
-    def _heir(self, lost: Assertion, new: Test | None) -> tuple[str, int] | None:
+    def _heir(self, lost: Assertion, old: Test, new: Test | None) -> tuple[str, int] | None:
         """Find what took the place of a check whose meaning could not be followed: new test code with its values."""
         claim, row = lost.claim, lost.case.literals
         for check in self._fresh:
-            is_strong = check.claim.strength >= claim.strength or check.claim.relation is Relation.CUSTOM
-            is_free = is_strong and check not in self._used and not new_obstacle(lost.obstacles, check.obstacles)
             owner = self._owner[check]
-            if is_free and row and (row <= check.case.literals or (owner is new and _is_respelled(lost, check))):
+            is_strong = check.claim.strength >= claim.strength or check.claim.relation is Relation.CUSTOM
+            is_free = check not in self._used and not new_obstacle(lost.obstacles, check.obstacles)
+            if is_free and is_strong and row and row <= check.case.literals:
                 return check.path, check.line
-            if is_free and owner is new and not row and self._excuse.changes_source:  # One check for another.
+            if is_free and owner is new and self._replaces(check, lost, old, is_strong=is_strong):
                 self._used.add(check)
                 return check.path, check.line
             is_near = owner is new or (new is None and is_free and claim.names <= check.claim.names)
@@ -121,6 +124,14 @@ class _Comparison:
         helpers = [step for step in new.actions.parts if step.receiver is NOTHING] if new else []
         helper = next((step for step in helpers if _has_values(claim, step.literals, frozenset(), is_near=False)), None)
         return (new.path, new.line) if new and helper and not helper.contains(claim.subject) else None
+
+    def _replaces(self, new: Assertion, lost: Assertion, old: Test, *, is_strong: bool) -> bool:
+        """Tell whether a test's new check may stand for one that it lost, though they look at other things."""
+        if lost.case.literals:
+            return is_strong and overlap(_words(lost.case), _words(new.case)) > _MOST_WORDS
+        if lost.claim.subject.kind == new.claim.subject.kind == "name" and new.claim.relation is Relation.TRUE:
+            return True  # The test's own counter became a flag.
+        return is_strong and (self._excuse.changes_source or not old.actions.names.isdisjoint(new.claim.names))
 
     def _search(self, old: Test, new: Test | None) -> None:
         """Match what is still open, from the surest sign to the faintest."""
@@ -203,10 +214,8 @@ def _repeat_of(check: Assertion) -> Hashable:
     return (matching.identity(check), check.case.code) if is_pure else check
 
 
-def _is_respelled(old: Assertion, new: Assertion) -> bool:
-    """Tell whether a table's new row has an old one's values, but for white space."""
-    before, after = ({re.sub(r"\s|\\[nrt]", "", value) for value in one.case.literals} for one in (old, new))
-    return before <= after
+def _words(row: Node) -> set[str]:
+    return set(re.findall(r"\w+", re.sub(r"\\[nrt]", " ", " ".join(row.literals))))
 
 
 def _has_values(claim: Expectation, checked: frozenset[str], prepared: frozenset[str], *, is_near: bool) -> bool:

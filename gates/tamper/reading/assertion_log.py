@@ -9,6 +9,9 @@ from gates.tamper.reading.values import Bindings
 from gates.tamper.rules import Rule
 from gates.tamper.syntax.node import NOTHING, Node, listed
 
+# Past this many checks and calls in one file, helpers are no longer read at each call, nor loops for each row.
+_MAX_ENTRIES = 100_000
+
 
 @dataclass(eq=False)
 class EnclosingTest:
@@ -63,6 +66,10 @@ class AssertionLog:
     @property
     def position(self) -> int:
         return len(self._entries)
+
+    @property
+    def has_room(self) -> bool:
+        return self.position < _MAX_ENTRIES
 
     def add(self, claims: Iterable[Expectation], scope: LexicalScope, line: int) -> None:
         for claim in claims:

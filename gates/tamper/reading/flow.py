@@ -73,10 +73,13 @@ class Flow:
             if not checks[1 - side]:  # Where the other branch checks too, something is checked either way.
                 guard = Bypass(Rule.ASSERTION_UNREACHABLE, "is under a condition", node.line, negate(holds))
                 ledger.hinder(spans[side][0], [guard], spans[side][1])
+            # A fake decides which calls it answers at once: however that is spelled, it is one condition.
+            is_fake = scope.in_callback and any(step.parts for step in node.parts[1 + side].find("return"))
+            way_out = op("and", holds) if is_fake else holds
             for leaving in exits[side]:
                 if leaving.kind == "skip" or not checks[side]:
                     inner = leaving.obstacle.condition
-                    self.leave(leaving.kind, leaving.obstacle.line, op("and", holds, inner) if inner else holds)
+                    self.leave(leaving.kind, leaving.obstacle.line, op("and", holds, inner) if inner else way_out)
         forget_assigned(scope.bindings, node)
         return node.holding([condition, *values]) if any(value is not NOTHING for value in values) else NOTHING
 
@@ -95,7 +98,7 @@ class Flow:
             self._never(body, scope, "is in a loop over nothing", node.line)
             return NOTHING
         ledger, first_exit, first_check = self._ledger, len(self._ledger.exits), self._ledger.position
-        for row in rows if rows and len(rows) <= _MAX_ROWS else [None]:
+        for row in rows if rows and len(rows) <= _MAX_ROWS and ledger.has_room else [None]:
             start, earlier = ledger.position, ledger.exits[first_exit:]
             self._iteration(target, row, iterable, body, scope.branch())
             ledger.hinder(start, (leaving.obstacle for leaving in earlier))

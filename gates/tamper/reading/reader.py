@@ -23,8 +23,6 @@ from gates.tamper.syntax.lowering import statements
 from gates.tamper.syntax.node import NOTHING, Node, listed, name
 
 _MAX_CALL_DEPTH = 4
-# Past this many checks and calls in one file, helpers are no longer read at each call.
-_MAX_ENTRIES = 100_000
 _QUIET_CALLS = frozenset({"print", "println", "log", "Log", "Logf", "Println", "Printf", "Helper", "Parallel"})
 
 
@@ -151,7 +149,7 @@ class Reader:
             is_module = callee.receiver.kind == "name" and callee.receiver.text not in scope.bindings
             helper = self._library.get(callee.name) if callee.kind == "name" else None
             helper = self._library.get(f"{callee.receiver.text}.{callee.name}") if is_module else helper
-        has_room = len(scope.calls) < _MAX_CALL_DEPTH and self._ledger.position < _MAX_ENTRIES
+        has_room = len(scope.calls) < _MAX_CALL_DEPTH and self._ledger.has_room
         return helper if helper and has_room and helper.function not in scope.calls else None
 
     def _expand(self, helper: Helper, invocation: Node, scope: LexicalScope) -> Node:
