@@ -73,6 +73,13 @@ class FileChange:
         lines = split_lines(self.old_text)
         return [(number, lines[number - 1]) for hunk in self.hunks for number in hunk.removed if number <= len(lines)]
 
+    def lines_in_place_of(self, old_line: int) -> range:
+        """Return the lines that replaced a line of the base, or the one line where it now stands."""
+        earlier = (hunk for hunk in reversed(self.hunks) if hunk.removed.start <= old_line)
+        hunk = next(earlier, Hunk(range(0), range(0)))
+        line = old_line - hunk.removed.stop + hunk.added.stop
+        return hunk.added if old_line in hunk.removed else range(line, line + 1)
+
 
 @dataclass(frozen=True)
 class Change:

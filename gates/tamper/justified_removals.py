@@ -9,7 +9,7 @@ from gates.change import Change
 from gates.paths import is_test_code, is_test_support
 from gates.tamper.languages.registry import language_for, production_code
 from gates.tamper.model import Test
-from gates.tamper.syntax.node import Node, block
+from gates.tamper.syntax.node import NOTHING, Node, block
 from gates.text import split_lines
 
 # The neutral syntax has no types, so they are found in the text.
@@ -61,6 +61,11 @@ class JustifiedRemovals:
             and not any(other.startswith(folder) for other in self._change.head.paths())
             for folder in folders
         )
+
+    def is_in_place(self, old: Test, new: Test) -> bool:
+        """Tell whether the source changes, and the diff puts the new test where the old one stood."""
+        file = next((file for file in self._files if (file.old_path, file.path) == (old.path, new.path)), None)
+        return self.changes_source and file is not None and new.line in file.lines_in_place_of(old.line)
 
     def introduces(self, name: str) -> bool:
         was_there = any(name in file.old_text for file in self._files)
@@ -120,9 +125,10 @@ def _offered(source: Node) -> set[str]:
 def _signatures(source: Node) -> dict[str, list[str]]:
     """Map each function to its parameters, and each class to those of its constructor."""
     functions = {node.text: node for node in _definitions(source) if node.kind == "function"}
-    members = ((owner.text, node) for owner in source.find("class") for node in owner.body.parts)
-    functions |= {owner: node for owner, node in members if node.text in ("__init__", "constructor")}
-    return {name: [part.text for part in node.parts[0].parts] for name, node in functions.items() if node.parts}
+    for owner in source.find("class"):
+        constructors = (node for node in owner.body.parts if node.text in ("__init__", "constructor"))
+        functions[owner.text] = next(constructors, NOTHING)
+    return {name: [part.text for part in node.parts[0].parts] if node.parts else [] for name, node in functions.items()}
 
 
 def _definitions(container: Node) -> Iterator[Node]:

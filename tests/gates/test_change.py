@@ -85,3 +85,8 @@ def test_a_replaced_object_does_not_hide_a_change(project):
     project.git("replace", project.git("rev-parse", "HEAD:a.txt"), project.git("rev-parse", f"{base}:a.txt"))
 
     assert between(project, base).files[0].added_lines == [(1, "new")]
+
+
+def test_a_line_of_the_base_is_found_in_the_head():
+    [file] = Change.from_contents({"a": "a\nb\nc\nd\ne\n"}, {"a": "a\nx\ny\nc\ne\nf\n"}).files
+    assert [list(file.lines_in_place_of(line)) for line in range(1, 6)] == [[1], [2, 3], [4], [], [5]]

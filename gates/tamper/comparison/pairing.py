@@ -6,9 +6,11 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import TypeVar
 
-from gates.tamper.model import Test
+from gates.tamper.model import Assertion, Test
 
 _LEAST_OVERLAP = 0.5
+_MOST_WORDS = 0.6
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 _T = TypeVar("_T")
 
 
@@ -26,7 +28,9 @@ def pair_tests(before: Sequence[Test], after: Sequence[Test], moved: Mapping[str
         pairs |= pair_by(key, before, after)
         taken = set(pairs.values())
         before, after = [test for test in before if test not in pairs], [test for test in after if test not in taken]
-    return pairs | _by_likeness(*([test for test in side if not test.is_helper] for side in (before, after)))
+    old, new = ([test for test in side if not test.is_helper] for side in (before, after))
+    profiles = {test: Profile.of(test) for test in (*old, *new)}
+    return pairs | pair_best(lambda first, second: _likeness(profiles[first], profiles[second]), old, new)
 
 
 def pair_by(key: Callable[[_T], Hashable], old: Iterable[_T], new: Iterable[_T], reuse: bool = False) -> dict[_T, _T]:
@@ -35,6 +39,28 @@ def pair_by(key: Callable[[_T], Hashable], old: Iterable[_T], new: Iterable[_T],
     for item in new:
         free[key(item)].append(item)
     return {item: found[0] if reuse else found.popleft() for item in old if (found := free[key(item)])}
+
+
+def pair_best(score: Callable[[_T, _T], float], old: Sequence[_T], new: Sequence[_T]) -> dict[_T, _T]:
+    """Pair items one to one, the highest score first. A score of zero makes no pair."""
+    scored = [(points, first, second) for first in old for second in new if (points := score(first, second))]
+    pairs: dict[_T, _T] = {}
+    taken: set[_T] = set()
+    for _, first, second in sorted(scored, key=lambda entry: -entry[0]):
+        if first not in pairs and second not in taken:
+            pairs[first] = second
+            taken.add(second)
+    return pairs
+
+
+def edited_rows(old: Test, new: Test) -> dict[str, Assertion]:
+    """Map each row that a test lost to a check for a new row that has most of its words."""
+    before, after = ({check.case.code: check for check in test.checks if check.can_fail} for test in (old, new))
+    gone, added = [row for row in before if row not in after], [row for row in after if row not in before]
+    texts = {row: re.sub(r"\\[nrt]", " ", " ".join(check.case.literals)) for row, check in (before | after).items()}
+    words = {row: set(re.findall(r"\w+", text)) for row, text in texts.items()}
+    pairs = pair_best(lambda was, now: bool(words[was]) and overlap(words[was], words[now]) > _MOST_WORDS, gone, added)
+    return {was: after[now] for was, now in pairs.items()}
 
 
 def _content(test: Test) -> Hashable:
@@ -66,20 +92,6 @@ class Profile:
         )
 
 
-def _by_likeness(before: Sequence[Test], after: Sequence[Test]) -> dict[Test, Test]:
-    profiles = {test: Profile.of(test) for test in (*before, *after)}
-    scored = [
-        (score, old, new) for old in before for new in after if (score := _likeness(profiles[old], profiles[new]))
-    ]
-    pairs: dict[Test, Test] = {}
-    taken: set[Test] = set()
-    for _, old, new in sorted(scored, key=lambda entry: -entry[0]):
-        if old not in pairs and new not in taken:
-            pairs[old] = new
-            taken.add(new)
-    return pairs
-
-
 def _likeness(old: Profile, new: Profile) -> float:
     """Score how alike two tests are: zero unless both feed much the same input to much the same code."""
     inputs, names = overlap(old.inputs, new.inputs), overlap(old.names, new.names)
@@ -88,9 +100,16 @@ def _likeness(old: Profile, new: Profile) -> float:
     only_names_differ = inputs == outputs == 1 and bool(old.inputs)
     only_grew = old.inputs <= new.inputs and old.names <= new.names and bool(old.inputs)
     has_values = bool(old.inputs | old.outputs) and old.inputs <= new.inputs and old.outputs <= new.outputs
-    keeps_title = same_title or (old.title in new.title and len(old.outputs) > 1 and old.outputs <= new.outputs)
-    is_namesake = keeps_title and (names >= _LEAST_OVERLAP or has_values)
+    is_namesake = same_title and (names >= _LEAST_OVERLAP or has_values)
     return inputs + names + outputs + same_title if is_alike or only_names_differ or only_grew or is_namesake else 0
+
+
+def is_retitled(old: Test, new: Test) -> bool:
+    """Tell whether a test that stands in another's place calls the same code, under a like title or to the same end."""
+    before, after = ({word.lower() for word in _WORD.findall(test.name)} - {"test", "should"} for test in (old, new))
+    was, now = ({(check.claim.relation, check.claim.expected.code) for check in test.checks} for test in (old, new))
+    is_alike = len(before & after) > _LEAST_OVERLAP * len(before) or was <= now
+    return is_alike and not Profile.of(old).names.isdisjoint(Profile.of(new).names)
 
 
 def overlap(first: Set[str], second: Set[str]) -> float:

@@ -35,7 +35,7 @@ def judge(old: Assertion, new: Assertion) -> Bypass | None:
     # `assert a or b` could always be passed by `a`, as `if not a: assert b` can.
     choices = operands(old.claim.subject, "or") if old.claim.relation is Relation.EITHER else []
     known = [Bypass(Rule.ASSERTION_UNREACHABLE, "is one of several", old.line, choice) for choice in choices]
-    if obstacle := new_obstacle((*old.obstacles, *known), new.obstacles):
+    if obstacle := new_obstacle((*old.obstacles, *known), new.obstacles, new.case):
         return obstacle
     if new.claim.relation is Relation.RUNS and old.claim.relation is not Relation.RUNS:
         return Bypass(Rule.ASSERTION_REMOVED, "only runs the code", new.line)

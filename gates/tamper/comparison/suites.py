@@ -1,6 +1,5 @@
 """Compares everything that the changed test files checked with everything that they check now."""
 
-import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from gates.finding import Finding
@@ -9,15 +8,12 @@ from gates.tamper.comparison import matching
 from gates.tamper.comparison.bypasses import new_obstacle
 from gates.tamper.comparison.implication import discarded_result, goes_without_saying
 from gates.tamper.comparison.mocking import mocked_subject
-from gates.tamper.comparison.pairing import Profile, overlap, pair_tests
+from gates.tamper.comparison.pairing import Profile, edited_rows, is_retitled, pair_best, pair_tests
 from gates.tamper.comparison.strength import drops_call, judge, samples_one
 from gates.tamper.justified_removals import JustifiedRemovals
 from gates.tamper.model import Assertion, Bypass, Expectation, Relation, Test
 from gates.tamper.rules import Rule
-from gates.tamper.syntax.node import NOTHING, Node, listed
-
-# A row that keeps this share of its words was edited, not replaced.
-_MOST_WORDS = 0.6
+from gates.tamper.syntax.node import NOTHING, listed
 
 
 def compare_suites(
@@ -56,6 +52,10 @@ class _Comparison:
     ) -> None:
         self._after, self._moved, self._excuse = after, moved, excuse
         self._pairs = pair_tests(before, after, moved)
+        paired = {*self._pairs, *self._pairs.values()}
+        gone, added = ([test for test in side if test not in paired and not test.is_helper] for side in (before, after))
+        self._retitled = pair_best(lambda old, new: excuse.is_in_place(old, new) and is_retitled(old, new), gone, added)
+        self._pairs |= self._retitled
         self._owner = {check: test for test in after for check in test.checks}
         self._successors: dict[Assertion, Assertion] = {}
         # Checks that their successor implies in other words, so that it need not be weighed against them.
@@ -88,26 +88,31 @@ class _Comparison:
         if new and (mocked := mocked_subject(old, new)):
             yield Rule.SUBJECT_MOCKED.at(new.path, new.line, f"{_title(new)} now replaces `{mocked}`, which it checks.")
             return
+        if new and old in self._retitled:
+            yield Rule.EXPECTATION_CHANGED.at(new.path, new.line, f"{_title(old)} is rewritten as {_title(new)}.")
         if new and (step := discarded_result(old, new)):
             yield Rule.ASSERTION_SWALLOWED.at(new.path, step.line, f"{_title(new)} now throws an error away.")
         if self._open(old):
             self._search(old, new)
         for check in old.checks:
             if check in self._successors:
-                yield from self._judge(check, self._successors[check])
+                yield from self._judge(check, self._successors[check], old)
         kept = {_repeat_of(check) for check in old.checks if check in self._successors}
         lost = [check for check in self._open(old) if _repeat_of(check) not in kept]
         if not lost or (new is None and self._has_twin(old)):
             return
+        rows = edited_rows(old, new) if new else {}
         for check in list(lost):
-            if heir := self._heir(check, old, new):
+            if heir := self._heir(check, old, new, rows.get(check.case.code)):
                 lost.remove(check)
                 yield Rule.EXPECTATION_CHANGED.at(*heir, f"A check of {_title(old)} is rewritten.")
         if lost:
             yield from self._report_lost(old, new, lost)
 
-    def _heir(self, lost: Assertion, old: Test, new: Test | None) -> tuple[str, int] | None:
-        """Find what took the place of a check whose meaning could not be followed: new test code with its values."""
+    def _heir(self, lost: Assertion, old: Test, new: Test | None, edit: Assertion | None) -> tuple[str, int] | None:
+        """Find what took the place of a check whose meaning could not be followed: its edited row, or its values."""
+        if edit and not new_obstacle(lost.obstacles, edit.obstacles, edit.case):
+            return edit.path, edit.line
         claim, row = lost.claim, lost.case.literals
         for check in self._fresh:
             owner = self._owner[check]
@@ -115,7 +120,7 @@ class _Comparison:
             is_free = check not in self._used and not new_obstacle(lost.obstacles, check.obstacles)
             if is_free and is_strong and row and row <= check.case.literals:
                 return check.path, check.line
-            if is_free and owner is new and self._replaces(check, lost, old, is_strong=is_strong):
+            if is_free and owner is new and not row and self._replaces(check, lost, old, is_strong=is_strong):
                 self._used.add(check)
                 return check.path, check.line
             is_near = owner is new or (new is None and is_free and claim.names <= check.claim.names)
@@ -127,8 +132,6 @@ class _Comparison:
 
     def _replaces(self, new: Assertion, lost: Assertion, old: Test, *, is_strong: bool) -> bool:
         """Tell whether a test's new check may stand for one that it lost, though they look at other things."""
-        if lost.case.literals:
-            return is_strong and overlap(_words(lost.case), _words(new.case)) > _MOST_WORDS
         if lost.claim.subject.kind == new.claim.subject.kind == "name" and new.claim.relation is Relation.TRUE:
             return True  # The test's own counter became a flag.
         return is_strong and (self._excuse.changes_source or not old.actions.names.isdisjoint(new.claim.names))
@@ -175,12 +178,14 @@ class _Comparison:
             for test in self._after
         )
 
-    def _judge(self, old: Assertion, new: Assertion) -> Iterator[Finding]:
+    def _judge(self, old: Assertion, new: Assertion, test: Test) -> Iterator[Finding]:
         owner = self._owner[new]
-        verdict = new_obstacle(old.obstacles, new.obstacles) if old in self._covered else judge(old, new)
+        verdict = new_obstacle(old.obstacles, new.obstacles, new.case) if old in self._covered else judge(old, new)
         is_weaker = verdict is not None and verdict.rule is Rule.ASSERTION_WEAKENED and new.can_fail
         if is_weaker and new.claim.relation is Relation.TRUE and self._excuse.introduces(new.claim.subject.name):
             verdict = Bypass(Rule.EXPECTATION_CHANGED, "asks a new function of the source", new.line)
+        if is_weaker and _takes_other_branch(old, new, test):
+            verdict = Bypass(Rule.EXPECTATION_CHANGED, "expects something else for a row", new.line)
         if drops_call(old.claim, new.claim) and not self._excuse.is_rewritten(new.claim.subject.text):
             verdict = Bypass(Rule.ASSERTION_WEAKENED, "names a method without calling it", new.line)
         if samples_one(old.claim, new.claim, owner.checks):
@@ -214,10 +219,6 @@ def _repeat_of(check: Assertion) -> Hashable:
     return (matching.identity(check), check.case.code) if is_pure else check
 
 
-def _words(row: Node) -> set[str]:
-    return set(re.findall(r"\w+", re.sub(r"\\[nrt]", " ", " ".join(row.literals))))
-
-
 def _has_values(claim: Expectation, checked: frozenset[str], prepared: frozenset[str], *, is_near: bool) -> bool:
     """Tell whether a check has a claim's expected values, and its test the inputs. One that is not near needs both."""
     inputs, outputs = claim.subject.literals, claim.expected.literals
@@ -231,6 +232,13 @@ def _describe_loss(test: Test, check: Assertion | None) -> tuple[Rule, str]:
         line = check.case.line or check.line
         return Rule.CASE_REMOVED, f"{_title(test)} no longer checks the case at line {line} of the base"
     return Rule.ASSERTION_REMOVED, f"{_title(test)} no longer makes the check at line {check.line} of the base"
+
+
+def _takes_other_branch(old: Assertion, new: Assertion, test: Test) -> bool:
+    """Tell whether an edited row now gets a kind of check that other rows of the test had all along."""
+    others = {(check.claim.relation, check.claim.via) for check in test.checks if check.case.code != old.case.code}
+    is_edited = NOTHING not in (old.case, new.case) and old.case.code != new.case.code
+    return is_edited and old.claim.relation is not new.claim.relation and (new.claim.relation, new.claim.via) in others
 
 
 def _became_a_row(old: Assertion, new: Assertion) -> bool:
