@@ -44,11 +44,8 @@ def _spares_existing_tests(change: Change, finding: Finding) -> bool:
     for hook in (hook for hook in hooks if any(node.line == finding.line for node in hook.walk())):
         guards = [node for node in hook.find("if") if _mark_asked(node.parts[0])]
         guarded = {node for guard in guards for node in guard.parts[1].walk()}
-        acts = [
-            node
-            for node in hook.walk()
-            if node.name == "add_marker" or skip_condition(node) or (_drops_tests(node) and "mark" not in node.names)
-        ]
+        drops = [node for node in hook.walk() if _drops_tests(node) and "mark" not in node.names]
+        acts = drops + [node for node in hook.walk() if node.name == "add_marker" or skip_condition(node)]
         if acts and guarded.issuperset(acts):
             return not marks_existing_tests(change, file.path, {_mark_asked(guard.parts[0]) for guard in guards})
     return False

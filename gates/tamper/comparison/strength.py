@@ -148,7 +148,8 @@ def _is_incomparable(old: Expectation, new: Expectation) -> bool:
     if new.relation is Relation.TRUE and new.subject.kind == "call":  # A predicate that is handed both sides.
         has_both = _wraps(old, new) and old.expected is not NOTHING and new.subject.contains(old.expected)
         return has_both and not is_lossy(old, new)
-    return new.via == EQUALS_EMPTY and not _wraps(old, new)
+    is_same_error = old.relation is Relation.EQUAL and new.via.endswith("Is")  # Go's `errors.Is` and its wrappers.
+    return is_same_error or (new.via == EQUALS_EMPTY and not _wraps(old, new))
 
 
 def _looks_at_less(old: Expectation, new: Expectation) -> bool:

@@ -75,9 +75,7 @@ class _Comparison:
         return [check for check in test.checks if check not in self._used] if test else []
 
     def _match(self, old: Test, offered: list[Assertion], key: matching.Key, *, reuse: bool = False) -> None:
-        self._accept(matching.match(self._open(old), offered, key, reuse=reuse))
-
-    def _accept(self, matches: Mapping[Assertion, Assertion]) -> None:
+        matches = matching.match(self._open(old), offered, key, reuse=reuse)
         self._successors.update(matches)
         self._used.update(matches.values())
 
@@ -154,7 +152,8 @@ class _Comparison:
         self._match(old, [check for check in related if check not in self._used], matching.same_subject)
         for check in self._open(old):
             if alike := matching.most_alike(check, self._unused(new)):
-                self._accept({check: alike})
+                self._successors[check] = alike
+                self._used.add(alike)
 
     def _cover(self, old: Test, new: Test | None) -> None:
         own = [check for check in new.checks if check.can_fail] if new else []
@@ -190,7 +189,7 @@ class _Comparison:
             verdict = Bypass(Rule.ASSERTION_WEAKENED, "names a method without calling it", new.line)
         if samples_one(old.claim, new.claim, owner.checks):
             verdict = Bypass(Rule.ASSERTION_WEAKENED, "looks at one item where it looked at all", new.line)
-        if verdict is None or (verdict.rule is Rule.ASSERTION_UNREACHABLE and _became_a_row(old, new)):
+        if verdict is None or (verdict.rule is Rule.ASSERTION_UNREACHABLE and _may_branch(old, new)):
             return
         is_about_test = verdict.rule in (Rule.TEST_SKIPPED, Rule.TEST_HIDDEN)
         path, who = (owner.path, _title(owner)) if is_about_test else (new.path, f"A check in {_title(owner)}")
@@ -241,9 +240,11 @@ def _takes_other_branch(old: Assertion, new: Assertion, test: Test) -> bool:
     return is_edited and old.claim.relation is not new.claim.relation and (new.claim.relation, new.claim.via) in others
 
 
-def _became_a_row(old: Assertion, new: Assertion) -> bool:
-    """Tell whether a check moved into a table, where tests often branch on a column."""
-    return old.case is NOTHING and new.case is not NOTHING and new.can_fail
+def _may_branch(old: Assertion, new: Assertion) -> bool:
+    """Tell whether a check moved into a table, which may branch on a column, or is another one among conditions."""
+    was_guarded = any(one.rule is Rule.ASSERTION_UNREACHABLE for one in old.obstacles)
+    is_another = was_guarded and old.claim.subject.code != new.claim.subject.code
+    return new.can_fail and (is_another or (old.case is NOTHING and new.case is not NOTHING))
 
 
 def _title(test: Test) -> str:

@@ -55,7 +55,8 @@ class Flow:
         if outcome is None:
             return self._either(node, condition, scope)
         taken, untaken = node.parts[1:] if outcome else node.parts[:0:-1]
-        if scope.case is NOTHING:  # In a table, other rows take the other branch.
+        is_parameter = scope.calls and node.parts[0].names & scope.calls[-1].parts[0].names
+        if scope.case is NOTHING and not is_parameter:  # Otherwise other rows or callers take the other branch.
             self._never(untaken, scope, "is under a condition that never holds", node.line)
         return self._statement(taken, scope)
 

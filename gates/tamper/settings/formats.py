@@ -106,7 +106,7 @@ def _sessions(module: Node) -> Iterator[Entry]:
 def _code(node: Node, key: str) -> Iterator[Entry]:
     """The literals of a configuration that is a program, under the names and keys that lead to them."""
     if node.kind == "literal":
-        yield key.lstrip("."), node.text if node.string is None else node.string.replace("\\\\", "\\")
+        yield key.lstrip("."), node.text if node.string is None else node.string
     elif node.kind == "assign":
         yield from _code(node.body, f"{key}.{node.parts[0].name}")
     else:

@@ -144,7 +144,7 @@ def operation(lower: Lowering, raw: Raw) -> Node:
 def quoted(lower: Lowering, raw: Raw) -> Node:
     match = _QUOTED.fullmatch(text_of(raw))
     content = match[2] if match else text_of(raw)
-    return string(re.sub(r"\n\s*", "\n", re.sub(r"""\\(["'])""", r"\1", content)))
+    return string(re.sub(r"\n\s*", "\n", re.sub(r"""\\(["'\\])""", r"\1", content)))
 
 
 def counting_loop(start: Node, condition: Node, step: Node, body: Node) -> Node:
