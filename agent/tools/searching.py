@@ -43,7 +43,7 @@ class Search(Tool):
     """A folder or file."""
     glob: str | None = None
     """Only files whose name matches, such as `*.py`."""
-    context_lines: int = Field(default=0, ge=0, le=50)
+    context_lines: int = Field(default=0, ge=0)
 
     def run(self, context: ToolContext) -> str:
         working_copy = context.working_copy
@@ -55,7 +55,8 @@ class Search(Tool):
             )
         if not (root / path).is_dir() and not (root / path).is_file():
             raise ToolError("not_found", f"There is no folder or file {path}.")
-        options = [f"--regexp={self.pattern}", f"--context={self.context_lines}", f"--max-columns={MAX_LINE}"]
+        around = min(self.context_lines, MAX_MATCHES - 1)  # More would push the match itself out of the answer.
+        options = [f"--regexp={self.pattern}", f"--context={around}", f"--max-columns={MAX_LINE}"]
         options += ["--multiline"] if "\\n" in self.pattern or "\n" in self.pattern else []
         options += [f"--glob={self.glob}"] if self.glob else []
         lines = [line.removeprefix("./") for line in _ripgrep(root, [*options, "--glob=!.git", "--", path])]

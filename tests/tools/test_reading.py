@@ -14,6 +14,7 @@ def test_listing_and_searching(hands):
     assert do("list_files", glob="t*.py") == "shop/till.py"
     assert do("search", pattern=r"def \w+\(self", glob="*.py") == "shop/cart.py:2:    def total(self):"
     assert do("search", pattern=r"Cart:\n.*total").count("shop/cart.py:") == 2
+    assert "shop/cart.py:2:" in do("search", pattern="def total", context_lines=500)
     assert do("search", pattern="--version") == "No match."
     assert do("search", pattern="(").startswith("error (bad_pattern)")
     cut = do("search", pattern="line|class")
