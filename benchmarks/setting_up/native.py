@@ -22,6 +22,7 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # Darner's readers, so that a fault in those shows.
 _SUMMARIES = (
     (r"^[= ]*(?:\d+ \w+, )*(\d+) passed.* in [\d.]+s", r"^[= ]*(\d+) failed.* in [\d.]+s"),  # pytest
+    (r"^ {4,}(\d+) passed$", r"^ {4,}(\d+) failed$"),  # pytest-pretty
     (r"^\s*Tests:? .*?(\d+) passed", r"^\s*Tests:? .*?(\d+) failed"),  # Jest, Vitest
     (r"^\s*(\d+) passing", r"^\s*(\d+) failing"),  # Mocha
     (r"^\s*(\d+) tests? passed", r"^\s*(\d+) tests? failed"),  # AVA
