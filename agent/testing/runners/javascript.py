@@ -5,13 +5,16 @@ import posixpath
 import re
 import shlex
 from collections.abc import Sequence
+from itertools import islice
 
 from agent.testing.runners.base import Folder, Runner, RunnerJob, escape, target_pairs, without_number
-from gates.commands.shell import calls, quoted
+from gates.commands.launchers import program_name, program_starts
+from gates.commands.shell import calls, quoted, unquote
 from gates.commands.wrappers import expand
 from gates.manifests import load, package_scripts
 
 _TEST_FILE = re.compile(r"[./](?:test|spec)\.[cm]?[jt]sx?$|__tests__/")
+_LOADS_CODE = re.compile(r"require|extends|nycrc-path|(?<!\S)-i\b")
 _LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn"}
 
 
@@ -41,16 +44,27 @@ class JavaScriptRunner(Runner):
         return re.search(rf'"{self.name}"\s*:', folder.text("package.json")) is not None
 
     def launcher(self, words: Sequence[str], job: RunnerJob) -> list[str]:
-        """Turns off the coverage floor of c8 or nyc for a narrow run, which could never reach it."""
+        """Leaves c8 or nyc out of a narrow run, where it costs more than the tests and its floor is out of reach."""
         start = next((index + 1 for index, word in enumerate(words) if posixpath.basename(word) in ("c8", "nyc")), 0)
         if not job.targets or not start:
             return list(words)
+        plain = [unquote(word) for word in words]
+        launched = next(islice(program_starts(plain, start - 1), 1, None), None)
+        if launched and "node" not in map(program_name, plain[:start]) and not _loads_code(plain[start:launched], job):
+            return [*words[: start - 1], *words[launched:]]
         rest = [word for word in words[start:] if not re.fullmatch(r"--100|--check-coverage(?:=.*)?", word)]
         return [*words[:start], "--100=false", "--check-coverage=false", *rest]
 
     def setup(self, job: RunnerJob) -> list[str]:
         job.install("junit.cjs")
         return [f"export DARNER_ROOT={shlex.quote(str(job.copy.path))}"]
+
+
+def _loads_code(options: Sequence[str], job: RunnerJob) -> bool:
+    """Tell whether nyc may be what loads a compiler for the tests."""
+    files = (path for name in (".nycrc*", "nyc.config.*") for path in job.copy.files.glob(f"{job.folder}/{name}"))
+    in_manifest = load("package.json", job.text(f"{job.folder}/package.json")).get("nyc", "")
+    return bool(_LOADS_CODE.search(" ".join([*options, str(in_manifest), *map(job.text, files)])))
 
 
 def install_selection(job: RunnerJob) -> None:

@@ -51,3 +51,21 @@ def test_is_found_behind_npm_test_reports_and_selects(project, script, header):
     assert (failure.file, failure.line) == ("test/a.test.js", 4)
     assert "1.5" in failure.message
     assert "missing.js" in run.report.by_id["test/broken.test.js"].message
+
+
+@pytest.mark.parametrize(
+    ("settings", "select", "is_used"),
+    [({}, [], True), ({}, ["test/a.js"], False), ({"require": ["ts-node/register"]}, ["test/a.js"], True)],
+    ids=["whole", "narrow", "narrow, with a compiler"],
+)
+def test_a_narrow_run_does_without_nyc_unless_that_loads_code(project, settings, select, is_used):
+    require("node")
+    files = {
+        "package.json": json.dumps({"nyc": settings}),
+        "tools/nyc": '#!/bin/sh\necho > used\nwhile [ "$1" != node ]; do shift; done\nexec "$@"\n',
+        "test/a.js": 'require("node:test")("works", () => {});',
+    }
+    command = "chmod +x tools/nyc; tools/nyc --reporter text node --test"
+    with open_bench(project, files, test_command=command) as bench:
+        assert list(outcomes(bench.run(*select)).values()) == ["passed"]
+        assert bench.copy.files.exists("used") is is_used
