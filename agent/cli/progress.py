@@ -75,7 +75,8 @@ class Progress:
                     self.start()
 
     def start(self) -> None:
-        if self._console.is_terminal and not self._over.is_set():
+        # FORCE_COLOR, which CI often sets, makes rich take a log for a terminal.
+        if self._console.is_terminal and self._console.file.isatty() and not self._over.is_set():
             self._live = Live(
                 console=self._console, transient=True, refresh_per_second=10, get_renderable=self._foot_of_the_screen
             )

@@ -35,6 +35,12 @@ def test_uncommitted_fix_is_not_proven(branch):
     assert "Only HEAD was tested, not the uncommitted changes to calc.py." in done.stdout
 
 
+def test_a_log_that_is_forced_to_have_colour_gets_no_spinner(branch):
+    branch.commit({"README.md": "Hello\n"})
+    done = branch.darner("prove", "--base", "main", "--kind", "docs", env={"FORCE_COLOR": "1", "TERM": "xterm"})
+    assert (done.returncode, "\x1b[?25l" in done.stderr) == (0, False)
+
+
 @pytest.mark.slow
 def test_the_change_has_no_say_in_the_settings(branch):
     report = "<testsuite><testcase name='fake'/></testsuite>"
