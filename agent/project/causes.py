@@ -39,7 +39,7 @@ _MISSING = {
         rf"(?:can't open file|cannot open|Failed opening required) '?({_NAME})",
     ),
 }
-_DOWNLOAD = re.compile(
+DOWNLOAD_FAILED = re.compile(
     r"failure in name resolution|name or service not known|getaddrinfo|could(?:n't| not) resolve (?:host|proxy)"
     r"|no such host|dns error|UnknownHostException|network is unreachable|GOPROXY=off|(?:in|using) offline mode"
     r"|\bE(?:NOTFOUND|AI_AGAIN|NETUNREACH|NOTCACHED)\b|--offline was specified|No matching distribution found"
@@ -94,7 +94,7 @@ def find_cause(workspace: Workspace, tree: str, output: str) -> StartCause | Non
             search = _CauseSearch(workspace, copy, tree)
             if cause := next(filter(None, map(search.locate, missing)), None):
                 return cause
-    if _DOWNLOAD.search(output):
+    if DOWNLOAD_FAILED.search(output):
         return StartCause(
             "download",
             "The command tries to download something, and the sandbox has no network. Fetch it in a step before "

@@ -11,6 +11,7 @@ from agent.config.settings import Settings
 from agent.journal.events import Notice
 from agent.journal.log import Journal
 from agent.project.causes import find_cause
+from agent.project.checks import with_project_programs
 from agent.project.read import read_recipe
 from agent.project.recipe import Origin, ProjectRecipe, RecipeCheck, SuiteCandidate
 from agent.testing.describe import journal_entry
@@ -118,8 +119,8 @@ def try_checks(workspace: Workspace, settings: Settings, tried: TriedRecipe) -> 
 
 
 def _why_left_out(workspace: Workspace, settings: Settings, tree: str, copy: Copy, found: RecipeCheck) -> str | None:
-    check = found.check
-    done = copy.run(check.command, folder=check.folder, env=check.env, timeout=settings.test_timeout_seconds)
+    check, command = found.check, with_project_programs(found.check.command)
+    done = copy.run(command, folder=check.folder, env=check.env, timeout=settings.test_timeout_seconds)
     if done.timed_out or done.limit:
         return f"It was cut off after {done.seconds:.0f} s."
     if not done.exit_code:

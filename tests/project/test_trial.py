@@ -101,6 +101,12 @@ def test_a_check_that_is_red_or_cannot_start_is_left_out(attempt):
     assert objections[3].startswith("It did not start. The program `nolint`")
 
 
+def test_a_check_finds_the_programs_that_it_finds_in_a_proof(attempt):
+    check = RecipeCheck(Check(command='echo "$PATH" | grep -q node_modules/.bin'), CI)
+    with attempt(candidate(RUN), checks=(check,)) as (tried, _, workspace):
+        assert trial.try_checks(workspace, Settings(), tried) == [(check, None)]
+
+
 @pytest.mark.parametrize(("touched", "proven"), [("notes.txt", True), ("web/page.js", False)])
 def test_a_suite_that_was_left_out_blocks_only_changes_in_its_folder(attempt, touched, proven):
     suites = (Suite("py", command=RUN, runner="unittest"), Suite("web", "web", command="no-such-runner"))
