@@ -5,7 +5,7 @@ Each function imports its own machinery, so that a command which needs only one 
 
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -126,6 +126,7 @@ def review_change(
         # The branch that is checked out is the change itself, and its name could tell the tester of the fix.
         task = task_from_text(issue, repo).model_copy(update={"target": base})
         claim, loaded = claim_of_head(repo, base, kind, expect_changes, red_tests, check_command, settings)
+        claim = replace(claim, allows_rewrites=task.allows_rewrites(claim.kind))
         find_access(loaded, environ)  # A missing key is said before the proof, which may take minutes.
         suites: list[Suite] = []
         proof = prove_claim(repo, claim, loaded, Journal(listeners=listeners), environ=environ, on_suites=suites.extend)

@@ -5,9 +5,11 @@ import pytest
 from agent.domain.result import Outcome
 from agent.publish.body import pull_request_parts
 from agent.publish.decision import changes_unplanned_tests
-from tests.support.messages import call, calls
-from tests.support.scripts import CHECKLIST, FINISH, Calc, Dial, edit, plan
+from tests.support.messages import MessagesServer, call, calls
+from tests.support.scripts import CHECKLIST, FINISH, Calc, Dial, by_role, edit, plan
 from tests.support.solving import solve_in
+
+OLD_TEST = "from calc import add\n\n\ndef test_old():\n    assert add(5, 2) == 3\n"
 
 
 def test_the_coder_may_change_the_kind_and_the_reviewer_hears_of_it(project):
@@ -21,8 +23,7 @@ def test_the_coder_may_change_the_kind_and_the_reviewer_hears_of_it(project):
 
 def rewriting(project, *reviews):
     """Solve a bug whose fix breaks a test that the plan did not name, and that the coder rewrites."""
-    old = "from calc import add\n\n\ndef test_old():\n    assert add(5, 2) == 3\n"
-    project.commit(Calc.FILES | {"tests/test_calc.py": old})
+    project.commit(Calc.FILES | {"tests/test_calc.py": OLD_TEST})
     coder = [calls(Calc.FIX, edit("tests/test_calc.py", "== 3", "== 7"), FINISH)]
     script = Calc.script(coder=coder, reviewer=list(reviews))
     return solve_in(
@@ -53,6 +54,18 @@ def test_a_rewrite_with_a_made_up_quote_is_refused_though_the_checklist_holds(pr
     assert (solved.result.outcome, len(solved.asked("reviewer"))) == (Outcome.REJECTED, 2)
     assert "Nothing in the task calls for changing" in solved.result.message
     assert "+    return a + b" in solved.patch
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("words", "exit_code"), [("it should give 5", 0), ("", 1)])
+def test_the_reviewer_rules_on_the_rewrites_in_someone_elses_change(project, tmp_path, words, exit_code):
+    project.commit(Calc.FILES | {"tests/test_calc.py": OLD_TEST})
+    project.commit({"calc.py": "def add(a, b):\n    return a + b\n", "tests/test_calc.py": OLD_TEST.replace("3", "7")})
+    (issue := tmp_path / "issue.md").write_text(Calc.ISSUE)
+    flags = [word for each in ("independent_tests=false", "proof_repeats=2") for word in ("--set", each)]
+    with MessagesServer(by_role(reviewer=[quoting(words)])) as server:
+        done = project.darner("prove", "--base", "HEAD^", "--issue-file", issue, "--json", *flags, env=server.environ)
+    assert (done.returncode, done.json["proven"]) == (exit_code, not exit_code), done.stdout
 
 
 @pytest.mark.slow
