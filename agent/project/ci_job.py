@@ -149,11 +149,14 @@ def read_job(leg: JobLeg, files: ProjectFiles, read_action: Read) -> CiJob:
 
 
 def _python_for_tox(job: StandaloneJob) -> dict[str, str]:
-    """Tell a job's calls of tox which Python it sets up."""
-    steps = [each.step for each in job.steps]
-    inputs = (step.inputs.get("python-version", "") for step in reversed(steps))
-    version = re.fullmatch(r"(3\.\d+)(?:\.\w+)?", next(filter(None, inputs), ""))
-    return {TOX_PYTHON: version[1]} if version and any("tox" in (step.run or "") for step in steps) else {}
+    """Tell a job's calls of tox which Python is set up for them. A later step may set up another, for reports."""
+    current = ""
+    for step in (each.step for each in job.steps):
+        current = step.inputs.get("python-version", current)
+        if current and "tox" in (step.run or ""):
+            version = re.fullmatch(r"(3\.\d+)(?:\.\w+)?", current)
+            return {TOX_PYTHON: version[1]} if version else {}
+    return {}
 
 
 def is_download(step: CiStep) -> bool:

@@ -211,7 +211,8 @@ def test_a_check_runs_in_the_environment_that_tox_builds_for_it(recipe):
 def test_a_bare_tox_uses_the_environment_for_the_jobs_python(recipe, version, name):
     config = "[tox]\nenvlist = py39-old, py313-new\n[testenv]\ncommands = pytest\n"
     python = f"{{uses: actions/setup-python@v7, with: {{python-version: '{version}'}}}}"
-    found = recipe({**PYTHON, "tox.ini": config}, python, "run: tox")
+    for_reports = "{uses: actions/setup-python@v7, with: {python-version: '3.9'}}"
+    found = recipe({**PYTHON, "tox.ini": config}, python, "run: tox", for_reports)
     assert lines(found)[-1] == f"tox -e {name} --notest"
     assert set(re.findall(r"\.tox/([\w-]+)", found.suites[0].setup)) == {name}
 
