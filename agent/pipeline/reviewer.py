@@ -147,7 +147,9 @@ def warnings_for_review(repo: Repository, task: Task, proof: Proof, settings: Se
 def describe_proof(proof: Proof) -> str:
     facts = all_facts(proof, TESTS_SHOWN)
     lines = ["\n  ".join([f"{fact.label}: {fact.sentence(_NAMES_SHOWN)}", *fact.detail]) for fact in facts]
-    return briefing.bullets([f"Kind: {proof.kind}.", *lines])
+    # Only someone else's change comes here with a proof that failed.
+    objections = [f"Not proven: {reason}" for reason in proof.reasons]
+    return briefing.bullets([f"Kind: {proof.kind}.", *objections, *lines])
 
 
 def _planned_kind(run: TaskRun, verdict: Verdict) -> str:

@@ -44,5 +44,10 @@ def test_every_reader_learns_what_weakens_a_proof(renderer):
     assert [part for part in [*expected, "test_luck", "test_broken", "State was shared."] if part not in text] == []
 
 
+def test_the_reviewer_learns_why_a_proof_failed():
+    proof = proven_result().proof.model_copy(update={"reasons": ["It passes without the fix too."]})
+    assert "Not proven: It passes without the fix too." in describe_proof(proof)
+
+
 def test_every_kind_has_a_claim():
     assert set(CLAIMS) == set(ProofKind)
