@@ -38,7 +38,8 @@ def prepare(run: TaskRun) -> TaskRun:
 
 
 def _note_baseline(run: TaskRun, baseline: Baseline) -> None:
-    run.services.tests.note_baseline(set(baseline.red) - set(run.task.red_tests), baseline.files)
+    red = set(baseline.red) - set(run.task.red_tests)
+    run.services.tests.note_baseline(red, baseline.files, baseline.hang_seconds)
     shrink_reserve(run, baseline)
     if baseline.stopped:
         run.warn("tests", f"The tests stop half way, which no proof accepts. {baseline.stopped}")

@@ -1,8 +1,7 @@
 """What the steps of one proof share: the claim, its trees, and the test runs so far."""
 
-import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from agent.config.settings import Settings
@@ -114,7 +113,7 @@ class ProofContext:
     @property
     def whole_hang_limit(self) -> float:
         """The seconds after which a first run is taken to hang. There is none without a complete run of the base."""
-        return math.inf if self.base.problem else 120 + 4 * self.base.seconds
+        return self.base.hang_seconds
 
     @property
     def narrow_limit(self) -> float:
@@ -157,6 +156,16 @@ class ProofContext:
 
     def job(self, side: Side, selection: Selection | None) -> SuiteJob:
         return SuiteJob(side, self.trees[side], selection, self.hang_limit)
+
+    def repeat_of(self, side: Side, tests: Sequence[str]) -> SuiteJob:
+        """Make the job that runs these tests alone. Where they hung, it waits only a few times what they need."""
+        job, hung = self.job(side, self.select(tests, side)), self.runs.get(side, TreeRun()).interrupted
+        green = next((run for run in self.runs.values() if all(map(run.passed, tests))), None)
+        if green is None or job.selection is None or not set(tests) <= set(hung):
+            return job
+        others = sum(case.seconds for test, case in green.cases.items() if test not in tests)
+        needed = max(green.seconds - others, sum(green.cases[test].seconds for test in tests))
+        return replace(job, limit=min(job.limit, 20 + 4 * needed))
 
     def first_run(self, side: Side, files: Sequence[str] | None, limit: float | None = None) -> TreeRun:
         """Run these test files on a side, or all with None. A later step that asks for the same gets this run."""

@@ -1,5 +1,6 @@
 """What was seen, as plain data. The verdict is made from nothing else."""
 
+import math
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -82,6 +83,11 @@ class TreeRun:
     def first_error(self) -> str:
         """What best explains a run that did not start."""
         return next((case.message for case in self.load_failures.values()), self.output)
+
+    @property
+    def hang_seconds(self) -> float:
+        """How long these tests may take on another tree before they are taken to hang. Only a complete run tells."""
+        return math.inf if self.problem else 120 + 4 * self.seconds
 
     @property
     def died(self) -> bool:

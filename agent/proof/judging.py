@@ -50,7 +50,7 @@ def rerun(context: ProofContext, tests: Mapping[Side, list[str]], alone: bool) -
     executor = context.executor
     if not executor.has_time_for(0 if alone else context.runs[Side.CANDIDATE].seconds * len(tests)):
         return None
-    jobs = [context.job(side, context.select(names, side) if alone else context.scope) for side, names in tests.items()]
+    jobs = [context.repeat_of(side, tests[side]) if alone else context.job(side, context.scope) for side in tests]
     runs = dict(zip(tests, executor.run_all(jobs), strict=True))
     return runs if executor.seconds_left else None
 

@@ -1,5 +1,6 @@
 """Proves claims about one repository, and runs the suite at most once on each base."""
 
+import math
 import shlex
 import threading
 import time
@@ -56,6 +57,8 @@ class Baseline:
     stale: str | None = None
     # What went wrong, if the run stopped half way.
     stopped: str | None = None
+    # After this long, a run of the suite is taken to hang.
+    hang_seconds: float = math.inf
 
 
 def try_on_base(
@@ -143,7 +146,8 @@ class Prover:
         # The repeats and the other narrow runs cost little more than the runner's start.
         narrow = (2 * self._settings.proof_repeats + 5) * (min(run.seconds, 5) + min(executor.set_up_seconds, 10))
         reserve = 15 + 1.5 * (run.seconds + executor.set_up_seconds) / WHOLE_SHARE + narrow
-        return Baseline(reserve, red, frozenset(run.files), stopped=run.problem if run.stopped else None)
+        stopped = run.problem if run.stopped else None
+        return Baseline(reserve, red, frozenset(run.files), stopped=stopped, hang_seconds=run.hang_seconds)
 
     def when_base_ends(self, base: str, callback: Callable[[Baseline], None]) -> None:
         """Call back with all that the run which `preflight` started has shown: at once, or from its thread."""

@@ -83,7 +83,8 @@ def _shares(suites: Sequence[Suite], selection: list[str]) -> list[tuple[Suite, 
 
 def _run(working_copy: WorkingCopy, suite: Suite, selection: list[str]) -> SuiteRun:
     services = working_copy.services
-    run = run_suite(working_copy.copy, suite, services.settings, select=selection, timeout=working_copy.timeout())
+    timeout = working_copy.timeout_for_tests()
+    run = run_suite(working_copy.copy, suite, services.settings, select=selection, timeout=timeout)
     services.journal.append(journal_entry("attempt", suite.name, selection, run))
     _find_flakes(working_copy, suite, run.report.failures)
     return run
@@ -98,7 +99,7 @@ def _find_flakes(working_copy: WorkingCopy, suite: Suite, failures: Sequence[Cas
         if not 0 < len(suspects) <= MAX_SUSPECTS:
             break
         again = run_suite(
-            working_copy.copy, suite, services.settings, select=suspects, timeout=working_copy.timeout()
+            working_copy.copy, suite, services.settings, select=suspects, timeout=working_copy.timeout_for_tests()
         ).report.by_id
         tests.note_reruns(
             flaky=[case.id for case in suspects if case.id in again and again[case.id].status == "passed"]

@@ -1,5 +1,6 @@
 """One worker's copy of the repository, with the index and the build that belong to it."""
 
+import math
 import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
@@ -24,6 +25,7 @@ from agent.workspace.ignored import LEFT_OUT
 from agent.workspace.workspace import Workspace
 
 _CACHES = frozenset(LEFT_OUT) - {".darner"}
+_LEAST_TEST_SECONDS = 120
 
 
 @dataclass
@@ -38,10 +40,13 @@ class KnownTests:
     # Tests that failed again when repeated, and need no second look.
     steady: set[str] = field(default_factory=set)
     excuses_red: bool = True
+    # After this long, a run of tests is taken to hang.
+    hang_seconds: float = math.inf
 
-    def note_baseline(self, red: Iterable[str], files: frozenset[str]) -> None:
+    def note_baseline(self, red: Iterable[str], files: frozenset[str], hang_seconds: float = math.inf) -> None:
         """Note what the suite has shown on the start. A slow suite's last results come while the coder works."""
         self.red_at_start, self.files = set(red) if self.excuses_red else set(), files
+        self.hang_seconds = hang_seconds
 
     def note_reruns(self, *, flaky: Iterable[str] = (), steady: Iterable[str] = ()) -> None:
         self.flaky.update(flaky)
@@ -178,6 +183,11 @@ class WorkingCopy:
     def timeout(self, wanted: float | None = None) -> float:
         left = max(self.services.seconds_left(), 1)
         return min(wanted or left, left)
+
+    def timeout_for_tests(self) -> float:
+        """A test that shows an endless loop must leave the time to fix it."""
+        share = max(self.timeout() / 3, _LEAST_TEST_SECONDS)
+        return self.timeout(min(self.services.tests.hang_seconds, share))
 
     def build(self) -> Completed | None:
         """Build, unless this tree has been built. Returns the command that failed, if one did."""

@@ -159,6 +159,7 @@ class TestChecks:
             (Completed(127, "ruff: not found"), Completed(0, ""), True, "broken"),
             (Completed(127, ""), Completed(127, ""), True, "not_run"),
             (Completed(1, ""), Completed(1, "No module named mypy"), True, "not_run"),
+            (Completed(2, ""), Completed(2, "Could not resolve host: example.invalid"), True, "not_run"),
             (Completed(137, "", timed_out=True), None, True, "not_run"),
             (Completed(1, ""), Completed(1, "E501"), True, "already_red"),
             (Completed(1, ""), Completed(1, "E501"), False, "broken"),

@@ -21,6 +21,13 @@ def test_with_no_selection_the_tests_of_the_changed_code_run(hands):
     assert len(do.working_copy.observations[0].failed) == 1
 
 
+def test_a_test_that_hangs_is_cut_off_by_what_the_suite_took_on_the_base(hands):
+    do = hands(FILES | {"test_loop.py": module("threading.Event().wait()", "import threading")})
+    do.working_copy.services.tests.note_baseline([], frozenset(), hang_seconds=0.5)
+    assert do.working_copy.timeout_for_tests() == 0.5
+    assert "cut off" in do("run_tests", tests=["test_loop.py"])
+
+
 def test_a_flaky_test_is_not_the_coders_failure(hands):
     fails_once = "first = not os.path.exists('x.seen'); open('x.seen', 'w').close(); self.assertFalse(first)"
     do = hands(FILES | {"test_other.py": module(fails_once, "import os")})

@@ -139,7 +139,7 @@ def _not_passed(working_copy: WorkingCopy, theirs: Verdict) -> Iterator[str]:
     for suite in suites_for(services.suites, files) or services.suites:
         own = [file for file in files if suite in suites_for(services.suites, [file])]
         cases |= run_suite(
-            working_copy.copy, suite, services.settings, select=own, timeout=working_copy.timeout()
+            working_copy.copy, suite, services.settings, select=own, timeout=working_copy.timeout_for_tests()
         ).report.by_id
     for row in rows:
         # In a monorepo, the proof puts the suite's name before a test's own.
