@@ -60,6 +60,15 @@ module Darner
       TARGETS.empty? || TARGETS.any? { |target, _| holds?(target, file) }
     end
 
+    # A rake task may start one process for each test file, which would make a run of one test as slow as the suite.
+    def runs_unwanted_file?
+      file = UNDER_RAKE && test_file($PROGRAM_NAME)
+      return false if !file || wants_file?(file)
+
+      text = File.binread($PROGRAM_NAME)
+      text !~ /\bDir\b|\bFind\b|\bglob\b/ && TARGETS.none? { |target, _| text.include?(File.basename(target, ".rb").b) }
+    end
+
     # Call it for every test in the order of their source, wanted or not, so that namesakes keep their numbers.
     def entry_if_wanted(file, titles, line)
       name = titles.map { |title| title.to_s.scrub.strip.gsub(/0x\h{8,}/, "0x") }.reject(&:empty?).join(" > ")
@@ -161,6 +170,7 @@ module Darner
   end
 
   unless ENV.key?("DARNER_INSIDE_TESTS")
+    exit!(true) if runs_unwanted_file?
     pid = Process.pid
     at_exit { leave($!) if Process.pid == pid }
     TOPLEVEL_BINDING.receiver.singleton_class.prepend(LoadsTests)

@@ -14,6 +14,14 @@ ROOT: str = REQUEST["root"]
 TESTS: list[tuple[str | None, str]] = REQUEST["tests"]
 
 
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: Any) -> Any:
+    """Keeps pytest-cov out of a narrow run, where its reports cost more than the tests."""
+    if TESTS:
+        early_config.known_args_namespace.cov_source = []
+    yield
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: Any) -> None:
     option = config.option
@@ -22,9 +30,8 @@ def pytest_configure(config: Any) -> None:
     option.tbstyle = "short"
     if REQUEST["in_order"]:
         option.dist, option.tx, option.numprocesses = "no", [], 0
-    coverage = config.pluginmanager.getplugin("_cov")
-    if TESTS and coverage:  # a few tests cannot reach the threshold for the whole suite
-        coverage.options.cov_fail_under = 0
+    if TESTS:  # Old versions of pytest-cov look here too.
+        option.cov_source = []
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(Reporter(config))
 

@@ -29,6 +29,14 @@ def test_rake_continues_to_its_next_task_after_a_failure(project):
         }
 
 
+def test_a_narrow_run_loads_no_other_file_that_rake_starts(project):
+    rakefile = 'task(:test) { %w[a b].each { |name| ruby "test/#{name}_test.rb" } }\n'
+    loud = 'File.write("loaded", "")\n' + ADDS % "pass"
+    with open_bench(project, {"Rakefile": rakefile, "test/a_test.rb": loud, "test/b_test.rb": ADDS % "pass"}) as bench:
+        assert outcomes(bench.run("test/b_test.rb")) == {"test/b_test.rb::ATest > test_adds": "passed"}
+        assert not bench.copy.files.exists("loaded")
+
+
 @pytest.mark.parametrize(
     "files",
     [
