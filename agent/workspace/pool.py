@@ -14,8 +14,9 @@ from agent.workspace.workspace import Workspace
 
 T = TypeVar("T")
 
-# A copy that took longer than this to make and build is cleaned and used again. Any other serves one run.
+# A copy that took longer than this to make and build, or to build, is cleaned and used again. Any other serves one run.
 COSTLY_SECONDS = 10
+_COSTLY_BUILD_SECONDS = 2
 _MOST_WORKERS = 4
 
 
@@ -89,10 +90,12 @@ class CopyPool(ExitStack):
                 copy = stack.enter_context(self.workspace.copy(tree, keep_caches=keep_caches))
                 self._lent.add(copy)
                 stack.callback(self._lent.discard, copy)
+                copying = time.monotonic() - started
                 failure = build(copy) if build else None
                 seconds = time.monotonic() - started
                 self.set_up_seconds = max(self.set_up_seconds, seconds)
-                if reuse or (seconds > COSTLY_SECONDS and not failure):
+                is_costly = seconds > min(COSTLY_SECONDS, copying + _COSTLY_BUILD_SECONDS)
+                if reuse or (is_costly and not failure):
                     kept = copy, copy.snapshot() if build else None, failure
                     self.enter_context(stack.pop_all())
                     self.callback(self._idle.pop, key, None)
