@@ -14,8 +14,8 @@ from agent.project.causes import find_cause
 from agent.project.checks import with_project_programs
 from agent.project.read import read_recipe
 from agent.project.recipe import Origin, ProjectRecipe, RecipeCheck, SuiteCandidate
-from agent.testing.describe import journal_entry
 from agent.testing.exit_code import EXIT_CODE, judge_whole, may_lack_report, takes_files
+from agent.testing.journal_entry import journal_entry
 from agent.testing.report import Case
 from agent.testing.result import NOT_RUNNABLE_CODES, RunState, SuiteRun, worst
 from agent.testing.run import build, inferred_build, run_suite

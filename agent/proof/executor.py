@@ -11,7 +11,7 @@ from agent.journal.events import Notice
 from agent.journal.log import Journal
 from agent.proof.evidence import TreeRun, joined, run_of
 from agent.proof.progress import SuiteProgress, describe_progress, now_and_then
-from agent.testing.describe import journal_entry
+from agent.testing.journal_entry import journal_entry
 from agent.testing.report import Case
 from agent.testing.run import build, run_suite
 from agent.testing.suites import Suite, suites_for

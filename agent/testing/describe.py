@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from agent.journal.events import TestsRan
 from agent.testing.report import Case
 from agent.testing.result import RunState, SuiteRun
 from agent.text import shorten
@@ -14,7 +13,6 @@ FAILURE_CHARACTERS = 520
 
 _NAMES_SHOWN = 3
 _NAME_CHARACTERS = 60
-_MOST_SELECTED = 50
 _VOLATILE = (
     (re.compile(r"\b0x[\da-fA-F]+|\b[\da-f]{8}-[\da-f-]{27}\b|\b[\da-f]{12,}\b"), "<id>"),
     (re.compile(r"(?:/private)?(?:/tmp|/var/folders)/[^\s'\":]+"), "<tmp>"),
@@ -78,20 +76,6 @@ def headline(run: SuiteRun) -> str:
         return counts
     rest = "" if run.state is RunState.NOT_STARTED else ", so any other tests have no result"
     return f"The run {run.state}{rest}. {counts}"
-
-
-def journal_entry(subject: str, suite: str, selection: Sequence[Case | str], run: SuiteRun) -> TestsRan:
-    statuses = Counter(case.status for case in run.report.cases)
-    return TestsRan(
-        subject=subject,
-        suite=suite,
-        selection=[one if isinstance(one, str) else one.id for one in selection[:_MOST_SELECTED]],
-        passed=statuses["passed"],
-        failed=len(run.report.failures),
-        skipped=statuses["skipped"],
-        seconds=run.completed.seconds,
-        incomplete=None if run.state.is_complete else run.state.value,
-    )
 
 
 def tally(cases: Sequence[Case]) -> str:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from agent.testing.describe import describe_run, error_signature, journal_entry
+from agent.testing.describe import describe_run, error_signature
+from agent.testing.journal_entry import journal_entry
 from agent.testing.report import Case
 from agent.testing.result import SuiteRun
 from agent.testing.run import run_suite
