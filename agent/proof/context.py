@@ -10,7 +10,7 @@ from agent.project.trial import TriedRecipe
 from agent.proof.base_run import BaseRun
 from agent.proof.claim import NEEDS_RED_TESTS, Claim
 from agent.proof.comparison import Comparison
-from agent.proof.evidence import Evidence, Side, TreeRun
+from agent.proof.evidence import Evidence, Side, TreeRun, limit_for_rerun
 from agent.proof.executor import Selection, SuiteExecutor, SuiteJob
 from agent.proof.layers import Layers, overlaid
 from agent.testing.report import Case
@@ -126,13 +126,13 @@ class ProofContext:
 
     def hangs(self, run: TreeRun) -> bool:
         """Whether a run was cut off long after the base's whole suite had ended, and not just for want of time."""
-        return run.timed_out and not self.base.problem and run.seconds > 20 + 4 * self.base.seconds
+        return run.timed_out and not self.base.problem and run.seconds > limit_for_rerun(self.base.seconds)
 
     @property
     def hang_limit(self) -> float:
         """The seconds after which a run that repeats earlier tests is taken to hang."""
         runs = [self.base, *self.runs.values(), *self._first_runs.values()]
-        return 20 + 4 * max((run.seconds for run in runs if not run.timed_out), default=0)
+        return limit_for_rerun(max((run.seconds for run in runs if not run.timed_out), default=0))
 
     @cached_property
     def changed_tests(self) -> list[str]:
@@ -165,7 +165,7 @@ class ProofContext:
             return job
         others = sum(case.seconds for test, case in green.cases.items() if test not in tests)
         needed = max(green.seconds - others, sum(green.cases[test].seconds for test in tests))
-        return replace(job, limit=min(job.limit, 20 + 4 * needed))
+        return replace(job, limit=min(job.limit, limit_for_rerun(needed)))
 
     def first_run(self, side: Side, files: Sequence[str] | None, limit: float | None = None) -> TreeRun:
         """Run these test files on a side, or all with None. A later step that asks for the same gets this run."""

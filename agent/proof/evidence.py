@@ -95,6 +95,11 @@ class TreeRun:
         return self.timed_out or not 0 <= self.exit_code <= 128
 
 
+def limit_for_rerun(seconds: float) -> float:
+    """Return the seconds after which tests that need this long are taken to hang."""
+    return 20 + 4 * seconds
+
+
 def run_of(suite: str, ran: SuiteRun) -> TreeRun:
     """Turn one suite's run into evidence."""
     done = ran.completed

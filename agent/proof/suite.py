@@ -8,7 +8,7 @@ from agent.domain.proof import Extent, Proof
 from agent.journal.events import Notice
 from agent.project.causes import cannot_start
 from agent.proof.context import ProofContext, first_within
-from agent.proof.evidence import Side, TreeRun, joined
+from agent.proof.evidence import Side, TreeRun, joined, limit_for_rerun
 from agent.proof.executor import Selection, SuiteJob
 from agent.proof.progress import describe_parts
 from agent.proof.verdict import amend, unfinished
@@ -45,7 +45,7 @@ def _run_base_in_turn(context: ProofContext) -> None:
     expected, limit = context.expected_seconds, _limit(context, WHOLE_SHARE)
     if shares_state(context.settings) and context.base.timed_out and 3 * expected < limit:
         context.base_run.start()
-        context.base_run.wait(min(20 + 4 * expected, limit / 2))
+        context.base_run.wait(min(limit_for_rerun(expected), limit / 2))
         context.base_run.stop()
 
 
@@ -153,6 +153,6 @@ class _Parts:
         before = executor.run(job)
         if before.problem or not before.passing:
             return TreeRun()
-        limit = 20 + 4 * before.seconds
+        limit = limit_for_rerun(before.seconds)
         after = executor.run(replace(job, subject=Side.CANDIDATE, tree=context.claim.tree, limit=limit))
         return after if after.timed_out and executor.seconds_left else TreeRun()
