@@ -26,7 +26,7 @@ from agent.workspace.tracked import TrackedFiles
 from agent.workspace.trees import GitEntry
 
 # Only caches whose tool checks each entry against its source are kept. Whatever else a run leaves is thrown away.
-_IN_HOME = (".cache/go-build", ".cache/ccache")
+_IN_HOME = {"GOCACHE": ".cache/go-build", "CCACHE_DIR": ".cache/ccache"}
 _IN_TMP = "jest_*"
 _BESIDE_MANIFEST = {"Cargo.toml": "target", "package.json": "node_modules/.cache/nyc"}
 _BYTECODE = "__pycache__"
@@ -145,10 +145,11 @@ def _caches_in_tree(sources: Iterable[str], visible: set[str]) -> dict[str, str]
 def _caches_elsewhere(layout: Layout) -> Iterator[tuple[str, str]]:
     """List where other caches may be: each as a writable mount, and a path within it."""
     yield from (("/tmp", path.name) for path in layout.writable["/tmp"].glob(_IN_TMP))
-    for name in _IN_HOME:
-        path = Path(layout.home, name)
-        mount = next(str(each) for each in (path, *path.parents) if str(each) in layout.writable)
-        yield mount, str(path.relative_to(mount))
+    for variable, usual in _IN_HOME.items():
+        path = Path(layout.home, layout.env.get(variable, usual))
+        mount = next((str(each) for each in (path, *path.parents) if str(each) in layout.writable), None)
+        if mount and mount != layout.path:
+            yield mount, str(path.relative_to(mount))
 
 
 def _bytecode_of_packages(root: Path, installed: Iterable[str]) -> Iterator[str]:

@@ -41,6 +41,7 @@ class Layout:
         self.path = sandbox.workspace_path if sandbox.isolated else str(self.root)
         self.exchange_path = f"{OWN}/exchange" if sandbox.isolated else str(self.exchange)
         self.home = sandbox.toolchain.home
+        self.env = sandbox.toolchain.env
         self._sandbox = sandbox
         self._warm = warm
         self._mounts: dict[str, Mount | Overlay] = {}

@@ -91,3 +91,16 @@ def test_bytecode_of_installed_packages_is_kept_and_nothing_else_of_theirs(proje
         with workspace.copy(workspace.repo.with_files(base, {"new.py": b""})) as copy:
             command = f"cd {packages} && ls && python3 -v -c 'import lib' 2>&1 | grep -c '/lib[.].*pyc matches'"
             assert output(copy, command).split() == ["__pycache__", "lib.py", "1"]
+
+
+def test_a_cache_is_kept_where_the_job_has_moved_it(project, base, tmp_path):
+    (cache := tmp_path / "go-cache").mkdir()
+    with workspace_of(project, environ={"GOCACHE": str(cache)}) as workspace:
+        if not workspace.overlays:
+            pytest.skip("needs overlays")
+        workspace.share_caches_of(base)
+        with workspace.copy(base, keep_caches=True) as copy:
+            output(copy, "echo compiled > $GOCACHE/entry")
+        with workspace.copy(base) as copy:
+            assert output(copy, "cat $GOCACHE/entry") == "compiled"
+    assert not list(cache.iterdir())
