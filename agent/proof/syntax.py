@@ -1,7 +1,9 @@
 """What the proof needs to know of source text: whether its code changed, and where a test is written."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import starmap, takewhile, zip_longest
+from operator import eq
 from textwrap import dedent
 from typing import NamedTuple
 
@@ -49,25 +51,28 @@ def same_code(
     if before.has_error or after.has_error:
         return False
     keep_strings = docstrings_count or language != "python"
-    return _tokens(before, keep_strings, doctests_count) == _tokens(after, keep_strings, doctests_count)
+    # Walking a large file is slow, and the statements before the first edit have the same tokens.
+    pairs = zip(before.children, after.children, strict=False)
+    unchanged = sum(1 for _ in takewhile(lambda pair: pair[0].text == pair[1].text, pairs))
+    tokens = (_tokens(root.children[unchanged:], keep_strings, doctests_count) for root in (before, after))
+    return all(starmap(eq, zip_longest(*tokens)))
 
 
-def _tokens(root: Node, keep_strings: bool, keep_doctests: bool) -> list[tuple[int, bytes]]:
+def _tokens(nodes: Sequence[Node], keep_strings: bool, keep_doctests: bool) -> Iterator[tuple[int, bytes]]:
     """Each token with its depth, because indentation is code in Python."""
-    tokens = []
-    pending = [(0, root)]
+    pending = [(1, node) for node in reversed(nodes)]
     while pending:
         depth, node = pending.pop()
-        text = text_of(node)
         if is_comment(node):
-            tokens += [(0, text)] if _DIRECTIVE.search(text) else []
+            if _DIRECTIVE.search(text_of(node)):
+                yield 0, text_of(node)
         elif not keep_strings and is_docstring(node):
-            tokens += [(0, line.strip()) for line in text.splitlines()] if keep_doctests and b">>>" in text else []
-        elif node.children and "string" not in node.type:
+            if keep_doctests and b">>>" in text_of(node):
+                yield from ((0, line.strip()) for line in text_of(node).splitlines())
+        elif node.child_count and "string" not in node.type:
             pending += [(depth + 1, child) for child in reversed(node.children)]
-        elif node != root:
-            tokens.append((depth, text))
-    return tokens
+        else:
+            yield depth, text_of(node)
 
 
 class Definition(NamedTuple):

@@ -23,6 +23,7 @@ class Versions:
 
     def __init__(self, files: Sequence[FileChange]) -> None:
         self._files = files
+        self._paths = {file.path for file in files}
 
     @cached_property
     def _old(self) -> _ByFile:
@@ -39,7 +40,7 @@ class Versions:
         return _find(case, self._new)
 
     def in_changed_file(self, case: Case) -> bool:
-        return case.file in self._new if case.file else bool(self.old(case) or self.new(case))
+        return case.file in self._paths if case.file else bool(self.old(case) or self.new(case))
 
     def may_differ(self, case: Case) -> bool:
         """Whether the change's edits to tests can concern this one. Rust's doctests count as source, and so cannot."""
@@ -73,6 +74,8 @@ def _diff(old: str, new: str) -> list[str]:
 
 
 def _find(case: Case, by_file: _ByFile) -> str | None:
+    if case.file is not None and case.file not in by_file:
+        return None
     name = without_parameters(case.name)
     parts = re.split(r"::|[./]", name)
     owners = re.split(r"\W+", f"{case.classname} {case.id}")
