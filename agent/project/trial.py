@@ -31,6 +31,8 @@ COMPILE_SECONDS = 120
 
 _MOST_CANDIDATES = 4
 _GLANCE_SECONDS = 1
+# A green run that is about to end may take this many times its seconds, rather than start again.
+_OVERTIME = 1.5
 _AWAITING_REPORT = (
     "Only the end of the test command can show whether it writes a report, so Darner waits up to {minutes} min. "
     "If it writes one, `test_reports` or `{{junit}}` in `test_command` saves this wait."
@@ -206,8 +208,8 @@ class _RecipeTrial:
             seconds *= 2
 
     def _run_for(self, copy: Copy, suite: Suite, seconds: float, is_slow: IsSlow | None = None) -> SuiteRun:
-        timeout = max(min(seconds, self.seconds_left), 0.1)
-        with _cutting_off(copy, suite, is_slow) if is_slow else nullcontext() as on_start:
+        timeout = max(min(seconds * _OVERTIME if is_slow else seconds, self.seconds_left), 0.1)
+        with _cutting_off(copy, suite, seconds, is_slow) if is_slow else nullcontext() as on_start:
             return run_suite(copy, suite, self._settings, timeout=timeout, on_start=on_start)
 
     def _gave_no_report(self, run: SuiteRun) -> bool:
@@ -219,16 +221,18 @@ class _RecipeTrial:
 
 
 @contextmanager
-def _cutting_off(copy: Copy, suite: Suite, is_slow: IsSlow) -> Iterator[Callable[[Callable[[], list[Case]]], None]]:
-    """Give an `on_start` that cuts the run off once it is seen to be slow and green. It would be thrown away later."""
+def _cutting_off(
+    copy: Copy, suite: Suite, seconds: float, is_slow: IsSlow
+) -> Iterator[Callable[[Callable[[], list[Case]]], None]]:
+    """Give an `on_start` that cuts a green run off as soon as it is seen to be slow, and any other after `seconds`."""
     ended = threading.Event()
 
     def watch(read: Callable[[], list[Case]]) -> None:
         started = time.monotonic()
         while not ended.wait(_GLANCE_SECONDS):
-            cases = read()
+            cases, elapsed = read(), time.monotonic() - started
             is_green = any(case.status == "passed" for case in cases) and not any(case.broken for case in cases)
-            if is_green and is_slow(suite, cases, time.monotonic() - started) and not ended.is_set():
+            if (is_slow(suite, cases, elapsed) if is_green else elapsed >= seconds) and not ended.is_set():
                 copy.cut_off()
 
     try:

@@ -61,7 +61,7 @@ class SuiteProgress:
 
     def so_far(self, suites: Iterable[Suite]) -> TreeRun:
         runs = [self.of(suite.name) for suite in suites]
-        return replace(reduce(joined, runs, TreeRun()), timed_out=any(run.timed_out for run in runs))
+        return replace(reduce(joined, runs or [TreeRun()]), timed_out=any(run.timed_out for run in runs))
 
 
 @contextmanager
@@ -127,4 +127,6 @@ def expected_seconds(run: TreeRun, sizes: Sizes) -> float:
     done = sum(sizes[file] for file in ended) + min(len(names[current]), sizes[current])
     # The runner's start is paid once, and tests that ran in parallel took less than their sum.
     testing = min(sum(case.seconds for case in run.cases.values()), run.seconds)
+    if ecosystem_of_file(current) == "javascript":  # Its runners start anew for each file, outside any test's time.
+        testing = max(testing, run.seconds * len(ended) / len(names))
     return run.seconds + testing * (sum(sizes.values()) - done) / done

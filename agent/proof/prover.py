@@ -77,7 +77,8 @@ def try_on_base(
 
     def is_slow(suite: Suite, cases: Sequence[Case], elapsed: float) -> bool:
         run = TreeRun({case.id: case for case in cases}, seconds=elapsed)
-        return elapsed >= _LEAST_TRIAL_SECONDS and expected_seconds(run, sizes(suite)) > 1.25 * run_seconds
+        expected = expected_seconds(run, sizes(suite))
+        return elapsed >= _LEAST_TRIAL_SECONDS and expected > 1.25 * max(run_seconds, elapsed)
 
     attempt = partial(try_recipe, workspace, settings, base, trusted=trusted, journal=journal)
     return attempt(seconds=seconds, run_seconds=run_seconds, is_slow=is_slow)

@@ -135,6 +135,22 @@ def test_only_a_green_trial_is_cut_off_when_it_is_seen_to_be_slow(project, first
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("first", "is_cut_off"), [("pass", False), ("self.fail()", True)], ids=["green", "red"])
+def test_only_a_green_trial_that_is_about_to_end_gets_more_time(project, monkeypatch, first, is_cut_off):
+    monkeypatch.setattr(trial, "_OVERTIME", 30)
+    tests = f"""
+        import time, unittest
+        class T(unittest.TestCase):
+            def test_a(self): {first}
+            def test_b(self): time.sleep(5)
+    """
+    head, settings = project.commit({"test_it.py": tests}), Settings(test_command=RUN)
+    with open_repository(project.root) as repo, open_workspace(repo, settings) as workspace:
+        tried = trial.try_recipe(workspace, settings, head, always=True, run_seconds=3, is_slow=lambda *_: False)
+    assert [run.completed.timed_out for run in tried.runs.values()] == [is_cut_off]
+
+
+@pytest.mark.slow
 def test_the_wait_for_a_slow_command_with_no_report_is_announced(project):
     head, settings, entries = project.commit(FILES), Settings(test_command="sleep 1"), []
     with open_repository(project.root) as repo, open_workspace(repo, settings) as workspace:

@@ -25,6 +25,11 @@ def test_length_of_a_suite_is_extrapolated(run, expected):
     assert expected_seconds(run, {"a": 4, "b": 6}) == pytest.approx(expected)
 
 
+def test_a_javascript_runner_pays_a_start_for_each_file():
+    run = TreeRun(cases("a.js::one", "b.js::one", seconds=0.001), seconds=4)
+    assert expected_seconds(run, {"a.js": 1, "b.js": 1, "c.js": 8}) == pytest.approx(4 + 8 * 2 / 2)
+
+
 def test_declared_tests_are_counted_in_the_suites_own_files(project):
     tree = project.commit(
         {
