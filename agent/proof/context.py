@@ -241,8 +241,22 @@ class ProofContext:
     @cached_property
     def related_run(self) -> TreeRun:
         """What those files give on the new source, without whatever the change's own tests set up."""
-        side = Side.OLD_TESTS if Side.OLD_TESTS in self.trees else Side.CANDIDATE
-        return self.first_run(side, self.related_tests_to_run, self.related_limit).ended_part
+        files = self.related_tests_to_run
+        if Side.OLD_TESTS not in self.trees:
+            return self.first_run(Side.CANDIDATE, files, self.related_limit).ended_part
+        if files and not self._lacks_all(Side.OLD_TESTS, self.changed_tests):
+            # The old versions of the changed tests share this run: starting a runner often costs more than they do.
+            both = self.first_run(Side.OLD_TESTS, [*self.changed_tests, *files], self._shared_limit)
+            if both.narrowed and not both.problem and not both.load_failures:
+                self._first_runs.setdefault((Side.OLD_TESTS, tuple(self.changed_tests)), both.without(files))
+            if both.timed_out or not (both.problem or both.load_failures):
+                return both.without(self.changed_tests)
+        return self.first_run(Side.OLD_TESTS, files, self.related_limit).ended_part
+
+    @property
+    def _shared_limit(self) -> float:
+        changed = self._first_runs.get((Side.CANDIDATE, tuple(self.changed_tests)), TreeRun())
+        return self.related_limit + changed.seconds
 
 
 def first_within(files: Sequence[str], cost: Callable[[str], float], most: float) -> list[str]:

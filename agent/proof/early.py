@@ -21,27 +21,32 @@ from agent.testing.describe import is_assertion
 
 
 def run_changed_tests(context: ProofContext, proof: Proof) -> Proof:
-    """Run the changed test files on the candidate, both as they are and as they were."""
+    """Run the changed test files on the candidate."""
     files = context.changed_tests
     if context.is_quick or not files:
         return proof
-    runs = context.first_runs([Side.CANDIDATE, Side.OLD_TESTS], files, context.narrow_limit)
-    candidate, old = runs[Side.CANDIDATE], runs.get(Side.OLD_TESTS, runs[Side.CANDIDATE])
+    candidate = context.first_run(Side.CANDIDATE, files, context.narrow_limit)
     if candidate.unbuilt or context.hangs(candidate):
         return amend(proof, reasons=[unfinished(candidate)])
-    if candidate.failing or old.failing or not all(map(candidate.passed, old.passing)):
-        return _object_to_failures(context, proof, files)
-    return proof
+    return _object_to_failures(context, proof, files) if candidate.failing else proof
 
 
 def run_related_tests(context: ProofContext, proof: Proof) -> Proof:
-    """Run the test files closest to the change, and see that it turns some test green."""
+    """Run the changed test files as they were and those closest to the change, and see that some test turns green."""
     if context.is_quick:
         return proof
     related = context.related_run
-    if failing := sorted({file for test in related.failing if (file := related.cases[test].file)}):
+    failing = sorted({file for test in related.failing if (file := related.cases[test].file)})
+    if failing or _loses_old_tests(context):
         proof = _object_to_failures(context, proof, [*context.changed_tests, *failing])
     return proof if proof.reasons else _object_to_idle_tests(context, proof)
+
+
+def _loses_old_tests(context: ProofContext) -> bool:
+    """Whether a changed test fails as it was, or passes only so."""
+    runs = context.first_runs([Side.CANDIDATE, Side.OLD_TESTS], context.changed_tests, context.narrow_limit)
+    old = runs.get(Side.OLD_TESTS, TreeRun())
+    return bool(old.failing) or not all(map(runs[Side.CANDIDATE].passed, old.passing))
 
 
 def _object_to_failures(context: ProofContext, proof: Proof, files: Sequence[str]) -> Proof:

@@ -73,6 +73,11 @@ class TreeRun:
         cases = {test: case for test, case in self.cases.items() if test not in self.interrupted}
         return TreeRun(cases, seconds=self.seconds, suite_of=self.suite_of)
 
+    def without(self, files: Sequence[str]) -> "TreeRun":
+        """The tests that got to their end, as if these files had not been asked for."""
+        ended = self.ended_part
+        return replace(ended, cases={test: case for test, case in ended.cases.items() if case.file not in files})
+
     @property
     def did_not_start(self) -> bool:
         if not self.cases:

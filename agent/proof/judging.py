@@ -69,9 +69,10 @@ def _old_tests(context: ProofContext) -> TreeRun:
     """Run the old versions of the changed tests, and the related tests without whatever the new ones set up."""
     candidate, scope = context.runs[Side.CANDIDATE], context.scope
     if not context.layers.reaches_every_test:
+        related = context.related_run
         run = context.first_run(Side.OLD_TESTS, context.changed_tests, context.narrow_limit)
         if run.load_failures or scope or not _misses_old_tests(context, run):
-            return _filled(context, joined(run, context.related_run), candidate)
+            return _filled(context, joined(run, related), candidate)
     run = context.first_run(Side.OLD_TESTS, scope.files if scope else None)
     if scope is None:
         return run

@@ -59,6 +59,15 @@ def test_whole_suite_runs_once_on_each_of_two_trees(project):
     assert any("no red-to-green test needs calc.py" in fact.sentence() for fact in summary_facts(proof))
 
 
+def test_old_versions_of_changed_tests_share_a_run_with_the_related_ones(project):
+    entries = []
+    options = {"journal": Journal(listeners=[entries.append]), "related": lambda _: list(OTHER)}
+    assert prove(project, HONEST, base=BASE | OTHER, **options).proven
+    runs = [entry.event for entry in entries if isinstance(entry.event, Ran)]
+    old = [run.selection for run in runs if run.subject == "candidate with the old tests"]
+    assert old == [["tests/test_calc.py", "tests/test_other.py"]]
+
+
 @pytest.mark.parametrize(
     ("change", "objection"),
     [
