@@ -22,6 +22,7 @@ from agent.testing.runners.base import Runner, RunnerJob, captured_lines, read_a
 from agent.testing.runners.pytest_runner import PLUGIN
 from agent.testing.runners.registry import Use, recognise, runners_of
 from agent.testing.runners.tap import read_tap
+from agent.testing.runners.vitest import REPORTER_REFUSED
 from agent.testing.selection import targets_for
 from agent.testing.suites import Suite
 from agent.testing.tree_reports import find_reports, report_patterns, reports_set_aside
@@ -78,6 +79,8 @@ def run_suite(
     attempt = partial(_attempt, suite, line, uses, job, timeout=timeout)
     # An unknown command that says where its report goes is taken at its word.
     run = attempt(env=env, reporters=bool(uses) or not (suite.reports or "{junit}" in line))
+    if not run.report.cases and REPORTER_REFUSED in run.completed.output:  # vitest 3.0 and 3.1, told to inline all
+        return _attempt(suite, line, uses, replace(job, streams=False), timeout=timeout, env=env, reporters=True)
     if not run.report.cases and re.search(f"No module named '?{PLUGIN}", run.completed.output):
         # Something between the shell and pytest replaced PYTHONPATH; pytest's own report still works.
         options = f"--junitxml={job.path(PLACEHOLDER_REPORT)} --continue-on-collection-errors --maxfail=0"

@@ -8,7 +8,7 @@ const escape = (text) => String(text).replace(/[&<>"\n\t]/g, (character) => `&#$
 // Read now, because tests may replace the environment, the clock or `fs`.
 const root = process.env.DARNER_ROOT;
 const report = path.join(__dirname, `report-${process.pid}-${Date.now()}.xml`);
-const { existsSync, readFileSync, openSync, writeSync } = fs;
+const { existsSync, readFileSync, openSync, unlinkSync, writeSync } = fs;
 const sources = new Map();
 
 // A compiled test is known by the file that it was made from, if a source map says which.
@@ -57,5 +57,9 @@ module.exports = class Writer {
 
   close() {
     writeSync(this.descriptor, "</testsuite>\n");
+  }
+
+  discard() {
+    unlinkSync(report);
   }
 };

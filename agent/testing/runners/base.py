@@ -55,6 +55,8 @@ class RunnerJob:
     locator: Locator
     targets: Sequence[Target] = ()
     in_order: bool = False
+    streams: bool = True
+    """Whether a runner that reports only at its end is given a reporter for the time until then."""
 
     def path(self, name: str) -> str:
         """Where a file of this run is, inside the sandbox."""

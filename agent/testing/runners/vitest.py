@@ -1,4 +1,4 @@
-"""vitest, through its built-in JUnit reporter."""
+"""vitest, through its built-in JUnit reporter, and one of Darner's own for a run that has not ended."""
 
 import re
 from collections.abc import Sequence
@@ -9,6 +9,8 @@ from agent.testing.runners.base import Folder, RunnerJob, target_files
 from agent.testing.runners.javascript import JavaScriptRunner, name_filter
 from gates.commands.shell import Call, ShellArguments, quoted, word_set
 from gates.paths import is_test_file
+
+REPORTER_REFUSED = "Failed to load custom Reporter"
 
 _IMPORT = re.compile(r"""from ['"]vitest['"]""")
 _VALUED = word_set(
@@ -52,6 +54,8 @@ class Vitest(JavaScriptRunner):
             *(["--coverage.enabled=false", *name_filter(job)] if job.targets else []),
             *(["--no-file-parallelism"] if job.in_order else []),
             *quoted("--bail=0", "--reporter=default", "--reporter=junit", f"--outputFile.junit={report}"),
+            # vite leaves a file in node_modules to Node.js, and may refuse any other outside the project.
+            *(quoted(f"--reporter={job.install('vitest.mjs', 'node_modules/progress.mjs')}") if job.streams else []),
         ]
 
     def refine(self, report: Report, job: RunnerJob) -> Report:

@@ -53,6 +53,35 @@ def test_is_found_behind_npm_test_reports_and_selects(project, script, header):
     assert "missing.js" in run.report.by_id["test/broken.test.js"].message
 
 
+@pytest.mark.slow
+def test_vitest_reports_the_files_that_ended_before_a_crash(project):
+    require("node")
+    install_node_modules(project.root)
+    stop = 'import { it } from "vitest"; it("stops", () => process.kill(process.ppid, "SIGKILL"));'
+    files = {
+        ".gitignore": "node_modules/\n",
+        "package.json": json.dumps({"scripts": {"test": "vitest --no-file-parallelism"}}),
+        "calc.js": "exports.half = (n) => n / 2;\n",
+        "test/a.test.js": TESTS.format(header=MODULE),  # The larger file runs first.
+        "test/b.test.js": stop,
+    }
+    with open_bench(project, files) as bench:
+        crashed, whole = bench.run(), bench.run("test/a.test.js")
+    assert crashed.problem
+    assert {case.id: case.status for case in crashed.report.cases} == outcomes(whole)
+    assert len(outcomes(whole)) == 4
+
+
+def test_vitest_that_refuses_the_reporter_runs_without_it(project):
+    report = '<testsuite><testcase classname="a.test.js" name="works"/></testsuite>'
+    vitest = f"""#!/bin/bash
+        [[ $* == *progress.mjs* ]] && echo 'Error: Failed to load custom Reporter from progress.mjs' && exit 1
+        for word; do [[ $word == --outputFile.junit=* ]] && echo '{report}' > "${{word#*=}}"; done; true
+    """
+    with open_bench(project, {"vitest": vitest}, test_command="chmod +x vitest; ./vitest") as bench:
+        assert outcomes(bench.run()) == {"a.test.js::works": "passed"}
+
+
 @pytest.mark.parametrize(
     ("settings", "select", "is_used"),
     [({}, [], True), ({}, ["test/a.js"], False), ({"require": ["ts-node/register"]}, ["test/a.js"], True)],
