@@ -1,10 +1,9 @@
 """Tries a recipe's guesses in the sandbox, and keeps the one with the most complete report."""
 
 import math
-import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
 from agent.config.settings import Settings
@@ -12,11 +11,11 @@ from agent.journal.events import Notice
 from agent.journal.log import Journal
 from agent.project.causes import find_cause
 from agent.project.checks import with_project_programs
+from agent.project.cutoff import OVERTIME, Cutoff, IsSlow
 from agent.project.read import read_recipe
 from agent.project.recipe import Origin, ProjectRecipe, RecipeCheck, SuiteCandidate
 from agent.testing.exit_code import EXIT_CODE, judge_whole, may_lack_report, takes_files
 from agent.testing.journal_entry import journal_entry
-from agent.testing.report import Case
 from agent.testing.result import NOT_RUNNABLE_CODES, RunState, SuiteRun, worst
 from agent.testing.run import build, inferred_build, run_suite
 from agent.testing.suites import Suite
@@ -30,16 +29,10 @@ COMPILE_SECONDS = 120
 """How long a runner that compiles may take to reach its first test."""
 
 _MOST_CANDIDATES = 4
-_GLANCE_SECONDS = 1
-# A green run that is about to end may take this many times its seconds, rather than start again.
-_OVERTIME = 1.5
 _AWAITING_REPORT = (
     "Only the end of the test command can show whether it writes a report, so Darner waits up to {minutes} min. "
     "If it writes one, `test_reports` or `{{junit}}` in `test_command` saves this wait."
 )
-
-IsSlow = Callable[[Suite, Sequence[Case], float], bool]
-"""Tells from the tests that have ended, and the seconds that have passed, that a suite will not end in its trial."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +78,7 @@ def try_recipe(
 
     `seconds` is the time for everything, and `run_seconds` for each candidate. With only one possible answer nothing
     is run, unless `always`. If no candidate works the best is still returned, and its runs say why. A first
-    candidate whose tests pass so far is accepted as soon as it `is_slow`.
+    candidate that works so far is accepted as soon as it `is_slow`.
     """
     recipe = read_recipe(workspace.repo, tree, settings, trusted=trusted)
     first = recipe.suites
@@ -96,7 +89,9 @@ def try_recipe(
     for candidate in recipe.candidates[:_MOST_CANDIDATES]:
         # Runs that will be compared must have had the same time.
         is_alone = not attempts and len(candidate.suites) == 1
-        attempts.append((candidate, tried := trial.attempt(candidate, is_slow if is_alone else None)))
+        may_be_red = not candidate.preferred or len(recipe.candidates) == 1
+        cutoff = Cutoff(is_slow, may_be_red) if is_slow and is_alone else None
+        attempts.append((candidate, tried := trial.attempt(candidate, cutoff)))
         if _is_good_enough(candidate, tried) or not tried.runs or not trial.seconds_left:
             break
     best = max((tried for _, tried in attempts), key=_completeness)
@@ -159,7 +154,7 @@ class _RecipeTrial:
     def seconds_left(self) -> float:
         return max(self._deadline - time.monotonic(), 0)
 
-    def attempt(self, candidate: SuiteCandidate, is_slow: IsSlow | None) -> TriedRecipe:
+    def attempt(self, candidate: SuiteCandidate, cutoff: Cutoff | None) -> TriedRecipe:
         """Builds a clean copy and runs the candidate's suites. A guessed build that fails is dropped for good."""
         guessed = "" if self._settings.build_command else inferred_build(candidate.suites)
         left_out = [self._failed_builds[guessed]] if guessed in self._failed_builds else []
@@ -170,7 +165,7 @@ class _RecipeTrial:
             built = build(copy, suites, self._settings, timeout=max(self.seconds_left, 1))
             if built is None or not (built.exit_code or built.timed_out):
                 tried = replace(tried, set_up_seconds=time.monotonic() - started)
-                results = [self._run(copy, suite, is_slow) for suite in suites]
+                results = [self._run(copy, suite, cutoff) for suite in suites]
                 runs = {suite.name: run for suite, run in results}
                 return replace(tried, suites=[suite for suite, _ in results], runs=runs)
         if left_out or not guessed:
@@ -179,11 +174,11 @@ class _RecipeTrial:
         how = "was cut off" if built.timed_out else f"exits with code {built.exit_code}"
         advice = cause.advice if cause else "If the tests need a build, set `build_command`."
         self._failed_builds[guessed] = f"The build `{guessed}` was left out: it {how} in the sandbox. {advice}"
-        return self.attempt(candidate, is_slow)
+        return self.attempt(candidate, cutoff)
 
-    def _run(self, copy: Copy, suite: Suite, is_slow: IsSlow | None) -> tuple[Suite, SuiteRun]:
+    def _run(self, copy: Copy, suite: Suite, cutoff: Cutoff | None) -> tuple[Suite, SuiteRun]:
         """The suite's run, and the suite as it is to be judged from now on."""
-        run = self._run_until_started(copy, suite, is_slow)
+        run = self._run_until_started(copy, suite, cutoff)
         if may_lack_report(suite):
             patience = min(self.seconds_left / 3, self._settings.test_timeout_seconds)
             if run.completed.timed_out and not run.report.cases and patience > self._run_seconds:
@@ -197,19 +192,19 @@ class _RecipeTrial:
         self._journal.append(journal_entry("base", suite.name, [], run))
         return suite, run
 
-    def _run_until_started(self, copy: Copy, suite: Suite, is_slow: IsSlow | None) -> SuiteRun:
+    def _run_until_started(self, copy: Copy, suite: Suite, cutoff: Cutoff | None) -> SuiteRun:
         """Give a runner that is still compiling ever more time. What it has compiled stays in the copy."""
         seconds = self._run_seconds
         while True:
-            run = self._run_for(copy, suite, seconds, is_slow)
+            run = self._run_for(copy, suite, seconds, cutoff)
             is_compiling = suite.compiles and run.completed.timed_out and not run.report.cases
             if not is_compiling or seconds >= min(COMPILE_SECONDS, self.seconds_left):
                 return run
             seconds *= 2
 
-    def _run_for(self, copy: Copy, suite: Suite, seconds: float, is_slow: IsSlow | None = None) -> SuiteRun:
-        timeout = max(min(seconds * _OVERTIME if is_slow else seconds, self.seconds_left), 0.1)
-        with _cutting_off(copy, suite, seconds, is_slow) if is_slow else nullcontext() as on_start:
+    def _run_for(self, copy: Copy, suite: Suite, seconds: float, cutoff: Cutoff | None = None) -> SuiteRun:
+        timeout = max(min(seconds * OVERTIME if cutoff else seconds, self.seconds_left), 0.1)
+        with cutoff.watching(copy, suite, seconds) if cutoff else nullcontext() as on_start:
             return run_suite(copy, suite, self._settings, timeout=timeout, on_start=on_start)
 
     def _gave_no_report(self, run: SuiteRun) -> bool:
@@ -218,27 +213,6 @@ class _RecipeTrial:
         if run.report.cases or run.state is RunState.CUT_OFF or done.exit_code in NOT_RUNNABLE_CODES:
             return False
         return not done.exit_code or find_cause(self._workspace, self._tree, done.output) is None
-
-
-@contextmanager
-def _cutting_off(
-    copy: Copy, suite: Suite, seconds: float, is_slow: IsSlow
-) -> Iterator[Callable[[Callable[[], list[Case]]], None]]:
-    """Give an `on_start` that cuts a green run off as soon as it is seen to be slow, and any other after `seconds`."""
-    ended = threading.Event()
-
-    def watch(read: Callable[[], list[Case]]) -> None:
-        started = time.monotonic()
-        while not ended.wait(_GLANCE_SECONDS):
-            cases, elapsed = read(), time.monotonic() - started
-            is_green = any(case.status == "passed" for case in cases) and not any(case.broken for case in cases)
-            if (is_slow(suite, cases, elapsed) if is_green else elapsed >= seconds) and not ended.is_set():
-                copy.cut_off()
-
-    try:
-        yield lambda read: threading.Thread(target=watch, args=[read], daemon=True).start()
-    finally:
-        ended.set()
 
 
 def _is_in_doubt(candidate: SuiteCandidate, settings: Settings) -> bool:

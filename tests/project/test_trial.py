@@ -137,7 +137,7 @@ def test_only_a_green_trial_is_cut_off_when_it_is_seen_to_be_slow(project, first
 @pytest.mark.slow
 @pytest.mark.parametrize(("first", "is_cut_off"), [("pass", False), ("self.fail()", True)], ids=["green", "red"])
 def test_only_a_green_trial_that_is_about_to_end_gets_more_time(project, monkeypatch, first, is_cut_off):
-    monkeypatch.setattr(trial, "_OVERTIME", 30)
+    monkeypatch.setattr(trial, "OVERTIME", 30)
     tests = f"""
         import time, unittest
         class T(unittest.TestCase):
@@ -158,3 +158,19 @@ def test_the_wait_for_a_slow_command_with_no_report_is_announced(project):
         tried = trial.try_recipe(workspace, settings, head, journal=journal, seconds=600, run_seconds=0.2)
     assert tried.by_exit_code
     assert "Darner waits up to 4 min" in entries[0].event.text
+
+
+@pytest.mark.slow
+def test_a_slow_command_with_no_rival_is_accepted_early_though_a_test_is_red(project):
+    tests = """
+        import time, unittest
+        class T(unittest.TestCase):
+            def test_a(self): pass
+            def test_b(self): pass
+            def test_c(self): self.fail()
+            def test_d(self): time.sleep(20)
+    """
+    head, settings = project.commit({"test_it.py": tests}), Settings(test_command=RUN)
+    with open_repository(project.root) as repo, open_workspace(repo, settings) as workspace:
+        (run,) = trial.try_recipe(workspace, settings, head, always=True, is_slow=lambda *_: True).runs.values()
+    assert (run.completed.timed_out, run.passed) == (True, 2)
