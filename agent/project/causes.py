@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from agent.errors import BadSettings
+from agent.sandbox.base import Completed
 from agent.sandbox.survey import is_venv
+from agent.testing.result import NOT_RUNNABLE_CODES
 from agent.text import shorten
 from agent.workspace.copy import Copy
 from agent.workspace.workspace import Workspace
@@ -39,13 +41,14 @@ _MISSING = {
         rf"(?:can't open file|cannot open|Failed opening required) '?({_NAME})",
     ),
 }
-DOWNLOAD_FAILED = re.compile(
+_DOWNLOAD_FAILED = re.compile(
     r"failure in name resolution|name or service not known|getaddrinfo|could(?:n't| not) resolve (?:host|proxy)"
     r"|no such host|dns error|UnknownHostException|network is unreachable|GOPROXY=off|(?:in|using) offline mode"
     r"|\bE(?:NOTFOUND|AI_AGAIN|NETUNREACH|NOTCACHED)\b|--offline was specified|No matching distribution found"
     r"|network (?:connectivity |access )?(?:is |was )?disabled",
     re.IGNORECASE,
 )
+_NOT_INSTALLED = re.compile(r"No module named|command not found|: not found|Failed to spawn|no such command")
 _SERVICE = re.compile(r"ECONNREFUSED|connection refused|could not connect to server", re.IGNORECASE)
 _MOUNT_IT = "If it holds no secret, add it to `sandbox_mounts`."
 _UNKNOWN = (
@@ -86,6 +89,14 @@ def start_failure_text(cause: StartCause | None, problem: str, output: str) -> s
     return f"The tests do not start in the sandbox. {advice}\n{evidence}"
 
 
+def did_not_start(check: Completed) -> bool:
+    """Tell a check that failed for want of a program or a download from one that found a fault."""
+    ending = check.output[-_EVIDENCE_CHARACTERS:]
+    return check.exit_code in NOT_RUNNABLE_CODES or bool(
+        _NOT_INSTALLED.search(ending) or _DOWNLOAD_FAILED.search(ending)
+    )
+
+
 def find_cause(workspace: Workspace, tree: str, output: str) -> StartCause | None:
     """What the sandbox lacks, if the output shows that it lacks something."""
     missing = missing_names(output)
@@ -94,7 +105,7 @@ def find_cause(workspace: Workspace, tree: str, output: str) -> StartCause | Non
             search = _CauseSearch(workspace, copy, tree)
             if cause := next(filter(None, map(search.locate, missing)), None):
                 return cause
-    if DOWNLOAD_FAILED.search(output):
+    if _DOWNLOAD_FAILED.search(output):
         return StartCause(
             "download",
             "The command tries to download something, and the sandbox has no network. Fetch it in a step before "

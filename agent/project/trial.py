@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from agent.config.settings import Settings
 from agent.journal.events import Notice
 from agent.journal.log import Journal
-from agent.project.causes import find_cause
+from agent.project.causes import did_not_start, find_cause
 from agent.project.checks import with_project_programs
 from agent.project.cutoff import OVERTIME, Cutoff, IsSlow
 from agent.project.read import read_recipe
@@ -122,11 +122,10 @@ def _why_left_out(workspace: Workspace, settings: Settings, tree: str, copy: Cop
         return f"It was cut off after {done.seconds:.0f} s."
     if not done.exit_code:
         return None
+    if not did_not_start(done):
+        return f"It fails already, with exit code {done.exit_code}."
     cause = find_cause(workspace, tree, done.output)
-    # A checker that ran may itself speak of modules and files that it cannot find.
-    if cause and (done.exit_code in NOT_RUNNABLE_CODES or cause.kind == "download" or done.output.count("\n") < 3):
-        return f"It did not start. {cause.advice}"
-    return f"It fails already, with exit code {done.exit_code}."
+    return f"It did not start. {cause.advice if cause else ''}".strip()
 
 
 class _RecipeTrial:

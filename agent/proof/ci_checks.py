@@ -1,6 +1,5 @@
 """The step that holds a change to CI's checks: lint, types, formatting and "generated files are current"."""
 
-import re
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -8,7 +7,7 @@ from typing import Literal
 
 from agent.domain.proof import Check, CheckResult, Proof, ProofKind
 from agent.journal.events import Notice
-from agent.project.causes import DOWNLOAD_FAILED
+from agent.project.causes import did_not_start
 from agent.project.checks import with_project_programs
 from agent.project.read import read_recipe
 from agent.project.recipe import RecipeCheck
@@ -18,14 +17,12 @@ from agent.proof.executor import SuiteExecutor
 from agent.proof.layers import overlaid
 from agent.proof.verdict import amend
 from agent.sandbox.base import Completed
-from agent.testing.result import NOT_RUNNABLE_CODES
 from agent.text import counted, listed, shorten, strip_ansi
 from agent.workspace.copy import Copy
 
 # The checks may take this share of the time that is left. The whole suite comes after them.
 _SHARE = 0.25
 _OUTPUT_CHARACTERS = 1500
-_NOT_INSTALLED = re.compile(r"No module named|command not found|: not found|Failed to spawn|no such command")
 
 CheckState = Literal["passed", "broken", "already_red", "not_run"]
 
@@ -56,8 +53,8 @@ def state_of(change: Completed, base: Completed | None, *, base_is_trusted: bool
         return "not_run"
     if _succeeded(base):
         return "broken"
-    ending = base.output[-_OUTPUT_CHARACTERS:]
-    if base.exit_code in NOT_RUNNABLE_CODES or _NOT_INSTALLED.search(ending) or DOWNLOAD_FAILED.search(ending):
+    # A base without its own versions may fail to start for that very reason.
+    if did_not_start(base if base_is_trusted else change):
         return "not_run"
     return "already_red" if base_is_trusted else "broken"
 

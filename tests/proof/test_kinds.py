@@ -163,6 +163,8 @@ class TestChecks:
             (Completed(137, "", timed_out=True), None, True, "not_run"),
             (Completed(1, ""), Completed(1, "E501"), True, "already_red"),
             (Completed(1, ""), Completed(1, "E501"), False, "broken"),
+            (Completed(1, "E501"), Completed(1, "No module named mypy"), False, "broken"),
+            (Completed(127, ""), Completed(127, ""), False, "not_run"),
         ],
     )
     def test_only_the_base_can_excuse_a_failing_check(self, change, base, is_trusted, state):
