@@ -82,7 +82,7 @@ class _Config:
     option: str = ""
 
     def get(self, section: str, key: str) -> object:
-        table = table_at(self.sections, section)
+        table = {name.lower(): value for name, value in table_at(self.sections, section).items()}
         return table.get(key, table.get(_ALIASES.get(key, key)))
 
     def setting(self, name: str, key: str) -> object:

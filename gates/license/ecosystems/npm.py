@@ -12,7 +12,7 @@ _SECTIONS = ("dependencies", "devDependencies", "optionalDependencies", "peerDep
 _LOCAL = ("file:", "link:", "workspace:", "portal:", "patch:", "catalog:", ".", "/", "~/")
 _EXACT = re.compile(r"\d+\.\d+\.\d+([-+][\w.+-]+)?")
 _NAME = r"(?:@[\w.~-]+/)?[\w.~-]+"
-_YARN_ENTRY = re.compile(rf'^"?({_NAME})@([^,"\n]*).*:\n\s+version:? "?([^"\n]+)', re.MULTILINE)
+_YARN_ENTRY = re.compile(rf'^"?({_NAME})@([^,"\n]*).*:[ \t]*\n\s+version:? "?([^"\s]+)', re.MULTILINE)
 _PNPM_ENTRY = re.compile(rf"""^  ['"]?/?({_NAME})[@/](\d+\.\d+\.\d+[\w.+-]*?)(?:[(_].*)?['"]?:(?: \{{\}})?$""", re.M)
 
 

@@ -91,6 +91,7 @@ CASES = [
     ("tox -e py312-unit,lint", {"tox.ini": TOX}, ["test .: pytest tests", "check .: ruff check"]),
     ("export E=py\ntox run -e $E", {"tox.ini": TOX}, ["test .: python -m unittest"]),
     ("TOXENV=py311-unit tox -- -x", {"tox.ini": TOX}, ["test .: pytest -x"]),
+    ("tox", {"tox.ini": "[testenv]\nCommands = pytest\n"}, ["test .: pytest"]),
     ("tox", {"pyproject.toml": PYPROJECT}, ["test .: pytest tests"]),
     ("nox -s tests-3.12 -- -x", {"noxfile.py": NOXFILE}, ["test .: A=1 pytest -q -x"]),
     ("hatch run ci:all", {"pyproject.toml": PYPROJECT}, ["check .: ruff check", "test .: pytest -x"]),

@@ -55,6 +55,7 @@ PACKAGE = {"dependencies": {"a": "^1", "b": "npm:@s/real@2.0.0", "c": "workspace
         ("package-lock.json", json.dumps(PACKAGE_LOCK), "a 1.0.0,@s/b 2.0.0,real 3.0.0"),
         ("package-lock.json", '{"dependencies": {"a": {"version": "1.0.0"}}}', "a 1.0.0"),
         ("yarn.lock", '"@s/a@^1", "@s/a@^1.1":\n  version "1.2.0"\n\nb@^2:\n  version "2.0.0"\n', "@s/a 1.2.0,b 2.0.0"),
+        ("yarn.lock", '"a@npm:^1": \n  version: 1.2.0 \n', "a 1.2.0"),
         ("yarn.lock", '"a@npm:^1":\n  version: 1.2.0\n\n"ours@workspace:.":\n  version: 0.0.0\n', "a 1.2.0"),
         ("pnpm-lock.yaml", "packages:\n  '@s/a@1.0.0':\n    x: y\n  /b@2.0.0(c@1.0.0):\n", "@s/a 1.0.0,b 2.0.0"),
         ("Cargo.toml", '[dependencies]\na = "1"\nb = {package = "real", git = "x"}\nc = {path = "c"}', "a 1,real!"),
