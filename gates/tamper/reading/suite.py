@@ -35,8 +35,8 @@ def read_touched_tests(before: Mapping[str, str], after: Mapping[str, str]) -> t
     """Read both sides of a change, without the tests that it cannot have affected."""
     old, new = _prepare(before), _prepare(after)
     for path in old.keys() & new.keys():
-        if old[path].helpers == new[path].helpers:
-            old[path].outline, new[path].outline = without_untouched(old[path].outline, new[path].outline)
+        helpers = [[helper.function for helper in side[path].library.values()] for side in (old, new)]
+        old[path].outline, new[path].outline = without_untouched(old[path].outline, new[path].outline, helpers)
     first, second = ([test for file in side.values() for test in file.tests()] for side in (old, new))
     return first, second
 
@@ -47,12 +47,6 @@ class _File:
     language: str
     outline: list[Node]
     library: Mapping[str, Helper]
-
-    @property
-    def helpers(self) -> dict[str, str]:
-        """Return the code of what this file may call in other files."""
-        functions = {key: helper.function for key, helper in self.library.items()}
-        return {key: function.code for key, function in functions.items() if not function.text.startswith("Test")}
 
     def tests(self) -> list[Test]:
         return Reader(self.path, self.language, self.library).tests(declare_group("", 1, self.outline))

@@ -1,8 +1,6 @@
-"""Leaves out the tests that a change did not touch, so that their table rows are not read twice."""
+"""Leaves out the tests that a change cannot have affected, since reading a test costs far more than comparing it."""
 
-from collections import Counter
-from collections.abc import Sequence
-from itertools import dropwhile
+from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
 
 from gates.tamper.syntax.lowering import statements
 from gates.tamper.syntax.node import Node, block
@@ -10,47 +8,47 @@ from gates.tamper.syntax.node import Node, block
 Outline = list[Node]
 
 
-def without_untouched(before: Sequence[Node], after: Sequence[Node]) -> tuple[Outline, Outline]:
-    """Drop the tests that both outlines share, wherever the code around those tests is the same too."""
-    old, new = statements(before), statements(after)
-    if not _has_same_surroundings(old, new):
-        return old, new
-    shared = {node.code for node in old if _is_declared(node)} & {node.code for node in new}
-    old, new = ([node for node in side if node.code not in shared] for side in (old, new))
-    old_groups, new_groups = _groups(old), _groups(new)
-    for title in old_groups.keys() & new_groups.keys():
-        first, second = old_groups[title], new_groups[title]
-        inside = without_untouched(old[first].body.parts, new[second].body.parts)
-        old[first], new[second] = old[first].holding([block(inside[0])]), new[second].holding([block(inside[1])])
-    return old, new
+def without_untouched(
+    before: Sequence[Node], after: Sequence[Node], helpers: Sequence[Sequence[Node]] = ((), ())
+) -> tuple[Outline, Outline]:
+    """Drop the tests that both outlines share. `helpers` has, for each side, the functions of other files."""
+    old, new = dict(_fingerprints([*helpers[0], *before], {})), dict(_fingerprints([*helpers[1], *after], {}))
+    shared = set(old.values()) & set(new.values())
+    untouched = {test for test, fingerprint in (old | new).items() if fingerprint in shared}
+    return _without(before, untouched), _without(after, untouched)
 
 
-def _is_declared(node: Node) -> bool:
-    return node.kind in ("test", "group")
-
-
-def _has_same_surroundings(old: Outline, new: Outline) -> bool:
-    """Tell whether the code around the tests is the same, but for new names that the old code does not use."""
-    used = frozenset().union(*(node.names for node in old)) | {node.text for node in old}
-
-    def surroundings(outline: Outline) -> list[str]:
-        # A class stands in the outline twice, and what matters of it is in its group.
-        rest = (node for node in outline if not _is_declared(node) and node.kind != "class")
-        return [node.code for node in rest if not (name := _defines(node)) or name in used]
-
-    # After a `return`, it matters where a test stands.
-    later = dropwhile(lambda node: not _is_declared(node), new)
-    has_exit = any(node.kind in ("return", "if", "call") for node in later)
-    return surroundings(old) == surroundings(new) and not has_exit
+def _fingerprints(
+    scope: Sequence[Node], outer: Mapping[str, Outline], *earlier: Node
+) -> Iterator[tuple[Node, Hashable]]:
+    """Yield each test with all that bears on it: its code, what runs before it, and the definitions that these use."""
+    members, definitions = statements(scope), dict(outer)
+    for node in members:
+        if name := _defines(node):
+            definitions[name] = [*definitions.get(name, []), node]
+    for node in members:
+        if node.kind == "group":
+            yield from _fingerprints(node.body.parts, definitions, *earlier, node.holding([]))
+        elif node.kind == "test":
+            yield node, tuple(used.code for used in _with_definitions([*earlier, node], definitions))
+        elif not _defines(node) and node.kind != "class":  # What matters of a class is in its group.
+            earlier += (node,)
 
 
 def _defines(node: Node) -> str:
-    if node.kind == "assign" and node.parts[0].kind == "name" and node.body.kind in ("literal", "list"):
+    """Name what a statement defines, if that is all it does."""
+    if node.kind == "assign" and node.parts[0].kind == "name" and node.body.kind in ("literal", "list", "name"):
         return node.parts[0].text
     return node.text if node.kind == "function" else ""
 
 
-def _groups(outline: Outline) -> dict[str, int]:
-    """Map each group with a unique title to its position."""
-    titles = Counter(node.text for node in outline if node.kind == "group")
-    return {node.text: at for at, node in enumerate(outline) if node.kind == "group" and titles[node.text] == 1}
+def _with_definitions(code: Outline, definitions: Mapping[str, Outline]) -> Outline:
+    unused = dict(definitions)
+    for node in code:  # The list grows as it is read.
+        code += [found for name in sorted(node.names & unused.keys()) for found in unused.pop(name)]
+    return code
+
+
+def _without(scope: Sequence[Node], tests: Set[Node]) -> Outline:
+    kept = (node for node in statements(scope) if node not in tests)
+    return [node.holding([block(_without(node.body.parts, tests))]) if node.kind == "group" else node for node in kept]

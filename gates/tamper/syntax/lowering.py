@@ -61,7 +61,7 @@ def text_of(raw: Raw | None) -> str:
 
 
 def field_of(raw: Raw, *names: str) -> Raw | None:
-    return next((child for name in names if (child := raw.child_by_field_name(name))), None)
+    return next(filter(None, map(raw.child_by_field_name, names)), None)
 
 
 def children_of(raw: Raw | None, kind: str = "") -> list[Raw]:

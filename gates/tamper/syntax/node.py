@@ -22,7 +22,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 
-@dataclass(frozen=True, eq=False)
+# Never changed once it is made. It is not frozen, because that slows down the making of each, and they are many.
+@dataclass(eq=False)
 class Node:
     kind: str
     text: str = ""
