@@ -26,6 +26,7 @@ from gates.tamper.syntax.node import (
 _DECLARATION = re.compile(r"(?P<prefix>[xf]?)(?:(?P<test>it|test|specify)|describe|context|suite)")
 _HOOKS = frozenset({"before", "beforeEach", "beforeAll", "after", "afterEach", "afterAll"})
 _SKIPS = frozenset({"skip", "todo", "fixme", "failing", "fails"})
+_DONE = re.compile(r"\w*[dD]one|cb|callback")
 
 
 def _for_of(lower: Lowering, raw: Raw) -> Node:
@@ -171,7 +172,7 @@ def _body(callback: Node, links: list[Node]) -> Node:
     body, parameters = _rewrite(callback.body), callback.parts[0]
     table = next((link for link in links if link.name in ("each", "for") and link.arguments), None)
     if table is None:
-        return block([Node("tag", "callback"), body]) if parameters.names & {"done", "cb", "callback"} else body
+        return block([Node("tag", "callback"), body]) if any(map(_DONE.fullmatch, parameters.names)) else body
     rows = table.arguments[0]
     rows = _template_rows(rows.string) if rows.string else rows
     arrays = [row for row in rows.parts if row.kind == rows.kind == "list"]

@@ -60,7 +60,7 @@ def mocked_by(node: Node) -> list[str]:
 
 def left_behind(written: Node, value: Node, tags: set[str]) -> list[Bypass]:
     """List what keeps the checks in a JavaScript statement that nothing awaits from running before the test ends."""
-    if value.name == "done":
+    if value.name.lower().endswith("done"):
         tags.discard("callback")
     if "callback" in tags:
         return []
