@@ -35,6 +35,8 @@ class LexicalScope:
     # The helpers being read, outermost first.
     calls: tuple[Node, ...] = ()
     in_callback: bool = False
+    # How often the loops around this code repeat it.
+    turns: int = 1
 
     def branch(self) -> "LexicalScope":
         return replace(self, bindings=dict(self.bindings))

@@ -11,6 +11,7 @@ from gates.tamper.syntax.node import NOTHING, TRUE, Node, call, listed, name, op
 
 # Catching one of these catches a failed assertion too.
 _CATCH_ALL = frozenset({"AssertionError", "AssertionFailedError", "BaseException", "Exception", "Throwable", "Error"})
+# Nested tables multiply, and count as all their combinations.
 _MAX_ROWS = 1000
 
 
@@ -99,7 +100,9 @@ class Flow:
             self._never(body, scope, "is in a loop over nothing", node.line)
             return NOTHING
         ledger, first_exit, first_check = self._ledger, len(self._ledger.exits), self._ledger.position
-        for row in rows if rows and len(rows) <= _MAX_ROWS and ledger.has_room else [None]:
+        taken = rows if rows and scope.turns * len(rows) <= _MAX_ROWS and ledger.has_room else [None]
+        scope = replace(scope, turns=scope.turns * len(taken))
+        for row in taken:
             start, earlier = ledger.position, ledger.exits[first_exit:]
             self._iteration(target, row, iterable, body, scope.branch())
             ledger.hinder(start, (leaving.obstacle for leaving in earlier))
