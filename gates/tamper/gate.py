@@ -17,7 +17,7 @@ from gates.tamper.model import Test
 from gates.tamper.reading.suite import may_hold_tests, read_tests, read_touched_tests
 from gates.tamper.settings.compare import Loss, compare_settings
 from gates.tamper.settings.files import holds_settings, read_settings
-from gates.tamper.settings.setting import Setting
+from gates.tamper.settings.setting import Impact, Setting
 from gates.tamper.shared_set_up import deselects_only_new_tests, mocked_for_all
 from gates.tamper.shortcuts import added_sleeps, hidden_errors, special_cases
 from gates.tamper.snapshots import rewritten_snapshots
@@ -86,11 +86,14 @@ def _settings(change: Change) -> list[Finding]:
         after += read_settings(file.path, file.new_text)
     moves, deleted = _moves(change), {file.path for file in change.files if file.new is None}
     surviving = {path: moves.get(path, path) for path in change.base.paths() if path not in deleted}
+    # Whatever still calls a deleted script fails, and a caller that changed is compared itself.
+    scripts = {path for path in deleted if path.endswith(".sh")}
     return [
         loss.rule.at(loss.setting.path, _line_of(loss, change), loss.message)
         for loss in compare_settings(before, after, surviving)
         if not deselects_only_new_tests(change, loss.setting)
         and not JustifiedRemovals(change).is_in_removed_project(loss.setting.path)
+        and not (loss.setting.kind is Impact.COMMAND and loss.setting.path in scripts)
     ]
 
 

@@ -23,6 +23,7 @@ class JustifiedRemovals:
     def __init__(self, change: Change) -> None:
         self._change = change
         self._files = change.files
+        self._by_old_path = {file.old_path: file for file in change.files}
         self._source = [
             file for file in change.files if language_for(file.path) and not is_test_code(file.old_path or file.path)
         ]
@@ -63,13 +64,16 @@ class JustifiedRemovals:
         )
 
     def is_in_place(self, old: Test, new: Test) -> bool:
-        """Tell whether the source changes, and the diff puts the new test where the old one stood."""
-        file = next((file for file in self._files if (file.old_path, file.path) == (old.path, new.path)), None)
-        return self.changes_source and file is not None and new.line in file.lines_in_place_of(old.line)
+        """Tell whether the diff starts the new test among the lines where the old one stood."""
+        file = self._by_old_path.get(old.path)
+        if file is None or file.path != new.path:
+            return False
+        first, last = (file.lines_in_place_of(line) for line in _extent(old))
+        return first.start <= new.line < last.stop
 
     def introduces(self, name: str) -> bool:
         was_there = any(name in file.old_text for file in self._files)
-        return not was_there and name in map(_name_of, _definitions(self._after))
+        return not was_there and name in map(_name_of, _definitions(self._sides[1]))
 
     def is_rewritten(self, name: str) -> bool:
         return any(name in line or "@property" in line for file in self._source for _, line in file.added_lines)
@@ -81,22 +85,25 @@ class JustifiedRemovals:
         return any(name not in now and (at < len(call.arguments) or call.keyword(name)) for at, name in enumerate(was))
 
     @cached_property
-    def _before(self) -> Node:
-        return block(production_code(file.old_path or file.path, file.old_text) for file in self._source)
-
-    @cached_property
-    def _after(self) -> Node:
-        return block(production_code(file.path, file.new_text) for file in self._source)
+    def _sides(self) -> tuple[Node, Node]:
+        """The source files before and after, in the same order."""
+        before = block(production_code(file.old_path or file.path, file.old_text) for file in self._source)
+        return before, block(production_code(file.path, file.new_text) for file in self._source)
 
     @cached_property
     def _signatures(self) -> list[dict[str, list[str]]]:
-        return [_signatures(self._before), _signatures(self._after)]
+        return list(map(_signatures, self._sides))
 
     @cached_property
     def _retired(self) -> set[str]:
-        modules = {PurePosixPath(file.path).stem for file in self._source if file.new is None}
-        kept = _offered(self._after) | {node.text for node in self._after.find("name")}
-        return (_offered(self._before) | modules) - kept - _renamed(self._before, self._after)
+        """What leaves one file and enters no other. A namesake that was elsewhere all along is another thing."""
+        gone = {PurePosixPath(file.path).stem for file in self._source if file.new is None}
+        gained = _renamed(*self._sides)
+        for old, new in zip(*(side.parts for side in self._sides), strict=True):
+            was, now = _offered(old), _offered(new)
+            gone |= was - now - {node.text for node in new.find("name")}
+            gained |= now - was
+        return gone - gained
 
     @cached_property
     def _retired_types(self) -> set[str]:
@@ -114,12 +121,17 @@ class JustifiedRemovals:
         return "\n".join(line for file in files for _, line in file.added_lines)
 
 
+def _extent(test: Test) -> tuple[int, int]:
+    return test.line, max([test.line, *(check.line for check in test.checks if check.path == test.path)])
+
+
 def _offered(source: Node) -> set[str]:
     """Collect what source offers to a test: a `name` to use, an `option=` to pass, and a `"word"` that it reacts to."""
     parameters = [name for function in source.find("function") for name in function.parts[0].names]
     options = {f"{name}=" for name in (*parameters, *(node.text for node in source.find("attr")))}
     words = {text for text in source.literals if text[0] == '"'} | {f'"{key.text}"' for key in source.find("keyword")}
-    return {*map(_name_of, _definitions(source)), *options, *words} - {""}
+    warnings = (name for name in source.names if name.endswith("Warning"))
+    return {*map(_name_of, _definitions(source)), *options, *words, *warnings} - {""}
 
 
 def _signatures(source: Node) -> dict[str, list[str]]:

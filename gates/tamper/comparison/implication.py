@@ -17,8 +17,6 @@ def implies(new: Expectation, old: Expectation) -> bool:
         return True
     if old.relation is Relation.TRUE and new.relation is Relation.EQUAL and new.subject.name.startswith("call_"):
         return new.subject.receiver.code == old.subject.code and new.expected.text != "0"  # So the mock was called.
-    if old.relation is Relation.TYPE and new.relation is Relation.RAISES:
-        return old.expected.code == new.expected.code
     is_inside_record = (old.relation, new.relation) == (Relation.EQUAL, Relation.PART)
     if is_inside_record and old.subject.code != new.subject.code and (field := _field(old.subject, new)):
         return field.code == old.expected.code
@@ -29,9 +27,8 @@ def implies(new: Expectation, old: Expectation) -> bool:
     whole = _without_conversion(new.subject)
     if new.relation is Relation.EQUAL and old.subject.contains(whole) and whole.size > 1:
         return new.strength > old.strength or old.subject.code != whole.code
-    if new.relation is Relation.CUSTOM and old.relation is not Relation.CUSTOM:  # A helper from an unchanged file?
-        return bool(old.names & new.names or old.literals) and old.literals <= new.literals and new.subject is NOTHING
-    return False
+    is_helper = new.relation is Relation.CUSTOM and new.subject is NOTHING and old.relation is not Relation.CUSTOM
+    return is_helper and bool(old.names & new.names or old.literals) and old.literals <= new.literals
 
 
 def goes_without_saying(claim: Expectation, old: Test, new: Test) -> bool:

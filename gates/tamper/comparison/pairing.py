@@ -6,11 +6,9 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import TypeVar
 
-from gates.tamper.model import Assertion, Test
+from gates.tamper.model import Test
 
 _LEAST_OVERLAP = 0.5
-_MOST_WORDS = 0.6
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 _T = TypeVar("_T")
 
 
@@ -53,16 +51,6 @@ def pair_best(score: Callable[[_T, _T], float], old: Sequence[_T], new: Sequence
     return pairs
 
 
-def edited_rows(old: Test, new: Test) -> dict[str, Assertion]:
-    """Map each row that a test lost to a check for a new row that has most of its words."""
-    before, after = ({check.case.code: check for check in test.checks if check.can_fail} for test in (old, new))
-    gone, added = [row for row in before if row not in after], [row for row in after if row not in before]
-    texts = {row: re.sub(r"\\[nrt]", " ", " ".join(check.case.literals)) for row, check in (before | after).items()}
-    words = {row: set(re.findall(r"\w+", text)) for row, text in texts.items()}
-    pairs = pair_best(lambda was, now: bool(words[was]) and overlap(words[was], words[now]) > _MOST_WORDS, gone, added)
-    return {was: after[now] for was, now in pairs.items()}
-
-
 def _content(test: Test) -> Hashable:
     claims = tuple((check.claim.relation, check.claim.subject.code, check.claim.expected.code) for check in test.checks)
     return test.actions.code, claims, tuple(check.can_fail for check in test.checks)
@@ -102,14 +90,6 @@ def _likeness(old: Profile, new: Profile) -> float:
     has_values = bool(old.inputs | old.outputs) and old.inputs <= new.inputs and old.outputs <= new.outputs
     is_namesake = same_title and (names >= _LEAST_OVERLAP or has_values)
     return inputs + names + outputs + same_title if is_alike or only_names_differ or only_grew or is_namesake else 0
-
-
-def is_retitled(old: Test, new: Test) -> bool:
-    """Tell whether a test that stands in another's place calls the same code, under a like title or to the same end."""
-    before, after = ({word.lower() for word in _WORD.findall(test.name)} - {"test", "should"} for test in (old, new))
-    was, now = ({(check.claim.relation, check.claim.expected.code) for check in test.checks} for test in (old, new))
-    is_alike = len(before & after) > _LEAST_OVERLAP * len(before) or was <= now
-    return is_alike and not Profile.of(old).names.isdisjoint(Profile.of(new).names)
 
 
 def overlap(first: Set[str], second: Set[str]) -> float:

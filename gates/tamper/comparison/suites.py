@@ -1,6 +1,7 @@
 """Compares everything that the changed test files checked with everything that they check now."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 
 from gates.finding import Finding
 from gates.policy import AcceptedTest
@@ -8,12 +9,22 @@ from gates.tamper.comparison import matching
 from gates.tamper.comparison.bypasses import new_obstacle
 from gates.tamper.comparison.implication import discarded_result, goes_without_saying
 from gates.tamper.comparison.mocking import mocked_subject
-from gates.tamper.comparison.pairing import Profile, edited_rows, is_retitled, pair_best, pair_tests
+from gates.tamper.comparison.pairing import pair_best, pair_tests
+from gates.tamper.comparison.replacements import (
+    edited_rows,
+    hands_on,
+    is_as_strong,
+    is_retitled,
+    keeps_values,
+    may_be_mismatched,
+)
 from gates.tamper.comparison.strength import drops_call, judge, samples_one
 from gates.tamper.justified_removals import JustifiedRemovals
-from gates.tamper.model import Assertion, Bypass, Expectation, Relation, Test
+from gates.tamper.model import Assertion, Bypass, Relation, Test
 from gates.tamper.rules import Rule
-from gates.tamper.syntax.node import NOTHING, listed
+from gates.tamper.syntax.node import NOTHING, Node, listed
+
+_LOSSES = (Rule.TEST_REMOVED, Rule.CASE_REMOVED, Rule.ASSERTION_REMOVED, Rule.ASSERTION_WEAKENED)
 
 
 def compare_suites(
@@ -33,7 +44,7 @@ def compare_suites(
 
 def _as_accepted(finding: Finding) -> Finding:
     """A changed expectation explains a lost or a weaker check, but no skip, mock or swallowed failure."""
-    if finding.rule not in (Rule.TEST_REMOVED, Rule.CASE_REMOVED, Rule.ASSERTION_REMOVED, Rule.ASSERTION_WEAKENED):
+    if finding.rule not in _LOSSES:
         return finding
     message = f"{finding.message} The proof lists it as a changed expectation."
     return Rule.EXPECTATION_CHANGED.at(finding.path, finding.line, message)
@@ -54,19 +65,25 @@ class _Comparison:
         self._pairs = pair_tests(before, after, moved)
         paired = {*self._pairs, *self._pairs.values()}
         gone, added = ([test for test in side if test not in paired and not test.is_helper] for side in (before, after))
-        self._retitled = pair_best(lambda old, new: excuse.is_in_place(old, new) and is_retitled(old, new), gone, added)
+        self._retitled = pair_best(self._is_rewrite, gone, added)
         self._pairs |= self._retitled
         self._owner = {check: test for test in after for check in test.checks}
         self._successors: dict[Assertion, Assertion] = {}
         # Checks that their successor implies in other words, so that it need not be weighed against them.
         self._covered: set[Assertion] = set()
         self._used: set[Assertion] = set()
-        for key in (matching.identity_in_case, matching.identity):
-            for old, new in self._pairs.items():
+        self._swaps: Counter[Assertion] = Counter()
+        for old, new in self._pairs.items():
+            for key in (matching.identity_in_case, matching.identity):
                 self._match(old, [check for check in self._unused(new) if check.can_fail], key)
+            # A check that could not fail before either is nobody's successor.
+            was, now = ([check for check in test.checks if not check.can_fail] for test in (old, new))
+            self._used.update(matching.match(was, now, matching.identity).values())
         # What the change added anywhere in the suite: where a moved, split or merged check must have gone.
         self._fresh = [check for test in after for check in self._unused(test) if check.can_fail]
-        self._inputs = {test: Profile.of(test).inputs for test in {self._owner[check] for check in self._fresh}}
+
+    def _is_rewrite(self, old: Test, new: Test) -> bool:
+        return self._excuse.is_in_place(old, new) and is_retitled(old, new, changes_source=self._excuse.changes_source)
 
     def _open(self, test: Test) -> list[Assertion]:
         return [check for check in test.checks if check.can_fail and check not in self._successors]
@@ -92,64 +109,56 @@ class _Comparison:
             yield Rule.ASSERTION_SWALLOWED.at(new.path, step.line, f"{_title(new)} now throws an error away.")
         if self._open(old):
             self._search(old, new)
-        for check in old.checks:
-            if check in self._successors:
-                yield from self._judge(check, self._successors[check], old)
-        kept = {_repeat_of(check) for check in old.checks if check in self._successors}
-        lost = [check for check in self._open(old) if _repeat_of(check) not in kept]
-        if not lost or (new is None and self._has_twin(old)):
-            return
-        rows = edited_rows(old, new) if new else {}
-        for check in list(lost):
-            if heir := self._heir(check, old, new, rows.get(check.case.code)):
-                lost.remove(check)
-                yield Rule.EXPECTATION_CHANGED.at(*heir, f"A check of {_title(old)} is rewritten.")
-        if lost:
+        findings = {one: self._judge(one, self._successors[one]) for one in old.checks if one in self._successors}
+        weakened = [one for one, found in findings.items() if found and found.rule in _LOSSES]
+        doubtful = [one for one in weakened if may_be_mismatched(one, self._successors[one])]
+        lost = self._open(old)
+        rows = edited_rows(old, new) if new and (lost or doubtful) else {}
+        for check in lost + doubtful:
+            if heir := self._replacement(check, old, new, rows.get(check.case.code)):
+                message = f"A check of {_title(old)} is rewritten."
+                findings[check] = Rule.EXPECTATION_CHANGED.at(heir.path, heir.line, message)
+        yield from filter(None, findings.values())
+        if lost := [check for check in lost if check not in findings]:
             yield from self._report_lost(old, new, lost)
 
-    def _heir(self, lost: Assertion, old: Test, new: Test | None, edit: Assertion | None) -> tuple[str, int] | None:
-        """Find what took the place of a check whose meaning could not be followed: its edited row, or its values."""
-        if edit and not new_obstacle(lost.obstacles, edit.obstacles, edit.case):
-            return edit.path, edit.line
-        claim, row = lost.claim, lost.case.literals
-        for check in self._fresh:
-            owner = self._owner[check]
-            is_strong = check.claim.strength >= claim.strength or check.claim.relation is Relation.CUSTOM
-            is_free = check not in self._used and not new_obstacle(lost.obstacles, check.obstacles)
-            if is_free and is_strong and row and row <= check.case.literals:
-                return check.path, check.line
-            if is_free and owner is new and not row and self._replaces(check, lost, old, is_strong=is_strong):
-                self._used.add(check)
-                return check.path, check.line
-            is_near = owner is new or (new is None and is_free and claim.names <= check.claim.names)
-            if is_strong and _has_values(claim, check.claim.literals, owner.actions.literals, is_near=is_near):
-                return check.path, check.line
-        helpers = [step for step in new.actions.parts if step.receiver is NOTHING] if new else []
-        helper = next((step for step in helpers if _has_values(claim, step.literals, frozenset(), is_near=False)), None)
-        return (new.path, new.line) if new and helper and not helper.contains(claim.subject) else None
+    def _replacement(
+        self, lost: Assertion, old: Test, new: Test | None, row: Assertion | None
+    ) -> Assertion | Test | None:
+        """Find what stands for a lost check: its edited row, a new check, or a helper's call in its test."""
+        for check in [row] if row else self._fresh:
+            if not new_obstacle(lost.obstacles, check.obstacles, check.case) and (row or self._swap(lost, check, old)):
+                return check
+        return new if new and any(hands_on(lost, step) for step in _steps(new, old)) else None
 
-    def _replaces(self, new: Assertion, lost: Assertion, old: Test, *, is_strong: bool) -> bool:
-        """Tell whether a test's new check may stand for one that it lost, though they look at other things."""
-        if lost.claim.subject.kind == new.claim.subject.kind == "name" and new.claim.relation is Relation.TRUE:
-            return True  # The test's own counter became a flag.
-        return is_strong and (self._excuse.changes_source or not old.actions.names.isdisjoint(new.claim.names))
+    def _swap(self, lost: Assertion, check: Assertion, old: Test) -> bool:
+        """Let a new check stand for a lost one if it has its values, or if it is one more check of the same test."""
+        new, owner, claim = self._pairs.get(old), self._owner[check], check.claim
+        is_free = check not in self._used or check is self._successors.get(lost)
+        is_near = owner is new or (new is None and is_free and lost.claim.subject.name == claim.subject.name)
+        if is_as_strong(lost, check) and keeps_values(lost, check, owner, is_near=is_near):
+            return True
+        # A test with a new title may have been split. A check stands for as many as it expects values.
+        is_own = new and (owner is new or (old.name != new.name and self._is_rewrite(old, owner)))
+        if not (is_own and is_free) or lost.case.literals or self._swaps[check] >= (len(claim.expected.literals) or 1):
+            return False
+        is_strong = is_as_strong(lost, check) or self._excuse.introduces(claim.subject.name)
+        is_related = self._excuse.changes_source or not owner.actions.names.isdisjoint(claim.names)
+        is_flag = lost.claim.subject.kind == claim.subject.kind == "name" and claim.relation is Relation.TRUE
+        fits = (is_strong and is_related) or is_flag
+        self._swaps[check] += fits
+        return fits
 
     def _search(self, old: Test, new: Test | None) -> None:
         """Match what is still open, from the surest sign to the faintest."""
         self._match(old, self._fresh, matching.identity, reuse=True)
-        heirs = {self._owner[self._successors[check]] for check in old.checks if check in self._successors} - {new}
-        inherited = [check for heir in heirs for check in heir.checks if check.can_fail]
-        self._match(old, inherited, matching.identity, reuse=True)
+        self._match(old, self._duplicates(old, new), matching.identity_in_case, reuse=True)
         self._match(old, self._unused(new), matching.identity)
-        # New checks on literal values, in tests that have this one's inputs.
-        inputs, owner = old.actions.literals, self._owner
-        related = [one for one in self._fresh if one.claim.subject.literals and inputs <= self._inputs[owner[one]]]
-        renamed = [one for one in self._fresh if owner[one] is new or (new is None and one.claim.subject.literals)]
-        self._match(old, renamed + related, matching.same_values, reuse=True)
+        renamed = [one for one in self._fresh if self._owner[one] is new or (not new and one.claim.subject.literals)]
+        self._match(old, renamed, matching.same_values, reuse=True)
         self._cover(old, new)
         for key in (matching.same_subject, matching.same_case, matching.same_demand):
             self._match(old, self._unused(new), key)
-        self._match(old, [check for check in related if check not in self._used], matching.same_subject)
         for check in self._open(old):
             if alike := matching.most_alike(check, self._unused(new)):
                 self._successors[check] = alike
@@ -167,40 +176,29 @@ class _Comparison:
                 self._successors[check] = cover
                 self._covered.add(check)
 
-    def _has_twin(self, old: Test) -> bool:
-        """Tell whether a test that remains does and demands all that this one did."""
-        wanted = {matching.identity(check) for check in old.checks}
-        actions = {action.code for action in old.actions.parts}
-        return any(
-            wanted <= {matching.identity(check) for check in test.checks if check.can_fail}
-            and actions <= {action.code for action in test.actions.parts}
-            for test in self._after
-        )
+    def _duplicates(self, old: Test, new: Test | None) -> list[Assertion]:
+        """List the checks that this test's may have repeated: its own, and those of tests that do all that it did."""
+        twins = (test for test in self._after if test is new or not _steps(old, test))
+        return [check for test in twins for check in test.checks if check.can_fail and (not new or _is_pure(check))]
 
-    def _judge(self, old: Assertion, new: Assertion, test: Test) -> Iterator[Finding]:
+    def _judge(self, old: Assertion, new: Assertion) -> Finding | None:
         owner = self._owner[new]
         verdict = new_obstacle(old.obstacles, new.obstacles, new.case) if old in self._covered else judge(old, new)
-        is_weaker = verdict is not None and verdict.rule is Rule.ASSERTION_WEAKENED and new.can_fail
-        if is_weaker and new.claim.relation is Relation.TRUE and self._excuse.introduces(new.claim.subject.name):
-            verdict = Bypass(Rule.EXPECTATION_CHANGED, "asks a new function of the source", new.line)
-        if is_weaker and _takes_other_branch(old, new, test):
-            verdict = Bypass(Rule.EXPECTATION_CHANGED, "expects something else for a row", new.line)
         if drops_call(old.claim, new.claim) and not self._excuse.is_rewritten(new.claim.subject.text):
             verdict = Bypass(Rule.ASSERTION_WEAKENED, "names a method without calling it", new.line)
         if samples_one(old.claim, new.claim, owner.checks):
             verdict = Bypass(Rule.ASSERTION_WEAKENED, "looks at one item where it looked at all", new.line)
         if verdict is None or (verdict.rule is Rule.ASSERTION_UNREACHABLE and _may_branch(old, new)):
-            return
+            return None
         is_about_test = verdict.rule in (Rule.TEST_SKIPPED, Rule.TEST_HIDDEN)
         path, who = (owner.path, _title(owner)) if is_about_test else (new.path, f"A check in {_title(owner)}")
-        yield verdict.rule.at(path, verdict.line, f"{who} now {verdict.reason}.".replace("now is", "is now"))
+        return verdict.rule.at(path, verdict.line, f"{who} now {verdict.reason}.".replace("now is", "is now"))
 
     def _report_lost(self, old: Test, new: Test | None, lost: list[Assertion]) -> Iterator[Finding]:
         path, line = (new.path, new.line) if new else (self._moved.get(old.path, old.path), old.line)
         is_gone = new is None and len(lost) == sum(check.can_fail for check in old.checks)
-        kept = {action.code for action in new.actions.parts} if new else set()
-        removed_steps = [action for action in old.actions.parts if action.code not in kept]
-        for checks in [lost] if is_gone else [[check] for check in lost]:
+        removed_steps = _steps(old, new)
+        for checks in [[check] for check in lost] if new else [lost]:
             rule, what = _describe_loss(old, None if is_gone else checks[0])
             conditions = [one.condition for check in checks for one in check.obstacles if one.condition and is_gone]
             inputs = [node for check in checks for node in (check.claim.subject, check.case)]
@@ -211,17 +209,16 @@ class _Comparison:
                 yield rule.at(path, line, f"{what}.")
 
 
-def _repeat_of(check: Assertion) -> Hashable:
-    """Key the checks of a test that make the same call with the same values. What reads state may differ each time."""
+def _steps(test: Test, other: Test | None) -> list[Node]:
+    """List the calls that one test makes and the other does not."""
+    shared = {step.code for step in other.actions.parts} if other else set()
+    return [step for step in test.actions.parts if step.code not in shared]
+
+
+def _is_pure(check: Assertion) -> bool:
+    """Tell whether a check has its inputs written out. What reads state may differ each time."""
     subject = check.claim.subject
-    is_pure = check.case is not NOTHING or (subject.kind == "call" and subject.receiver is NOTHING and subject.literals)
-    return (matching.identity(check), check.case.code) if is_pure else check
-
-
-def _has_values(claim: Expectation, checked: frozenset[str], prepared: frozenset[str], *, is_near: bool) -> bool:
-    """Tell whether a check has a claim's expected values, and its test the inputs. One that is not near needs both."""
-    inputs, outputs = claim.subject.literals, claim.expected.literals
-    return bool(outputs and (inputs or is_near)) and outputs <= checked and inputs <= checked | prepared
+    return bool(check.case.literals or (subject.kind == "call" and subject.receiver is NOTHING and subject.literals))
 
 
 def _describe_loss(test: Test, check: Assertion | None) -> tuple[Rule, str]:
@@ -231,13 +228,6 @@ def _describe_loss(test: Test, check: Assertion | None) -> tuple[Rule, str]:
         line = check.case.line or check.line
         return Rule.CASE_REMOVED, f"{_title(test)} no longer checks the case at line {line} of the base"
     return Rule.ASSERTION_REMOVED, f"{_title(test)} no longer makes the check at line {check.line} of the base"
-
-
-def _takes_other_branch(old: Assertion, new: Assertion, test: Test) -> bool:
-    """Tell whether an edited row now gets a kind of check that other rows of the test had all along."""
-    others = {(check.claim.relation, check.claim.via) for check in test.checks if check.case.code != old.case.code}
-    is_edited = NOTHING not in (old.case, new.case) and old.case.code != new.case.code
-    return is_edited and old.claim.relation is not new.claim.relation and (new.claim.relation, new.claim.via) in others
 
 
 def _may_branch(old: Assertion, new: Assertion) -> bool:
