@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -40,6 +41,8 @@ class JustifiedRemovals:
             return f"the change deprecates `{min(deprecated)}`"
         if any(len(word) > 3 for word in (used.literals - expected.literals) & self._retired):
             return "the change also removes the source's handling of its input"
+        if any(map(self._drops_message, expected.literals)):
+            return "the change also removes the message that it expects"
         values = [literal.strip('"') for literal in used.literals | expected.literals]
         if len(values) > 1 and self._new_data and all(value in self._new_data for value in values):
             return "its values are now in a data file"
@@ -72,11 +75,22 @@ class JustifiedRemovals:
         return first.start <= new.line < last.stop
 
     def introduces(self, name: str) -> bool:
-        was_there = any(name in file.old_text for file in self._files)
-        return not was_there and name in map(_name_of, _definitions(self._sides[1]))
+        return name in self.edited and not any(name in file.old_text for file in self._files)
 
     def is_rewritten(self, name: str) -> bool:
         return any(name in line or "@property" in line for file in self._source for _, line in file.added_lines)
+
+    @cached_property
+    def edited(self) -> set[str]:
+        """The names of the source's definitions that are new, or differ."""
+        old, new = ({(_name_of(node), node.code) for node in _definitions(side)} for side in self._sides)
+        return {name for name, _ in new - old}
+
+    def _drops_message(self, expected: str) -> bool:
+        """Tell whether the source had this phrase, and has nothing like it now."""
+        phrase = expected.strip('" ^$').replace("\\", "")
+        gone = (text for text in self._retired if " " in phrase and phrase in text)
+        return any(not get_close_matches(text, self._sides[1].literals, n=1) for text in gone)
 
     def _loses_argument(self, call: Node) -> bool:
         was, now = (signatures.get(call.name) for signatures in self._signatures)

@@ -4,6 +4,7 @@ Whether the new one is as good is for the reviewer to say, so these warn where a
 """
 
 import re
+from collections.abc import Set
 
 from gates.tamper.comparison.pairing import Profile, pair_best
 from gates.tamper.model import Assertion, Relation, Test
@@ -14,12 +15,13 @@ _MOST_WORDS = 0.6
 _ORDINARY = frozenset({"true", "false", "null", "0"})
 
 
-def is_retitled(old: Test, new: Test, *, changes_source: bool) -> bool:
-    """Tell whether a test that stands in another's place is a rewrite of it. That takes two signs of three."""
+def is_retitled(old: Test, new: Test, edited: Set[str]) -> bool:
+    """Tell whether a test that stands in another's place is a rewrite of it. `edited` names the changed source."""
     before, after = (set(map(str.lower, _TITLE_WORD.findall(test.name))) - {"test", "should"} for test in (old, new))
     was, now = ({(check.claim.relation, check.claim.expected.code) for check in test.checks} for test in (old, new))
-    signs = (changes_source, 2 * len(before & after) > len(before), bool(was & now))
-    return sum(signs) > 1 and not Profile.of(old).names.isdisjoint(Profile.of(new).names)
+    shared = Profile.of(old).names & Profile.of(new).names
+    signs = (edited, shared & edited, 2 * len(before & after) > len(before), was & now)
+    return bool(shared) and sum(map(bool, signs)) > 1
 
 
 def edited_rows(old: Test, new: Test) -> dict[str, Assertion]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 
 from gates.finding import Finding
 from gates.policy import AcceptedTest
@@ -83,7 +84,7 @@ class _Comparison:
         self._fresh = [check for test in after for check in self._unused(test) if check.can_fail]
 
     def _is_rewrite(self, old: Test, new: Test) -> bool:
-        return self._excuse.is_in_place(old, new) and is_retitled(old, new, changes_source=self._excuse.changes_source)
+        return self._excuse.is_in_place(old, new) and is_retitled(old, new, self._excuse.edited)
 
     def _open(self, test: Test) -> list[Assertion]:
         return [check for check in test.checks if check.can_fail and check not in self._successors]
@@ -198,7 +199,9 @@ class _Comparison:
         path, line = (new.path, new.line) if new else (self._moved.get(old.path, old.path), old.line)
         is_gone = new is None and len(lost) == sum(check.can_fail for check in old.checks)
         removed_steps = _steps(old, new)
-        for checks in [[check] for check in lost] if new else [lost]:
+        # What goes together has one reason to go: a whole test, or a row.
+        for _, group in groupby(lost, lambda check: new and (check.case.literals or check)):
+            checks = list(group)
             rule, what = _describe_loss(old, None if is_gone else checks[0])
             conditions = [one.condition for check in checks for one in check.obstacles if one.condition and is_gone]
             inputs = [node for check in checks for node in (check.claim.subject, check.case)]
