@@ -199,8 +199,9 @@ class _Comparison:
         path, line = (new.path, new.line) if new else (self._moved.get(old.path, old.path), old.line)
         is_gone = new is None and len(lost) == sum(check.can_fail for check in old.checks)
         removed_steps = _steps(old, new)
-        # What goes together has one reason to go: a whole test, or a row.
-        for _, group in groupby(lost, lambda check: new and (check.case.literals or check)):
+        has_table = new and any(check.case.literals for check in new.checks)
+        # What goes together has one reason to go: a whole test, a whole table, or a row.
+        for _, group in groupby(lost, lambda one: has_table and one.case.code if one.case.literals else new and one):
             checks = list(group)
             rule, what = _describe_loss(old, None if is_gone else checks[0])
             conditions = [one.condition for check in checks for one in check.obstacles if one.condition and is_gone]
