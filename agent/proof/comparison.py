@@ -219,7 +219,8 @@ class Comparison:
 
     def _expectation(self, test: str) -> ChangedExpectation:
         case = self.base.cases[test]
-        old, new = self.versions.assertions(case, self.layers.support)
+        written = (self.candidate.cases[each] for each in self.written if self.candidate.cases[each].file == case.file)
+        old, new = self.versions.assertions(case, self.layers.support, written)
         message = self.how_it_fails(self.old_tests, test)
         late = not self._is_named(test)
         return ChangedExpectation(test=test, file=case.file, old=old, new=new, message=message, late=late)

@@ -57,20 +57,29 @@ class Versions:
         kept = words & set(re.findall(r"\w+", new))
         return bool(old) and len(kept) >= 0.6 * len(words) and set(_LITERAL.findall(old)) <= set(_LITERAL.findall(new))
 
-    def assertions(self, case: Case, others: Sequence[FileChange]) -> tuple[str, str]:
-        """The lines that differ in the test itself, or else in its file, or else in the helpers and data."""
+    def assertions(self, case: Case, others: Sequence[FileChange], written: Iterable[Case] = ()) -> tuple[str, str]:
+        """The lines that differ in the test itself, or else in its file, or else in the helpers and data.
+
+        Of its file, the lines of the `written` tests are left out, unless nothing else differs.
+        """
         if self.is_edited(case):
-            pairs = [(self.old(case) or "", self.new(case) or "")]
+            lines = self._edits(case)
         else:
             own = [file for file in self._files if file.path == case.file]
-            pairs = [(file.old_text, file.new_text) for file in own or others if file.old is not None]
-        lines = [line for old, new in pairs for line in _diff(old, new)]
+            files = [file for file in own or others if file.old is not None]
+            lines = [line for file in files for line in _diff(file.old_text, file.new_text)]
+            theirs = {(line[0], line[1:].strip()) for other in written for line in self._edits(other)}
+            lines = [line for line in lines if (line[0], line[1:].strip()) not in theirs] or lines
         old, new = (dedent("\n".join(line[1:] for line in lines if line[0] == sign)).strip("\n") for sign in "-+")
         return shorten(old, _SHOWN_CHARACTERS), shorten(new, _SHOWN_CHARACTERS)
 
+    def _edits(self, case: Case) -> list[str]:
+        return _diff(self.old(case) or "", self.new(case) or "")
+
 
 def _diff(old: str, new: str) -> list[str]:
-    return list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=0, lineterm=""))[2:]
+    lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=0, lineterm=""))[2:]
+    return [line for line in lines if not line.startswith("@@")]
 
 
 def _find(case: Case, by_file: _ByFile) -> str | None:
