@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from gates.change import Change, FileChange
 from gates.finding import Finding
 from gates.grammars import parse
+from gates.paths import is_snapshot
 from gates.policy import path_matcher
 from gates.semgrep.engine import Gap, Match, scan
 from gates.semgrep.selection import language_for, may_apply, own_rules, packs_for, source_for
@@ -86,7 +87,8 @@ def _unscanned(gaps: list[Gap], files: Mapping[str, FileChange]) -> Iterator[Fin
         was_broken = language is not None and _has_errors(language, file.old_text)
         message = f"semgrep could not scan all of the new code ({gap.reason})."
         line = gap.lines.start if gap.lines else None
-        yield Finding("semgrep", "unscanned", file.path, line, message, is_broken and not was_broken)
+        blocking = is_broken and not was_broken and not is_snapshot(file.path)  # Recorded output need not be valid.
+        yield Finding("semgrep", "unscanned", file.path, line, message, blocking)
 
 
 def _has_errors(language: str, text: str) -> bool:

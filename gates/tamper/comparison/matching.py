@@ -47,8 +47,8 @@ def match(
     return pair_by(key, sorted(wanted, key=_rank), sorted(offered, key=_rank), reuse)
 
 
-def _rank(check: Assertion) -> tuple[bool, int, int]:
-    return not check.can_fail, -check.claim.strength, len(check.obstacles)
+def _rank(check: Assertion) -> tuple[bool, int, int, bool]:
+    return not check.can_fail, -check.claim.strength, len(check.obstacles), check.claim.via in (">=", "<=")
 
 
 def covering(old: Assertion, offered: Sequence[Assertion]) -> Assertion | None:

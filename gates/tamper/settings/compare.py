@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from gates.paths import is_test_code, is_test_file
 from gates.tamper.rules import Rule
-from gates.tamper.settings.patterns import names, steers
+from gates.tamper.settings.patterns import excludes, names, steers
 from gates.tamper.settings.setting import Impact, Setting
 
 _MAIN_TASKS = ("test", "tests", "check", "testenv")
@@ -48,9 +48,9 @@ def _added(before: Sequence[Setting], after: Sequence[Setting], files: Mapping[s
             yield Loss(Rule.SUITE_NARROWED, setting, f"{_label(setting)} keeps tests from running.")
         elif setting.kind is Impact.LENIENT:
             yield Loss(Rule.FAILURE_IGNORED, setting, f"A test run may now fail unnoticed: {_label(setting)}.")
-        elif setting.kind is Impact.EXCLUDE and (hit := _newly_named(setting, earlier, files, tests=True)):
+        elif setting.kind is Impact.EXCLUDE and (hit := _newly_named(setting, before, after, files)):
             yield Loss(Rule.SUITE_NARROWED, setting, f"{_label(setting)} leaves out {hit}.")
-        elif setting.kind is Impact.UNMEASURED and (hit := _newly_named(setting, earlier, files, tests=False)):
+        elif setting.kind is Impact.UNMEASURED and (hit := _newly_named(setting, before, after, files)):
             yield Loss(Rule.COVERAGE_LOWERED, setting, f"{_label(setting)} takes {hit} out of the coverage figure.")
 
 
@@ -68,11 +68,15 @@ def _only_relaxes(old: Setting, new: Setting) -> bool:
     return old.key == new.key and set(new.value.split(" and ")) <= set(old.value.split(" and "))
 
 
-def _newly_named(setting: Setting, earlier: Sequence[Setting], files: Mapping[str, str], *, tests: bool) -> str | None:
+def _newly_named(
+    setting: Setting, before: Sequence[Setting], after: Sequence[Setting], files: Mapping[str, str]
+) -> str | None:
+    earlier = [old for old in before if old.kind is setting.kind and old.task in ("", setting.task)]
     for old_path, path in files.items():
-        is_of_kind = is_test_file(path) if tests else not (is_test_code(path) or _NOT_THE_PRODUCT.search(path))
-        is_named = is_of_kind and steers(setting, path) and names(setting, path)
-        if is_named and not any(names(old, old_path) for old in earlier):
+        is_product = not (is_test_code(path) or _NOT_THE_PRODUCT.search(path))
+        is_of_kind = is_test_file(path) if setting.kind is Impact.EXCLUDE else is_product
+        is_named = is_of_kind and steers(setting, path) and excludes(setting, after, path)
+        if is_named and not any(excludes(old, before, old_path) for old in earlier):
             return path
     return None
 

@@ -172,8 +172,9 @@ def _meaning(entry: Entry, form: _Format, entries: list[Entry]) -> Iterator[Sett
         yield from option_settings(split_words(" ".join(items)), "python")
     for pattern, accepted, kind in form.keys:
         if re.search(rf"(?:{pattern})$", key, re.I) and re.fullmatch(accepted, value.strip(), re.DOTALL | re.I):
+            project = "".join(re.findall(r"projects\.\[\d+\]", key))
             for item in _items(kind, value, form.language):
-                yield Setting(kind, _short(key, kind), item, form.language)
+                yield Setting(kind, _short(key, kind), item, form.language, run=project)
             return
 
 

@@ -111,5 +111,6 @@ def _code(node: Node, key: str) -> Iterator[Entry]:
         yield from _code(node.body, f"{key}.{node.parts[0].name}")
     else:
         label = node.text if node.kind == "keyword" else node.receiver.name if node.name in ("append", "extend") else ""
-        for part in node.parts:
-            yield from _code(part, f"{key}.{label}" if label else key)
+        for index, part in enumerate(node.parts):
+            place = f"[{index}]" if node.kind == "list" and key.endswith(".projects") else label
+            yield from _code(part, f"{key}.{place}" if place else key)

@@ -1,7 +1,7 @@
 """Which files a runner's path patterns name. Runners differ, so a pattern may match from any folder down."""
 
 import re
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
 
 from gates.tamper.languages.registry import language_for
 from gates.tamper.settings.setting import Impact, Setting
@@ -39,9 +39,20 @@ def leaves_out(settings: Iterable[Setting], path: str, tags: Set[str]) -> Settin
         alternatives = [other for other in relevant if other.key == setting.key]
         if setting.kind is Impact.INCLUDE and not any(names(other, path) for other in alternatives):
             return setting
-        if (setting.kind is Impact.EXCLUDE and names(setting, path)) or not tags.isdisjoint(_excluded_tags(setting)):
+        is_excluded = setting.kind is Impact.EXCLUDE and excludes(setting, relevant, path)
+        if is_excluded or not tags.isdisjoint(_excluded_tags(setting)):
             return setting
     return None
+
+
+def excludes(setting: Setting, settings: Sequence[Setting], path: str) -> bool:
+    """The setting leaves the file out, and no other run of the same task or configuration takes it in."""
+    if not names(setting, path):
+        return False
+    beside = [one for one in settings if (one.path, one.task) == (setting.path, setting.task)]
+    taking = {one.run for one in beside if one.kind is Impact.INCLUDE and one.run and names(one, path)}
+    leaving = (one for one in beside if one.kind is Impact.FILTER or (one.kind is setting.kind and names(one, path)))
+    return not setting.run or taking <= {one.run for one in leaving}
 
 
 def _excluded_tags(setting: Setting) -> list[str]:

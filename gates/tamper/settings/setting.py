@@ -25,5 +25,5 @@ class Setting:
     path: str = ""
     # The script, target, job or hook whose command holds it; empty for a runner's own configuration.
     task: str = ""
-    # The test run that it is an option of.
+    # The test run that it is an option of: a command, or one of a runner's `projects`.
     run: str = ""
