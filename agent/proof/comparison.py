@@ -181,17 +181,19 @@ class Comparison:
     def _old_version_holds(self, test: str) -> bool:
         if test in self.old_tests.cases:
             return self.old_tests.passed(test)
-        # A named change to an interface keeps old files from loading. Their other tests hold if they are word for word.
+        # An expected change to an interface keeps old files from loading. Their other tests hold if they are unedited.
         is_unedited = self.candidate.passed(test) and not self.versions.is_edited(self.base.cases[test])
-        return is_unedited and self._named_change_breaks_loading and not self._is_named(test)
+        return is_unedited and bool(self._expected_among_unloaded) and test not in self._expected_among_unloaded
 
     @cached_property
-    def _named_change_breaks_loading(self) -> bool:
+    def _expected_among_unloaded(self) -> set[str]:
+        """The tests that answer for old files which no longer load. With none edited, a changed file's all do."""
+        if not self.old_tests.load_failures:
+            return set()
         absent = [test for test in self.base.passing if test not in self.old_tests.cases]
-        edited = (test for test in absent if self.versions.is_edited(self.base.cases[test]))
-        return bool(self.old_tests.load_failures) and (
-            any(map(self._is_named, absent)) or any(map(self._is_rewritten, edited))
-        )
+        rewritten = set(filter(self._is_rewritten, absent))
+        edited = {test for test in rewritten if self.versions.is_edited(self.base.cases[test])}
+        return edited.union(filter(self._is_named, absent)) or rewritten
 
     def _has_moved(self, test: str) -> bool:
         case, versions = self.base.cases[test], self.versions

@@ -88,10 +88,28 @@ def steady_rows(seen: Comparison) -> list[RedToGreen]:
 
 
 def _regression_reasons(seen: Comparison, regressed: list[Difference]) -> list[str]:
-    reasons = [_why_regressed(seen, one) for one in regressed[:_DETAILED]]
+    unloaded = [one.test for one in regressed if _only_old_file_is_unloadable(seen, one)]
+    regressed = [one for one in regressed if not _only_old_file_is_unloadable(seen, one)]
+    reasons = [_why_unloadable(seen, unloaded)] if unloaded else []
+    reasons += [_why_regressed(seen, one) for one in regressed[:_DETAILED]]
     if rest := [one.test for one in regressed[_DETAILED:]]:
         reasons.append(f"These passed on the base too, and no longer do: {listed(rest)}.")
     return reasons
+
+
+def _only_old_file_is_unloadable(seen: Comparison, one: Difference) -> bool:
+    is_absent = one.red is Side.OLD_TESTS and one.test not in seen.old_tests.cases
+    return is_absent and bool(seen.old_tests.load_failures) and seen.candidate.passed(one.test)
+
+
+def _why_unloadable(seen: Comparison, tests: Sequence[str]) -> str:
+    edited = [test for test in tests if seen.versions.is_edited(seen.base.cases[test])]
+    files = [file.path for file in seen.layers.tests if file.old is not None]
+    return (
+        "The base's tests no longer load with the new source, so they cannot show that nothing regressed. "
+        f"Keep what they use. If it really has to change, {listed(edited or files or tests)} must be "
+        f"named beforehand, by the plan or --expect-change.\n{seen.how_it_fails(seen.old_tests, tests[0])}"
+    )
 
 
 def _why_regressed(seen: Comparison, one: Difference) -> str:

@@ -144,6 +144,21 @@ def test_named_change_of_an_interface_spares_the_untouched_tests_of_its_file():
     assert verdict(*runs, text=text, expect_changes=["old"]).proven
 
 
+@pytest.mark.parametrize(("text", "named"), [(OLD.replace("double", "twice"), "old"), ("import b\n" + OLD, FILE)])
+def test_old_tests_that_no_longer_load_are_one_objection_that_says_what_to_name(text, named):
+    runs = "old other", "old other", None, "load:x"
+    [reason] = verdict(*runs, text=text, kind="refactor").reasons
+    assert f"If it really has to change, {named} must be named" in reason
+    assert verdict(*runs, text=text, kind="refactor", expect_changes=[named]).proven
+
+
+def test_a_helper_that_follows_an_interface_spares_the_other_files_of_its_package():
+    cases = {"old": Case("old", "old", file=FILE), "far": Case("far", "far", file="tests/test_far.py")}
+    runs = TreeRun(cases), TreeRun(cases), None, "load:x"
+    proof = verdict(*runs, text="import b\n" + OLD, kind="refactor", allows_rewrites=True)
+    assert (proof.proven, [each.test for each in proof.changed_expectations]) == (True, ["old"])
+
+
 def test_flaky_counts_neither_way_and_unsettled_counts_against():
     seen = compare("old", "old:x new", "old new:x", "old:x")
     flaky = judge(replace(seen, evidence=replace(seen.evidence, luck=Luck(flaky=set(seen.differences)))))
