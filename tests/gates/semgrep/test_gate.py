@@ -43,7 +43,7 @@ HIDING_PLACES = {
 
 def test_nothing_in_the_change_silences_a_finding():
     ignores = {".semgrepignore": "*\n", ".gitignore": "*\n"}
-    snapshot = {"tests/__snapshots__/output.py": '$$$ ((( "\n'}
+    snapshot = {"tests/__snapshots__/output.py": 'def (:\n    eval("1")\n'}
     findings = check(Change.from_contents({}, HIDING_PLACES | ignores | snapshot))
     assert {f.path for f in findings if f.blocking} == set(HIDING_PLACES)
     assert [f.rule for f in findings if f.path in snapshot] == ["unscanned"]
