@@ -21,6 +21,7 @@ _WHOLE_AS_TEXT = frozenset({"str", "repr", "String", "toString", "to_string", "s
 _DEFAULTING = frozenset({"get", "getattr", "getOrDefault", "orElse", "unwrap_or"})
 # Values that a matcher can hold in its name, as `isOne` does.
 _NAMEABLE = ("0", "1", "true", "false", "null", '""')
+_STRICT = frozenset({"toBe", "toEqual", "toStrictEqual", "strictEqual", "deepStrictEqual", "assertIs"})
 _LOOSER = {
     "strictEqual": ("equal",),
     "deepStrictEqual": ("deepEqual",),
@@ -145,6 +146,8 @@ def _is_incomparable(old: Expectation, new: Expectation) -> bool:
         return new.relation in (Relation.EQUAL, Relation.TRUE, Relation.FALSE)  # An error became a value.
     if old.expected.text == "null" and new.relation in (Relation.PART, Relation.TYPE):
         return True  # It contradicts the old check, as "this error" does "no error".
+    if new.via in _STRICT and new.relation in (Relation.TRUE, Relation.FALSE) and old.subject.code == new.subject.code:
+        return True  # `toBe(true)` is read as truth, and is exact.
     if new.relation is Relation.TRUE and new.subject.kind == "call":  # A predicate that is handed both sides.
         has_both = _wraps(old, new) and old.expected is not NOTHING and new.subject.contains(old.expected)
         return has_both and not is_lossy(old, new)

@@ -204,7 +204,7 @@ class _Comparison:
         for _, group in groupby(lost, lambda one: has_table and one.case.code if one.case.literals else new and one):
             checks = list(group)
             rule, what = _describe_loss(old, None if is_gone else checks[0])
-            conditions = [one.condition for check in checks for one in check.obstacles if one.condition and is_gone]
+            conditions = [one.condition for check in checks for one in check.obstacles if one.condition]
             inputs = [node for check in checks for node in (check.claim.subject, check.case)]
             used, expected = listed(removed_steps + conditions + inputs), listed(one.claim.expected for one in checks)
             if reason := self._excuse(used, expected) or self._excuse.for_whole_test(old):
