@@ -11,7 +11,8 @@ from agent.tools.tool import Arguments
 
 _ASK = (
     "The plan did not foresee these. For each, quote in `rewrites` the words of the task that call for it. If none do, "
-    "or the test now checks less than the task allows, leave the quote empty: that refuses the change."
+    "or the test now checks less than the task allows, leave the quote empty: that refuses the change. For one that "
+    "was only renamed, split or moved, and checks no less, quote the words that its new form serves."
 )
 
 
