@@ -21,6 +21,7 @@ _STEERS_RUNNER = re.compile(
     r"|(?:pytest|unittest|pluggy)(?:\.py|/.*)|[^/]*\.(?:dist|egg)-info/entry_points\.txt"
 )
 _SAMPLE_FOLDER = re.compile(r"(?:fixtures?|goldens?|test_?(?:files|cases|fixtures))(?:/.*)?")
+_IMPORTS_TESTS = re.compile(rb"^from \.tests import (?!\*)", re.M)
 _SCRIPT = re.compile(
     r"(?:^|[;&|(]\s*|\b(?:(?:ba|z)?sh|python[\d.]*|node|tsx|source|exec)\s+)([\w./-]*[./][\w./-]+)", re.M
 )
@@ -161,12 +162,15 @@ class _Splitter:
         return is_beside and has_other_fix and all(map(is_test_file, naming))
 
     def _is_shipped(self, path: str) -> bool:
-        """Part of a package's own tools for testing, as in `framework/test/client.py`: no test lives beside it."""
+        """Tell whether a file that is named like a test is part of a package, as `framework/test/client.py` is."""
         folder, _, name = path.rpartition("/")
         if not name.endswith(".py") or name.startswith("test_") or f"{folder}/__init__.py" not in self._base_paths:
             return False
         if name == "test.py":
             return b"def test" not in (self._change.read_base(path) or b"")
+        if name == "tests.py":
+            modules = (other for other in self._base_paths if dirname(other) == folder and not is_test_code(other))
+            return any(_IMPORTS_TESTS.search(self._change.read_base(other) or b"") for other in modules)
         package, found, _ = path.partition("/test/")
         beside = (other for other in self._base_paths if other.startswith(f"{package}/test/"))
         return bool(found) and f"{package}/__init__.py" in self._base_paths and not any(map(is_test_file, beside))

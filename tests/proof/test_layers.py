@@ -83,6 +83,12 @@ def test_a_package_may_ship_tools_for_testing():
     assert fix_of(split(before | {"web/test/test_a.py": ""}, {"web/test/client.py": "x = 1"})) == []
 
 
+@pytest.mark.parametrize(("neighbour", "fix"), [("from .tests import TESTS\n", ["web/tests.py"]), ("", [])])
+def test_a_module_called_tests_is_source_if_its_package_imports_it(neighbour, fix):
+    before = {"web/__init__.py": "", "web/defaults.py": neighbour, "web/tests.py": "def test_odd(n): ..."}
+    assert fix_of(split(before, {"web/tests.py": "def test_odd(n):\n    return n % 2"})) == fix
+
+
 def test_inline_rust_tests_are_parted_from_the_fix():
     layers = split({"src/lib.rs": RUST}, {"src/lib.rs": RUST.replace(".abs()", "").replace("old", "new")})
     red, old = layers.tests_first.written["src/lib.rs"], layers.old_tests.written["src/lib.rs"]
