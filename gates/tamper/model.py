@@ -89,6 +89,8 @@ class Assertion:
     # The table row that this check was made for.
     case: Node = NOTHING
     obstacles: tuple[Bypass, ...] = ()
+    # What holds in the branches of `if` that it stands in.
+    given: tuple[Node, ...] = ()
 
     @property
     def can_fail(self) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Set
 
 from gates.tamper.comparison.pairing import Profile, pair_best
 from gates.tamper.model import Assertion, Relation, Test
+from gates.tamper.reading.values import negate
 from gates.tamper.syntax.node import Node, listed
 
 _TITLE_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
@@ -54,6 +55,12 @@ def hands_on(old: Assertion, step: Node) -> bool:
     claim = old.claim
     is_telling = bool(claim.subject.literals - _ORDINARY and claim.expected.literals | old.case.literals)
     return is_telling and claim.literals - _ORDINARY <= step.literals and not step.contains(claim.subject)
+
+
+def is_other_branch(lost: Assertion, kept: Assertion) -> bool:
+    """Tell whether two checks of one thing stood in the two branches of an `if`, and the kept one demands as much."""
+    is_opposite = any(negate(one).code == other.code for one in lost.given for other in kept.given)
+    return is_opposite and lost.claim.subject.code == kept.claim.subject.code and is_as_strong(lost, kept)
 
 
 def may_be_mismatched(old: Assertion, new: Assertion) -> bool:

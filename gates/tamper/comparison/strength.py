@@ -146,6 +146,9 @@ def _is_incomparable(old: Expectation, new: Expectation) -> bool:
         return new.relation in (Relation.EQUAL, Relation.TRUE, Relation.FALSE)  # An error became a value.
     if old.expected.text == "null" and new.relation in (Relation.PART, Relation.TYPE):
         return True  # It contradicts the old check, as "this error" does "no error".
+    is_about_same = (old.subject.code, old.expected.code) == (new.subject.code, new.expected.code)
+    if is_about_same and old.relation is Relation.PART and new.via == LACKS:
+        return True  # It demands the opposite.
     if new.via in _STRICT and new.relation in (Relation.TRUE, Relation.FALSE) and old.subject.code == new.subject.code:
         return True  # `toBe(true)` is read as truth, and is exact.
     if new.relation is Relation.TRUE and new.subject.kind == "call":  # A predicate that is handed both sides.

@@ -15,6 +15,7 @@ from gates.tamper.comparison.replacements import (
     edited_rows,
     hands_on,
     is_as_strong,
+    is_other_branch,
     is_retitled,
     keeps_values,
     may_be_mismatched,
@@ -126,7 +127,11 @@ class _Comparison:
     def _replacement(
         self, lost: Assertion, old: Test, new: Test | None, row: Assertion | None
     ) -> Assertion | Test | None:
-        """Find what stands for a lost check: its edited row, a new check, or a helper's call in its test."""
+        """Find what stands for a lost check: its other branch, its edited row, a new check, or a helper's call."""
+        for kept in old.checks:
+            heir = self._successors.get(kept) if is_other_branch(lost, kept) else None
+            if heir and not heir.given and not new_obstacle(lost.obstacles, heir.obstacles):
+                return heir
         for check in [row] if row else self._fresh:
             if not new_obstacle(lost.obstacles, check.obstacles, check.case) and (row or self._swap(lost, check, old)):
                 return check

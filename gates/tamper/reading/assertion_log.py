@@ -37,9 +37,11 @@ class LexicalScope:
     in_callback: bool = False
     # How often the loops around this code repeat it.
     turns: int = 1
+    # What holds in the branches around this code.
+    given: tuple[Node, ...] = ()
 
-    def branch(self) -> "LexicalScope":
-        return replace(self, bindings=dict(self.bindings))
+    def branch(self, *given: Node) -> "LexicalScope":
+        return replace(self, bindings=dict(self.bindings), given=(*self.given, *given))
 
 
 @dataclass(frozen=True)
@@ -136,8 +138,8 @@ def _test(owner: EnclosingTest, entries: list[_LoggedAssertion], path: str) -> T
         path,
         owner.line,
         tuple(
-            Assertion(entry.claim, entry.scope.path, entry.line, entry.scope.case, tuple(entry.obstacles))
-            for entry in checks
+            Assertion(one.claim, one.scope.path, one.line, one.scope.case, tuple(one.obstacles), one.scope.given)
+            for one in checks
         ),
         listed(entry.claim.subject for entry in actions),
         frozenset(owner.mocks - {""}),

@@ -64,13 +64,14 @@ class Flow:
     def _either(self, node: Node, condition: Node, scope: LexicalScope) -> Node:
         ledger = self._ledger
         spans, exits, values = [], [], []
-        for branch in node.parts[1:]:
+        sides = (condition, negate(condition))
+        for branch, holds in zip(node.parts[1:], sides, strict=True):
             start, first_exit = ledger.position, len(ledger.exits)
-            values.append(self._statement(branch, scope.branch()))
+            values.append(self._statement(branch, scope.branch(holds)))
             spans.append((start, ledger.position))
             exits.append(ledger.catch_exits(first_exit))
         checks = [ledger.has_check(*span) for span in spans]
-        for side, holds in enumerate((condition, negate(condition))):
+        for side, holds in enumerate(sides):
             ledger.demand_instead_of_failures(negate(holds), *spans[side], node.line)
             if not checks[1 - side]:  # Where the other branch checks too, something is checked either way.
                 guard = Bypass(Rule.ASSERTION_UNREACHABLE, "is under a condition", node.line, negate(holds))
