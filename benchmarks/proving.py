@@ -58,13 +58,14 @@ class Measured(NamedTuple):
     wall: float
     cpu: float
     output: str
+    exit_code: int
 
 
 def measure(command: Sequence[str], folder: Path, codes: Sequence[int] | None = None) -> Measured:
     started = time.perf_counter()
     with whole_cpu() as cpu:
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
-        measured = Measured(time.perf_counter() - started, cpu(), done.stdout)
+        measured = Measured(time.perf_counter() - started, cpu(), done.stdout, done.returncode)
     if codes and done.returncode not in codes:
         sys.exit(f"{command[0]} exited with {done.returncode}:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
     return measured
@@ -78,7 +79,10 @@ def prove(folder: Path, base: str, flags: Sequence[str] = ()) -> tuple[Measured,
 def cost(checkout: Path, native: str, base: str, runs: int, flags: Sequence[str]) -> None:
     """Compare the CPU of a proof with that of native runs. The proofs go first, and leave every cache as it was."""
     proofs = [prove(checkout, base, flags) for _ in range(runs)]
-    first = measure(["bash", "-c", native], checkout).cpu
+    cold = measure(["bash", "-c", native], checkout)
+    if cold.exit_code:
+        print(f"The native command exits with {cold.exit_code}. See that it runs the whole suite.", file=sys.stderr)
+    first = cold.cpu
     warm = statistics.median(measure(["bash", "-c", native], checkout).cpu for _ in range(runs))
     cpu, proof = statistics.median(measured.cpu for measured, _ in proofs), proofs[0][1]
     verdict = "proven" if proof["proven"] else proof["reasons"][0][:80]
