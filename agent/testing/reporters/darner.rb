@@ -28,6 +28,16 @@ module Darner
     end
   end
 
+  # A rake task may start one process for each test file, which would make a run of one test as slow as the suite.
+  module SkipsProcesses
+    private
+
+    def system(*arguments)
+      Darner.runs_unwanted_file?(arguments.grep(String).flat_map(&:split)) || super
+    end
+    ruby2_keywords(:system) if respond_to?(:ruby2_keywords, true)
+  end
+
   @unloadable = {}
   @counts = Hash.new(0)
   @lock = Mutex.new
@@ -60,12 +70,12 @@ module Darner
       TARGETS.empty? || TARGETS.any? { |target, _| holds?(target, file) }
     end
 
-    # A rake task may start one process for each test file, which would make a run of one test as slow as the suite.
-    def runs_unwanted_file?
-      file = UNDER_RAKE && test_file($PROGRAM_NAME)
-      return false if !file || wants_file?(file)
+    def runs_unwanted_file?(words)
+      path = words.last.to_s
+      is_plain = words.any? { |word| File.basename(word).start_with?("ruby") } && words.one? { |word| test_file(word) }
+      return false if @started || !is_plain || !File.file?(path) || !test_file(path) || wants_file?(test_file(path))
 
-      text = File.binread($PROGRAM_NAME)
+      text = File.binread(path)
       text !~ /\bDir\b|\bFind\b|\bglob\b/ && TARGETS.none? { |target, _| text.include?(File.basename(target, ".rb").b) }
     end
 
@@ -121,7 +131,10 @@ module Darner
 
     def on_defined(mod)
       name = NAME_OF.bind(mod).call
-      ENV["DARNER_UNDER_RAKE"] = "1" if name == "Rake::Application"
+      if name == "Rake::Application"
+        ENV["DARNER_UNDER_RAKE"] = "1"
+        Object.prepend(SkipsProcesses) unless TARGETS.empty?
+      end
       mod.singleton_class.prepend(LoadsTests) if name == "Rails::TestUnit::Runner"
       require_relative ADAPTERS[name] if ADAPTERS.key?(name)
     end
@@ -170,7 +183,6 @@ module Darner
   end
 
   unless ENV.key?("DARNER_INSIDE_TESTS")
-    exit!(true) if runs_unwanted_file?
     pid = Process.pid
     at_exit { leave($!) if Process.pid == pid }
     TOPLEVEL_BINDING.receiver.singleton_class.prepend(LoadsTests)

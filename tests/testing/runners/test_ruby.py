@@ -48,3 +48,13 @@ def test_a_narrow_run_loads_no_other_file_that_rake_starts(project):
 def test_a_test_that_ends_the_process_cannot_leave_the_run_green(project, files):
     with open_bench(project, files) as bench:
         assert not bench.run().report.green
+
+
+def test_a_narrow_run_starts_no_process_for_a_file_that_it_does_not_want(project):
+    test = 'File.write("ran-{0}", "")\nrequire "minitest/autorun"\ndescribe("{0}") {{ it("works") {{ pass }} }}\n'
+    files = {f"test/{name}_test.rb": test.format(name) for name in ("one", "two")}
+    files["Rakefile"] = 'task(:test) { Dir["test/*_test.rb"].each { |file| ruby "-w", file } }\n'
+    with open_bench(project, files) as bench:
+        assert outcomes(bench.run("test/one_test.rb")) == {"test/one_test.rb::one > works": "passed"}
+        assert not bench.copy.files.exists("ran-two")
+        assert len(outcomes(bench.run())) == 2
