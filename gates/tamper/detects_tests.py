@@ -65,6 +65,8 @@ def added_awareness(change: Change) -> list[Finding]:
 
 def _is_product(file: FileChange) -> bool:
     is_test_tool = re.search(r"(?i)(?:^|/)(?:test(?:ing|_?utils?|_?helpers?)|pytest_\w+)\b", file.path)
+    if file.old is None and file.new_text.startswith("#![cfg(test)]"):
+        return False
     return bool(language_for(file.path)) and not (is_test_code(file.path) or _TOOLING.search(file.path) or is_test_tool)
 
 

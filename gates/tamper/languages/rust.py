@@ -63,7 +63,7 @@ def _token_arguments(lower: Lowering, tokens: Raw | None) -> tuple[Node, ...]:
 def _macro(lower: Lowering, raw: Raw) -> Node:
     macro = lower.field(raw, "macro")
     tokens = next(iter(children_of(raw, "token_tree")), None)
-    if tokens and macro.name in ("proptest", "quickcheck"):  # Functions, but for their parameters.
+    if tokens and macro.name.startswith(("proptest", "quickcheck")):  # Functions, but for their parameters.
         functions = re.sub(r"(fn \w+)\(.*\)(?=.*\{)", r"\1()", text_of(tokens)[1:-1])
         return lower.source(functions, lower.line(tokens))
     arguments = _token_arguments(lower, tokens)

@@ -206,7 +206,7 @@ def _equality(subject: Node, expected: Node) -> Iterator[Expectation]:
     ):
         for left, right in zip(subject.parts, expected.parts, strict=True):
             yield from _comparison("==", left, right)
-    elif subject.name in ("type", "TypeOf") or subject.text == "typeof":
+    elif subject.name in ("type", "TypeOf", "__class__") or subject.text == "typeof":
         yield Expectation(Relation.TYPE, subject.body, expected)
     else:
         yield Expectation(Relation.PART if count_wildcards(expected) else Relation.EQUAL, subject, expected)
