@@ -219,10 +219,13 @@ class Comparison:
             by_name.setdefault(_bare_name(self.candidate.cases[test]), []).append(self.candidate.cases[test])
         return by_name
 
+    @cached_property
+    def _written_lines(self) -> set[str]:
+        return self.versions.edited_lines(self.candidate.cases[test] for test in self.written)
+
     def _expectation(self, test: str) -> ChangedExpectation:
         case = self.base.cases[test]
-        written = (self.candidate.cases[each] for each in self.written if self.candidate.cases[each].file == case.file)
-        old, new = self.versions.assertions(case, self.layers.support, written)
+        old, new = self.versions.assertions(case, self.layers.support, self._written_lines)
         message = self.how_it_fails(self.old_tests, test)
         late = not self._is_named(test)
         return ChangedExpectation(test=test, file=case.file, old=old, new=new, message=message, late=late)

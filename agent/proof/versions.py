@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from functools import cached_property
 from textwrap import dedent
 
@@ -57,10 +57,12 @@ class Versions:
         kept = words & set(re.findall(r"\w+", new))
         return bool(old) and len(kept) >= 0.6 * len(words) and set(_LITERAL.findall(old)) <= set(_LITERAL.findall(new))
 
-    def assertions(self, case: Case, others: Sequence[FileChange], written: Iterable[Case] = ()) -> tuple[str, str]:
+    def assertions(
+        self, case: Case, others: Sequence[FileChange], elsewhere: Set[str] = frozenset()
+    ) -> tuple[str, str]:
         """The lines that differ in the test itself, or else in its file, or else in the helpers and data.
 
-        Of its file, the lines of the `written` tests are left out, unless nothing else differs.
+        `elsewhere` has the `edited_lines` of other tests. They are left out, unless nothing else differs.
         """
         if self.is_edited(case):
             lines = self._edits(case)
@@ -68,13 +70,19 @@ class Versions:
             own = [file for file in self._files if file.path == case.file]
             files = [file for file in own or others if file.old is not None]
             lines = [line for file in files for line in _diff(file.old_text, file.new_text)]
-            theirs = {(line[0], line[1:].strip()) for other in written for line in self._edits(other)}
-            lines = [line for line in lines if (line[0], line[1:].strip()) not in theirs] or lines
+            lines = [line for line in lines if _unindented(line) not in elsewhere] or lines
         old, new = (dedent("\n".join(line[1:] for line in lines if line[0] == sign)).strip("\n") for sign in "-+")
         return shorten(old, _SHOWN_CHARACTERS), shorten(new, _SHOWN_CHARACTERS)
 
+    def edited_lines(self, cases: Iterable[Case]) -> set[str]:
+        return {_unindented(line) for case in cases for line in self._edits(case)}
+
     def _edits(self, case: Case) -> list[str]:
         return _diff(self.old(case) or "", self.new(case) or "")
+
+
+def _unindented(diff_line: str) -> str:
+    return diff_line[0] + diff_line[1:].strip()
 
 
 def _diff(old: str, new: str) -> list[str]:
