@@ -119,6 +119,13 @@ def test_a_suite_that_was_left_out_blocks_only_changes_in_its_folder(attempt, to
     assert "no-such-runner" in (proof.caveats if proven else proof.reasons)[-1]
 
 
+def trial_run(project, tests, **options):
+    head, settings = project.commit({"test_it.py": tests}), Settings(test_command=RUN)
+    with open_repository(project.root) as repo, open_workspace(repo, settings) as workspace:
+        (run,) = trial.try_recipe(workspace, settings, head, always=True, **options).runs.values()
+    return run
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("first", "is_cut_off"), [("pass", True), ("self.fail()", False)], ids=["green", "red"])
 def test_only_a_green_trial_is_cut_off_when_it_is_seen_to_be_slow(project, first, is_cut_off):
@@ -128,9 +135,7 @@ def test_only_a_green_trial_is_cut_off_when_it_is_seen_to_be_slow(project, first
             def test_a(self): {first}
             def test_b(self): time.sleep(3)
     """
-    head, settings = project.commit({"test_it.py": tests}), Settings(test_command=RUN)
-    with open_repository(project.root) as repo, open_workspace(repo, settings) as workspace:
-        (run,) = trial.try_recipe(workspace, settings, head, always=True, is_slow=lambda *_: True).runs.values()
+    run = trial_run(project, tests, is_slow=lambda *_: True)
     assert run.completed.timed_out is is_cut_off
 
 
@@ -144,10 +149,8 @@ def test_only_a_green_trial_that_is_about_to_end_gets_more_time(project, monkeyp
             def test_a(self): {first}
             def test_b(self): time.sleep(5)
     """
-    head, settings = project.commit({"test_it.py": tests}), Settings(test_command=RUN)
-    with open_repository(project.root) as repo, open_workspace(repo, settings) as workspace:
-        tried = trial.try_recipe(workspace, settings, head, always=True, run_seconds=3, is_slow=lambda *_: False)
-    assert [run.completed.timed_out for run in tried.runs.values()] == [is_cut_off]
+    run = trial_run(project, tests, run_seconds=3, is_slow=lambda *_: False)
+    assert run.completed.timed_out is is_cut_off
 
 
 @pytest.mark.slow
@@ -170,7 +173,5 @@ def test_a_slow_command_with_no_rival_is_accepted_early_though_a_test_is_red(pro
             def test_c(self): self.fail()
             def test_d(self): time.sleep(20)
     """
-    head, settings = project.commit({"test_it.py": tests}), Settings(test_command=RUN)
-    with open_repository(project.root) as repo, open_workspace(repo, settings) as workspace:
-        (run,) = trial.try_recipe(workspace, settings, head, always=True, is_slow=lambda *_: True).runs.values()
+    run = trial_run(project, tests, is_slow=lambda *_: True)
     assert (run.completed.timed_out, run.passed) == (True, 2)
